@@ -1,0 +1,1 @@
+"""Generated from proto/turnlog/v1. DO NOT EDIT."""
