@@ -17,7 +17,9 @@ def main() -> None:
     stubs = [f"--grpc_python_out={OUT}", f"--mypy_grpc_out=quiet:{OUT}", "turnlog/v1/service.proto"]
     for arguments in (messages, stubs):
         subprocess.run([*protoc, *arguments], check=True, env={**os.environ, "PATH": path})
-    (OUT / "turnlog" / "v1" / "__init__.py").write_text('"""Generated from proto/turnlog/v1. DO NOT EDIT."""\n')
+    (OUT / "turnlog" / "v1" / "__init__.py").write_text(
+        '"""Generated from proto/turnlog/v1. DO NOT EDIT."""\n'
+    )
 
 
 if __name__ == "__main__":

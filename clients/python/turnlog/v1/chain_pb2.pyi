@@ -67,15 +67,12 @@ class ChainMemory(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    ROUND_FIELD_NUMBER: _builtins.int
     SIDE_ID_FIELD_NUMBER: _builtins.int
     DC_FIELD_NUMBER: _builtins.int
     PARTY_BONUS_FIELD_NUMBER: _builtins.int
     CHECKER_ID_FIELD_NUMBER: _builtins.int
     FAILED_SIDE_ID_FIELD_NUMBER: _builtins.int
     LAIR_DONE_FIELD_NUMBER: _builtins.int
-    round: _builtins.int
-    """The round that this is about."""
     side_id: _builtins.str
     """The id of the side that holds the chain. Empty while the next side is to be picked."""
     dc: _builtins.int
@@ -91,7 +88,6 @@ class ChainMemory(_message.Message):
     def __init__(
         self,
         *,
-        round: _builtins.int = ...,
         side_id: _builtins.str = ...,
         dc: _builtins.int = ...,
         party_bonus: _builtins.int = ...,
@@ -101,7 +97,7 @@ class ChainMemory(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checker_id", b"checker_id", "dc", b"dc", "failed_side_id", b"failed_side_id", "lair_done", b"lair_done", "party_bonus", b"party_bonus", "round", b"round", "side_id", b"side_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checker_id", b"checker_id", "dc", b"dc", "failed_side_id", b"failed_side_id", "lair_done", b"lair_done", "party_bonus", b"party_bonus", "side_id", b"side_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -102,7 +102,7 @@ class Roll(_message.Message):
     source: Global___RollSource.ValueType
     """Where the faces came from."""
     secret: _builtins.bool
-    """True when only the game master and the roller's player may see it."""
+    """True when only the game master may see it, and the player who asked for it or owed it."""
     number: _builtins.int
     """Counts the service's rolls from 1, open and secret ones apart. Zero for other sources."""
     @_builtins.property
@@ -139,7 +139,7 @@ class Dice(_message.Message):
     expression: _builtins.str
     """Such as `2d6+3` or `7`."""
     secret: _builtins.bool
-    """Keeps the roll from other players. A hidden combatant's rolls are always secret."""
+    """Keeps the roll from everyone but its sender and the game master. A hidden combatant's rolls are always secret."""
     @_builtins.property
     def faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Faces from physical dice, in the order the expression rolls them. Empty lets the service roll."""

@@ -164,3 +164,33 @@ class GreyhawkOptions(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GreyhawkOptions: _TypeAlias = GreyhawkOptions  # noqa: Y015
+
+@_typing.final
+class GreyhawkMemory(_message.Message):
+    """What the `greyhawk` system remembers within a round."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEGUN_IDS_FIELD_NUMBER: _builtins.int
+    DAMAGED_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def begun_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those who have taken an action, and so can no longer delay."""
+
+    @_builtins.property
+    def damaged_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those damaged outside their own turn, when that disrupts spells."""
+
+    def __init__(
+        self,
+        *,
+        begun_ids: _abc.Iterable[_builtins.str] | None = ...,
+        damaged_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["begun_ids", b"begun_ids", "damaged_ids", b"damaged_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GreyhawkMemory: _TypeAlias = GreyhawkMemory  # noqa: Y015

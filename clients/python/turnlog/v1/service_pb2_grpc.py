@@ -4,7 +4,9 @@ import grpc
 import warnings
 
 from turnlog.v1 import access_pb2 as turnlog_dot_v1_dot_access__pb2
+from turnlog.v1 import audit_pb2 as turnlog_dot_v1_dot_audit__pb2
 from turnlog.v1 import encounter_pb2 as turnlog_dot_v1_dot_encounter__pb2
+from turnlog.v1 import roster_pb2 as turnlog_dot_v1_dot_roster__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -106,6 +108,41 @@ class EncounterServiceStub:
                 '/turnlog.v1.EncounterService/Revoke',
                 request_serializer=turnlog_dot_v1_dot_access__pb2.RevokeRequest.SerializeToString,
                 response_deserializer=turnlog_dot_v1_dot_access__pb2.RevokeResponse.FromString,
+                _registered_method=True)
+        self.ForkEncounter = channel.unary_unary(
+                '/turnlog.v1.EncounterService/ForkEncounter',
+                request_serializer=turnlog_dot_v1_dot_audit__pb2.ForkEncounterRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_audit__pb2.ForkEncounterResponse.FromString,
+                _registered_method=True)
+        self.ExportEncounter = channel.unary_stream(
+                '/turnlog.v1.EncounterService/ExportEncounter',
+                request_serializer=turnlog_dot_v1_dot_audit__pb2.ExportEncounterRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_audit__pb2.ExportEncounterResponse.FromString,
+                _registered_method=True)
+        self.ImportEncounter = channel.stream_unary(
+                '/turnlog.v1.EncounterService/ImportEncounter',
+                request_serializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterResponse.FromString,
+                _registered_method=True)
+        self.DeleteEncounter = channel.unary_unary(
+                '/turnlog.v1.EncounterService/DeleteEncounter',
+                request_serializer=turnlog_dot_v1_dot_audit__pb2.DeleteEncounterRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_audit__pb2.DeleteEncounterResponse.FromString,
+                _registered_method=True)
+        self.BackUp = channel.unary_stream(
+                '/turnlog.v1.EncounterService/BackUp',
+                request_serializer=turnlog_dot_v1_dot_audit__pb2.BackUpRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_audit__pb2.BackUpResponse.FromString,
+                _registered_method=True)
+        self.ReadRoster = channel.unary_unary(
+                '/turnlog.v1.EncounterService/ReadRoster',
+                request_serializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterResponse.FromString,
+                _registered_method=True)
+        self.GetRoll20TurnOrder = channel.unary_unary(
+                '/turnlog.v1.EncounterService/GetRoll20TurnOrder',
+                request_serializer=turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderResponse.FromString,
                 _registered_method=True)
 
 
@@ -212,6 +249,55 @@ class EncounterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ForkEncounter(self, request, context):
+        """Starts a new encounter from a point of an old one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportEncounter(self, request, context):
+        """Gives an archive, a transcript, a spreadsheet or a report.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportEncounter(self, request_iterator, context):
+        """Takes in an archive, all or nothing. Native gRPC only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteEncounter(self, request, context):
+        """Removes an encounter for good.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackUp(self, request, context):
+        """Copies the whole store while the server runs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadRoster(self, request, context):
+        """Reads combatants from a file, and adds nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRoll20TurnOrder(self, request, context):
+        """Gives the turn order in the form that Roll20 takes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EncounterServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -284,6 +370,41 @@ def add_EncounterServiceServicer_to_server(servicer, server):
                     servicer.Revoke,
                     request_deserializer=turnlog_dot_v1_dot_access__pb2.RevokeRequest.FromString,
                     response_serializer=turnlog_dot_v1_dot_access__pb2.RevokeResponse.SerializeToString,
+            ),
+            'ForkEncounter': grpc.unary_unary_rpc_method_handler(
+                    servicer.ForkEncounter,
+                    request_deserializer=turnlog_dot_v1_dot_audit__pb2.ForkEncounterRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_audit__pb2.ForkEncounterResponse.SerializeToString,
+            ),
+            'ExportEncounter': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportEncounter,
+                    request_deserializer=turnlog_dot_v1_dot_audit__pb2.ExportEncounterRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_audit__pb2.ExportEncounterResponse.SerializeToString,
+            ),
+            'ImportEncounter': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportEncounter,
+                    request_deserializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterResponse.SerializeToString,
+            ),
+            'DeleteEncounter': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteEncounter,
+                    request_deserializer=turnlog_dot_v1_dot_audit__pb2.DeleteEncounterRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_audit__pb2.DeleteEncounterResponse.SerializeToString,
+            ),
+            'BackUp': grpc.unary_stream_rpc_method_handler(
+                    servicer.BackUp,
+                    request_deserializer=turnlog_dot_v1_dot_audit__pb2.BackUpRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_audit__pb2.BackUpResponse.SerializeToString,
+            ),
+            'ReadRoster': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadRoster,
+                    request_deserializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterResponse.SerializeToString,
+            ),
+            'GetRoll20TurnOrder': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRoll20TurnOrder,
+                    request_deserializer=turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -666,6 +787,195 @@ class EncounterService:
             '/turnlog.v1.EncounterService/Revoke',
             turnlog_dot_v1_dot_access__pb2.RevokeRequest.SerializeToString,
             turnlog_dot_v1_dot_access__pb2.RevokeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ForkEncounter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ForkEncounter',
+            turnlog_dot_v1_dot_audit__pb2.ForkEncounterRequest.SerializeToString,
+            turnlog_dot_v1_dot_audit__pb2.ForkEncounterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportEncounter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ExportEncounter',
+            turnlog_dot_v1_dot_audit__pb2.ExportEncounterRequest.SerializeToString,
+            turnlog_dot_v1_dot_audit__pb2.ExportEncounterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportEncounter(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/turnlog.v1.EncounterService/ImportEncounter',
+            turnlog_dot_v1_dot_audit__pb2.ImportEncounterRequest.SerializeToString,
+            turnlog_dot_v1_dot_audit__pb2.ImportEncounterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteEncounter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/DeleteEncounter',
+            turnlog_dot_v1_dot_audit__pb2.DeleteEncounterRequest.SerializeToString,
+            turnlog_dot_v1_dot_audit__pb2.DeleteEncounterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackUp(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/BackUp',
+            turnlog_dot_v1_dot_audit__pb2.BackUpRequest.SerializeToString,
+            turnlog_dot_v1_dot_audit__pb2.BackUpResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadRoster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ReadRoster',
+            turnlog_dot_v1_dot_roster__pb2.ReadRosterRequest.SerializeToString,
+            turnlog_dot_v1_dot_roster__pb2.ReadRosterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRoll20TurnOrder(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/GetRoll20TurnOrder',
+            turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderRequest.SerializeToString,
+            turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderResponse.FromString,
             options,
             channel_credentials,
             insecure,

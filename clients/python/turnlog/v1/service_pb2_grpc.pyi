@@ -6,7 +6,9 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from turnlog.v1 import access_pb2 as _access_pb2
+from turnlog.v1 import audit_pb2 as _audit_pb2
 from turnlog.v1 import encounter_pb2 as _encounter_pb2
+from turnlog.v1 import roster_pb2 as _roster_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -64,6 +66,20 @@ class EncounterServiceStub:
     """Changes a player's combatants. For the game master."""
     Revoke: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeRequest, _access_pb2.RevokeResponse]
     """Ends a token. For the game master."""
+    ForkEncounter: _grpc.UnaryUnaryMultiCallable[_audit_pb2.ForkEncounterRequest, _audit_pb2.ForkEncounterResponse]
+    """Starts a new encounter from a point of an old one."""
+    ExportEncounter: _grpc.UnaryStreamMultiCallable[_audit_pb2.ExportEncounterRequest, _audit_pb2.ExportEncounterResponse]
+    """Gives an archive, a transcript, a spreadsheet or a report."""
+    ImportEncounter: _grpc.StreamUnaryMultiCallable[_audit_pb2.ImportEncounterRequest, _audit_pb2.ImportEncounterResponse]
+    """Takes in an archive, all or nothing. Native gRPC only."""
+    DeleteEncounter: _grpc.UnaryUnaryMultiCallable[_audit_pb2.DeleteEncounterRequest, _audit_pb2.DeleteEncounterResponse]
+    """Removes an encounter for good."""
+    BackUp: _grpc.UnaryStreamMultiCallable[_audit_pb2.BackUpRequest, _audit_pb2.BackUpResponse]
+    """Copies the whole store while the server runs."""
+    ReadRoster: _grpc.UnaryUnaryMultiCallable[_roster_pb2.ReadRosterRequest, _roster_pb2.ReadRosterResponse]
+    """Reads combatants from a file, and adds nothing."""
+    GetRoll20TurnOrder: _grpc.UnaryUnaryMultiCallable[_roster_pb2.GetRoll20TurnOrderRequest, _roster_pb2.GetRoll20TurnOrderResponse]
+    """Gives the turn order in the form that Roll20 takes."""
 
 @_typing.type_check_only
 class EncounterServiceAsyncStub(EncounterServiceStub):
@@ -100,6 +116,20 @@ class EncounterServiceAsyncStub(EncounterServiceStub):
     """Changes a player's combatants. For the game master."""
     Revoke: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeRequest, _access_pb2.RevokeResponse]  # type: ignore[assignment]
     """Ends a token. For the game master."""
+    ForkEncounter: _aio.UnaryUnaryMultiCallable[_audit_pb2.ForkEncounterRequest, _audit_pb2.ForkEncounterResponse]  # type: ignore[assignment]
+    """Starts a new encounter from a point of an old one."""
+    ExportEncounter: _aio.UnaryStreamMultiCallable[_audit_pb2.ExportEncounterRequest, _audit_pb2.ExportEncounterResponse]  # type: ignore[assignment]
+    """Gives an archive, a transcript, a spreadsheet or a report."""
+    ImportEncounter: _aio.StreamUnaryMultiCallable[_audit_pb2.ImportEncounterRequest, _audit_pb2.ImportEncounterResponse]  # type: ignore[assignment]
+    """Takes in an archive, all or nothing. Native gRPC only."""
+    DeleteEncounter: _aio.UnaryUnaryMultiCallable[_audit_pb2.DeleteEncounterRequest, _audit_pb2.DeleteEncounterResponse]  # type: ignore[assignment]
+    """Removes an encounter for good."""
+    BackUp: _aio.UnaryStreamMultiCallable[_audit_pb2.BackUpRequest, _audit_pb2.BackUpResponse]  # type: ignore[assignment]
+    """Copies the whole store while the server runs."""
+    ReadRoster: _aio.UnaryUnaryMultiCallable[_roster_pb2.ReadRosterRequest, _roster_pb2.ReadRosterResponse]  # type: ignore[assignment]
+    """Reads combatants from a file, and adds nothing."""
+    GetRoll20TurnOrder: _aio.UnaryUnaryMultiCallable[_roster_pb2.GetRoll20TurnOrderRequest, _roster_pb2.GetRoll20TurnOrderResponse]  # type: ignore[assignment]
+    """Gives the turn order in the form that Roll20 takes."""
 
 class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
@@ -217,5 +247,61 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.RevokeResponse, _abc.Awaitable[_access_pb2.RevokeResponse]]:
         """Ends a token. For the game master."""
+
+    @_abc_1.abstractmethod
+    def ForkEncounter(
+        self,
+        request: _audit_pb2.ForkEncounterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.ForkEncounterResponse, _abc.Awaitable[_audit_pb2.ForkEncounterResponse]]:
+        """Starts a new encounter from a point of an old one."""
+
+    @_abc_1.abstractmethod
+    def ExportEncounter(
+        self,
+        request: _audit_pb2.ExportEncounterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_audit_pb2.ExportEncounterResponse], _abc.AsyncIterator[_audit_pb2.ExportEncounterResponse]]:
+        """Gives an archive, a transcript, a spreadsheet or a report."""
+
+    @_abc_1.abstractmethod
+    def ImportEncounter(
+        self,
+        request_iterator: _MaybeAsyncIterator[_audit_pb2.ImportEncounterRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.ImportEncounterResponse, _abc.Awaitable[_audit_pb2.ImportEncounterResponse]]:
+        """Takes in an archive, all or nothing. Native gRPC only."""
+
+    @_abc_1.abstractmethod
+    def DeleteEncounter(
+        self,
+        request: _audit_pb2.DeleteEncounterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.DeleteEncounterResponse, _abc.Awaitable[_audit_pb2.DeleteEncounterResponse]]:
+        """Removes an encounter for good."""
+
+    @_abc_1.abstractmethod
+    def BackUp(
+        self,
+        request: _audit_pb2.BackUpRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_audit_pb2.BackUpResponse], _abc.AsyncIterator[_audit_pb2.BackUpResponse]]:
+        """Copies the whole store while the server runs."""
+
+    @_abc_1.abstractmethod
+    def ReadRoster(
+        self,
+        request: _roster_pb2.ReadRosterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_roster_pb2.ReadRosterResponse, _abc.Awaitable[_roster_pb2.ReadRosterResponse]]:
+        """Reads combatants from a file, and adds nothing."""
+
+    @_abc_1.abstractmethod
+    def GetRoll20TurnOrder(
+        self,
+        request: _roster_pb2.GetRoll20TurnOrderRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_roster_pb2.GetRoll20TurnOrderResponse, _abc.Awaitable[_roster_pb2.GetRoll20TurnOrderResponse]]:
+        """Gives the turn order in the form that Roll20 takes."""
 
 def add_EncounterServiceServicer_to_server(servicer: EncounterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,1 @@
+"""Dice notation, and the committed source of faces."""

@@ -1,0 +1,48 @@
+"""Faces that anyone can check once their seed is revealed."""
+
+import hashlib
+import hmac
+import struct
+from functools import lru_cache
+
+from turnlog_service.dice.terms import Faces
+
+NO_ENTROPY = bytes(32)
+_WORDS = struct.Struct(">8I")
+_COUNTER = struct.Struct(">II")
+
+
+@lru_cache(maxsize=4096)
+def derive_seed(master: bytes, secret: bool, epoch: int) -> tuple[bytes, str]:
+    """An encounter's nth open or secret seed, and the commitment to it. One seed says nothing of another."""
+    seed = hmac.digest(master, f"{'secret' if secret else 'open'}:{epoch}".encode(), "sha256")
+    return seed, commitment(seed)
+
+
+def commitment(seed: bytes) -> str:
+    return hashlib.sha256(seed).hexdigest()
+
+
+def mix(entropy: bytes, text: str) -> bytes:
+    return hashlib.sha256(entropy + text.encode()).digest()
+
+
+def seeded_faces(seed: bytes, entropy: bytes, number: int) -> Faces:
+    """The faces of one roll: big-endian 32-bit words of HMAC-SHA256(seed, entropy ‖ number ‖ block)."""
+    words: list[int] = []
+    block = 0
+
+    def next_face(low: int, high: int) -> int:
+        nonlocal block
+        sides = high - low + 1
+        while True:
+            if not words:
+                digest = hmac.digest(seed, entropy + _COUNTER.pack(number, block), "sha256")
+                words.extend(reversed(_WORDS.unpack(digest)))
+                block += 1
+            word = words.pop()
+            # Words in the last, incomplete run of `sides` would favour low faces.
+            if word < 2**32 - 2**32 % sides:
+                return low + word % sides
+
+    return next_face

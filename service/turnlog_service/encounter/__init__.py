@@ -1,0 +1,1 @@
+"""The pure core: state, decisions, and the contract that an initiative system fulfils."""

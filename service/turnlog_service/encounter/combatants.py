@@ -1,0 +1,165 @@
+"""Adding, editing and removing combatants."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+
+from turnlog.v1 import combatant_pb2 as pb
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.combatant_pb2 import Entry, Sheet
+from turnlog.v1.command_pb2 import AddCombatants, EditCombatant, RemoveCombatants
+from turnlog_service.dice import notation
+from turnlog_service.encounter import effects, forms, limits, sides, turns
+from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.vitals import check_hp, vitals_of
+from turnlog_service.refusal import Code, Refusal, invalid, over_limit, quoted
+
+_COUNTED = re.compile(r"(.*?\S)(?: [x\u00d7] ?([0-9]{1,9})| ?\([x\u00d7] ?([0-9]{1,9})\))", re.IGNORECASE)
+_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+
+
+def split_count(name: str) -> tuple[str, int]:
+    """`Goblin x6` and `Goblin (x6)` are six goblins."""
+    match = _COUNTED.fullmatch(name)
+    return (match[1], int(match[2] or match[3])) if match else (name, 1)
+
+
+def _checked(table: Table, given: Sheet) -> Sheet:
+    """A sheet as it is stored. Its side and group are made if they are new."""
+    sheet = Sheet()
+    sheet.CopyFrom(given)
+    sheet.DiscardUnknownFields()
+    sheet.name = limits.required_name(given.name, "A combatant's name")
+    sheet.note = limits.note(given.note)
+    if given.visibility not in pb.Visibility.values():
+        raise invalid("BAD_VISIBILITY", "That is no visibility. Use visible, hidden or on first turn.")
+    if given.hp_dice:
+        notation.parse(given.hp_dice)
+    for field in ("max_hp", "armor_class", "initiative_bonus", "dexterity", "concentration_bonus"):
+        limits.number(getattr(given, field), field)
+    defences = (sheet.resistances, sheet.immunities, sheet.vulnerabilities)
+    if max(len(sheet.external_ids), *map(len, defences)) > limits.MAX_LIST:
+        raise over_limit(f"A list on a sheet may have at most {limits.MAX_LIST} entries. Shorten it.")
+    for types in defences:
+        types[:] = [limits.name(name, "A damage type").casefold() for name in types]
+    for program, external_id in given.external_ids.items():
+        limits.name(program, "An external id's key")
+        limits.name(external_id, "An external id")
+    sheet.ClearField("traits")
+    if traits := forms.checked(table.system.traits_type, given.traits, "traits"):
+        sheet.traits.CopyFrom(traits)
+    sheet.side = sides.side_for(table, given.side, given.player_character)
+    sheet.group = sides.group_for(table, given.group)
+    return sheet
+
+
+def _free_names(name: str, several: bool, taken: set[str]) -> Iterator[str]:
+    if not several and name.casefold() not in taken:
+        yield name
+    for number in count(1 if several and name.casefold() not in taken else 2):
+        suffix = f" {number}"
+        numbered = name[: limits.MAX_NAME - len(suffix)] + suffix
+        if numbered.casefold() not in taken:
+            yield numbered
+
+
+def _name_and_count(entry: Entry) -> tuple[str, int]:
+    name = limits.name(entry.sheet.name, "A combatant's name")
+    return (name, entry.count) if entry.count else split_count(name)
+
+
+def _add(table: Table, entry: Entry, taken: set[str]) -> None:
+    name, number = _name_and_count(entry)
+    if number < 1:
+        raise invalid("BAD_COUNT", f"{quoted(entry.sheet.name)} adds nobody. Give a count of 1 or more.")
+    if entry.id and (number > 1 or not _ID.fullmatch(entry.id)):
+        raise invalid("BAD_ID", "An id is for one combatant, and has up to 64 letters, digits, -, _ or dots.")
+    if entry.id in table.fight.combatants:
+        raise Refusal(Code.ALREADY_EXISTS, "ID_TAKEN", f"The id {quoted(entry.id)} is taken. Choose another.")
+    given = Sheet()
+    given.CopyFrom(entry.sheet)
+    given.name, given.group = name, given.group or (name if number > 1 else "")
+    template = _checked(table, given)
+    secret = template.visibility > pb.VISIBILITY_VISIBLE or not table.fight.sides[template.side].party
+    names = _free_names(name, number > 1, taken)
+    for _ in range(number):
+        sheet = Sheet()
+        sheet.CopyFrom(template)
+        sheet.name = next(names)
+        taken.add(sheet.name.casefold())
+        combatant_id = entry.id or table.new_id()
+        hp = entry.hp if entry.HasField("hp") else None
+        if sheet.hp_dice and (entry.roll_hp or not sheet.HasField("max_hp")):
+            total = table.emit_roll(table.throw(sheet.hp_dice, (), secret), "hit points", [combatant_id])
+            sheet.max_hp = min(max(1, total, hp or 0), limits.MAX_NUMBER)
+        max_hp = sheet.max_hp if sheet.HasField("max_hp") else None
+        hp = max_hp if hp is None else check_hp(hp, max_hp)
+        temp_hp = limits.number(entry.temp_hp, "Hit points")
+        table.emit(
+            ev.CombatantAdded(
+                combatant_id=combatant_id,
+                sheet=sheet,
+                vitals=vitals_of(hp, max_hp, temp_hp, hp == 0 and not sheet.player_character),
+                initiative=limits.number(entry.initiative, "Initiative")
+                if entry.HasField("initiative")
+                else None,
+            )
+        )
+
+
+def add_combatants(table: Table, command: AddCombatants) -> None:
+    if not command.entries:
+        raise invalid("MISSING_FIELD", "entries is empty. Give at least one combatant.")
+    room = limits.MAX_COMBATANTS - len(table.fight.combatants)
+    if len(command.entries) > room or sum(_name_and_count(entry)[1] for entry in command.entries) > room:
+        raise over_limit(f"An encounter may have at most {limits.MAX_COMBATANTS:,} combatants. Add fewer.")
+    taken = {combatant.name.casefold() for combatant in table.fight.combatants.values()}
+    for entry in command.entries:
+        _add(table, entry, taken)
+
+
+def _edited(old: Sheet, command: EditCombatant) -> Sheet:
+    sheet, changes = Sheet(), Sheet()
+    sheet.CopyFrom(old)
+    changes.CopyFrom(command.sheet)
+    known = Sheet.DESCRIPTOR.fields_by_name
+    given = [field.name for field, _ in changes.ListFields() if field.name not in ("traits", "external_ids")]
+    for name in command.fields or given:
+        if name not in known:
+            raise invalid("BAD_FIELD", f"A sheet has no {quoted(name)}. Use: {', '.join(known)}.")
+        sheet.ClearField(name)  # type: ignore[arg-type]
+    for name in set(known).difference(command.fields) if command.fields else ():
+        changes.ClearField(name)  # type: ignore[arg-type]
+    for key in changes.traits.fields:
+        sheet.traits.fields.pop(forms.slug(key), None)
+    sheet.MergeFrom(changes)
+    return sheet
+
+
+def edit_combatant(table: Table, command: EditCombatant) -> None:
+    who = table.find(command.combatant_id)
+    sheet = _checked(table, _edited(who.sheet, command))
+    if any(
+        c.name.casefold() == sheet.name.casefold() and c.id != who.id for c in table.fight.combatants.values()
+    ):
+        raise invalid("NAME_TAKEN", f"There is already a {quoted(sheet.name)}. Choose another name.")
+    max_hp = sheet.max_hp if sheet.HasField("max_hp") else None
+    hp = who.hp
+    if max_hp is not None:
+        hp = max_hp if hp is None or hp == who.max_hp else min(hp, max_hp)
+    table.emit(
+        ev.CombatantEdited(
+            combatant_id=who.id,
+            sheet=sheet,
+            vitals=vitals_of(hp, max_hp, who.temp_hp, who.defeated, who.health != pb.HEALTH_UNHURT),
+            revealed=who.hidden and sheet.visibility <= pb.VISIBILITY_VISIBLE,
+        )
+    )
+
+
+def remove_combatants(table: Table, command: RemoveCombatants) -> None:
+    for who in table.find_all(command.combatant_ids, "combatant_ids"):
+        if table.fight.active and who.id in table.fight.active.waiting_ids:
+            turns.finish(table, [who.id])
+        effects.end_concentration(table, who.id)
+        table.emit(ev.CombatantRemoved(combatant_id=who.id))

@@ -1,0 +1,172 @@
+"""Effects: how they begin, when they end, and concentration."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from turnlog.v1 import effect_pb2
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.command_pb2 import ApplyEffect, RemoveEffect
+from turnlog.v1.effect_pb2 import Duration, Effect, Expiry
+from turnlog.v1.turn_pb2 import Option
+from turnlog.v1.view_pb2 import PHASE_TURNS
+from turnlog_service.encounter import limits
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.system import Ask, Question, RollCall
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import denied, invalid, not_found, not_now, over_limit, quoted
+
+_HELD_OR_LOST = (Option(id="held", label="Held"), Option(id="lost", label="Lost"))
+
+
+def _turn_to_come(table: Table, combatant_id: str) -> bool:
+    """Whether a combatant has yet to begin a turn in this round."""
+    fight = table.fight
+    if fight.phase != PHASE_TURNS or combatant_id in fight.delaying:
+        return True
+    if slots := fight.slots_of(combatant_id):
+        return any(fight.waiting(slot) for slot in slots)
+    return table.system.picks_turns
+
+
+def _expiry(table: Table, duration: Duration, bearer: Combatant) -> Expiry | None:
+    fight = table.fight
+    now = max(fight.round, 1)
+    active = fight.active.waiting_ids if fight.active else ()
+    by_round = table.system.effects_by_round
+    if duration.until not in effect_pb2.Until.values() or (duration.rounds and duration.until):
+        raise invalid("BAD_DURATION", "Give a duration either rounds or one known value of until.")
+    if duration.rounds:
+        rounds = limits.number(duration.rounds, "A duration")
+        if fight.phase != PHASE_TURNS:
+            return Expiry(round=now + rounds - 1)
+        own_turns = [i for i in active if fight.active and i not in fight.active.extra_ids]
+        if own_turns or by_round:
+            return Expiry(round=now + rounds, combatant_id="" if by_round else own_turns[0], at_start=True)
+        return Expiry(round=now + rounds)
+    if not duration.until:
+        return None
+    timer = table.find(duration.combatant_id or bearer.id).id
+    at_start = duration.until == effect_pb2.UNTIL_START_OF_TURN
+    if timer in active and not at_start:
+        this_round = duration.until == effect_pb2.UNTIL_END_OF_TURN
+    else:
+        this_round = _turn_to_come(table, timer)
+    due = now if this_round else now + 1
+    if by_round:
+        return Expiry(round=due, at_start=at_start and not this_round)
+    return Expiry(round=due, combatant_id=timer, at_start=at_start)
+
+
+def apply_effect(table: Table, command: ApplyEffect) -> None:
+    name = limits.required_name(command.name, "An effect's name")
+    bearers = table.find_all(command.bearer_ids, "bearer_ids")
+    source = table.own(command.source_id) if command.source_id else None
+    if not table.caller.game_master and (source is None or command.secret):
+        raise denied(
+            "NOT_YOURS", "A player's effect is open and comes from their combatant. Name it as source."
+        )
+    if command.concentration:
+        if source is None:
+            raise invalid("MISSING_FIELD", "Concentration needs a source. Name who concentrates.")
+        if table.fight.unable(source):
+            raise not_now(
+                "UNABLE", f"{quoted(source.name)} is in no state to concentrate. Revive them first."
+            )
+        for effect in table.fight.concentration(source.id):
+            if effect.name.casefold() != name.casefold():
+                table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_CONCENTRATION))
+    borne = Counter(effect.bearer_id for effect in table.fight.effects.values())
+    for bearer in bearers:
+        if borne[bearer.id] >= limits.MAX_EFFECTS:
+            raise over_limit(f"A combatant may have at most {limits.MAX_EFFECTS} effects. Remove one first.")
+        effect = Effect(
+            id=table.new_id(),
+            name=name,
+            bearer_id=bearer.id,
+            source_id=command.source_id,
+            expiry=_expiry(table, command.duration, bearer),
+            concentration=command.concentration,
+            incapacitates=command.incapacitates,
+            secret=command.secret,
+        )
+        table.emit(ev.EffectApplied(effect=effect))
+    if command.incapacitates:
+        for bearer in bearers:
+            interrupt(table, bearer.id, command.source_id)
+
+
+def remove_effect(table: Table, command: RemoveEffect) -> None:
+    caller, effect = table.caller, table.fight.effects.get(command.effect_id)
+    if effect is None or not (
+        caller.game_master or (not effect.secret and caller.sees(table.fight.combatants[effect.bearer_id]))
+    ):
+        raise not_found("UNKNOWN_EFFECT", "There is no effect with that id. Take one from the view.")
+    if not caller.plays(effect.source_id) and (
+        command.end_concentration or not caller.plays(effect.bearer_id)
+    ):
+        raise denied("NOT_YOURS", "That effect is not yours to end. Ask the game master.")
+    table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_REMOVED))
+    if command.end_concentration:
+        end_concentration(table, effect.source_id)
+
+
+def expire(table: Table, timer_ids: Collection[str], at_start: bool) -> None:
+    """Ends what lasts until these combatants' turns start or end. The id "" stands for the round's start."""
+    for effect in table.fight.effects.values():
+        expiry = effect.expiry
+        if (
+            0 < expiry.round <= table.fight.round
+            and expiry.at_start == at_start
+            and expiry.combatant_id in timer_ids
+        ):
+            table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+
+
+def expire_with_round(table: Table) -> None:
+    """Ends all that is due in this round, so that an effect ends even if its turn never came."""
+    for effect in table.fight.effects.values():
+        if 0 < effect.expiry.round <= table.fight.round:
+            table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+
+
+def end_concentration(table: Table, source_id: str) -> None:
+    for effect in table.fight.concentration(source_id):
+        table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_CONCENTRATION))
+
+
+def interrupt(table: Table, combatant_id: str, source_id: str = "") -> None:
+    """Ends what someone who can no longer act was in the middle of."""
+    end_concentration(table, combatant_id)
+    if casting := table.fight.castings.get(combatant_id):
+        table.emit(ev.SpellLost(casting=casting, source_id=source_id))
+
+
+def _settle(combatant_id: str, table: Table, held: bool) -> None:
+    table.emit(ev.ConcentrationSettled(combatant_id=combatant_id, held=held))
+    if not held:
+        end_concentration(table, combatant_id)
+
+
+def _rolled(combatant_id: str, dc: int, table: Table, total: int) -> None:
+    _settle(combatant_id, table, total >= dc)
+
+
+def _chosen(combatant_id: str, table: Table, option_id: str) -> None:
+    _settle(combatant_id, table, option_id == "held")
+
+
+def concentration_checks(fight: Fight) -> Iterator[Ask]:
+    """Each combatant's oldest check. Play goes on without them."""
+    for check in {check.combatant_id: check for check in reversed(fight.checks)}.values():
+        who = fight.combatants[check.combatant_id]
+        key, purpose = f"concentration:{check.sequence}", f"concentration, DC {check.dc}"
+        known = any(not effect.secret for effect in fight.concentration(who.id))
+        if known and who.sheet.HasField("concentration_bonus"):
+            dice = f"1d20{who.sheet.concentration_bonus:+}"
+            yield RollCall(
+                key, dice, purpose, (who.id,), optional=True, then=partial(_rolled, who.id, check.dc)
+            )
+        else:
+            text, choosers = f"{who.name}: {purpose}", (who.id,) if known else ()
+            yield Question(key, text, choosers, _HELD_OR_LOST, partial(_chosen, who.id), optional=True)

@@ -1,0 +1,195 @@
+"""Applies events to a fight. Nothing here rolls, judges or refuses."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.combatant_pb2 import VISIBILITY_VISIBLE, Sheet, Vitals
+from turnlog.v1.event_pb2 import Event
+from turnlog.v1.view_pb2 import PHASE_ENDED
+from turnlog_service.encounter import evolve_round as rounds
+from turnlog_service.encounter.forms import pack
+from turnlog_service.encounter.state import Check, Combatant, Fight, Group, Side
+
+V = TypeVar("V")
+# Takes the fight, the event's payload and the event.
+Apply = Callable[[Fight, Any, Event], Fight]
+
+
+def _without(entries: dict[str, V], key: str) -> dict[str, V]:
+    return {other: value for other, value in entries.items() if other != key}
+
+
+def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
+    return Fight(
+        name=created.name,
+        system_id=created.system_id,
+        options=pack(created.options),
+        settings=created.settings,
+        parent=created.parent if created.HasField("parent") else None,
+    )
+
+
+def _configured(fight: Fight, configured: ev.Configured, event: Event) -> Fight:
+    return replace(
+        fight, name=configured.name, settings=configured.settings, options=pack(configured.options)
+    )
+
+
+def _renamed(fight: Fight, field: str, old: str, new: str) -> dict[str, Combatant]:
+    """The combatants, with those of one side or group moved to another name."""
+    if not old or old == new:
+        return fight.combatants
+    combatants = dict(fight.combatants)
+    for combatant in fight.combatants.values():
+        if getattr(combatant, field) == old:
+            sheet = Sheet()
+            sheet.CopyFrom(combatant.sheet)
+            setattr(sheet, field, new)
+            combatants[combatant.id] = replace(combatant, sheet=sheet, **{field: new})
+    return combatants
+
+
+def _side_set(fight: Fight, change: ev.SideSet, event: Event) -> Fight:
+    side = Side(change.id, change.side.name, change.side.stance, change.side.coalition)
+    sides = {other.id: other for other in fight.sides.values()} | {side.id: side}
+    return replace(
+        fight,
+        sides={other.name: other for other in sides.values()},
+        combatants=_renamed(fight, "side", change.former_name, side.name),
+    )
+
+
+def _group_set(fight: Fight, change: ev.GroupSet, event: Event) -> Fight:
+    group = Group(change.id, change.group.name, change.group.separate_initiative)
+    return replace(
+        fight,
+        groups=_without(fight.groups, change.former_name) | {group.name: group},
+        combatants=_renamed(fight, "group", change.former_name, group.name),
+    )
+
+
+def _group_removed(fight: Fight, removed: ev.GroupRemoved, event: Event) -> Fight:
+    combatants = _renamed(fight, "group", removed.name, "")
+    return replace(fight, groups=_without(fight.groups, removed.name), combatants=combatants)
+
+
+def _combatant(combatant_id: str, sheet: Sheet, vitals: Vitals, initiative: int | None) -> Combatant:
+    return Combatant(
+        id=combatant_id,
+        name=sheet.name,
+        side=sheet.side,
+        group=sheet.group,
+        hidden=sheet.visibility > VISIBILITY_VISIBLE,
+        sheet=sheet,
+        traits=pack(sheet.traits),
+        hp=vitals.hp if vitals.HasField("hp") else None,
+        max_hp=vitals.max_hp if vitals.HasField("max_hp") else None,
+        temp_hp=vitals.temp_hp,
+        health=vitals.health,
+        defeated=vitals.defeated,
+        initiative=initiative,
+    )
+
+
+def _added(fight: Fight, added: ev.CombatantAdded, event: Event) -> Fight:
+    initiative = added.initiative if added.HasField("initiative") else None
+    new = _combatant(added.combatant_id, added.sheet, added.vitals, initiative)
+    return replace(fight, combatants=fight.combatants | {new.id: new}, unseated=fight.unseated | {new.id})
+
+
+def _edited(fight: Fight, edited: ev.CombatantEdited, event: Event) -> Fight:
+    initiative = fight.combatants[edited.combatant_id].initiative
+    new = _combatant(edited.combatant_id, edited.sheet, edited.vitals, initiative)
+    return replace(fight, combatants=fight.combatants | {new.id: new})
+
+
+def _removed(fight: Fight, removed: ev.CombatantRemoved, event: Event) -> Fight:
+    gone = removed.combatant_id
+    return replace(
+        fight,
+        combatants=_without(fight.combatants, gone),
+        effects={key: effect for key, effect in fight.effects.items() if effect.bearer_id != gone},
+        checks=tuple(check for check in fight.checks if check.combatant_id != gone),
+        castings=_without(fight.castings, gone),
+        completed=tuple(casting for casting in fight.completed if casting.combatant_id != gone),
+        declarations=_without(fight.declarations, gone),
+        earlier_declarations=_without(fight.earlier_declarations, gone),
+        delaying=_without(fight.delaying, gone),
+        unseated=fight.unseated - {gone},
+        acted=fight.acted - {gone},
+        reacted=fight.reacted - {gone},
+        slots=rounds.slots_without(fight.slots, gone),
+    )
+
+
+def _with_vitals(fight: Fight, combatant_id: str, vitals: Vitals) -> Fight:
+    combatants = fight.combatants.copy()
+    combatants[combatant_id] = replace(
+        combatants[combatant_id],
+        hp=vitals.hp or (0 if vitals.HasField("hp") else None),
+        temp_hp=vitals.temp_hp,
+        health=vitals.health,
+        defeated=vitals.defeated,
+    )
+    return replace(fight, combatants=combatants)
+
+
+def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
+    fight = replace(fight, effects=_without(fight.effects, ended.effect.id))
+    if not fight.checks:
+        return fight
+    return replace(fight, checks=tuple(c for c in fight.checks if fight.concentration(c.combatant_id)))
+
+
+def _concentration_settled(fight: Fight, settled: ev.ConcentrationSettled, event: Event) -> Fight:
+    oldest = next(check for check in fight.checks if check.combatant_id == settled.combatant_id)
+    return replace(fight, checks=tuple(check for check in fight.checks if check is not oldest))
+
+
+def _casting_completed(fight: Fight, completed: ev.CastingCompleted, event: Event) -> Fight:
+    castings = _without(fight.castings, completed.casting.combatant_id)
+    return replace(fight, castings=castings, completed=(*fight.completed, completed.casting))
+
+
+APPLY: Mapping[str, Apply] = {
+    "encounter_created": _created,
+    "configured": _configured,
+    "side_set": _side_set,
+    "side_removed": lambda f, p, e: replace(f, sides=_without(f.sides, p.name)),
+    "group_set": _group_set,
+    "group_removed": _group_removed,
+    "combatant_added": _added,
+    "combatant_edited": _edited,
+    "combatant_removed": _removed,
+    "damaged": lambda f, p, e: _with_vitals(f, p.target_id, p.vitals),
+    "healed": lambda f, p, e: _with_vitals(f, p.target_id, p.vitals),
+    "vitals_set": lambda f, p, e: _with_vitals(f, p.combatant_id, p.vitals),
+    "effect_applied": lambda f, p, e: replace(f, effects=f.effects | {p.effect.id: p.effect}),
+    "effect_ended": _effect_ended,
+    "concentration_tested": lambda f, p, e: replace(
+        f, checks=(*f.checks, Check(e.sequence, p.combatant_id, p.dc))
+    ),
+    "concentration_settled": _concentration_settled,
+    "casting_began": lambda f, p, e: replace(f, castings=f.castings | {p.casting.combatant_id: p.casting}),
+    "casting_completed": _casting_completed,
+    "spell_lost": lambda f, p, e: replace(f, castings=_without(f.castings, p.casting.combatant_id)),
+    "action_recorded": lambda f, p, e: replace(f, reacted=f.reacted | {p.actor_id}) if p.reaction else f,
+    "ruled": lambda f, p, e: replace(f, memory=p.memory) if p.HasField("memory") else f,
+    "fight_ended": lambda f, p, e: replace(f, phase=PHASE_ENDED, active=None, turn=e.sequence),
+    "note_added": lambda f, p, e: f,
+    "round_opened": rounds.opened,
+    "declared": rounds.declared,
+    "rolled": rounds.rolled,
+    "order_settled": rounds.settled,
+    "order_changed": rounds.changed,
+    "turn_began": rounds.turn_began,
+    "turn_ended": rounds.turn_ended,
+    "slot_skipped": rounds.skipped,
+    "turn_delayed": rounds.delayed,
+    "delay_ended": rounds.delay_ended,
+    "choice_made": rounds.pause_passed,
+    "moved_on": rounds.pause_passed,
+}

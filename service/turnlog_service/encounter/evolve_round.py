@@ -1,0 +1,160 @@
+"""Applies the events that move a round along."""
+
+from bisect import bisect_right
+
+from msgspec.structs import replace
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1 import turn_pb2
+from turnlog.v1.event_pb2 import Event
+from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
+from turnlog_service.encounter.forms import pack
+from turnlog_service.encounter.state import Declaration, Fight, Place, Rank, Result, Slot, Turn, by_rank
+
+
+def _slot(slot: turn_pb2.Slot) -> Slot:
+    places = [
+        Place(p.combatant_id, p.reason, p.note, p.completes_casting, p.extra, p.veiled) for p in slot.places
+    ]
+    return Slot(slot.id, slot.label, tuple(slot.rank[:]), tuple(places), slot.once)
+
+
+def slots_without(slots: tuple[Slot, ...], combatant_id: str) -> tuple[Slot, ...]:
+    thinned = (replace(s, places=tuple(p for p in s.places if p.combatant_id != combatant_id)) for s in slots)
+    return tuple(slot for slot in thinned if slot.places)
+
+
+def _marked(fight: Fight, round_number: int, event: Event) -> tuple[int, ...]:
+    return (*fight.round_revisions[: round_number - 1], event.revision)
+
+
+def opened(fight: Fight, opening: ev.RoundOpened, event: Event) -> Fight:
+    fight = replace(
+        fight,
+        round=opening.round,
+        round_revisions=_marked(fight, opening.round, event),
+        opened=event.sequence,
+        turn=event.sequence,
+    )
+    if fight.phase == PHASE_SETUP:
+        return replace(fight, phase=PHASE_INITIATIVE)
+    castings = fight.castings
+    if opening.reset:
+        unfinished = (*castings.values(), *fight.completed)
+        castings = {c.combatant_id: c for c in unfinished if c.began_round < opening.round}
+    made = {key: declared for key, declared in fight.declarations.items() if declared.form is not None}
+    keeps = opening.keeps_order
+    return replace(
+        fight,
+        phase=PHASE_TURNS if keeps else PHASE_INITIATIVE,
+        castings=castings,
+        completed=(),
+        earlier_declarations=fight.earlier_declarations | made,
+        declarations={},
+        rolls=fight.rolls if keeps else {},
+        slots=tuple([slot for slot in fight.slots if not slot.once]) if keeps else (),
+        reached=(),
+        passed=frozenset(),
+        active=None,
+        last_turn=None,
+        acted=frozenset(),
+        delaying={} if opening.reset else fight.delaying,
+        reacted=frozenset() if opening.refreshes_reactions else fight.reacted,
+    )
+
+
+def declared(fight: Fight, made: ev.Declared, event: Event) -> Fight:
+    declaration = Declaration(pack(made.declaration) if made.HasField("declaration") else None, made.summary)
+    return replace(fight, declarations=fight.declarations | {made.combatant_id: declaration})
+
+
+def rolled(fight: Fight, made: ev.Rolled, event: Event) -> Fight:
+    if not (key := made.key):
+        return fight
+    roll = made.roll
+    faces = tuple([die.face for die in roll.dice if not die.dropped])
+    return replace(fight, rolls=fight.rolls | {key: Result(roll.total, faces, tuple(made.combatant_ids[:]))})
+
+
+def settled(fight: Fight, order: ev.OrderSettled, event: Event) -> Fight:
+    return replace(
+        fight,
+        phase=PHASE_TURNS,
+        round_revisions=_marked(fight, fight.round, event),
+        turn=event.sequence,
+        slots=tuple([_slot(slot) for slot in order.slots]),
+        unseated=frozenset(fight.combatants).difference(order.seated_ids[:]),
+    )
+
+
+def changed(fight: Fight, change: ev.OrderChanged, event: Event) -> Fight:
+    slots = {slot.id: slot for slot in fight.slots} | {slot.id: _slot(slot) for slot in change.slots}
+    return replace(
+        fight,
+        slots=tuple(sorted((slot for slot in slots.values() if slot.places), key=by_rank)),
+        unseated=fight.unseated.difference(change.seated_ids),
+        passed=fight.passed.difference(slot.id for slot in change.slots).union(change.passed_slot_ids),
+    )
+
+
+def _rank_of(fight: Fight, slot_id: str) -> Rank:
+    slots = fight.slots
+    index = bisect_right(slots, fight.reached, key=by_rank)
+    while slots[index].id != slot_id:
+        index += 1
+    return slots[index].rank
+
+
+def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
+    actors: tuple[str, ...] = ()
+    own: list[str] = []
+    extra: tuple[str, ...] = ()
+    unable: tuple[str, ...] = ()
+    for place in began.places:
+        actor = place.combatant_id
+        actors += (actor,)
+        if place.extra:
+            extra += (actor,)
+        else:
+            own.append(actor)
+        if fight.unable(fight.combatants[actor]):
+            unable += (actor,)
+    slot_id = began.slot_id
+    return replace(
+        fight,
+        turn=event.sequence,
+        reached=_rank_of(fight, slot_id),
+        active=Turn(slot_id, actors, actors, extra, unable),
+        acted=fight.acted.union(own),
+        reacted=fight.reacted.difference(own)
+        if fight.reacted and began.refreshes_reactions
+        else fight.reacted,
+    )
+
+
+def turn_ended(fight: Fight, ended: ev.TurnEnded, event: Event) -> Fight:
+    turn = fight.active
+    assert turn is not None
+    if ended.last:
+        return replace(fight, active=None, last_turn=turn, turn=event.sequence)
+    done = set(ended.combatant_ids)
+    return replace(
+        fight, active=replace(turn, waiting_ids=tuple(i for i in turn.waiting_ids if i not in done))
+    )
+
+
+def skipped(fight: Fight, skip: ev.SlotSkipped, event: Event) -> Fight:
+    return replace(fight, reached=_rank_of(fight, skip.slot_id))
+
+
+def delayed(fight: Fight, delay: ev.TurnDelayed, event: Event) -> Fight:
+    return replace(fight, delaying=fight.delaying | dict.fromkeys(delay.combatant_ids, event.sequence))
+
+
+def delay_ended(fight: Fight, ended: ev.DelayEnded, event: Event) -> Fight:
+    over = set(ended.combatant_ids)
+    return replace(fight, delaying={key: since for key, since in fight.delaying.items() if key not in over})
+
+
+def pause_passed(fight: Fight, payload: ev.ChoiceMade | ev.MovedOn, event: Event) -> Fight:
+    return fight if fight.active else replace(fight, turn=event.sequence)

@@ -1,0 +1,165 @@
+"""A system's typed options, traits and declarations, as they travel in a `Struct`."""
+
+import re
+from functools import cache, lru_cache
+from typing import TypeVar
+
+from google.protobuf import json_format
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Struct
+
+from turnlog.v1 import system_pb2
+from turnlog.v1.system_pb2 import Choice, Field, FieldHelp, Form
+from turnlog_service.encounter import limits
+from turnlog_service.refusal import Refusal, invalid, over_limit, quoted
+
+M = TypeVar("M", bound=Message)
+Value = bool | int | str
+
+_TYPES = {
+    FieldDescriptor.CPPTYPE_BOOL: system_pb2.FIELD_TYPE_BOOLEAN,
+    FieldDescriptor.CPPTYPE_INT32: system_pb2.FIELD_TYPE_INTEGER,
+    FieldDescriptor.CPPTYPE_UINT32: system_pb2.FIELD_TYPE_INTEGER,
+    FieldDescriptor.CPPTYPE_STRING: system_pb2.FIELD_TYPE_TEXT,
+    FieldDescriptor.CPPTYPE_ENUM: system_pb2.FIELD_TYPE_CHOICE,
+}
+_TRUTHS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+def slug(text: str) -> str:
+    """`Light melee`, `light-melee` and `lightMelee` are all `light_melee`."""
+    return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", text.strip()).lower()
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+@cache
+def _choices(cls: Descriptor, name: str) -> dict[str, int]:
+    """An enum's values by their short names, without the zero value."""
+    enum = cls.fields_by_name[name].enum_type
+    assert enum is not None
+    prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
+    return {value.name.removeprefix(prefix).lower(): value.number for value in enum.values if value.number}
+
+
+def choice_id(cls: type[Message], name: str, number: int) -> str:
+    """The short name of a value of the enum field `name`."""
+    return next((short for short, value in _choices(cls.DESCRIPTOR, name).items() if value == number), "")
+
+
+def describe(cls: type[Message] | None) -> Form:
+    return _described(cls.DESCRIPTOR if cls else None)
+
+
+@cache
+def _described(cls: Descriptor | None) -> Form:
+    if cls is None:
+        return Form()
+    form = Form(message_type=cls.full_name)
+    for field in cls.fields:
+        hints: FieldHelp = field.GetOptions().Extensions[system_pb2.form]
+        described = form.fields.add(
+            name=field.name,
+            label=hints.label or _words(field.name),
+            help=hints.help,
+            type=_TYPES[field.cpp_type],
+            repeated=field.is_repeated,
+            choices=[Choice(id=text, label=text) for text in hints.suggestions],
+        )
+        if field.enum_type:
+            described.choices.extend(
+                Choice(id=short, label=_words(short)) for short in _choices(cls, field.name)
+            )
+        if described.type == system_pb2.FIELD_TYPE_INTEGER:
+            described.min, described.max = hints.min, hints.max if hints.HasField("max") else 1000
+    return form
+
+
+def _bad(field: Field, text: str, wanted: str) -> Refusal:
+    return invalid("BAD_FORM", f"{field.name} cannot be {quoted(text)}. Give {wanted}.")
+
+
+def _value(field: Field, given: object) -> Value:
+    if isinstance(given, float) and given.is_integer():
+        given = int(given)
+    text = str(given).strip()
+    if isinstance(given, dict | list):
+        raise _bad(field, text, "a plain value")
+    if field.type == system_pb2.FIELD_TYPE_TEXT:
+        return limits.name(text, field.name)
+    if field.type == system_pb2.FIELD_TYPE_BOOLEAN:
+        if text.lower() not in _TRUTHS:
+            raise _bad(field, text, "true or false")
+        return _TRUTHS[text.lower()]
+    if field.type == system_pb2.FIELD_TYPE_INTEGER:
+        if not re.fullmatch(r"[+-]?[0-9]{1,9}", text) or not field.min <= int(text) <= field.max:
+            raise _bad(field, text, f"a whole number from {field.min} to {field.max}")
+        return int(text)
+    ids = [choice.id for choice in field.choices]
+    if slug(text) not in ids:
+        raise _bad(field, text, "one of: " + ", ".join(ids))
+    return slug(text)
+
+
+@lru_cache(maxsize=1024)
+def _checked(cls: Descriptor | None, packed: bytes, what: str) -> Struct:
+    fields = {field.name: field for field in _described(cls).fields}
+    try:
+        entries = json_format.MessageToDict(Struct.FromString(packed))
+    except (ValueError, json_format.Error):
+        raise invalid("BAD_FORM", f"A number in the {what} is not finite. Give a whole number.") from None
+    result = Struct()
+    for key, given in entries.items():
+        field = fields.get(slug(key))
+        if field is None:
+            way_out = "Use: " + ", ".join(fields) + "." if fields else "This system has none; leave it out."
+            raise invalid("BAD_FORM", f"There is no {quoted(key)} in the {what}. {way_out}")
+        if given is None or given == "" or given == []:
+            continue
+        if not field.repeated:
+            result[field.name] = _value(field, given)
+            continue
+        items = given if isinstance(given, list) else str(given).split(",")
+        if len(items) > limits.MAX_LIST:
+            raise over_limit(f"{field.name} may have at most {limits.MAX_LIST} values. Give fewer.")
+        result[field.name] = [_value(field, item) for item in items]
+    return result
+
+
+def checked(cls: type[Message] | None, given: Struct, what: str) -> Struct:
+    """The form as it is stored: every value checked, and spelt one way."""
+    if given.ByteSize() > 32_000:
+        raise over_limit(f"The {what} may take at most 32,000 bytes. Shorten it.")
+    return _checked(cls.DESCRIPTOR if cls else None, pack(given), what)
+
+
+def pack(form: Struct) -> bytes:
+    return form.SerializeToString(deterministic=True)
+
+
+@lru_cache(maxsize=4096)
+def _typed(cls: type[Message], packed: bytes) -> Message:
+    values = json_format.MessageToDict(Struct.FromString(packed))
+    for name, value in values.items():
+        field = cls.DESCRIPTOR.fields_by_name.get(name)
+        if field and field.enum_type:
+            numbers = _choices(cls.DESCRIPTOR, name)
+            values[name] = [numbers[item] for item in value] if field.is_repeated else numbers[value]
+    return json_format.ParseDict(values, cls(), ignore_unknown_fields=True)
+
+
+def typed(cls: type[M], packed: bytes) -> M:
+    """A stored form as its message. The message is shared, so do not change it."""
+    return _typed(cls, packed)  # type: ignore[return-value, arg-type]

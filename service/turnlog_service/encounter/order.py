@@ -1,0 +1,128 @@
+"""Builds and changes a round's slots."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1 import turn_pb2
+from turnlog.v1.command_pb2 import MoveInOrder
+from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Slot, by_rank
+from turnlog_service.encounter.system import Placing
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import not_found, not_now, quoted
+
+# Below any number that a system or an override puts in a rank.
+_AT_ONCE = -1_000_000_000
+
+
+def place_message(place: Place) -> turn_pb2.Place:
+    return turn_pb2.Place(
+        combatant_id=place.combatant_id,
+        reason=place.reason,
+        note=place.note,
+        completes_casting=place.completes_casting,
+        extra=place.extra,
+        veiled=place.veiled,
+    )
+
+
+def _messages(slots: Iterable[Slot]) -> list[turn_pb2.Slot]:
+    return [
+        turn_pb2.Slot(id=s.id, label=s.label, rank=s.rank, once=s.once, places=map(place_message, s.places))
+        for s in sorted(slots, key=by_rank)
+    ]
+
+
+def _merged(table: Table, placings: Iterable[Placing], slots: Iterable[Slot]) -> list[Slot]:
+    """The slots that the placings make or join."""
+    existing = {slot.rank: slot for slot in slots}
+    touched: dict[Rank, Slot] = {}
+    for placing in placings:
+        rank = placing.rank
+        if slot := touched.get(rank) or existing.get(rank):
+            touched[rank] = replace(slot, places=(*slot.places, placing.place))
+        else:
+            touched[rank] = Slot(table.new_id(), placing.label, rank, (placing.place,), placing.once)
+    return list(touched.values())
+
+
+def settle(table: Table, entrants: Sequence[Combatant]) -> None:
+    for casting in list(table.system.castings(table.fight, entrants)):
+        table.emit(ev.CastingBegan(casting=casting))
+    slots = _merged(table, table.system.placings(table.fight, entrants), ())
+    table.emit(ev.OrderSettled(slots=_messages(slots), seated_ids=[entrant.id for entrant in entrants]))
+
+
+def change(
+    table: Table,
+    placings: Iterable[Placing],
+    *,
+    leaving: Sequence[tuple[Slot, str]] = (),
+    seated_ids: Sequence[str] = (),
+    played: bool = False,
+) -> None:
+    """Adds places, and takes combatants out of slots. If `played`, new slots wait for the next round."""
+    fight = table.fight
+    slots = {slot.id: slot for slot in fight.slots}
+    changed: dict[str, Slot] = {}
+    for slot, combatant_id in leaving:
+        places = tuple(place for place in slots[slot.id].places if place.combatant_id != combatant_id)
+        slots[slot.id] = changed[slot.id] = replace(slot, places=places)
+    changed |= {slot.id: slot for slot in _merged(table, placings, slots.values())}
+    passed = [key for key in changed if key in fight.passed or (played and key not in slots)]
+    table.emit(
+        ev.OrderChanged(slots=_messages(changed.values()), seated_ids=seated_ids, passed_slot_ids=passed)
+    )
+
+
+def rank_next(fight: Fight, priority: int = 0) -> Rank:
+    """A rank straight after the active or latest turn. Of several, the lowest priority goes first."""
+    return (*fight.reached, _AT_ONCE, priority)
+
+
+def rank_last(fight: Fight) -> Rank:
+    """A rank after every slot so far."""
+    latest = max(fight.reached, fight.slots[-1].rank if fight.slots else ())
+    return (latest[0] + 1,) if latest else (0,)
+
+
+def rank_before(fight: Fight, slot: Slot) -> Rank:
+    """A rank straight before a slot, and still ahead if that slot is."""
+    ranks = [other.rank for other in fight.slots] + [fight.reached]
+    lower = max((rank for rank in ranks if rank < slot.rank), default=())
+    if slot.rank[: len(lower)] == lower:
+        return (*lower, slot.rank[len(lower)] - 1, -_AT_ONCE)
+    return (*lower, -_AT_ONCE)
+
+
+def move_in_order(table: Table, command: MoveInOrder) -> None:
+    fight = table.fight
+    mover = table.find(command.combatant_id)
+    held = fight.slots_of(mover.id)
+    if not held:
+        raise not_now(
+            "NO_PLACE", f"{quoted(mover.name)} has no place in this round's order yet. Wait for one."
+        )
+    source = next((slot for slot in held if fight.waiting(slot)), held[-1])
+    target = next((slot for slot in fight.slots if slot.id == command.before_slot_id), None)
+    if command.before_slot_id and target is None:
+        raise not_found("UNKNOWN_SLOT", "There is no slot with that id. Take one from the view.")
+    rank = rank_before(fight, target) if target else rank_last(fight)
+    if fight.waiting(source) and rank < fight.reached and not table.system.keeps_order(fight):
+        raise not_now(
+            "SLOT_PASSED", "That part of the round has passed. Choose a slot that is still to come."
+        )
+
+    moving = [place for place in source.places if command.whole_slot or place.combatant_id == mover.id]
+    staying = tuple(place for place in source.places if place not in moving)
+    places = tuple(replace(place, reason=f"moved from {source.label} by the game master") for place in moving)
+    moved = Slot(table.new_id() if staying else source.id, "moved", rank, places, source.once)
+    slots = [replace(source, places=staying), moved] if staying else [moved]
+    table.emit(
+        ev.OrderChanged(
+            slots=_messages(slots),
+            passed_slot_ids=[] if fight.waiting(source) else [slot.id for slot in slots],
+            overridden_ids=[place.combatant_id for place in moving],
+        )
+    )

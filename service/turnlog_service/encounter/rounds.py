@@ -1,0 +1,132 @@
+"""Carries a fight forward until it needs someone, and the commands that start, push and end it."""
+
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
+from turnlog_service.encounter import answers, awaited, effects, order, turns
+from turnlog_service.encounter.state import Combatant, Place
+from turnlog_service.encounter.system import Placing, Question, Reactions
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import not_now
+
+
+def _open(table: Table, number: int, reset: bool = False, reroll: bool = False) -> None:
+    system, fight = table.system, table.fight
+    opening = ev.RoundOpened(
+        round=number,
+        reset=reset,
+        keeps_order=fight.phase == PHASE_TURNS and not reroll and system.keeps_order(fight),
+        refreshes_reactions=reset or system.reactions is not Reactions.PER_TURN,
+    )
+    table.emit(opening).round = number
+    effects.expire(table, ("",), at_start=True)
+    system.open_round(table)
+
+
+def _next_round(table: Table) -> None:
+    effects.expire_with_round(table)
+    _open(table, table.fight.round + 1)
+
+
+def _seat_latecomers(table: Table, latecomers: list[Combatant]) -> None:
+    """Places those whose rolls are made. Someone who joins a group that shares a roll takes its place."""
+    system, fight = table.system, table.fight
+    shared: dict[str, list[Placing]] = {}
+    for slot in fight.slots:
+        own = (place for place in slot.places if not place.extra and not slot.once)
+        for roller, place in {fight.roller(fight.combatants[p.combatant_id]): p for p in own}.items():
+            shared.setdefault(roller, []).append(Placing(slot.rank, slot.label, place))
+    joining = [who for who in latecomers if fight.roller(who) in shared]
+    others = [who for who in latecomers if fight.roller(who) not in shared]
+    calls = system.rolls_due(fight, others) if others else ()
+    rolling = {i for call in calls if call.key not in fight.rolls for i in call.combatant_ids}
+    ready = [who for who in others if who.id not in rolling]
+    placings = [
+        Placing(mate.rank, mate.label, Place(who.id, "joins the group", veiled=mate.place.veiled))
+        for who in joining
+        for mate in shared[fight.roller(who)]
+    ]
+    placings += system.placings(fight, ready) if ready else ()
+    if joining or ready:
+        order.change(table, placings, seated_ids=[who.id for who in joining + ready])
+
+
+def _step(table: Table) -> None:
+    """Does the next thing that needs nobody's answer, if there is one."""
+    system, fight = table.system, table.fight
+    if fight.phase == PHASE_INITIATIVE and awaited.undeclared(system, fight):
+        return
+    if fight.unseated and (latecomers := awaited.latecomers(system, fight)):
+        _seat_latecomers(table, latecomers)
+    if fight.settings.auto_roll:
+        answers.roll_all(table, lambda call: True)
+    if table.fight is not fight or fight.active:
+        return
+    if fight.phase == PHASE_TURNS:
+        system.between_turns(table)
+    if table.fight is not fight or any(not ask.optional for ask in awaited.system_asks(system, fight)):
+        return
+    if slot := next(fight.slots_ahead(), None):
+        turns.begin(table, slot)
+    elif awaited.initiative_rolls(system, fight):
+        return
+    elif fight.phase == PHASE_INITIATIVE:
+        order.settle(table, fight.standing())
+    elif fight.last_turn:
+        # A round in which nobody had a turn waits for the game master, or the rounds would never stop.
+        _next_round(table)
+
+
+def advance(table: Table) -> None:
+    count = -1
+    while count != len(table.events) and table.fight.phase in (PHASE_INITIATIVE, PHASE_TURNS):
+        count = len(table.events)
+        _step(table)
+
+
+def _check_started(table: Table) -> None:
+    if table.fight.phase == PHASE_SETUP:
+        raise not_now("NOT_STARTED", "The fight has not started. Start it first.")
+
+
+def start_fight(table: Table, command: cmd.StartFight) -> None:
+    if table.fight.phase != PHASE_SETUP:
+        raise not_now("ALREADY_STARTED", "The fight has started already. Answer the view's prompts.")
+    if not table.fight.standing():
+        raise not_now("NO_COMBATANTS", "Nobody is there to fight. Add combatants first.")
+    table.system.check_start(table.fight)
+    _open(table, 1)
+
+
+def move_on(table: Table, command: cmd.MoveOn) -> None:
+    _check_started(table)
+    table.check_turn(command.turn)
+    system, fight = table.system, table.fight
+    if fight.active:
+        table.emit(ev.MovedOn(combatant_ids=fight.active.waiting_ids))
+        turns.finish(table, fight.active.waiting_ids)
+        return
+    silent = awaited.undeclared(system, fight)
+    blocking = [ask for ask in awaited.asks(system, fight) if not ask.optional]
+    late = [who.id for who in silent] + [i for ask in blocking for i in ask.combatant_ids]
+    table.emit(ev.MovedOn(combatant_ids=dict.fromkeys(late)))
+    for who in silent:
+        table.emit(ev.Declared(combatant_id=who.id, summary="nothing"))
+    answers.roll_all(table, lambda call: not call.optional)
+    for key in [ask.key for ask in blocking if isinstance(ask, Question)]:
+        for ask in awaited.system_asks(system, table.fight):
+            if isinstance(ask, Question) and ask.key == key:
+                answers.answer(table, ask, ask.options[0])
+    if fight.phase == PHASE_TURNS and not blocking:
+        _next_round(table)
+
+
+def reset_round(table: Table, command: cmd.ResetRound) -> None:
+    _check_started(table)
+    table.check_turn(command.turn)
+    _open(table, table.fight.round, reset=True, reroll=command.reroll)
+
+
+def end_fight(table: Table, command: cmd.EndFight) -> None:
+    table.emit(ev.FightEnded())
+    table.reveal_seeds()

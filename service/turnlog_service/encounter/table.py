@@ -1,0 +1,159 @@
+"""The table on which one request is decided: the fight so far, the dice, and the events to be."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from google.protobuf.message import Message
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE, Dice, Roll
+from turnlog.v1.event_pb2 import Event, Sender
+from turnlog_service.dice import notation
+from turnlog_service.dice.seeds import derive_seed, seeded_faces
+from turnlog_service.encounter import limits
+from turnlog_service.encounter.replay import count_roll, evolve_seeds, reducer
+from turnlog_service.encounter.state import Caller, Combatant, Encounter, Stream
+from turnlog_service.encounter.system import System
+from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
+
+_KINDS = {
+    f.message_type.name: f.name for f in Event.DESCRIPTOR.oneofs_by_name["kind"].fields if f.message_type
+}
+
+
+class Table:
+    def __init__(
+        self,
+        system: System,
+        encounter: Encounter,
+        caller: Caller,
+        master_seed: bytes,
+        time_ms: int,
+        new_id: Callable[[], str],
+    ) -> None:
+        self.system = system
+        self.encounter = encounter
+        self.fight = encounter.fight
+        self.ledger = encounter.ledger
+        self.caller = caller
+        self.new_id = new_id
+        self.events: list[Event] = []
+        self.rolled = False
+        self.drew = False
+        self._master_seed = master_seed
+        self._applies = reducer(system)
+        self._time_ms = time_ms
+        self._sender = Sender(id=caller.id, name=caller.name, role=caller.role)
+
+    def record(self, payload: Message) -> Event:
+        """Adds an event to the revision without applying it."""
+        count = len(self.events) + 1
+        if count > limits.MAX_EVENTS_IN_REQUEST:
+            raise over_limit(
+                f"A request may cause at most {limits.MAX_EVENTS_IN_REQUEST:,} events. Split it."
+            )
+        event = Event(
+            sequence=self.encounter.sequence + count,
+            revision=self.encounter.revision + 1,
+            round=self.fight.round,
+            time_ms=self._time_ms,
+            sender=self._sender,
+            **{_KINDS[type(payload).__name__]: payload},  # type: ignore[arg-type]
+        )
+        self.events.append(event)
+        return event
+
+    def emit(self, payload: Message) -> Event:
+        """Adds an event to the revision, so that `fight` shows its outcome from now on."""
+        event = self.record(payload)
+        kind = _KINDS[type(payload).__name__]
+        if apply := self._applies.get(kind):
+            self.fight = apply(self.fight, payload, event)
+        else:
+            self.ledger = evolve_seeds(self.ledger, kind, event)
+        return event
+
+    def find(self, combatant_id: str) -> Combatant:
+        """A combatant that the caller can see. A hidden one gets the same answer as an unknown one."""
+        combatant = self.fight.combatants.get(combatant_id)
+        if combatant is None or not self.caller.sees(combatant):
+            raise not_found(
+                "UNKNOWN_COMBATANT", "There is no combatant with that id. Take one from the view."
+            )
+        return combatant
+
+    def find_all(self, combatant_ids: Iterable[str], field: str) -> list[Combatant]:
+        if found := [self.find(combatant_id) for combatant_id in dict.fromkeys(combatant_ids)]:
+            return found
+        raise invalid("MISSING_FIELD", f"{field} is empty. Name at least one combatant.")
+
+    def own(self, combatant_id: str) -> Combatant:
+        combatant = self.find(combatant_id)
+        if not self.caller.plays(combatant_id):
+            raise denied("NOT_YOURS", f"You do not play {quoted(combatant.name)}. Ask the game master.")
+        return combatant
+
+    def check_turn(self, turn: int) -> None:
+        if turn == self.fight.turn:
+            return
+        if not turn:
+            raise invalid("MISSING_FIELD", "turn is missing. Send the view's turn with this command.")
+        raise too_late(
+            "TURN_PASSED", f"Turn {turn} has passed; it is turn {self.fight.turn}. Look again first."
+        )
+
+    def throw(self, expression: str, faces: Sequence[int], secret: bool) -> Roll:
+        """Makes or reads a roll, which must then go into `emit_roll`."""
+        if faces:
+            if self.fight.settings.forbid_player_entered_rolls and not self.caller.game_master:
+                raise denied("ENTERED_ROLLS_FORBIDDEN", "This table lets the service roll. Send no faces.")
+            roll = notation.enter(expression, faces)
+        else:
+            seed = self.commit_seed(secret)
+            number = self._stream(secret).rolls + 1
+            roll = notation.roll(expression, seeded_faces(seed, self.ledger.entropy, number))
+            roll.source, roll.number, self.drew = ROLL_SOURCE_SERVICE, number, True
+        roll.secret = secret
+        return roll
+
+    def emit_roll(self, roll: Roll, purpose: str, ids: Sequence[str], side: str = "", key: str = "") -> int:
+        self.emit(ev.Rolled(roll=roll, purpose=purpose, combatant_ids=ids, side=side, key=key))
+        self.ledger = count_roll(self.ledger, roll)
+        self.rolled = True
+        return roll.total
+
+    def roll(self, dice: Dice, purpose: str, roller: Combatant | None, secret: bool = False) -> int:
+        secret = secret or dice.secret or (roller is not None and roller.hidden)
+        roll = self.throw(dice.expression, dice.faces, secret)
+        return self.emit_roll(roll, purpose, (roller.id,) if roller else ())
+
+    def amount(self, dice: Dice, purpose: str, roller: Combatant | None, secret: bool) -> int:
+        """Hit points to give or take. A plain number records no roll."""
+        term = notation.parse(dice.expression)
+        if term.dice or dice.faces:
+            return max(0, self.roll(dice, purpose, roller, secret))
+        return max(0, term.low)
+
+    def _stream(self, secret: bool) -> Stream:
+        return self.ledger.secret if secret else self.ledger.open
+
+    def _seed(self, secret: bool) -> bytes | None:
+        """The seed in force. There is none once it is revealed, or if another server committed to it."""
+        stream = self._stream(secret)
+        seed, commitment = derive_seed(self._master_seed, secret, stream.epoch)
+        return seed if commitment == stream.commitment and not stream.revealed else None
+
+    def commit_seed(self, secret: bool) -> bytes:
+        if seed := self._seed(secret):
+            return seed
+        seed, commitment = derive_seed(self._master_seed, secret, self._stream(secret).epoch + 1)
+        self.emit(ev.SeedCommitted(secret=secret, commitment=commitment))
+        return seed
+
+    def commit_seeds(self) -> None:
+        self.commit_seed(secret=False)
+        self.commit_seed(secret=True)
+
+    def reveal_seeds(self) -> None:
+        for secret in (False, True):
+            if seed := self._seed(secret):
+                self.emit(ev.SeedRevealed(secret=secret, seed=seed.hex()))

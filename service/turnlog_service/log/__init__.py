@@ -1,0 +1,1 @@
+"""The durable log: the store contract, its stores, and the hash chain."""

@@ -1,0 +1,86 @@
+"""Opens a SQLite database with turnlog's tables."""
+
+import sys
+from pathlib import Path
+
+import apsw
+
+from turnlog_service.refusal import not_now
+
+SCHEMA_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"trnl")
+
+_SCHEMA = f"""
+CREATE TABLE encounters (
+    id TEXT PRIMARY KEY, system_id TEXT NOT NULL, created_ms INTEGER NOT NULL, master_seed BLOB NOT NULL
+) STRICT;
+CREATE INDEX encounters_by_age ON encounters (created_ms, id);
+
+CREATE TABLE revisions (
+    encounter_id TEXT NOT NULL REFERENCES encounters ON DELETE CASCADE,
+    revision INTEGER NOT NULL,
+    request_key TEXT NOT NULL,
+    request_digest BLOB NOT NULL,
+    restores INTEGER NOT NULL,
+    head BLOB NOT NULL,
+    body BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    UNIQUE (encounter_id, revision),
+    UNIQUE (encounter_id, request_key)
+) STRICT;
+CREATE INDEX revisions_that_restore ON revisions (encounter_id, revision, restores) WHERE restores > 0;
+CREATE TRIGGER revisions_never_change BEFORE UPDATE ON revisions
+    BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
+CREATE TRIGGER revisions_go_only_with_their_encounter BEFORE DELETE ON revisions
+    WHEN EXISTS (SELECT 1 FROM encounters WHERE id = OLD.encounter_id)
+    BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
+-- INSERT OR REPLACE would delete a row without firing the trigger above.
+CREATE TRIGGER revisions_are_never_replaced BEFORE INSERT ON revisions
+    WHEN EXISTS (SELECT 1 FROM revisions WHERE encounter_id = NEW.encounter_id AND revision = NEW.revision)
+    OR EXISTS (
+        SELECT 1 FROM revisions WHERE encounter_id = NEW.encounter_id AND request_key = NEW.request_key
+    )
+    BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
+
+CREATE TABLE snapshots (
+    encounter_id TEXT NOT NULL REFERENCES encounters ON DELETE CASCADE,
+    revision INTEGER NOT NULL,
+    state BLOB NOT NULL,
+    PRIMARY KEY (encounter_id, revision)
+) STRICT;
+
+CREATE TABLE participants (
+    token_hash BLOB NOT NULL UNIQUE,
+    id TEXT NOT NULL,
+    encounter_id TEXT NOT NULL REFERENCES encounters ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    role INTEGER NOT NULL,
+    combatant_ids TEXT NOT NULL,
+    revoked INTEGER NOT NULL,
+    request_digest BLOB NOT NULL
+) STRICT;
+CREATE INDEX participants_by_encounter ON participants (encounter_id);
+
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {SCHEMA_VERSION};
+"""
+
+
+def open_writer(path: Path) -> apsw.Connection:
+    # The file holds seeds and secrets. SQLite gives its journal the same mode.
+    path.touch(mode=0o600)
+    connection = apsw.Connection(str(path))
+    connection.set_busy_timeout(2000)
+    empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
+    if not empty and connection.pragma("application_id") != _APPLICATION_ID:
+        raise not_now("FOREIGN_DATABASE", f"{path} is not a turnlog database. Choose another data folder.")
+    if connection.pragma("user_version") > SCHEMA_VERSION:
+        raise not_now("NEWER_SCHEMA", f"{path} was written by a newer turnlog. Upgrade turnlog to open it.")
+    connection.pragma("journal_mode", "wal")
+    connection.pragma("synchronous", "full")
+    connection.pragma("fullfsync", sys.platform == "darwin")
+    connection.pragma("foreign_keys", True)
+    if empty:
+        with connection:
+            connection.execute(_SCHEMA)
+    return connection

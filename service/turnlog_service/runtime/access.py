@@ -1,0 +1,130 @@
+"""Who a token stands for, and what it is allowed."""
+
+import hashlib
+import secrets
+import time
+from pathlib import Path
+
+from turnlog.v1 import access_pb2
+from turnlog.v1.access_pb2 import ROLE_OWNER, ROLE_PLAYER, Role
+from turnlog_service.encounter.state import Caller
+from turnlog_service.log.store import ParticipantRow, Store
+from turnlog_service.refusal import Code, Refusal, denied
+from turnlog_service.runtime.room import unknown_encounter
+
+OWNER_TOKEN_FILE = "owner-token"
+WRITES_A_SECOND = 20
+WRITE_BURST = 100
+
+_OWNER = Caller("owner", "Game master", ROLE_OWNER)
+
+
+def owner_token(folder: Path) -> str:
+    """The token in the data folder, which the first start makes. Delete the file to get a new one."""
+    path = folder / OWNER_TOKEN_FILE
+    path.touch(mode=0o600)
+    if not (token := path.read_text().strip()):
+        token = f"tl_{secrets.token_urlsafe(32)}"
+        path.write_text(token + "\n")
+    return token
+
+
+def token_hash(token: str) -> bytes:
+    return hashlib.sha256(token.encode()).digest()
+
+
+def _unauthenticated(reason: str, message: str) -> Refusal:
+    return Refusal(Code.UNAUTHENTICATED, reason, message)
+
+
+def _bad_token() -> Refusal:
+    return _unauthenticated(
+        "BAD_TOKEN", "This token is unknown or revoked. Ask the game master for an invitation."
+    )
+
+
+class Grant:
+    """A token in use. It is changed in place, so that its open streams follow."""
+
+    __slots__ = ("_allowance", "_counted", "caller", "encounter_id", "revoked", "token", "watchers")
+
+    def __init__(self, token: str, caller: Caller, encounter_id: str) -> None:
+        self.token = token
+        self.caller = caller
+        self.encounter_id = encounter_id
+        self.revoked = False
+        self.watchers = 0
+        self._allowance = float(WRITE_BURST)
+        self._counted = time.monotonic()
+
+    def check_valid(self) -> None:
+        if self.revoked:
+            raise _bad_token()
+
+    def check_encounter(self, encounter_id: str) -> None:
+        """Another table's encounter gets the same answer as an unknown one."""
+        if self.revoked:
+            raise _bad_token()
+        if self.encounter_id and self.encounter_id != encounter_id:
+            raise unknown_encounter()
+
+    def check_owner(self) -> None:
+        if self.caller.role != ROLE_OWNER:
+            raise denied("OWNER_ONLY", "This needs the owner token, which is in the server's data folder.")
+
+    def check_game_master(self) -> None:
+        if not self.caller.game_master:
+            raise denied("GAME_MASTER_ONLY", "Only the game master may do this. Ask them.")
+
+    def count_write(self) -> None:
+        if self.caller.role != ROLE_PLAYER:
+            return
+        now = time.monotonic()
+        self._allowance = min(WRITE_BURST, self._allowance + (now - self._counted) * WRITES_A_SECOND)
+        self._counted = now
+        if self._allowance < 1:
+            message = (
+                f"A player may write {WRITES_A_SECOND} times a second, in bursts of {WRITE_BURST}. Slow down."
+            )
+            raise Refusal(Code.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)
+        self._allowance -= 1
+
+
+def _caller(row: ParticipantRow) -> Caller:
+    return Caller(row.id, row.name, Role.ValueType(row.role), frozenset(row.combatant_ids))
+
+
+ANONYMOUS = Grant("", Caller("", "", access_pb2.ROLE_UNSPECIFIED), "")
+
+
+class Access:
+    def __init__(self, store: Store, owner: str) -> None:
+        self._store = store
+        self._grants = {token_hash(owner): Grant(owner, _OWNER, "")}
+
+    async def authenticate(self, authorization: str) -> Grant:
+        """Takes the value of the `authorization` header."""
+        scheme, _, token = authorization.partition(" ")
+        if scheme.lower() != "bearer" or not (token := token.strip()):
+            raise _unauthenticated("NO_TOKEN", "This call needs a token. Send 'authorization: Bearer TOKEN'.")
+        key = token_hash(token)
+        grant = self._grants.get(key)
+        if grant is None:
+            row = await self._store.participant(key)
+            if row is None or row.revoked:
+                raise _bad_token()
+            grant = self._grants.setdefault(key, Grant(token, _caller(row), row.encounter_id))
+        grant.check_valid()
+        return grant
+
+    async def refresh(self, encounter_id: str) -> None:
+        """Brings an encounter's tokens in use up to date with the store."""
+        in_use = {key: grant for key, grant in self._grants.items() if grant.encounter_id == encounter_id}
+        rows = {row.token_hash: row for row in await self._store.participants(encounter_id)}
+        for key, grant in in_use.items():
+            row = rows.get(key)
+            if row is None or row.revoked:
+                grant.revoked = True
+                self._grants.pop(key, None)
+            else:
+                grant.caller = _caller(row)

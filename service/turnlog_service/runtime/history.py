@@ -1,0 +1,117 @@
+"""Reads one encounter's past from the store."""
+
+import asyncio
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
+
+from turnlog.v1.event_pb2 import Event
+from turnlog.v1.log_pb2 import ParsedRevision, Revision
+from turnlog_service.encounter.replay import Replay, evolve
+from turnlog_service.encounter.state import Caller, Encounter
+from turnlog_service.encounter.system import System
+from turnlog_service.log import chain, snapshots
+from turnlog_service.log.store import Link, Store
+from turnlog_service.refusal import Code, Refusal
+from turnlog_service.views.history import Change, disclose
+from turnlog_service.views.turn_order import audience
+
+# Revisions that are read and folded before other tables get their turn.
+_PAGE = 250
+
+
+class Committed:
+    """A stored revision, with the states around it. Each audience's copy is made once."""
+
+    __slots__ = ("_changes", "_past", "_shown", "_system", "after", "before", "body", "events", "head")
+
+    def __init__(
+        self,
+        system: System,
+        before: Encounter,
+        after: Encounter,
+        events: Sequence[Event],
+        past: Mapping[int, Encounter],
+        head: bytes,
+        body: bytes,
+    ) -> None:
+        self._system, self._past = system, past
+        self.before, self.after, self.events, self.head, self.body = before, after, events, head, body
+        self._changes: list[Change] = []
+        self._shown: dict[Hashable, Revision] = {}
+
+    def changes(self) -> list[Change]:
+        if not self._changes:
+            evolve(
+                self._system,
+                self.before,
+                self.events,
+                self._past,
+                lambda *c: self._changes.append(Change(*c)),
+            )
+        return self._changes
+
+    def shown_to(self, caller: Caller) -> Revision:
+        key = audience(caller)
+        if key not in self._shown:
+            events = disclose(caller, self.changes(), chain.digests_of(self.body))
+            self._shown[key] = Revision(revision=self.after.revision, head=self.head.hex(), events=events)
+        return self._shown[key]
+
+
+class History:
+    def __init__(self, store: Store, encounter_id: str, system: System) -> None:
+        self._store = store
+        self._id = encounter_id
+        self._system = system
+
+    def _damaged(self, revision: int) -> Refusal:
+        message = (
+            f"Revision {revision} is damaged or missing. Restore the encounter from a backup or archive."
+        )
+        return Refusal(Code.DATA_LOSS, "LOG_DAMAGED", message)
+
+    async def pages(self, after: int, through: int) -> AsyncIterator[Sequence[Link]]:
+        """The stored revisions in a range, each checked for damage."""
+        while after < through:
+            page = await self._store.read(self._id, after, min(_PAGE, through - after))
+            if not page:
+                raise self._damaged(after + 1)
+            for revision, head, body, checksum in page:
+                after += 1
+                if revision != after or chain.checksum(head, body) != checksum:
+                    raise self._damaged(after)
+            yield page
+            await asyncio.sleep(0)
+
+    async def _fold_from(self, at_most: int, through: int) -> tuple[Replay, bytes]:
+        """A fold from the latest snapshot that no undo up to `through` reaches behind."""
+        while True:
+            stored = await self._store.snapshot(self._id, at_most)
+            start = stored[0] if stored else 0
+            targets = await self._store.restored(self._id, start, through)
+            earliest = min(targets, default=start)
+            decoded = snapshots.decode(stored[1]) if stored and earliest >= start else None
+            if decoded or not stored:
+                state, head = decoded or (None, chain.GENESIS)
+                return Replay(self._system, targets, state), head
+            at_most = min(earliest, start - 1)
+
+    async def _fold_to(self, revision: int, through: int) -> tuple[Replay, bytes]:
+        fold, head = await self._fold_from(revision, through)
+        apply, parse = fold.apply, ParsedRevision.FromString
+        async for page in self.pages(fold.state.revision, revision):
+            for link in page:
+                apply(parse(link[2]).events[:])
+            head = page[-1][1]
+        return fold, head
+
+    async def at(self, revision: int) -> tuple[Encounter, bytes]:
+        """The state and the chain's head after a revision that exists."""
+        fold, head = await self._fold_to(revision, revision)
+        return fold.state, head
+
+    async def revisions(self, after: int, through: int) -> AsyncIterator[Committed]:
+        fold, _ = await self._fold_to(after, through)
+        async for page in self.pages(after, through):
+            for _, head, body, _ in page:
+                before, events = fold.state, ParsedRevision.FromString(body).events[:]
+                yield Committed(self._system, before, fold.apply(events), events, fold.past, head, body)

@@ -1,0 +1,1 @@
+"""The built-in initiative systems, and the parts that several of them share."""

@@ -1,0 +1,122 @@
+"""The Player's Handbook's initiative modifiers. The speed factors come from fan-kept tables."""
+
+import re
+from difflib import get_close_matches
+from functools import lru_cache
+
+from turnlog.v1.adnd2e_pb2 import Adnd2eDeclaration, Adnd2eTraits
+from turnlog_service.encounter.forms import choice_id, typed
+from turnlog_service.refusal import quoted
+from turnlog_service.systems.declaring import bad_declaration
+
+# What is added, and why.
+Modifier = tuple[str, int]
+
+CASTS = ("spell", "scroll")
+NATURAL_WEAPONS = {"tiny": 0, "small": 3, "medium": 3, "large": 6, "huge": 9, "gargantuan": 12}
+ACTIONS = {
+    "breath_weapon": 1,
+    "innate_ability": 3,
+    "rod": 1,
+    "staff": 2,
+    "wand": 3,
+    "ring": 3,
+    "miscellaneous_item": 3,
+    "potion": 4,
+    "other": 0,
+}
+SITUATIONS = {
+    "hasted": -2,
+    "set_against_charge": -2,
+    "higher_ground": -1,
+    "waiting": 1,
+    "slowed": 2,
+    "wading_or_slippery": 2,
+    "hindered": 3,
+    "deep_water": 4,
+    "foreign_environment": 6,
+}
+WEAPONS_BY_SPEED = {
+    2: "dagger, dart, knife",
+    3: "short sword",
+    4: "club, hand axe, javelin, quarterstaff, warhammer",
+    5: "blowgun, hand crossbow, long sword, broad sword, scimitar",
+    6: "bastard sword, composite short bow, horseman's flail, horseman's mace, light lance, spear",
+    7: "battle axe, short bow, composite long bow, light crossbow, footman's flail, footman's mace, "
+    "footman's pick, medium lance, morning star, trident",
+    8: "long bow, heavy lance, glaive, guisarme, ranseur, whip",
+    9: "bardiche, halberd, khopesh, lucern hammer, partisan",
+    10: "heavy crossbow, two-handed sword, voulge",
+    13: "awl pike",
+    15: "arquebus",
+}
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z]", "", name.lower())
+
+
+SPEEDS = {name: speed for speed, names in WEAPONS_BY_SPEED.items() for name in names.split(", ")}
+_BY_LETTERS = {_letters(name): name for name in SPEEDS}
+
+
+def weapon_speed(weapon: str) -> Modifier:
+    """Takes a name or a speed factor, with any magical plus before or after it."""
+    plus = re.search(r"\+ ?([0-9]{1,2})(?![0-9])", weapon)
+    plain = weapon.replace(plus[0], "").strip() if plus else weapon
+    if re.fullmatch(r"[0-9]{1,3}", plain):
+        label, speed = "weapon speed", int(plain)
+    elif name := _BY_LETTERS.get(_letters(plain)):
+        label, speed = name, SPEEDS[name]
+    else:
+        close = get_close_matches(plain.lower(), SPEEDS, cutoff=0.5)
+        hint = f"Try {' or '.join(close)}, or give" if close else "Give"
+        raise bad_declaration(f"The weapon {quoted(weapon)} is not in the table. {hint} its speed factor.")
+    return (f"{label} (+{plus[1]})", max(0, speed - int(plus[1]))) if plus else (label, speed)
+
+
+def action_of(made: Adnd2eDeclaration, traits: Adnd2eTraits) -> str:
+    if made.action:
+        return choice_id(Adnd2eDeclaration, "action", made.action)
+    if made.HasField("casting_time") or made.casting_rounds:
+        return "spell"
+    return "weapon" if made.weapon else "natural_weapons" if traits.size else "other"
+
+
+def _of_action(action: str, made: Adnd2eDeclaration, traits: Adnd2eTraits) -> Modifier:
+    timed = made.HasField("casting_time") + bool(made.casting_rounds)
+    if timed != (action in CASTS):
+        raise bad_declaration(
+            "A spell or scroll, and nothing else, takes one of casting_time and casting_rounds."
+        )
+    if bool(made.weapon) != (action == "weapon") or (made.second_weapon and not made.weapon):
+        raise bad_declaration("A weapon attack, and nothing else, takes a weapon's name or speed factor.")
+    if made.attacks > 1 and action != "weapon":
+        raise bad_declaration(
+            "Only a weapon makes further attacks; claw, claw, bite is one. Leave out attacks."
+        )
+    if action == "weapon":
+        return max(
+            map(weapon_speed, filter(None, (made.weapon, made.second_weapon))), key=lambda pair: pair[1]
+        )
+    if action in CASTS:
+        return "casting time", made.casting_time
+    if action == "natural_weapons":
+        size = choice_id(Adnd2eTraits, "size", traits.size) or "medium"
+        return f"{size} natural weapons", NATURAL_WEAPONS[size]
+    return action.replace("_", " "), ACTIONS[action]
+
+
+@lru_cache(maxsize=1024)
+def modifiers(form: bytes, packed_traits: bytes) -> tuple[str, tuple[Modifier, ...]]:
+    """A declaration's action, and its modifiers with the action's own first."""
+    made, traits = typed(Adnd2eDeclaration, form), typed(Adnd2eTraits, packed_traits)
+    action = action_of(made, traits)
+    found = [_of_action(action, made, traits)]
+    for number in dict.fromkeys(made.situations):
+        situation = choice_id(Adnd2eDeclaration, "situations", number)
+        if situation != "hasted" or action not in CASTS:
+            found.append((situation.replace("_", " "), SITUATIONS[situation]))
+    if made.modifier:
+        found.append(("modifier", made.modifier))
+    return action, tuple(found)

@@ -1,0 +1,28 @@
+"""What systems with declarations share."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.refusal import Refusal, invalid
+
+M = TypeVar("M", bound=Message)
+
+
+def declared(cls: type[M], fight: Fight, who: Combatant) -> M | None:
+    """This round's declaration. None for someone who declared nothing, or has not yet."""
+    declaration = fight.declarations.get(who.id)
+    return None if declaration is None or declaration.form is None else typed(cls, declaration.form)
+
+
+def acting(cls: type[M], fight: Fight, entrants: Iterable[Combatant]) -> list[tuple[Combatant, M]]:
+    """Those who declared something and can still do it, each with their declaration."""
+    found = ((who, declared(cls, fight, who)) for who in entrants)
+    return [(who, made) for who, made in found if made is not None and not fight.incapacitated(who.id)]
+
+
+def bad_declaration(message: str) -> Refusal:
+    return invalid("BAD_DECLARATION", message)

@@ -1,0 +1,101 @@
+"""Who rolls together, and how ties are broken."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from turnlog_service.encounter.state import Combatant, Fight, Rank
+from turnlog_service.encounter.system import RollCall
+
+
+class Team(Struct, frozen=True):
+    """Those who share one roll: a combatant, a group or a side."""
+
+    key: str
+    members: tuple[Combatant, ...]
+    side: str = ""
+
+    def call(self, key: str, dice: str, purpose: str) -> RollCall:
+        """A side's die is rolled in the open, since it says nothing of what its members mean to do."""
+        ids = tuple([member.id for member in self.members])
+        return RollCall(f"{key}:{self.key}", dice, purpose, ids, self.side, open=bool(self.side))
+
+    def total(self, fight: Fight, key: str) -> int | None:
+        result = fight.rolls.get(f"{key}:{self.key}")
+        return result.total if result else None
+
+
+def teams(entrants: Iterable[Combatant], key: Callable[[Combatant], str]) -> list[Team]:
+    grouped: dict[str, list[Combatant]] = {}
+    for entrant in entrants:
+        grouped.setdefault(key(entrant), []).append(entrant)
+    return [Team(shared, tuple(members)) for shared, members in grouped.items()]
+
+
+def side_teams(fight: Fight, entrants: Iterable[Combatant]) -> list[Team]:
+    """One team per side, or per coalition where sides have one."""
+    leaders: dict[str, str] = {}
+    for side in fight.sides.values():
+        leaders.setdefault(side.coalition.casefold(), side.id)
+
+    def key(who: Combatant) -> str:
+        side = fight.sides[who.side]
+        return leaders[side.coalition.casefold()] if side.coalition else side.id
+
+    return [named(team) for team in teams(entrants, key)]
+
+
+def named(team: Team) -> Team:
+    """A team that rolls as a side, under the name of a side that players know of, if there is one."""
+    return Team(team.key, team.members, min(team.members, key=lambda member: member.hidden).side)
+
+
+class RollOffs(Struct, frozen=True):
+    # While any are due, the ranks are not final.
+    due: list[RollCall]
+    ranks: dict[str, Rank]
+    # Each team's roll-offs, for its reason.
+    faces: dict[str, list[int]]
+
+
+def roll_off(fight: Fight, contenders: Sequence[Team], ranks: Mapping[str, Rank]) -> RollOffs:
+    """Teams of equal rank roll a d20 each, highest first, until none are tied."""
+    result = RollOffs([], dict(ranks), {team.key: [] for team in contenders})
+    tied, attempt = list(contenders), 0
+    while tied:
+        attempt += 1
+        by_rank: dict[Rank, list[Team]] = {}
+        for team in tied:
+            by_rank.setdefault(result.ranks[team.key], []).append(team)
+        tied = []
+        for rivals in (rivals for rivals in by_rank.values() if len(rivals) > 1):
+            key = f"roll-off {attempt}"
+            totals = {team.key: team.total(fight, key) for team in rivals}
+            if None in totals.values():
+                result.due.extend(team.call(key, "1d20", "a tie-break") for team in rivals)
+                continue
+            for team in rivals:
+                total = totals[team.key] or 0
+                result.ranks[team.key] += (-total,)
+                result.faces[team.key].append(total)
+            tied += rivals
+    return result
+
+
+def rerolled_until_apart(
+    fight: Fight, sides: Sequence[Team], dice: str
+) -> tuple[list[RollCall], dict[str, int]]:
+    """Tied sides roll again until all differ. Gives the rolls that are due and the faces that stand."""
+    faces: dict[str, int] = {}
+    rolling, attempt = list(sides), 0
+    while rolling:
+        attempt += 1
+        key = f"initiative {attempt}"
+        totals = {side.key: side.total(fight, key) for side in rolling}
+        if None in totals.values():
+            purpose = "initiative" if attempt == 1 else "initiative again, after a tie"
+            return [side.call(key, dice, purpose) for side in rolling], faces
+        faces |= {side_key: total or 0 for side_key, total in totals.items()}
+        shown = list(faces.values())
+        rolling = [side for side in sides if shown.count(faces[side.key]) > 1]
+    return [], faces

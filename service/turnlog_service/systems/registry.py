@@ -1,0 +1,60 @@
+"""Finds the installed systems, built-in or not, through the `turnlog.systems` entry point."""
+
+import logging
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from turnlog.v1.system_pb2 import Choice, SystemDescription
+from turnlog_service.encounter import forms
+from turnlog_service.encounter.system import System
+from turnlog_service.refusal import invalid, quoted
+
+_log = logging.getLogger(__name__)
+
+# Enough to replay and export an encounter whose plug-in is missing, but not to play it.
+STAND_IN = System()
+
+
+def describe(system: System) -> SystemDescription:
+    return SystemDescription(
+        id=system.id,
+        name=system.name,
+        summary=system.summary,
+        options=forms.describe(system.options_type),
+        traits=forms.describe(system.traits_type),
+        declaration=forms.describe(system.declaration_type),
+        action_kinds=[
+            Choice(id=kind, label=kind.replace("_", " ").capitalize()) for kind in system.action_kinds
+        ],
+    )
+
+
+def _load(entry: EntryPoint) -> System:
+    system = entry.load()()
+    if not isinstance(system, System) or system.id != entry.name:
+        raise TypeError(f"{entry.value} must be a System whose id is {entry.name!r}")
+    describe(system)
+    return system
+
+
+@cache
+def installed() -> Mapping[str, System]:
+    """By id. A broken plug-in is reported and left out."""
+    systems = {}
+    for entry in sorted(entry_points(group="turnlog.systems"), key=lambda entry: entry.name):
+        try:
+            systems[entry.name] = _load(entry)
+        except Exception as error:
+            _log.warning("The system %r is left out, because its plug-in is broken: %r", entry.name, error)
+    return systems
+
+
+def require(system_id: str) -> System:
+    if system := installed().get(system_id.strip().lower()):
+        return system
+    raise invalid("UNKNOWN_SYSTEM", f"There is no system {quoted(system_id)}. Use: {', '.join(installed())}.")
+
+
+def for_replay(system_id: str) -> System:
+    return installed().get(system_id, STAND_IN)

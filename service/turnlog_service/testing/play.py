@@ -1,0 +1,129 @@
+"""An encounter in memory, driven by plain keyword arguments."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_PLAYER, ROLE_SPECTATOR
+from turnlog.v1.command_pb2 import Command
+from turnlog.v1.event_pb2 import EncounterCreated, Event
+from turnlog.v1.log_pb2 import LoggedEvent
+from turnlog.v1.turn_pb2 import PROMPT_KIND_CHOOSE
+from turnlog.v1.view_pb2 import View
+from turnlog_service.encounter.decide import create, decide
+from turnlog_service.encounter.replay import evolve
+from turnlog_service.encounter.state import Caller, Encounter, Fight
+from turnlog_service.encounter.system import System
+from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.undo import needs_past
+from turnlog_service.systems import registry
+from turnlog_service.views.history import Change, disclose
+from turnlog_service.views.turn_order import Viewer
+
+GAME_MASTER = Caller("gm", "Game master", ROLE_GAME_MASTER)
+SPECTATOR = Caller("spectator", "Spectator", ROLE_SPECTATOR)
+
+
+def player(*combatant_ids: str) -> Caller:
+    return Caller(f"player of {'+'.join(combatant_ids)}", "Player", ROLE_PLAYER, frozenset(combatant_ids))
+
+
+class Play:
+    """Dice and ids depend only on `seed`. Combatants added with `add` have their name as their id."""
+
+    def __init__(
+        self,
+        system: System | str,
+        options: Mapping[str, Any] | None = None,
+        settings: Mapping[str, bool] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.system = registry.require(system) if isinstance(system, str) else system
+        self._master_seed = seed.to_bytes(32)
+        self._ids = count(1)
+        # The state after each revision, from revision 0, and each revision's events.
+        self.states = [Encounter()]
+        self.log: list[list[Event]] = []
+        table = self._table(GAME_MASTER)
+        fields: dict[str, Any] = {"options": options, "settings": settings}
+        self.states.append(create(table, EncounterCreated(encounter_id="play", **fields), ()))
+        self.log.append(table.events)
+
+    def _table(self, caller: Caller) -> Table:
+        time_ms = 1000 * len(self.log)
+        return Table(
+            self.system, self.state, caller, self._master_seed, time_ms, lambda: f"id{next(self._ids)}"
+        )
+
+    @property
+    def state(self) -> Encounter:
+        return self.states[-1]
+
+    @property
+    def fight(self) -> Fight:
+        return self.state.fight
+
+    def submit(self, commands: Sequence[Command], by: Caller = GAME_MASTER) -> list[Event]:
+        table, target = self._table(by), needs_past(self.state, commands)
+        self.states.append(decide(table, commands, {target: self.states[target]} if target else {}))
+        self.log.append(table.events)
+        return table.events
+
+    def do(self, command: str, /, by: Caller = GAME_MASTER, **fields: Any) -> list[Event]:
+        """Sends one command, by its field name in `Command`. A `turn` that it needs is filled in."""
+        if command in ("end_turn", "move_on", "reset_round", "record_action"):
+            fields.setdefault("turn", self.fight.turn)
+        arguments: dict[str, Any] = {command: fields}
+        return self.submit([Command(**arguments)], by)
+
+    def add(self, name: str, **sheet: Any) -> None:
+        self.do("add_combatants", entries=[{"id": name, "sheet": {"name": name, **sheet}}])
+
+    def declare(self, combatant_id: str, by: Caller = GAME_MASTER, **declaration: Any) -> None:
+        self.do("declare", by, combatant_ids=[combatant_id], declaration=declaration)
+
+    def roll(self, combatant_id: str, *faces: int, by: Caller = GAME_MASTER) -> None:
+        """Enters the faces of the one roll that a combatant, or their group or side, owes."""
+        self.do("roll_due", by, combatant_id=combatant_id, faces=faces)
+
+    def choose(self, option: str, combatant_id: str = "", by: Caller = GAME_MASTER) -> None:
+        """Answers the first choice that has an option with this id or label."""
+        for prompt in self.view().prompts:
+            if prompt.kind == PROMPT_KIND_CHOOSE and (
+                not combatant_id or combatant_id in prompt.combatant_ids
+            ):
+                for offered in prompt.options:
+                    if option in (offered.id, offered.label):
+                        self.do("choose", by, prompt_id=prompt.id, option_id=offered.id)
+                        return
+        raise LookupError(f"No prompt offers {option!r}")
+
+    def view(self, by: Caller = GAME_MASTER, revision: int = -1) -> View:
+        return Viewer(self.system, "play", by).view(self.states[revision], bytes(32))
+
+    def events(self, by: Caller = GAME_MASTER, revision: int = 0) -> list[LoggedEvent]:
+        """A revision as a caller sees it: the latest, unless one is named."""
+        revision = revision or self.state.revision
+        changes: list[Change] = []
+        past = (
+            dict(enumerate(self.states))
+            if self.log[revision - 1][0].WhichOneof("kind") in ("undone", "redone")
+            else {}
+        )
+        evolve(
+            self.system,
+            self.states[revision - 1],
+            self.log[revision - 1],
+            past,
+            lambda *c: changes.append(Change(*c)),
+        )
+        return disclose(by, changes, [b""] * len(changes))
+
+    @property
+    def active(self) -> list[str]:
+        return list(self.fight.active.waiting_ids) if self.fight.active else []
+
+    @property
+    def order(self) -> list[tuple[str, list[str]]]:
+        """Each slot's label and actors."""
+        return [(slot.label, [place.combatant_id for place in slot.places]) for slot in self.fight.slots]

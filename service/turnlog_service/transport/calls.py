@@ -1,0 +1,82 @@
+"""The service's methods, each matched to its handler by name, and the errors that leave them."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+from google.rpc import error_details_pb2
+from msgspec import Struct
+
+from turnlog.v1 import service_pb2
+from turnlog_service.encounter.forms import slug
+from turnlog_service.refusal import Code, Refusal
+from turnlog_service.runtime.access import ANONYMOUS, Grant
+from turnlog_service.runtime.audit import AuditCalls
+from turnlog_service.runtime.encounters import EncounterCalls
+from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.participants import ParticipantCalls
+from turnlog_service.runtime.rosters import RosterCalls
+from turnlog_service.runtime.watches import WatchCalls
+
+_log = logging.getLogger(__name__)
+
+SERVICE = service_pb2.DESCRIPTOR.services_by_name["EncounterService"]
+# A roster file of 32 MiB has to fit.
+MAX_REQUEST_BYTES = 33 * 2**20
+_NEEDS_NO_TOKEN = {"ListSystems"}
+_HANDLER_TYPES = (
+    AuditCalls,
+    RosterCalls,
+    EncounterCalls,
+    ParticipantCalls,
+    WatchCalls,
+)
+
+
+class Call(Struct, frozen=True):
+    method: MethodDescriptor
+    request_type: type[Message]
+    response_type: type[Message]
+    # Takes the request, or an iterator of them, and a `Grant`. Gives the response, or an iterator of them.
+    handler: Callable[[Any, Grant], Any]
+    authenticate: Callable[[str], Any]
+
+
+async def _anyone(authorization: str) -> Grant:
+    return ANONYMOUS
+
+
+def calls(node: Node) -> list[Call]:
+    handlers = [handler_type(node) for handler_type in _HANDLER_TYPES]
+    found = []
+    for method in SERVICE.methods:
+        name = slug(method.name)
+        handler = next((getattr(group, name) for group in handlers if hasattr(group, name)), None)
+        if handler is None:
+            continue
+        found.append(
+            Call(
+                method,
+                message_factory.GetMessageClass(method.input_type),
+                message_factory.GetMessageClass(method.output_type),
+                handler,
+                _anyone if method.name in _NEEDS_NO_TOKEN else node.access.authenticate,
+            )
+        )
+    return found
+
+
+def as_refusal(error: Exception) -> Refusal:
+    """An unexpected error's text could hold a secret, so it stays in the server's log."""
+    if isinstance(error, Refusal):
+        return error
+    _log.error("A call failed", exc_info=error)
+    return Refusal(Code.INTERNAL, "INTERNAL", "The server failed. Its log says why; please report it.")
+
+
+def error_info(refusal: Refusal) -> Message:
+    info: Message = error_details_pb2.ErrorInfo(reason=refusal.reason, domain="turnlog")
+    return info

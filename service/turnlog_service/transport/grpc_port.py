@@ -1,0 +1,117 @@
+"""The native gRPC port, with health and reflection."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+from typing import Any, NoReturn
+
+import grpc
+from google.protobuf import any_pb2
+from google.rpc import status_pb2
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from grpc_status import rpc_status
+
+from turnlog_service.refusal import not_now
+from turnlog_service.transport.calls import MAX_REQUEST_BYTES, SERVICE, Call, as_refusal, error_info
+
+_Context = grpc.aio.ServicerContext[Any, Any]
+
+_OPTIONS = (
+    # Without this, a second server shares the port silently.
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+    ("grpc.server.max_pending_requests", 20_000),
+    ("grpc.server.max_pending_requests_hard_limit", 30_000),
+)
+
+
+async def _abort(context: _Context, error: Exception) -> NoReturn:
+    refusal, detail = as_refusal(error), any_pb2.Any()
+    detail.Pack(error_info(refusal))
+    status = rpc_status.to_status(
+        status_pb2.Status(code=refusal.code, message=refusal.message, details=[detail])
+    )
+    await context.abort(status.code, status.details, status.trailing_metadata)
+
+
+def _authorization(context: _Context) -> str:
+    metadata: Any = context.invocation_metadata()
+    for key, value in metadata:
+        if key == "authorization":
+            return str(value)
+    return ""
+
+
+def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
+    handler, authenticate = call.handler, call.authenticate
+
+    async def unary(request: Any, context: _Context) -> Any:
+        try:
+            return await handler(request, await authenticate(_authorization(context)))
+        except Exception as error:
+            await _abort(context, error)
+
+    async def streaming(request: Any, context: _Context) -> None:
+        try:
+            async with aclosing(handler(request, await authenticate(_authorization(context)))) as responses:
+                async for response in responses:
+                    try:
+                        await context.write(response)
+                    except Exception:
+                        # The reader has gone, so there is nobody to tell.
+                        return
+        except Exception as error:
+            await _abort(context, error)
+
+    takes, gives = (
+        "stream" if flag else "unary" for flag in (call.method.client_streaming, call.method.server_streaming)
+    )
+    made: grpc.RpcMethodHandler[Any, Any] = getattr(grpc, f"{takes}_{gives}_rpc_method_handler")(
+        streaming if call.method.server_streaming else unary,
+        request_deserializer=call.request_type.FromString,
+        response_serializer=call.response_type.SerializeToString,
+    )
+    return made
+
+
+class GrpcPort:
+    def __init__(
+        self, calls: Sequence[Call], address: str, credentials: grpc.ServerCredentials | None = None
+    ) -> None:
+        self._server = server = grpc.aio.server(options=_OPTIONS)
+        handlers = {call.method.name: _method_handler(call) for call in calls}
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)])
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        reflection.enable_server_reflection(
+            [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+        )
+        try:
+            self.port = (
+                server.add_secure_port(address, credentials)
+                if credentials
+                else server.add_insecure_port(address)
+            )
+        except RuntimeError:
+            message = (
+                f"Cannot listen on {address}. Stop what is using it, or choose another --grpc-port or --host."
+            )
+            raise not_now("PORT_IN_USE", message) from None
+
+    async def report_health(self, serving: bool) -> None:
+        status = (
+            health_pb2.HealthCheckResponse.SERVING if serving else health_pb2.HealthCheckResponse.NOT_SERVING
+        )
+        for service in ("", SERVICE.full_name):
+            await self._health.set(service, status)
+
+    async def start(self) -> None:
+        await self.report_health(True)
+        await self._server.start()
+
+    async def stop(self) -> None:
+        await self._health.enter_graceful_shutdown()
+        await self._server.stop(grace=1)

@@ -1,0 +1,181 @@
+"""An event as a plain sentence. It is given the redacted event, so it can tell no secret."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from turnlog.v1 import combatant_pb2, command_pb2, dice_pb2
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.event_pb2 import Event
+
+NameOf = Callable[[str], str]
+
+_OUTCOMES = {
+    command_pb2.OUTCOME_HIT: ": a hit",
+    command_pb2.OUTCOME_CRITICAL_HIT: ": a critical hit",
+    command_pb2.OUTCOME_MISS: ": a miss",
+    command_pb2.OUTCOME_SUCCESS: ": a success",
+    command_pb2.OUTCOME_FAILURE: ": a failure",
+}
+_EFFECT_ENDS = {
+    ev.EFFECT_END_REMOVED: "is removed",
+    ev.EFFECT_END_CONCENTRATION: "ends with the concentration",
+}
+
+
+class _Names:
+    def __init__(self, name_of: NameOf, sender: str) -> None:
+        self.one = name_of
+        self.sender = sender
+
+    def all(self, combatant_ids: Iterable[str]) -> str:
+        *others, last = [self.one(combatant_id) for combatant_id in combatant_ids] or [""]
+        return f"{', '.join(others)} and {last}" if others else last
+
+    def by(self, word: str, combatant_id: str) -> str:
+        return f" {word} {self.one(combatant_id)}" if combatant_id else ""
+
+
+def _state(vitals: combatant_pb2.Vitals) -> str:
+    word = "defeated" if vitals.defeated else combatant_pb2.Health.Name(vitals.health)[7:].lower()
+    if not vitals.HasField("hp"):
+        return word
+    full = f"/{vitals.max_hp}" if vitals.HasField("max_hp") else ""
+    temporary = f" + {vitals.temp_hp} temporary" if vitals.temp_hp else ""
+    return f"{vitals.hp}{full} hp{temporary}, {word}"
+
+
+def faces(roll: dice_pb2.Roll) -> str:
+    """A roll's faces, with the dropped ones in brackets."""
+    return ", ".join(f"({die.face})" if die.dropped else str(die.face) for die in roll.dice)
+
+
+def _rolled(made: ev.Rolled, names: _Names) -> str:
+    roll, who = made.roll, made.side or names.all(made.combatant_ids) or names.sender
+    marks = ["secret"] * roll.secret + ["entered by hand"] * (roll.source == dice_pb2.ROLL_SOURCE_ENTERED)
+    verb = "roll" if len(made.combatant_ids) > 1 else "rolls"
+    purpose = f" for {made.purpose}" if made.purpose else ""
+    remark = f" ({', '.join(marks)})" if marks else ""
+    return f"{who} {verb} {roll.expression}{purpose}: [{faces(roll)}] = {roll.total}{remark}."
+
+
+def _damaged(hit: ev.Damaged, names: _Names) -> str:
+    amount = str(hit.taken) if hit.HasField("taken") else str(hit.amount or "")
+    words = " ".join(filter(None, (amount, hit.damage_type, "damage")))
+    before = f" of {hit.amount} dealt" if hit.HasField("taken") and hit.taken != hit.amount else ""
+    source = names.by("from", hit.source_id)
+    return f"{names.one(hit.target_id)} takes {words}{before}{source} ({_state(hit.vitals)})."
+
+
+def _healed(heal: ev.Healed, names: _Names) -> str:
+    amount = f"{heal.gained} " if heal.HasField("gained") else ""
+    gain = f"gains {amount}temporary" if heal.temporary else f"regains {amount}".rstrip()
+    source = names.by("from", heal.source_id)
+    return f"{names.one(heal.target_id)} {gain} hit points{source} ({_state(heal.vitals)})."
+
+
+def _action(action: ev.ActionRecorded, names: _Names) -> str:
+    kind = action.kind.replace("_", " ")
+    what = f"{action.name} ({kind})" if action.name else kind
+    targets = f" on {names.all(action.target_ids)}" if action.target_ids else ""
+    verb = "reacts" if action.reaction else "acts"
+    return f"{names.one(action.actor_id)} {verb}: {what}{targets}{_OUTCOMES.get(action.outcome, '')}."
+
+
+def _effect_applied(applied: ev.EffectApplied, names: _Names) -> str:
+    effect, until = applied.effect, ""
+    if effect.HasField("expiry"):
+        expiry = effect.expiry
+        turn = f"the turn of {names.one(expiry.combatant_id)} in " if expiry.combatant_id else ""
+        until = f", until the {'start' if expiry.at_start else 'end'} of {turn}round {expiry.round}"
+    return f"{names.one(effect.bearer_id)} gains {effect.name}{names.by('from', effect.source_id)}{until}."
+
+
+def _order(slots: Iterable[Any], names: _Names) -> str:
+    return "; ".join(f"{s.label}: {names.all(p.combatant_id for p in s.places)}" for s in slots if s.places)
+
+
+def _order_changed(change: ev.OrderChanged, names: _Names) -> str:
+    if change.overridden_ids:
+        return f"Override: the game master moves {names.all(change.overridden_ids)} in the order."
+    order = _order(change.slots, names)
+    return f"The order gains {order}." if order else "The order is brought up to date."
+
+
+def _turn_began(began: ev.TurnBegan, names: _Names) -> str:
+    actors = ", ".join(
+        names.one(p.combatant_id) + (f" ({p.reason})" if p.reason else "") for p in began.places
+    )
+    return f"{began.label[:1].upper()}{began.label[1:]}: {actors}."
+
+
+def _spell_lost(lost: ev.SpellLost, names: _Names) -> str:
+    what = lost.casting.name or ("a spell" if lost.casting.spell else "an action")
+    return f"{names.one(lost.casting.combatant_id)} loses {what}{names.by('when struck by', lost.source_id)}."
+
+
+def _seed(secret: bool) -> str:
+    return "secret seed" if secret else "open seed"
+
+
+_SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
+    "encounter_created": lambda p, n: f"{p.name} is created, with the {p.system_id} system.",
+    "configured": lambda p, n: f"The settings of {p.name} change.",
+    "side_set": lambda p, n: (
+        f"The side {p.side.name} is {combatant_pb2.Stance.Name(p.side.stance)[7:].lower()}."
+    ),
+    "side_removed": lambda p, n: f"The side {p.name} is removed.",
+    "group_set": lambda p, n: f"The group {p.group.name} {'changes' if p.former_name else 'forms'}.",
+    "group_removed": lambda p, n: f"The group {p.name} is dissolved.",
+    "combatant_added": lambda p, n: f"{p.sheet.name} joins {p.sheet.side} ({_state(p.vitals)}).",
+    "combatant_edited": lambda p, n: f"{p.sheet.name} {'appears' if p.revealed else 'is edited'}.",
+    "combatant_removed": lambda p, n: f"{n.one(p.combatant_id)} leaves the fight.",
+    "round_opened": lambda p, n: f"Round {p.round} {'starts again' if p.reset else 'opens'}.",
+    "declared": lambda p, n: f"{n.one(p.combatant_id)} declares{': ' + p.summary if p.summary else ''}.",
+    "rolled": _rolled,
+    "order_settled": lambda p, n: f"The order is {_order(p.slots, n) or 'found turn by turn'}.",
+    "order_changed": _order_changed,
+    "turn_began": _turn_began,
+    "turn_ended": lambda p, n: f"The turn of {n.all(p.combatant_ids)} ends.",
+    "slot_skipped": lambda p, n: f"The turn of {n.all(p.combatant_ids)} is skipped.",
+    "turn_delayed": lambda p, n: f"The turn of {n.all(p.combatant_ids)} is delayed.",
+    "delay_ended": lambda p, n: (
+        f"The delayed turn of {n.all(p.combatant_ids)} {'is lost' if p.lost else 'is next'}."
+    ),
+    "choice_made": lambda p, n: f"{p.text} — {p.option.label}.",
+    "ruled": lambda p, n: p.text,
+    "moved_on": lambda p, n: (
+        f"The game master moves on{' without ' + n.all(p.combatant_ids) if p.combatant_ids else ''}."
+    ),
+    "action_recorded": _action,
+    "damaged": _damaged,
+    "healed": _healed,
+    "vitals_set": lambda p, n: f"{n.one(p.combatant_id)} is now {_state(p.vitals)}.",
+    "effect_applied": _effect_applied,
+    "effect_ended": lambda p, n: (
+        f"{p.effect.name} on {n.one(p.effect.bearer_id)} {_EFFECT_ENDS.get(p.cause, 'runs out')}."
+    ),
+    "concentration_tested": lambda p, n: (
+        f"{n.one(p.combatant_id)} must check concentration against DC {p.dc}."
+    ),
+    "concentration_settled": lambda p, n: (
+        f"{n.one(p.combatant_id)} {'keeps' if p.held else 'loses'} concentration."
+    ),
+    "casting_began": lambda p, n: (
+        f"{n.one(p.casting.combatant_id)} begins {p.casting.name}, due in round {p.casting.due_round}."
+    ),
+    "casting_completed": lambda p, n: f"{n.one(p.casting.combatant_id)} completes {p.casting.name}.",
+    "spell_lost": _spell_lost,
+    "fight_ended": lambda p, n: "The fight ends.",
+    "note_added": lambda p, n: f"{n.sender} notes{'' if p.public else ' in private'}: {p.text}",
+    "undone": lambda p, n: f"{n.sender} undoes revision {p.revision}.",
+    "redone": lambda p, n: f"{n.sender} restores revision {p.revision}.",
+    "seed_committed": lambda p, n: f"The service commits to a new {_seed(p.secret)}.",
+    "seed_revealed": lambda p, n: f"The {_seed(p.secret)} is revealed.",
+    "entropy_added": lambda p, n: f"{n.sender} adds entropy: {p.text}",
+}
+
+
+def narrate(event: Event, name_of: NameOf) -> str:
+    """Empty for a withheld event."""
+    kind = event.WhichOneof("kind")
+    return _SENTENCES[kind](getattr(event, kind), _Names(name_of, event.sender.name)) if kind else ""
