@@ -64,9 +64,7 @@ class History:
         self._system = system
 
     def _damaged(self, revision: int) -> Refusal:
-        message = (
-            f"Revision {revision} is damaged or missing. Restore the encounter from a backup or archive."
-        )
+        message = f"Revision {revision} is damaged or missing. Restore it from a backup or archive."
         return Refusal(Code.DATA_LOSS, "LOG_DAMAGED", message)
 
     async def pages(self, after: int, through: int) -> AsyncIterator[Sequence[Link]]:
