@@ -21,6 +21,7 @@ class Node:
         self.rooms: dict[str, Room] = {}
         self.watchers = 0
         self.stopping = False
+        self.healthy = True
         self._opening: dict[str, asyncio.Task[Room]] = {}
         self._ticker = asyncio.create_task(self._tick())
 

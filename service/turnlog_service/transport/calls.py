@@ -1,10 +1,10 @@
 """The service's methods, each matched to its handler by name, and the errors that leave them."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from google.protobuf import message_factory
+from google.protobuf import any_pb2, message_factory
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.rpc import error_details_pb2
@@ -26,6 +26,8 @@ _log = logging.getLogger(__name__)
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["EncounterService"]
 # A roster file of 32 MiB has to fit.
 MAX_REQUEST_BYTES = 33 * 2**20
+_REQUEST_BYTES = {"ReadRoster": MAX_REQUEST_BYTES, "ListSystems": 2**12}
+_USUAL_REQUEST_BYTES = 6 * 2**20
 _NEEDS_NO_TOKEN = {"ListSystems"}
 _HANDLER_TYPES = (
     AuditCalls,
@@ -42,7 +44,8 @@ class Call(Struct, frozen=True):
     response_type: type[Message]
     # Takes the request, or an iterator of them, and a `Grant`. Gives the response, or an iterator of them.
     handler: Callable[[Any, Grant], Any]
-    authenticate: Callable[[str], Any]
+    authenticate: Callable[[str], Awaitable[Grant]]
+    max_request_bytes: int
 
 
 async def _anyone(authorization: str) -> Grant:
@@ -64,6 +67,7 @@ def calls(node: Node) -> list[Call]:
                 message_factory.GetMessageClass(method.output_type),
                 handler,
                 _anyone if method.name in _NEEDS_NO_TOKEN else node.access.authenticate,
+                _REQUEST_BYTES.get(method.name, _USUAL_REQUEST_BYTES),
             )
         )
     return found
@@ -77,6 +81,7 @@ def as_refusal(error: Exception) -> Refusal:
     return Refusal(Code.INTERNAL, "INTERNAL", "The server failed. Its log says why; please report it.")
 
 
-def error_info(refusal: Refusal) -> Message:
-    info: Message = error_details_pb2.ErrorInfo(reason=refusal.reason, domain="turnlog")
-    return info
+def error_info(refusal: Refusal) -> any_pb2.Any:
+    packed = any_pb2.Any()
+    packed.Pack(error_details_pb2.ErrorInfo(reason=refusal.reason, domain="turnlog"))
+    return packed

@@ -5,7 +5,6 @@ from contextlib import aclosing
 from typing import Any, NoReturn
 
 import grpc
-from google.protobuf import any_pb2
 from google.rpc import status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
@@ -29,10 +28,9 @@ _OPTIONS = (
 
 
 async def _abort(context: _Context, error: Exception) -> NoReturn:
-    refusal, detail = as_refusal(error), any_pb2.Any()
-    detail.Pack(error_info(refusal))
+    refusal = as_refusal(error)
     status = rpc_status.to_status(
-        status_pb2.Status(code=refusal.code, message=refusal.message, details=[detail])
+        status_pb2.Status(code=refusal.code, message=refusal.message, details=[error_info(refusal)])
     )
     await context.abort(status.code, status.details, status.trailing_metadata)
 

@@ -2,35 +2,28 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
 
 from msgspec import Struct
 
 from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.refusal import not_now
 from turnlog_service.runtime.access import owner_token
-from turnlog_service.runtime.node import HEARTBEAT_SECONDS, Node
+from turnlog_service.runtime.node import Node
 from turnlog_service.transport.calls import calls
+from turnlog_service.transport.config import Config
 from turnlog_service.transport.grpc_port import GrpcPort
+from turnlog_service.transport.http_port import HttpPort
+
+__all__ = ["DATABASE_FILE", "Config", "Running", "serving"]
 
 DATABASE_FILE = "turnlog.sqlite3"
-
-
-class Config(Struct, frozen=True, kw_only=True):
-    data: Path
-    host: str = "127.0.0.1"
-    # 0 takes any free port.
-    grpc_port: int = 0
-    heartbeat_seconds: float = HEARTBEAT_SECONDS
-
-    def address(self, port: int) -> str:
-        return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
 
 
 class Running(Struct, frozen=True, kw_only=True):
     node: Node
     owner_token: str
     grpc_address: str
+    http_url: str
 
 
 @asynccontextmanager
@@ -51,6 +44,14 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         grpc_port = GrpcPort(handlers, config.address(config.grpc_port))
         await grpc_port.start()
         stack.push_async_callback(grpc_port.stop)
+        http_port = HttpPort(node, handlers, config)
+        http_port.start()
+        stack.push_async_callback(http_port.stop)
         # A port waits for its open streams, so they end first.
         stack.callback(node.end_watches)
-        yield Running(node=node, owner_token=token, grpc_address=config.address(grpc_port.port))
+        yield Running(
+            node=node,
+            owner_token=token,
+            grpc_address=config.address(grpc_port.port),
+            http_url=f"http://{config.address(http_port.port)}",
+        )

@@ -1,0 +1,88 @@
+"""The service over Connect and gRPC-Web, which browsers and curl can speak."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+
+from connectrpc.code import Code
+from connectrpc.compat import google_protobuf_binary_codec, google_protobuf_json_codec
+from connectrpc.errors import ConnectError
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.request import RequestContext
+from connectrpc.server import ConnectASGIApplication, Endpoint
+from protobuf.wkt import Any as Packed
+
+from turnlog_service.runtime.access import Grant
+from turnlog_service.transport.calls import SERVICE, Call, as_refusal, error_info
+
+_Context = RequestContext[Any, Any]
+_CODECS = (google_protobuf_binary_codec(), google_protobuf_json_codec(ignore_unknown_fields=False))
+
+
+def _connect_error(error: Exception) -> ConnectError:
+    refusal = as_refusal(error)
+    info = error_info(refusal)
+    detail = Packed(type_url=info.type_url, value=info.value)
+    return ConnectError(Code[refusal.code.name], refusal.message, [detail])
+
+
+class ConnectMethod(ConnectASGIApplication[None]):
+    """One method as an ASGI application, since the library has one size limit for each application."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        streams = call.method.server_streaming
+        method = MethodInfo(
+            name=call.method.name,
+            service_name=SERVICE.full_name,
+            input=call.request_type,
+            output=call.response_type,
+            idempotency_level=IdempotencyLevel.UNKNOWN,
+            stream_type=StreamType.SERVER_STREAM if streams else StreamType.UNARY,
+        )
+        endpoint: Any = (
+            Endpoint.server_stream(method, self._streaming)
+            if streams
+            else Endpoint.unary(method, self._unary)
+        )
+        super().__init__(
+            service=None,
+            endpoints=lambda _: {self.path: endpoint},
+            interceptors=[self],
+            # JSON holds bytes as base64.
+            read_max_bytes=call.max_request_bytes * 4 // 3,
+            codecs=_CODECS,
+        )
+
+    @property
+    def path(self) -> str:
+        return f"/{SERVICE.full_name}/{self._call.method.name}"
+
+    async def _grant(self, context: _Context) -> Grant:
+        return await self._call.authenticate(context.request_headers.get("authorization") or "")
+
+    async def on_start(self, ctx: _Context) -> None:
+        """Runs before the body is read, so that a stranger's is never parsed."""
+        try:
+            await self._grant(ctx)
+        except Exception as error:
+            raise _connect_error(error) from None
+
+    async def on_end(self, token: None, ctx: _Context, error: Exception | None) -> None:
+        pass
+
+    async def _unary(self, request: Any, context: _Context) -> Any:
+        try:
+            return await self._call.handler(request, await self._grant(context))
+        except Exception as error:
+            raise _connect_error(error) from None
+
+    async def _streaming(self, request: Any, context: _Context) -> AsyncIterator[Any]:
+        # nginx would otherwise hold messages back until its buffer is full.
+        context.response_headers["x-accel-buffering"] = "no"
+        try:
+            async with aclosing(self._call.handler(request, await self._grant(context))) as responses:
+                async for response in responses:
+                    yield response
+        except Exception as error:
+            raise _connect_error(error) from None
