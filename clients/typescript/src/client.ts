@@ -1,0 +1,199 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { type CallOptions, type Client as Stub, Code, createClient } from "@connectrpc/connect";
+import { createConnectTransport, createGrpcWebTransport } from "@connectrpc/connect-web";
+
+import { explain, TurnlogError } from "./error.js";
+import type { CommandSchema } from "./gen/turnlog/v1/command_pb.js";
+import type { SubmitResponse } from "./gen/turnlog/v1/encounter_pb.js";
+import type { Revision } from "./gen/turnlog/v1/log_pb.js";
+import { EncounterService } from "./gen/turnlog/v1/service_pb.js";
+import type { View } from "./gen/turnlog/v1/view_pb.js";
+
+type Methods = (typeof EncounterService)["method"];
+type Rpc = Stub<typeof EncounterService>;
+export type UnaryMethod = {
+  [M in keyof Methods]: Methods[M]["methodKind"] extends "unary" ? M : never;
+}[keyof Methods];
+export type RequestOf<M extends keyof Methods> = MessageInitShape<Methods[M]["input"]>;
+export type ResponseOf<M extends UnaryMethod> = Awaited<ReturnType<Rpc[M]>>;
+
+export type CommandInit = MessageInitShape<typeof CommandSchema>;
+type Kind = Exclude<NonNullable<CommandInit["kind"]>, { case: undefined }>;
+
+/** Builds a command, as in `command("endTurn", { turn: view.turn })`. */
+export function command<K extends Kind["case"]>(
+  name: K,
+  value: Extract<Kind, { case: K }>["value"],
+): CommandInit {
+  return { kind: { case: name, value } } as CommandInit;
+}
+
+export interface ClientOptions {
+  /** The server's HTTP port, such as `http://127.0.0.1:7421`. */
+  url: string;
+  token?: string;
+  protocol?: "connect" | "grpc-web";
+  /** How long a call is repeated while the server cannot be reached. The default is 30 seconds. */
+  retryMs?: number;
+  /** How long a call or a stream may stay silent before it is made again. The default is 40 seconds. */
+  silenceMs?: number;
+}
+
+export interface WatchOptions {
+  /** Ends the watch without an error. */
+  signal?: AbortSignal;
+  /** Called with false when the stream breaks, and with true when it delivers. */
+  onConnection?: (online: boolean) => void;
+}
+
+export interface ExportedFile {
+  name: string;
+  blob: Blob;
+}
+
+// crypto.randomUUID is missing from pages served over plain HTTP, as on a home network.
+export function newRequestId(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Waits longer after each failure, with jitter so that a restarted server is not met by everyone at once. */
+function backOff(failures: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, Math.min(100 * 2 ** failures, 3000) * (0.5 + Math.random() / 2));
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+/** Calls that are safe to repeat, and streams that resume. Failures are thrown as `TurnlogError`. */
+export class Client {
+  readonly url: string;
+  /** The generated stub with the token attached: no request ids, retries or resuming. */
+  readonly rpc: Rpc;
+  private readonly retryMs: number;
+  private readonly silenceMs: number;
+
+  constructor({ url, token, protocol = "connect", retryMs = 30_000, silenceMs = 40_000 }: ClientOptions) {
+    this.url = url;
+    this.retryMs = retryMs;
+    this.silenceMs = silenceMs;
+    // fetch would reject such a header in a way that looks like a network failure.
+    if (token && !/^[\x21-\x7e]+$/.test(token)) {
+      const message = "The token holds a character that no token has. Copy it again.";
+      throw new TurnlogError(Code.Unauthenticated, "", message);
+    }
+    const transport = (protocol === "connect" ? createConnectTransport : createGrpcWebTransport)({
+      baseUrl: url,
+      useBinaryFormat: true,
+      interceptors: [
+        (next) => (request) => {
+          if (token) request.header.set("Authorization", `Bearer ${token}`);
+          return next(request);
+        },
+      ],
+    });
+    this.rpc = createClient(EncounterService, transport);
+  }
+
+  /** Makes any unary call. A missing request id is made up once, and kept through every retry. */
+  async call<M extends UnaryMethod>(
+    method: M,
+    request: RequestOf<M>,
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<ResponseOf<M>> {
+    const needsId = "requestId" in EncounterService.method[method].input.field;
+    const hasId = "requestId" in request && Boolean(request.requestId);
+    const sent = needsId && !hasId ? { ...request, requestId: newRequestId() } : request;
+    const send = this.rpc[method] as (request: unknown, options: CallOptions) => Promise<ResponseOf<M>>;
+    const deadline = Date.now() + this.retryMs;
+    for (let failures = 0; ; failures++) {
+      try {
+        return await send(sent, { signal, timeoutMs: this.silenceMs });
+      } catch (thrown) {
+        signal?.throwIfAborted();
+        const error = explain(thrown, this.url);
+        if (!error.transient || Date.now() >= deadline) throw error;
+      }
+      await backOff(failures, signal);
+    }
+  }
+
+  /** Carries out the commands as one revision, all or nothing. */
+  submit(encounterId: string, ...commands: CommandInit[]): Promise<SubmitResponse> {
+    return this.call("submit", { encounterId, commands });
+  }
+
+  /** The view now and after each change. After a break it goes on with the view of that moment. */
+  async *watchTurnOrder(encounterId: string, options: WatchOptions = {}): AsyncGenerator<View> {
+    const open = (signal: AbortSignal) => this.rpc.watchTurnOrder({ encounterId }, { signal });
+    for await (const { view } of this.follow(open, options)) if (view) yield view;
+  }
+
+  /** Every revision after `afterRevision`, once and in order, across any number of breaks. */
+  async *watchEvents(
+    encounterId: string,
+    options: WatchOptions & { afterRevision?: number; afterHead?: string } = {},
+  ): AsyncGenerator<Revision> {
+    let { afterRevision, afterHead } = options;
+    const open = (signal: AbortSignal) =>
+      this.rpc.watchEvents({ encounterId, afterRevision, afterHead }, { signal });
+    for await (const { revision } of this.follow(open, options)) {
+      if (!revision) continue;
+      [afterRevision, afterHead] = [revision.revision, revision.head];
+      yield revision;
+    }
+  }
+
+  /** An archive, a transcript, a spreadsheet or a report, whole or not at all. */
+  async export(request: RequestOf<"exportEncounter">): Promise<ExportedFile> {
+    const parts: BlobPart[] = [];
+    let [name, type] = ["", ""];
+    try {
+      for await (const part of this.rpc.exportEncounter(request)) {
+        name ||= part.fileName;
+        type ||= part.mediaType;
+        parts.push(new Uint8Array(part.data));
+      }
+    } catch (thrown) {
+      throw explain(thrown, this.url);
+    }
+    return { name, blob: new Blob(parts, { type }) };
+  }
+
+  private async *follow<T>(
+    open: (signal: AbortSignal) => AsyncIterable<T>,
+    { signal, onConnection }: WatchOptions,
+  ): AsyncGenerator<T> {
+    for (let failures = 0; !signal?.aborted; failures++) {
+      const attempt = new AbortController();
+      const hangUp = () => attempt.abort();
+      signal?.addEventListener("abort", hangUp);
+      // A connection can die without a word. The server's heartbeats are how to tell.
+      let watchdog = setTimeout(hangUp, this.silenceMs);
+      try {
+        for await (const message of open(attempt.signal)) {
+          clearTimeout(watchdog);
+          failures = 0;
+          onConnection?.(true);
+          yield message;
+          watchdog = setTimeout(hangUp, this.silenceMs);
+        }
+      } catch (thrown) {
+        const error = explain(thrown, this.url);
+        if (!error.transient) throw error;
+      } finally {
+        clearTimeout(watchdog);
+        signal?.removeEventListener("abort", hangUp);
+        hangUp();
+      }
+      if (signal?.aborted) return;
+      onConnection?.(false);
+      await backOff(failures, signal);
+    }
+  }
+}
