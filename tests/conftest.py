@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.postgres import Postgres
 from tests.server import Server
 from turnlog_service.systems import registry
 
@@ -32,3 +33,16 @@ def own_server(tmp_path):
     """A real server that a test may stop, kill and restart."""
     with Server(tmp_path / "data") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One cluster. A test that stops it starts it again."""
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def database(postgres):
+    """The URL of an empty PostgreSQL database."""
+    return postgres.new_database()

@@ -1,0 +1,86 @@
+"""A PostgreSQL cluster of the tests' own, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import psycopg
+import pytest
+
+PASSWORD = "hunter2-of-the-database"
+
+
+def _programs():
+    """Debian keeps the server's programs off the PATH."""
+    folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+    initdb = shutil.which("initdb", path=os.pathsep.join(folders))
+    if not initdb:
+        pytest.skip("PostgreSQL is not installed")
+    return Path(initdb).resolve().parent
+
+
+class Postgres:
+    """A restart keeps the data and the port."""
+
+    def __init__(self):
+        self._programs = _programs()
+        # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
+        self._user = "postgres" if os.geteuid() == 0 else None
+        self._folder = Path(tempfile.mkdtemp(prefix="turnlog-postgres-"))
+        self._numbers = count(1)
+        self.running = False
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        (self._folder / "password").write_text(PASSWORD)
+        (self._folder / "password").chmod(0o644)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self._run("initdb", "-U", "turnlog", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "-N")
+
+    def _run(self, program, *arguments):
+        done = subprocess.run(
+            [self._programs / program, "-D", "data", *arguments],
+            cwd=self._folder,
+            user=self._user,
+            env=os.environ | {"LC_ALL": "C"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def url(self, database="postgres", port=None):
+        return f"postgresql://turnlog:{PASSWORD}@127.0.0.1:{port or self.port}/{database}"
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = f"test{next(self._numbers)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "-w", "-l", "log", "-o", options, "start")
+        self.running = True
+        return self
+
+    def stop(self, mode="fast"):
+        """The mode "immediate" is a crash: the next start recovers from the write-ahead log."""
+        self._run("pg_ctl", "-w", "-m", mode, "stop")
+        self.running = False
+
+    def restart(self, mode="immediate"):
+        self.stop(mode)
+        self.start()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        if self.running:
+            self.stop("immediate")
+        shutil.rmtree(self._folder)
