@@ -1,23 +1,101 @@
 """The `turnlog` command."""
 
+import io
+import os
+import signal
 import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-import typer
-
-from turnlog_service.cli import serve
+from turnlog_service.cli.terminal import plain
 from turnlog_service.refusal import Refusal
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(serve.serve)
+if TYPE_CHECKING:
+    import typer
+
+# Each module's `app` has its commands. They are listed under these headings, in this order.
+_MODULES = {
+    "serve": "Start here",
+    "dice": "Start here",
+    "systems": "Start here",
+    "demo": "Start here",
+    "encounters": "Encounters",
+    "combatants": "Combatants",
+    "roster": "Combatants",
+    "rounds": "Rounds and turns",
+    "vitals": "Hit points and effects",
+    "history": "Looking and looking back",
+    "people": "People",
+    "audit": "Audit",
+    "database": "Database",
+}
 
 
-@app.callback()
-def _turnlog() -> None:
-    """An event-sourced encounter service for tabletop role-playing games."""
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("turnlog", version("turnlog"))
+        sys.exit()
+
+
+def build(wanted: str = "") -> "typer.Typer":
+    """The command line. To start quickly it holds only the wanted command, if there is one of that name."""
+    import typer
+
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+    def turnlog(
+        version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
+    ) -> None:
+        """An event-sourced encounter service for tabletop role-playing games."""
+
+    for name, heading in _MODULES.items():
+        if not find_spec(f"{__name__}.{name}"):
+            continue
+        module = import_module(f"{__name__}.{name}")
+        if name == "serve":
+            part = typer.Typer()
+            part.command()(module.serve)
+        else:
+            part = module.app
+        app.registered_groups += part.registered_groups
+        for command in part.registered_commands:
+            assert command.callback
+            command.name = command.name or command.callback.__name__.replace("_", "-")
+            command.rich_help_panel = heading
+            if command.name == wanted:
+                app.registered_commands = [command]
+                return app
+            app.registered_commands.append(command)
+    return app
 
 
 def main() -> None:
+    # gRPC's own log would bury the one message that a failure gets.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        try:
+            for argument in sys.argv:
+                argument.encode()
+        except UnicodeEncodeError:
+            sys.exit("turnlog: The command line is not valid UTF-8. Set the terminal to UTF-8.")
+        try:
+            build(*sys.argv[1:2])(prog_name="turnlog")
+        finally:
+            sys.stdout.flush()
     except Refusal as refusal:
-        sys.exit(f"turnlog: {refusal.message}")
+        sys.exit(f"turnlog: {plain(refusal.message)}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"turnlog: {plain(place)}{error.strerror or error}.")

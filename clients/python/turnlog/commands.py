@@ -1,0 +1,251 @@
+"""A builder for each command, to send several as one revision with `submit`.
+
+Each is also a method of the clients, with the encounter's id first. `command.proto` has the contracts.
+Where dice go, a number, an expression such as "2d6+3", or a `Dice` with entered faces will do.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from turnlog.v1 import combatant_pb2 as combatant
+from turnlog.v1.combatant_pb2 import Entry, Sheet
+from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command, Outcome, Settings
+from turnlog.v1.dice_pb2 import Dice
+from turnlog.v1.effect_pb2 import UNTIL_UNSPECIFIED, Until
+
+Amount: TypeAlias = int | str | Dice
+# One id, or several.
+Ids: TypeAlias = str | Sequence[str]
+
+
+def _command(kind: str, /, **fields: Any) -> Command:
+    of_kind: dict[str, Any] = {kind: fields}
+    return Command(**of_kind)
+
+
+def _dice(amount: Amount | None) -> Dice | None:
+    return Dice(expression=str(amount)) if isinstance(amount, int | str) else amount
+
+
+def _ids(ids: Ids) -> Sequence[str]:
+    return [ids] if isinstance(ids, str) else ids
+
+
+def add_combatants(*entries: Entry | Sheet) -> Command:
+    """Adds combatants. A name such as "Goblin x6" makes a numbered group."""
+    return _command(
+        "add_combatants", entries=[Entry(sheet=e) if isinstance(e, Sheet) else e for e in entries]
+    )
+
+
+def edit_combatant(combatant_id: str, sheet: Sheet, *, fields: Sequence[str] = ()) -> Command:
+    """Changes what is set in `sheet`, or else replaces the named `fields`."""
+    return _command("edit_combatant", combatant_id=combatant_id, sheet=sheet, fields=fields)
+
+
+def hide(combatant_id: str, *, until_first_turn: bool = False) -> Command:
+    """Keeps a combatant from the players."""
+    visibility = combatant.VISIBILITY_ON_FIRST_TURN if until_first_turn else combatant.VISIBILITY_HIDDEN
+    return edit_combatant(combatant_id, Sheet(visibility=visibility))
+
+
+def reveal(combatant_id: str) -> Command:
+    """Shows a hidden combatant to the players."""
+    return edit_combatant(combatant_id, Sheet(visibility=combatant.VISIBILITY_VISIBLE))
+
+
+def remove_combatants(combatant_ids: Ids) -> Command:
+    """Takes combatants out."""
+    return _command("remove_combatants", combatant_ids=_ids(combatant_ids))
+
+
+def set_side(
+    name: str,
+    *,
+    stance: combatant.Stance.ValueType = combatant.STANCE_UNSPECIFIED,
+    coalition: str = "",
+    rename: str = "",
+) -> Command:
+    """Adds or changes a side."""
+    side = combatant.Side(name=rename or name, stance=stance, coalition=coalition)
+    return _command("set_side", name=name if rename else "", side=side)
+
+
+def remove_side(name: str) -> Command:
+    """Removes a side that has no members."""
+    return _command("remove_side", name=name)
+
+
+def set_group(name: str, *, separate_initiative: bool = False, rename: str = "") -> Command:
+    """Adds or changes a group."""
+    group = combatant.Group(name=rename or name, separate_initiative=separate_initiative)
+    return _command("set_group", name=name if rename else "", group=group)
+
+
+def remove_group(name: str) -> Command:
+    """Dissolves a group."""
+    return _command("remove_group", name=name)
+
+
+def configure(
+    *, name: str = "", settings: Settings | None = None, options: Mapping[str, Any] | None = None
+) -> Command:
+    """Replaces the name, all settings or all options. What is left out stays."""
+    return _command("configure", name=name, settings=settings, options=options)
+
+
+def start_fight() -> Command:
+    """Opens round 1."""
+    return _command("start_fight")
+
+
+def declare(
+    combatant_ids: Ids = (),
+    declaration: Mapping[str, Any] | None = None,
+    *,
+    group: str = "",
+    repeat: bool = False,
+    nothing: bool = False,
+    round: int = 0,
+) -> Command:
+    """Says what combatants mean to do this round, by the system's declaration form."""
+    what = {"declaration": declaration, "repeat": repeat, "nothing": nothing}
+    return _command("declare", combatant_ids=_ids(combatant_ids), group=group, round=round, **what)
+
+
+def roll_due(*, prompt_id: str = "", combatant_id: str = "", faces: Sequence[int] = ()) -> Command:
+    """Makes the rolls that are due, or enters the faces of one."""
+    return _command("roll_due", prompt_id=prompt_id, combatant_id=combatant_id, faces=faces)
+
+
+def choose(prompt_id: str, option_id: str) -> Command:
+    """Answers a choice."""
+    return _command("choose", prompt_id=prompt_id, option_id=option_id)
+
+
+def record_action(
+    turn: int,
+    actor_id: str,
+    kind: str,
+    *,
+    name: str = "",
+    target_ids: Ids = (),
+    outcome: Outcome.ValueType = OUTCOME_UNSPECIFIED,
+    reaction: bool = False,
+    roll: Amount | None = None,
+    damage: Amount | None = None,
+    damage_type: str = "",
+) -> Command:
+    """Records an action in the turn `View.turn`, or a reaction."""
+    action = {"turn": turn, "actor_id": actor_id, "kind": kind, "name": name, "reaction": reaction}
+    result = {"outcome": outcome, "roll": _dice(roll), "damage": _dice(damage), "damage_type": damage_type}
+    return _command("record_action", target_ids=_ids(target_ids), **action, **result)
+
+
+def end_turn(turn: int, combatant_id: str = "") -> Command:
+    """Ends the turn `View.turn`, or one actor's part in it."""
+    return _command("end_turn", turn=turn, combatant_id=combatant_id)
+
+
+def move_on(turn: int) -> Command:
+    """Goes on from `View.turn` without the answers that are missing."""
+    return _command("move_on", turn=turn)
+
+
+def move_in_order(combatant_id: str, before_slot_id: str = "", *, whole_slot: bool = False) -> Command:
+    """Moves a combatant before a slot, or to the round's end, as a recorded override."""
+    return _command(
+        "move_in_order", combatant_id=combatant_id, before_slot_id=before_slot_id, whole_slot=whole_slot
+    )
+
+
+def reset_round(turn: int, *, reroll: bool = False) -> Command:
+    """Starts the present round again."""
+    return _command("reset_round", turn=turn, reroll=reroll)
+
+
+def end_fight() -> Command:
+    """Ends the fight and reveals the open seed."""
+    return _command("end_fight")
+
+
+def roll_dice(dice: Amount, *, combatant_id: str = "", purpose: str = "") -> Command:
+    """Records any roll."""
+    return _command("roll_dice", dice=_dice(dice), combatant_id=combatant_id, purpose=purpose)
+
+
+def damage(
+    target_ids: Ids, amount: Amount, damage_type: str = "", *, source_id: str = "", half_target_ids: Ids = ()
+) -> Command:
+    """Deals damage, rolled once for all."""
+    targets = {"target_ids": _ids(target_ids), "half_target_ids": _ids(half_target_ids)}
+    return _command("damage", amount=_dice(amount), damage_type=damage_type, source_id=source_id, **targets)
+
+
+def heal(target_ids: Ids, amount: Amount, *, source_id: str = "", temporary: bool = False) -> Command:
+    """Restores hit points, or grants temporary ones."""
+    return _command(
+        "heal", target_ids=_ids(target_ids), amount=_dice(amount), source_id=source_id, temporary=temporary
+    )
+
+
+def set_vitals(
+    combatant_id: str, *, hp: int | None = None, temp_hp: int | None = None, defeated: bool | None = None
+) -> Command:
+    """Corrects vitals directly. What is left out stays."""
+    return _command("set_vitals", combatant_id=combatant_id, hp=hp, temp_hp=temp_hp, defeated=defeated)
+
+
+def apply_effect(
+    name: str,
+    bearer_ids: Ids,
+    *,
+    source_id: str = "",
+    rounds: int = 0,
+    until: Until.ValueType = UNTIL_UNSPECIFIED,
+    whose_turn: str = "",
+    concentration: bool = False,
+    incapacitates: bool = False,
+    secret: bool = False,
+) -> Command:
+    """Puts an effect on combatants: for some rounds, until a turn starts or ends, or until it is removed."""
+    duration = {"rounds": rounds, "until": until, "combatant_id": whose_turn}
+    marks = {"concentration": concentration, "incapacitates": incapacitates, "secret": secret}
+    return _command(
+        "apply_effect",
+        name=name,
+        bearer_ids=_ids(bearer_ids),
+        source_id=source_id,
+        duration=duration,
+        **marks,
+    )
+
+
+def remove_effect(effect_id: str, *, end_concentration: bool = False) -> Command:
+    """Ends an effect early."""
+    return _command("remove_effect", effect_id=effect_id, end_concentration=end_concentration)
+
+
+def add_note(text: str, *, public: bool = False) -> Command:
+    """Writes a note into the log."""
+    return _command("add_note", text=text, public=public)
+
+
+def undo(revision: int = 0) -> Command:
+    """Takes back the latest revision. Give `View.undo_revision` to be sure which."""
+    return _command("undo", revision=revision)
+
+
+def redo(revision: int = 0) -> Command:
+    """Restores the revision undone last. Give `View.redo_revision` to be sure which."""
+    return _command("redo", revision=revision)
+
+
+def add_entropy(text: str) -> Command:
+    """Mixes text into all later rolls."""
+    return _command("add_entropy", text=text)
+
+
+def rotate_seed() -> Command:
+    """Reveals the seeds used so far and commits to new ones."""
+    return _command("rotate_seed")

@@ -1,0 +1,43 @@
+"""The one error that the clients raise."""
+
+from typing import Any
+
+import grpc
+
+
+class TurnlogError(Exception):
+    """A call that failed. `message` names the cause and the way out.
+
+    `reason` is the server's word for the cause, such as "UNKNOWN_COMBATANT". It is `UNREACHABLE` when no
+    answer came, and a write may then have been stored: send it again with the same `request_id` to find out.
+    """
+
+    UNREACHABLE = "UNREACHABLE"
+
+    def __init__(self, code: grpc.StatusCode, reason: str, message: str, request_id: str = "") -> None:
+        super().__init__(code, reason, message, request_id)
+        self.code = code
+        self.reason = reason
+        self.message = message
+        self.request_id = request_id
+
+    def __str__(self) -> str:
+        return self.message
+
+
+NO_ANSWER = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.DEADLINE_EXCEEDED}
+
+
+def from_rpc(error: Any, address: str, request_id: str) -> TurnlogError:
+    """Takes a failed call of either `grpc` or `grpc.aio`, which share methods but no type."""
+    from google.rpc import error_details_pb2, status_pb2
+
+    code, message, info = error.code(), error.details() or "", error_details_pb2.ErrorInfo()
+    for key, value in error.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            for detail in status_pb2.Status.FromString(value).details:
+                detail.Unpack(info)
+    if not info.reason and code in NO_ANSWER:
+        message = f"No answer from turnlog at {address}: {message}"
+        return TurnlogError(code, TurnlogError.UNREACHABLE, message, request_id)
+    return TurnlogError(code, info.reason or code.name, message, request_id)

@@ -1,0 +1,81 @@
+"""The methods that both clients have."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from typing import Concatenate, ParamSpec
+
+from turnlog import commands, rpcs
+from turnlog.plans import Call, Step, Stream
+from turnlog.v1.command_pb2 import Command
+from turnlog.v1.encounter_pb2 import SubmitResponse
+
+P = ParamSpec("P")
+
+
+def _submitting(build: Callable[P, Command]) -> Call[Concatenate[str, P], SubmitResponse]:
+    def plan(encounter_id: str, /, *args: P.args, **kwargs: P.kwargs) -> Step[SubmitResponse]:
+        return rpcs.submit(encounter_id, build(*args, **kwargs))
+
+    # So that `help()` shows the builder's parameters.
+    first = Parameter("encounter_id", Parameter.POSITIONAL_ONLY, annotation=str)
+    plan.__name__, plan.__doc__ = build.__name__, build.__doc__
+    vars(plan)["__signature__"] = signature(plan).replace(
+        parameters=[first, *signature(build).parameters.values()]
+    )
+    return Call(plan)
+
+
+class Methods:
+    list_systems = Call(rpcs.list_systems)
+    create_encounter = Call(rpcs.create_encounter)
+    get_encounter = Call(rpcs.get_encounter)
+    list_encounters = Stream(rpcs.list_encounters)
+    submit = Call(rpcs.submit)
+    submit_stream = Stream(rpcs.submit_stream)
+    list_events = Stream(rpcs.list_events)
+    watch_turn_order = Stream(rpcs.watch_turn_order)
+    watch_events = Stream(rpcs.watch_events)
+    get_caller = Call(rpcs.get_caller)
+    invite = Call(rpcs.invite)
+    list_participants = Call(rpcs.list_participants)
+    assign_combatants = Call(rpcs.assign_combatants)
+    revoke = Call(rpcs.revoke)
+    fork_encounter = Call(rpcs.fork_encounter)
+    export_encounter = Stream(rpcs.export_encounter)
+    import_encounter = Call(rpcs.import_encounter)
+    delete_encounter = Call(rpcs.delete_encounter)
+    back_up = Stream(rpcs.back_up)
+    read_roster = Call(rpcs.read_roster)
+    get_roll20_turn_order = Call(rpcs.get_roll20_turn_order)
+
+    add_combatants = _submitting(commands.add_combatants)
+    edit_combatant = _submitting(commands.edit_combatant)
+    hide = _submitting(commands.hide)
+    reveal = _submitting(commands.reveal)
+    remove_combatants = _submitting(commands.remove_combatants)
+    set_side = _submitting(commands.set_side)
+    remove_side = _submitting(commands.remove_side)
+    set_group = _submitting(commands.set_group)
+    remove_group = _submitting(commands.remove_group)
+    configure = _submitting(commands.configure)
+    start_fight = _submitting(commands.start_fight)
+    declare = _submitting(commands.declare)
+    roll_due = _submitting(commands.roll_due)
+    choose = _submitting(commands.choose)
+    record_action = _submitting(commands.record_action)
+    end_turn = _submitting(commands.end_turn)
+    move_on = _submitting(commands.move_on)
+    move_in_order = _submitting(commands.move_in_order)
+    reset_round = _submitting(commands.reset_round)
+    end_fight = _submitting(commands.end_fight)
+    roll_dice = _submitting(commands.roll_dice)
+    damage = _submitting(commands.damage)
+    heal = _submitting(commands.heal)
+    set_vitals = _submitting(commands.set_vitals)
+    apply_effect = _submitting(commands.apply_effect)
+    remove_effect = _submitting(commands.remove_effect)
+    add_note = _submitting(commands.add_note)
+    undo = _submitting(commands.undo)
+    redo = _submitting(commands.redo)
+    add_entropy = _submitting(commands.add_entropy)
+    rotate_seed = _submitting(commands.rotate_seed)

@@ -1,0 +1,273 @@
+"""A plan for each RPC: what to send, what to hand back, and where to resume."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+from uuid import uuid4
+
+from turnlog.plans import Step
+from turnlog.v1 import access_pb2 as access
+from turnlog.v1 import audit_pb2 as audit
+from turnlog.v1 import encounter_pb2 as pb
+from turnlog.v1 import roster_pb2 as roster
+from turnlog.v1.command_pb2 import Command, Settings
+from turnlog.v1.log_pb2 import Revision
+from turnlog.v1.system_pb2 import SystemDescription
+from turnlog.v1.view_pb2 import View
+
+_UPLOAD_BYTES = 2**20
+
+
+def _request(kind: type[Any], request_id: str, **fields: Any) -> Any:
+    return kind(request_id=request_id or uuid4().hex, **fields)
+
+
+def _whole(response: Any) -> list[Any]:
+    return [response]
+
+
+def _view(response: Any) -> list[View]:
+    return [response.view]
+
+
+def _participant(response: Any) -> list[access.Participant]:
+    return [response.participant]
+
+
+def list_systems() -> Step[list[SystemDescription]]:
+    """The initiative systems and their forms."""
+    return Step(pb.ListSystemsRequest(), lambda response: [list(response.systems)])
+
+
+def create_encounter(
+    system_id: str,
+    name: str = "",
+    *,
+    options: Mapping[str, Any] | None = None,
+    settings: Settings | None = None,
+    commands: Iterable[Command] = (),
+    request_id: str = "",
+) -> Step[View]:
+    """Makes an encounter. Its id is the view's `encounter_id`."""
+    fields = {"system_id": system_id, "name": name, "options": options, "settings": settings}
+    return Step(_request(pb.CreateEncounterRequest, request_id, commands=commands, **fields), _view)
+
+
+def get_encounter(encounter_id: str, *, revision: int | None = None, round: int | None = None) -> Step[View]:
+    """The encounter now, after a revision, or as a round began."""
+    return Step(pb.GetEncounterRequest(encounter_id=encounter_id, revision=revision, round=round), _view)
+
+
+def list_encounters(*, page_size: int = 0) -> Iterator[Step[pb.EncounterSummary]]:
+    """Every encounter, newest first."""
+    request = pb.ListEncountersRequest(page_size=page_size)
+
+    def take(page: pb.ListEncountersResponse) -> Iterable[pb.EncounterSummary]:
+        request.page_token = page.next_page_token
+        return page.encounters
+
+    yield Step(request, take)
+    while request.page_token:
+        yield Step(request, take)
+
+
+def submit(
+    encounter_id: str, *commands: Command, brief: bool = False, request_id: str = ""
+) -> Step[pb.SubmitResponse]:
+    """Carries out the commands as one revision, all or nothing."""
+    request = _request(
+        pb.SubmitRequest, request_id, encounter_id=encounter_id, commands=commands, brief=brief
+    )
+    return Step(request, _whole)
+
+
+def submit_stream(
+    requests: Iterable[pb.SubmitRequest] | AsyncIterable[pb.SubmitRequest],
+) -> Iterator[Step[pb.SubmitStreamResponse]]:
+    """Answers each request in order, over one call. It does not resume: send the unanswered ones again."""
+
+    def wrap(request: pb.SubmitRequest) -> pb.SubmitStreamRequest:
+        # Written into the caller's message, so that sending it again is safe.
+        request.request_id = request.request_id or uuid4().hex
+        return pb.SubmitStreamRequest(request=request)
+
+    def upload() -> Iterator[pb.SubmitStreamRequest] | AsyncIterator[pb.SubmitStreamRequest]:
+        if isinstance(requests, AsyncIterable):
+            return (wrap(request) async for request in requests)
+        return map(wrap, requests)
+
+    yield Step(pb.SubmitStreamRequest(), _whole, upload, repeatable=False)
+
+
+def list_events(
+    encounter_id: str,
+    *,
+    after_revision: int = 0,
+    round: int | None = None,
+    combatant_id: str = "",
+    sender: str = "",
+    kinds: Sequence[str] = (),
+    page_size: int = 0,
+) -> Iterator[Step[Revision]]:
+    """The history up to now, oldest first, with only the events that pass every filter."""
+    request = pb.ListEventsRequest(
+        encounter_id=encounter_id,
+        after_revision=after_revision,
+        round=round,
+        combatant_id=combatant_id,
+        sender=sender,
+        kinds=kinds,
+        page_size=page_size,
+    )
+
+    def take(page: pb.ListEventsResponse) -> Iterable[Revision]:
+        request.after_revision = page.next_after_revision
+        return page.revisions
+
+    yield Step(request, take)
+    while request.after_revision:
+        yield Step(request, take)
+
+
+def _knock() -> Step[Any]:
+    """Goes before a watch, which would wait for ever on a wrong address."""
+    return Step(access.GetCallerRequest(), lambda response: ())
+
+
+def watch_turn_order(encounter_id: str) -> Iterator[Step[View]]:
+    """The view now and after each change, through restarts of the server. A slow reader skips ahead."""
+    shown = View()
+
+    def take(response: pb.WatchTurnOrderResponse) -> Iterator[View]:
+        # A resumed stream opens with the present view, which the caller may have already.
+        if response.HasField("view") and response.view != shown:
+            shown.CopyFrom(response.view)
+            yield response.view
+
+    yield _knock()
+    yield Step(pb.WatchTurnOrderRequest(encounter_id=encounter_id), take, endless=True)
+
+
+def watch_events(
+    encounter_id: str, *, after_revision: int = 0, after_head: str = ""
+) -> Iterator[Step[Revision]]:
+    """Every revision after one, past and future, once each and in order, through restarts of the server."""
+    request = pb.WatchEventsRequest(
+        encounter_id=encounter_id, after_revision=after_revision, after_head=after_head
+    )
+
+    def take(response: pb.WatchEventsResponse) -> Iterator[Revision]:
+        if response.HasField("revision"):
+            request.after_revision, request.after_head = response.revision.revision, response.revision.head
+            yield response.revision
+
+    yield _knock()
+    yield Step(request, take, endless=True)
+
+
+def get_caller() -> Step[access.Participant]:
+    """Whose token this is, and for which encounter."""
+    return Step(access.GetCallerRequest(), _participant)
+
+
+def invite(
+    encounter_id: str,
+    name: str = "",
+    *,
+    role: access.Role.ValueType = access.ROLE_PLAYER,
+    combatant_ids: Sequence[str] = (),
+    request_id: str = "",
+) -> Step[access.InviteResponse]:
+    """Makes a token for one encounter."""
+    fields = {"encounter_id": encounter_id, "name": name, "role": role, "combatant_ids": combatant_ids}
+    return Step(_request(access.InviteRequest, request_id, **fields), _whole)
+
+
+def list_participants(encounter_id: str) -> Step[list[access.Participant]]:
+    """Who was invited, oldest first."""
+    request = access.ListParticipantsRequest(encounter_id=encounter_id)
+    return Step(request, lambda response: [list(response.participants)])
+
+
+def assign_combatants(
+    encounter_id: str, participant_id: str, combatant_ids: Sequence[str]
+) -> Step[access.Participant]:
+    """Replaces a player's combatants."""
+    request = access.AssignCombatantsRequest(
+        encounter_id=encounter_id, participant_id=participant_id, combatant_ids=combatant_ids
+    )
+    return Step(request, _participant)
+
+
+def revoke(encounter_id: str, participant_id: str) -> Step[access.Participant]:
+    """Ends a token and its open streams."""
+    return Step(access.RevokeRequest(encounter_id=encounter_id, participant_id=participant_id), _participant)
+
+
+def fork_encounter(
+    encounter_id: str,
+    *,
+    revision: int = 0,
+    name: str = "",
+    survivors: bool = False,
+    system_id: str = "",
+    options: Mapping[str, Any] | None = None,
+    request_id: str = "",
+) -> Step[View]:
+    """Starts a new encounter from a point of an old one, or with its survivors."""
+    source = {"encounter_id": encounter_id, "revision": revision, "survivors": survivors}
+    fork = {"name": name, "system_id": system_id, "options": options}
+    return Step(_request(audit.ForkEncounterRequest, request_id, **source, **fork), _view)
+
+
+def _download(request: Any) -> Step[Any]:
+    def take(part: Any) -> list[Any]:
+        step.repeatable = False
+        return [part]
+
+    step: Step[Any] = Step(request, take)
+    return step
+
+
+def export_encounter(
+    encounter_id: str,
+    format: audit.ExportFormat.ValueType = audit.EXPORT_FORMAT_ARCHIVE,
+    *,
+    as_spectator: bool = False,
+) -> Iterator[Step[audit.ExportEncounterResponse]]:
+    """The parts of a file. Join their `data`."""
+    yield _download(
+        audit.ExportEncounterRequest(encounter_id=encounter_id, format=format, as_spectator=as_spectator)
+    )
+
+
+def import_encounter(archive: bytes, *, request_id: str = "") -> Step[audit.ImportEncounterResponse]:
+    """Takes in a game master's archive, all or nothing."""
+    first = _request(audit.ImportEncounterRequest, request_id)
+
+    def upload() -> Iterator[audit.ImportEncounterRequest]:
+        for start in range(0, len(archive) or 1, _UPLOAD_BYTES):
+            data = archive[start : start + _UPLOAD_BYTES]
+            yield audit.ImportEncounterRequest(request_id=first.request_id, data=data)
+
+    return Step(first, _whole, upload)
+
+
+def delete_encounter(encounter_id: str) -> Step[None]:
+    """Removes an encounter for good. NOT_FOUND can also mean that an unanswered attempt removed it."""
+    return Step(audit.DeleteEncounterRequest(encounter_id=encounter_id), lambda response: [None])
+
+
+def back_up() -> Iterator[Step[audit.BackUpResponse]]:
+    """The parts of a copy of the whole store. Join their `data`."""
+    yield _download(audit.BackUpRequest())
+
+
+def read_roster(data: bytes, picks: Sequence[str] = ()) -> Step[roster.ReadRosterResponse]:
+    """What a file would import. Give its `entries` to `add_combatants`."""
+    return Step(roster.ReadRosterRequest(data=data, picks=picks), _whole)
+
+
+def get_roll20_turn_order(encounter_id: str) -> Step[str]:
+    """The turn order as Roll20's `turnorder`."""
+    request = roster.GetRoll20TurnOrderRequest(encounter_id=encounter_id)
+    return Step(request, lambda response: [response.turnorder])

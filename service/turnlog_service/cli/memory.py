@@ -1,0 +1,41 @@
+"""What the command remembers between runs, in the data folder."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from turnlog_service.refusal import not_now
+
+_FILE = "cli.json"
+
+
+class Joined(msgspec.Struct):
+    server: str
+    token: str
+    tls: bool = False
+    tls_ca: str = ""
+
+
+class Memory(msgspec.Struct):
+    joined: Joined | None = None
+    # The current encounter's id, by server.
+    encounters: dict[str, str] = {}
+
+
+def recall(data: Path) -> Memory:
+    try:
+        return msgspec.json.decode((data / _FILE).read_bytes(), type=Memory)
+    except FileNotFoundError:
+        return Memory()
+    except msgspec.DecodeError:
+        raise not_now("BAD_MEMORY", f"{data / _FILE} is damaged. Delete it.") from None
+
+
+def keep(data: Path, memory: Memory) -> None:
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A temporary file is readable by its owner alone, as a token needs.
+    with tempfile.NamedTemporaryFile(dir=data, delete=False) as file:
+        file.write(msgspec.json.encode(memory))
+    os.replace(file.name, data / _FILE)
