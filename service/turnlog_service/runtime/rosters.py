@@ -1,8 +1,28 @@
 """The calls that read and write other programs' files."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from turnlog.v1 import roster_pb2 as pb
+from turnlog_service.rosters import read_roster, roll20
+from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.node import Node
 
 
 class RosterCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
+        # One file at a time, since a parsed file takes many times its size.
+        self._reader = ThreadPoolExecutor(1, "roster")
+
+    async def read_roster(self, request: pb.ReadRosterRequest, grant: Grant) -> pb.ReadRosterResponse:
+        grant.check_game_master()
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._reader, lambda: read_roster(request.data, request.picks))
+
+    async def get_roll20_turn_order(
+        self, request: pb.GetRoll20TurnOrderRequest, grant: Grant
+    ) -> pb.GetRoll20TurnOrderResponse:
+        room = await self._node.current(grant, request.encounter_id)
+        view = room.view_of(grant.caller, *await room.at(room.state.revision))
+        return pb.GetRoll20TurnOrderResponse(turnorder=roll20.turnorder(view))

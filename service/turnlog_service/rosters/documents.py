@@ -1,0 +1,66 @@
+"""JSON files: finds the records that a reader knows, however they are wrapped."""
+
+import re
+from contextlib import suppress
+
+import msgspec
+
+from turnlog_service.refusal import over_limit
+from turnlog_service.rosters import five_e_database, foundry, improved_initiative, open5e, roll20
+from turnlog_service.rosters.reading import Reading, unreadable
+from turnlog_service.rosters.records import Record
+
+# Open5e's records have the fewest marks of their own, so it follows 5e-database.
+_READERS = (five_e_database, open5e, improved_initiative, foundry, roll20)
+_JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|"?\[\s*(?:[\[\]{"]|$))')
+_MAX_WRAPPERS = 8
+# Parsed JSON takes up to thirty times its size, so these bound memory and time where the file's size does not.
+_MAX_VALUES = 3_000_000
+_MAX_SEARCHED = 200_000
+
+
+def is_json(text: str) -> bool:
+    return bool(_JSON.match(text))
+
+
+class _Search:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._values = 0
+        self._searched = 0
+
+    def parse(self, text: str) -> object:
+        self._values += sum(map(text.count, ",[{"))
+        if self._values > _MAX_VALUES:
+            raise over_limit(f"A JSON roster may hold at most {_MAX_VALUES:,} values. Split it.")
+        return msgspec.json.decode(text)
+
+    def visit(self, value: object, depth: int = 0) -> None:
+        """Pages, dumps, exports and backups are lists, objects, and JSON inside strings."""
+        self._searched += 1
+        if self._searched > _MAX_SEARCHED:
+            raise over_limit(f"The file has over {_MAX_SEARCHED:,} values that are no combatants. Trim it.")
+        if isinstance(value, str) and is_json(value):
+            with suppress(msgspec.DecodeError):
+                value = self.parse(value)
+        if not isinstance(value, dict | list) or depth > _MAX_WRAPPERS:
+            return
+        record = Record(value)
+        if reader := next((reader for reader in _READERS if reader.recognises(record)), None):
+            self._reading.formats[reader.FORMAT] = None
+            reader.read(record, self._reading)
+            return
+        if record.has("results") and record["next"]:
+            self._reading.remark("This is one page of a longer list.")
+        for inner in value.values() if isinstance(value, dict) else value:
+            self.visit(inner, depth + 1)
+
+
+def read(text: str, reading: Reading) -> None:
+    search = _Search(reading)
+    try:
+        search.visit(search.parse(text))
+    except msgspec.DecodeError as error:
+        raise unreadable(f"The file's JSON is damaged: {error}. Export it again.") from None
+    except RecursionError:
+        raise unreadable("The file's JSON is nested too deeply. Export it again.") from None
