@@ -23,7 +23,10 @@ def _text(data: bytes) -> str:
     try:
         return data.decode(found or "")
     except (LookupError, UnicodeError):
-        raise unreadable("The file is not text or xlsx. Save it as xlsx, CSV (UTF-8) or JSON.") from None
+        message = (
+            "The file is not text or xlsx, or holds control codes. Save it as xlsx, CSV (UTF-8) or JSON."
+        )
+        raise unreadable(message) from None
 
 
 def read_roster(data: bytes, picks: Sequence[str] = ()) -> ReadRosterResponse:

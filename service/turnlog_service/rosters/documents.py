@@ -14,7 +14,7 @@ from turnlog_service.rosters.records import Record
 _READERS = (five_e_database, open5e, improved_initiative, foundry, roll20)
 _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|"?\[\s*(?:[\[\]{"]|$))')
 _MAX_WRAPPERS = 8
-# Parsed JSON takes up to thirty times its size, so these bound memory and time where the file's size does not.
+# Parsed JSON takes up to thirty times its size, so the limit on a file's size is not enough.
 _MAX_VALUES = 3_000_000
 _MAX_SEARCHED = 200_000
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog_service.encounter import limits
@@ -9,6 +10,7 @@ from turnlog_service.encounter.combatants import split_count
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _WHOLE = re.compile(r"([+-]?) ?([0-9]{1,3}(?:[, '\u2019][0-9]{3})+|[0-9]{1,7})(?:[.,]0{1,2})?")
+_SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]+)?[eE]\+[0-9]{2}")
 _DICE = r"(?:[1-9][0-9]?|[1-4][0-9]{2})?d[1-9][0-9]{0,2}"
 _HIT_DICE = re.compile(rf"{_DICE}(?:\+{_DICE})?(?:[+-][0-9]{{1,5}})?")
 _COUNT_FIRST = re.compile(r"([0-9]{1,9}) ?[x\u00d7] (.+)", re.IGNORECASE)
@@ -21,6 +23,8 @@ def plain(text: str) -> str:
 
 
 def whole_number(text: str) -> int | None:
+    if _SCIENTIFIC.fullmatch(text):
+        text = f"{Decimal(text).normalize():f}"
     match = _WHOLE.fullmatch(plain(text))
     if not match:
         return None

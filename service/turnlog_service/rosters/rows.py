@@ -52,8 +52,10 @@ class Row(Struct, frozen=True):
 
     def read(self, meaning: str, parse: Callable[[str], T]) -> T | None:
         text = self.text(meaning)
+        if len(text) > limits.MAX_NOTE:
+            raise self.bad(meaning, f"a cell may have at most {limits.MAX_NOTE:,} characters. Shorten it.")
         try:
-            return parse(limits.note(text)) if text else None
+            return parse(text) if text else None
         except Refusal as refusal:
             raise self.bad(meaning, refusal.message) from None
 
@@ -153,7 +155,9 @@ def entry_of(row: Row) -> Entry:
     player_character = row.read("player_character", _truth)
     if player_character is None:
         player = row.text("player").casefold()
-        player_character = player not in _GAME_MASTER if player else side.casefold() in _PARTY
+        player_character = (
+            player not in _GAME_MASTER if player else plain(side).casefold().rstrip(".:") in _PARTY
+        )
     dexterity = row.read("dexterity", _amount)
     bonuses = (
         row.read("bonus", _number),
@@ -163,17 +167,17 @@ def entry_of(row: Row) -> Entry:
     sheet = Sheet(
         name=name,
         side=side,
-        group=row.read("group", limits.name),
+        group=row.read("group", limits.name) or "",
         player_character=player_character,
         armor_class=row.read("armor_class", _number),
         dexterity=dexterity,
         initiative_bonus=next((bonus for bonus in bonuses if bonus is not None), None),
         concentration_bonus=row.read("concentration", _number),
-        surprised=row.read("surprised", _truth),
-        note=row.read("note", str),
+        surprised=bool(row.read("surprised", _truth)),
+        note=row.read("note", limits.note) or "",
     )
     for kind in ("resistances", "immunities", "vulnerabilities"):
-        notations.add_defences(sheet, kind, row.read(kind, str) or "")
+        notations.add_defences(sheet, kind, row.read(kind, limits.note) or "")
     entry = Entry(sheet=sheet, count=count, initiative=row.read("total", _total))
     hide(entry, bool(row.read("hidden", _truth)))
     _add_hit_points(row, entry)

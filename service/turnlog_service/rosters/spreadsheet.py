@@ -26,7 +26,7 @@ def filled(grid: Iterable[Sequence[str]], reading: Reading) -> Iterator[Line]:
         reading.count_cells(len(row) or 1)
         if any(row):
             cells = [unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip() for cell in row]
-            if not all(map(is_unknown, cells)):
+            if not all(is_unknown(cell) or cell.startswith("```") for cell in cells):
                 yield number, cells
 
 

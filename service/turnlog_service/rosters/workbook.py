@@ -47,7 +47,7 @@ def _sheets(data: bytes, reading: Reading) -> Iterator[tuple[str, list[spreadshe
         ).worksheets:
             if sheet.sheet_state == "visible":
                 # Some programs declare a wrong size, which would cut rows off.
-                sheet.reset_dimensions()  # type: ignore[attr-defined]
+                sheet.reset_dimensions()
                 grid = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
                 yield sheet.title, list(spreadsheet.filled(grid, reading))
     except Refusal:

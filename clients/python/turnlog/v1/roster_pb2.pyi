@@ -31,7 +31,9 @@ class ReadRosterRequest(_message.Message):
     """The file, up to 32 MiB. Its format is told from its content."""
     @_builtins.property
     def picks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Picks from a bestiary, each a name with an optional count, such as "Goblin x6". Empty takes everything."""
+        """Each a name with an optional count, such as "Goblin x6", or the name of a saved fight or a worksheet.
+        Empty takes everything.
+        """
 
     def __init__(
         self,
@@ -61,7 +63,7 @@ class ReadRosterResponse(_message.Message):
     """The format in words, such as "5e-database"."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[_combatant_pb2.Entry]:
-        """In the file's order, or that of the picks. An unknown value is absent."""
+        """In the order of the file or the picks; a saved fight in its initiative order. An unknown value is absent."""
 
     @_builtins.property
     def ignored_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

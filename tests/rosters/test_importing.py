@@ -1,0 +1,92 @@
+"""Rosters on their way into an encounter and out again, through the rules, the server and the terminal."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.rosters import files
+from tests.server import TURNLOG
+from turnlog import Client, TurnlogError, commands
+from turnlog_service.testing.play import Play
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.address, server.token) as connected:
+        yield connected
+
+
+def turnlog(*arguments, stdin=None):
+    return subprocess.run([TURNLOG, *arguments], capture_output=True, text=True, input=stdin, timeout=120)
+
+
+def test_every_format_can_be_added_under_every_system(system_id):
+    play = Play(system_id)
+    entries = [entry for content in files.FILES.values() for entry in files.read(content).entries]
+    play.do("add_combatants", entries=entries)
+    assert len(play.fight.combatants) == sum(entry.count for entry in entries)
+
+
+@pytest.mark.parametrize("system", ["dnd5e", "pf2e"])
+def test_a_fight_imported_midway_keeps_its_hit_points_and_order(system):
+    play = Play(system)
+    play.do("add_combatants", entries=files.read(files.SAVED_FIGHT).entries)
+    play.do("start_fight")
+    order = [play.fight.combatants[who] for _, actors in play.order for who in actors]
+    assert [(who.name, who.hp) for who in order] == [("Grey", 9), ("Ida", 52), ("Fen Wight", 30)]
+
+
+def test_only_a_game_master_has_files_read(server, client):
+    encounter_id = client.create_encounter("greyhawk", "Bog").encounter_id
+    assert files.numbers(client.read_roster(files.FILES["xlsx"])) == files.ROWS_MEAN
+    with Client(server.address, client.invite(encounter_id, "Ida").token) as player:
+        with pytest.raises(TurnlogError) as refused:
+            player.read_roster(files.FILES["xlsx"])
+        assert refused.value.reason == "GAME_MASTER_ONLY"
+
+
+def test_roll20_gets_its_order_back_from_the_active_turn_and_players_see_no_secret(server, client):
+    encounter_id = client.create_encounter("dnd5e", "Ford").encounter_id
+    entries = client.read_roster(files.FILES["Roll20"]).entries
+    entries[3].sheet.visibility = "VISIBILITY_HIDDEN"
+    client.submit(encounter_id, commands.add_combatants(*entries), commands.start_fight())
+    for _ in range(2):
+        client.submit(encounter_id, commands.end_turn(client.get_encounter(encounter_id).turn))
+
+    def written(token):
+        done = turnlog("roll20", "--server", server.address, "--token", token, "-e", encounter_id)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    assert written(server.token) == [
+        {"id": "-Mx01", "pr": 11, "custom": "Token -Mx01", "_pageid": "-Page"},
+        {"id": "-1", "pr": 3, "custom": "Rising tide"},
+        {"id": "-1", "pr": 19, "custom": "Ida"},
+        {"id": "-1", "pr": 11, "custom": "Grey"},
+    ]
+    seen = written(client.invite(encounter_id, "Ida").token)
+    assert [row["custom"] for row in seen] == ["Token -Mx01", "Ida", "Grey"]
+
+
+def test_the_json_has_an_object_for_each_combatant(tmp_path):
+    (tmp_path / "misnamed.json").write_bytes(files.FILES["xlsx"])
+    done = turnlog(
+        "roster", tmp_path / "misnamed.json", "--json", "--pick", "mire rat x2", "--pick", "Bog hulk"
+    )
+    found = [(one["name"], one["max_hp"], one["initiative_bonus"]) for one in json.loads(done.stdout)]
+    assert found == [("Mire rat 1", 5, 2), ("Mire rat 2", 5, 2), ("Bog hulk", None, 3)]
+
+
+def test_the_preview_shows_what_was_understood_as_plain_text():
+    shown = turnlog("roster", "-", stdin="Name,HP,Loot\n[red]Imp x2,3/7,gold").stdout
+    assert " ".join(shown.split()) == (
+        "CSV: 2 combatants Name HP AC Init bonus [red]Imp x2 3 of 7 ? ? Ignored columns: Loot"
+    )
+
+
+@pytest.mark.parametrize(("path", "message"), [("-", "Row 2, column 2"), ("missing.csv", "No such file")])
+def test_a_mistake_is_one_line_on_stderr(path, message):
+    done = turnlog("roster", path, "--json", stdin="Name,HP\nImp,lots")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert message in done.stderr
