@@ -61,7 +61,7 @@ class Link(Methods):
             raise TurnlogError(grpc.StatusCode.UNAUTHENTICATED, "BAD_TOKEN", message)
         self.address = address
         self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
-        self._timeout, self._retry_for, self._on_retry = timeout, retry_for, on_retry
+        self._timeout, self.retry_for, self.on_retry = timeout, retry_for, on_retry
         self._closed = False
         # A proxy's loopback is another machine's.
         options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not is_loopback(address))))
@@ -94,10 +94,10 @@ class Link(Methods):
         passing = error.code in NO_ANSWER or error.reason == "RATE_LIMITED"
         # After a broken connection the server may still count this client's old streams.
         passing |= error.reason == "TOO_MANY_WATCHERS" and len(failures) > 1
-        patient = step.endless or failures[-1] - failures[0] < self._retry_for
+        patient = step.endless or failures[-1] - failures[0] < self.retry_for
         if not (passing and patient and step.repeatable):
             raise error from None
-        if self._on_retry:
-            self._on_retry(error)
+        if self.on_retry:
+            self.on_retry(error)
         # Jitter keeps a restarted server from meeting all its watchers at once.
         return random.uniform(0.5, 1) * min(_LONGEST_PAUSE, _FIRST_PAUSE * 2.0 ** len(failures))

@@ -54,7 +54,8 @@ def create_encounter(
 
 def get_encounter(encounter_id: str, *, revision: int | None = None, round: int | None = None) -> Step[View]:
     """The encounter now, after a revision, or as a round began."""
-    return Step(pb.GetEncounterRequest(encounter_id=encounter_id, revision=revision, round=round), _view)
+    at: dict[str, Any] = {"revision": revision, "round": round}
+    return Step(pb.GetEncounterRequest(encounter_id=encounter_id, **at), _view)
 
 
 def list_encounters(*, page_size: int = 0) -> Iterator[Step[pb.EncounterSummary]]:

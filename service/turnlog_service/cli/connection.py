@@ -6,18 +6,18 @@ import re
 from collections.abc import Callable
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate
 
 import typer
 
-from turnlog_service.cli import memory, names
+from turnlog_service.cli import names
+from turnlog_service.cli.memory import Joined, Memory, keep, recall
+from turnlog_service.cli.options import spread
 from turnlog_service.cli.serve import DATA_FOLDER, GRPC_PORT
 from turnlog_service.refusal import Code, Refusal, invalid, not_now, quoted
 
 if TYPE_CHECKING:
     from turnlog import Client, TurnlogError
-
-P = ParamSpec("P")
 
 _ENCOUNTER_ID = re.compile("[0-9a-f]{16}")
 _ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{1,5})?", re.ASCII)
@@ -52,21 +52,25 @@ class Connection:
     ) -> None:
         self.data = data
         self.given_token = token
-        self.on_retry: Callable[[TurnlogError], object] = lambda error: None
         self._encounter, self._server, self._tls, self._tls_ca = encounter, server, tls, tls_ca
 
     @cached_property
-    def memory(self) -> memory.Memory:
-        return memory.recall(self.data)
+    def memory(self) -> Memory:
+        return recall(self.data)
 
-    def _from_folder(self, name: str) -> str:
+    def from_folder(self, name: str) -> str:
         file = self.data / name
         return file.read_text(errors="replace").strip() if file.exists() else ""
+
+    @property
+    def elsewhere(self) -> bool:
+        """True when a server was named or joined, and not just found in the data folder."""
+        return bool(self._server or self.memory.joined)
 
     @cached_property
     def address(self) -> str:
         joined = self.memory.joined
-        address = self._server or (joined and joined.server) or self._from_folder("grpc-address")
+        address = self._server or (joined and joined.server) or self.from_folder("grpc-address")
         found = _ADDRESS.fullmatch(address or "127.0.0.1")
         if not found:
             message = (
@@ -76,18 +80,18 @@ class Connection:
         return found[1] + (found[2] or f":{GRPC_PORT}")
 
     @cached_property
-    def credentials(self) -> memory.Joined:
+    def credentials(self) -> Joined:
         """A token that was not typed goes only to the server that it is for."""
         from turnlog.link import is_loopback
 
         known = self.memory.joined
         if known is None or known.server != self.address:
-            local = is_loopback(self.address) or self.address == self._from_folder("grpc-address")
-            owner = os.environ.get("TURNLOG_OWNER_TOKEN") or self._from_folder("owner-token") if local else ""
-            known = memory.Joined(self.address, owner)
+            local = is_loopback(self.address) or self.address == self.from_folder("grpc-address")
+            owner = os.environ.get("TURNLOG_OWNER_TOKEN") or self.from_folder("owner-token") if local else ""
+            known = Joined(self.address, owner)
         token = self.given_token.rpartition("#token=")[2] or known.token
         tls_ca = str(self._tls_ca.absolute()) if self._tls_ca else known.tls_ca
-        return memory.Joined(self.address, token, self._tls or known.tls, tls_ca)
+        return Joined(self.address, token, self._tls or known.tls, tls_ca)
 
     @cached_property
     def client(self) -> "Client":
@@ -99,7 +103,6 @@ class Connection:
             known.token,
             tls=Path(known.tls_ca).read_bytes() if known.tls_ca else known.tls,
             retry_for=_RETRY_SECONDS,
-            on_retry=lambda error: self.on_retry(error),
         )
 
     def find_encounter(self, typed: str) -> str:
@@ -132,7 +135,7 @@ class Connection:
     def remember(self, encounter_id: str) -> None:
         """Makes an encounter the current one."""
         self.memory.encounters[self.address] = encounter_id
-        memory.keep(self.data, self.memory)
+        keep(self.data, self.memory)
 
     def refusal(self, error: "TurnlogError") -> Refusal:
         """Adds the way out that only a terminal has."""
@@ -155,23 +158,20 @@ class Connection:
             self.client.close()
 
 
-def connected(command: Callable[Concatenate[Connection, P], None]) -> Callable[..., None]:
+def connected(command: Callable[Concatenate[Connection, ...], None]) -> Callable[..., None]:
     """Gives a command the shared options, as the `Connection` that is its first parameter."""
-    shared = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(Connection).parameters.values()]
-    _, *own = inspect.signature(command).parameters.values()
+    name = next(iter(inspect.signature(command).parameters))
 
     @wraps(command)
-    def run(*args: Any, **options: Any) -> None:
+    def run(**options: Any) -> None:
         from turnlog import TurnlogError
 
-        connection = Connection(**{parameter.name: options.pop(parameter.name) for parameter in shared})
+        connection = options.pop(name)
         try:
-            command(connection, *args, **options)
+            command(connection, **options)
         except TurnlogError as error:
             raise connection.refusal(error) from None
         finally:
             connection.close()
 
-    vars(run)["__signature__"] = inspect.Signature([*own, *shared])
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
-    return run
+    return spread(name)(run)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
 
 # Control characters but the line feed, and those that reorder text.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,3 +30,12 @@ def console(*, stderr: bool = False) -> "Console":
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     console(stderr=stderr).print(plain(text), style=style or None, soft_wrap=True)
+
+
+def draw(picture: "RenderableType") -> None:
+    """Prints a table or the like. In a file or a pipe its lines are not padded."""
+    if console().is_terminal:
+        console().print(picture)
+    else:
+        for line in console().render_lines(picture, pad=False):
+            print("".join(segment.text for segment in line).rstrip(), flush=True)

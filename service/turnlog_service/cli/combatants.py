@@ -1,0 +1,196 @@
+"""Commands for combatants, sides and groups."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from turnlog import commands
+from turnlog.v1 import combatant_pb2 as pb
+from turnlog_service.cli import names, render, sheets
+from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.fight import Fight
+from turnlog_service.cli.options import Picks, Roster, Several, spread
+from turnlog_service.cli.sheets import LARGEST, SheetOptions
+from turnlog_service.cli.terminal import draw, say
+from turnlog_service.refusal import invalid
+
+app = typer.Typer()
+
+Ambush = Annotated[bool, typer.Option("--until-first-turn", help="Hidden until their first turn begins.")]
+Rename = Annotated[str, typer.Option(help="A new name.")]
+
+
+def roster_entries(roster: Path | None, picks: Sequence[str] | None) -> list[pb.Entry]:
+    """Also shows what was understood and ignored."""
+    if roster is None:
+        if picks:
+            raise invalid("NO_ROSTER", "--pick takes from a file. Give one with --roster.")
+        return []
+    from turnlog_service.cli.roster import print_roster, read_file
+
+    understood = read_file(roster, picks or ())
+    print_roster(understood)
+    say()
+    return list(understood.entries)
+
+
+@app.command()
+@connected
+@spread("options")
+def add(
+    connection: Connection,
+    options: SheetOptions,
+    name: Annotated[
+        list[str] | None, typer.Argument(help="Such as Mira, or Goblin x6.", show_default=False)
+    ] = None,
+    roster: Roster = None,
+    pick: Picks = None,
+    roll_hp: Annotated[bool, typer.Option("--roll-hp", help="Roll the roster's hit dice.")] = False,
+    initiative: Annotated[
+        int | None,
+        typer.Option("--rolled", min=-LARGEST, max=LARGEST, metavar="N", help="An initiative total."),
+    ] = None,
+    hidden: Annotated[bool, typer.Option("--hidden", help="Keep them from the players.")] = False,
+    until_first_turn: Ambush = False,
+) -> None:
+    """Add a combatant, several alike, or a roster. The options hold for all of them."""
+    fight, entries = Fight(connection), roster_entries(roster, pick)
+    if name:
+        entries.append(pb.Entry(sheet=pb.Sheet(name=" ".join(name))))
+    if not entries:
+        raise invalid("MISSING_NAME", "That adds nobody. Give a name, or a file with --roster.")
+    for entry in entries:
+        if "max_hp" in options.write(entry.sheet, fight.system.traits):
+            entry.ClearField("hp")
+        entry.roll_hp |= roll_hp
+        if initiative is not None:
+            entry.initiative = initiative
+        if hidden or until_first_turn:
+            entry.sheet.visibility = pb.VISIBILITY_ON_FIRST_TURN if until_first_turn else pb.VISIBILITY_HIDDEN
+    fight.send(commands.add_combatants(*entries))
+
+
+@app.command()
+@connected
+@spread("options")
+def edit(connection: Connection, options: SheetOptions, who: Several, rename: Rename = "") -> None:
+    """Change combatants' sheets."""
+    if options.max_hp and "d" in options.max_hp.lower():
+        raise invalid("BAD_HP", "Hit points are rolled only when a combatant is added. Give --hp a number.")
+    fight, edits = Fight(connection), []
+    for one in fight.several(who):
+        one.sheet.name = rename or one.sheet.name
+        fields = options.write(one.sheet, fight.system.traits) + ["name"] * bool(rename)
+        if not fields:
+            raise invalid("NO_CHANGE", "That changes nothing. See `turnlog edit --help` for what can change.")
+        edits.append(commands.edit_combatant(one.id, one.sheet, fields=fields))
+    fight.send(*edits)
+
+
+@app.command()
+@connected
+def sheet(connection: Connection, who: Several) -> None:
+    """Show all that you may know of combatants."""
+    for index, one in enumerate(Fight(connection).several(who)):
+        now = [("Status", render.status(one)), ("Declared", one.declared), ("Id", one.id)]
+        rows = [
+            *sheets.lines(one.sheet),
+            ("Health", render.health(one.vitals).plain),
+            *(r for r in now if r[1]),
+        ]
+        if index:
+            say()
+        draw(render.table(["", ""], rows))
+
+
+@app.command()
+@connected
+def remove(connection: Connection, who: Several) -> None:
+    """Take combatants out of the encounter."""
+    fight = Fight(connection)
+    fight.send(commands.remove_combatants(fight.ids(who)))
+
+
+@app.command()
+@connected
+def hide(connection: Connection, who: Several, until_first_turn: Ambush = False) -> None:
+    """Keep combatants from the players."""
+    fight = Fight(connection)
+    fight.send(*(commands.hide(one, until_first_turn=until_first_turn) for one in fight.ids(who)))
+
+
+@app.command()
+@connected
+def reveal(connection: Connection, who: Several) -> None:
+    """Show hidden combatants to the players."""
+    fight = Fight(connection)
+    fight.send(*map(commands.reveal, fight.ids(who)))
+
+
+@app.command()
+@connected
+def side(
+    connection: Connection,
+    name: Annotated[str, typer.Argument(help="Its whole name. Leave it out to list the sides.")] = "",
+    stance: Annotated[
+        Literal["party", "hostile", "neutral"] | None, typer.Option(case_sensitive=False)
+    ] = None,
+    coalition: Annotated[str | None, typer.Option(help="Sides in one coalition roll as one.")] = None,
+    rename: Rename = "",
+    remove: Annotated[bool, typer.Option("--remove", help="Remove a side with no members.")] = False,
+) -> None:
+    """List, add, change or remove sides. `edit --side` moves a combatant."""
+    fight = Fight(connection)
+    old = next((s for s in fight.view.sides if s.name.casefold() == name.casefold()), pb.Side(name=name))
+    if remove:
+        fight.send(commands.remove_side(name))
+    elif name:
+        new_stance = pb.Stance.Value(f"STANCE_{(stance or 'unspecified').upper()}")
+        coalition = old.coalition if coalition is None else coalition
+        fight.send(commands.set_side(old.name, stance=new_stance, coalition=coalition, rename=rename))
+    else:
+        rows = [
+            (
+                one.name,
+                render.word(pb.Stance.Name(one.stance)),
+                one.coalition,
+                names.listed(who.sheet.name for who in fight.view.combatants if who.sheet.side == one.name),
+            )
+            for one in fight.view.sides
+        ]
+        draw(render.table(["Side", "Stance", "Coalition", "Members"], rows) if rows else "No sides.")
+
+
+@app.command()
+@connected
+def group(
+    connection: Connection,
+    name: Annotated[str, typer.Argument(help="Its whole name. Leave it out to list the groups.")] = "",
+    members: Annotated[list[str] | None, typer.Argument(help="Combatants to put in it.")] = None,
+    separate: Annotated[
+        bool | None, typer.Option("--separate/--shared", help="Whether each rolls their own initiative.")
+    ] = None,
+    rename: Rename = "",
+    remove: Annotated[bool, typer.Option("--remove", help="Dissolve it. Its members stay.")] = False,
+) -> None:
+    """List, form, change or dissolve groups."""
+    fight = Fight(connection)
+    old = next((g for g in fight.view.groups if g.name.casefold() == name.casefold()), pb.Group(name=name))
+    if remove:
+        fight.send(commands.remove_group(name))
+    elif name:
+        separate = old.separate_initiative if separate is None else separate
+        joins = [commands.edit_combatant(one, pb.Sheet(group=rename or name)) for one in fight.ids(members)]
+        fight.send(commands.set_group(old.name, separate_initiative=separate, rename=rename), *joins)
+    else:
+        rows = [
+            (
+                one.name,
+                "separate" if one.separate_initiative else "shared",
+                names.listed(who.sheet.name for who in fight.view.combatants if who.sheet.group == one.name),
+            )
+            for one in fight.view.groups
+        ]
+        draw(render.table(["Group", "Initiative", "Members"], rows) if rows else "No groups.")

@@ -1,0 +1,123 @@
+"""Commands that make, pick and configure encounters."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Annotated
+
+import typer
+from google.protobuf.json_format import MessageToDict
+
+from turnlog import commands
+from turnlog.v1.command_pb2 import Settings
+from turnlog_service.cli import forms, render
+from turnlog_service.cli.combatants import roster_entries
+from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.fight import Fight, pick_system
+from turnlog_service.cli.options import AsJson, Picks, Roster, spread
+from turnlog_service.cli.terminal import draw, say
+from turnlog_service.refusal import invalid
+
+app = typer.Typer()
+
+Options = Annotated[
+    list[str] | None, typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID`.")
+]
+
+
+@dataclass
+class Habits:
+    auto_roll: Annotated[bool | None, typer.Option(help="Make every roll as soon as it is due.")] = None
+    forbid_player_entered_rolls: Annotated[
+        bool | None,
+        typer.Option("--no-player-faces/--player-faces", help="Whether players may enter physical dice."),
+    ] = None
+    forbid_player_damage: Annotated[
+        bool | None,
+        typer.Option("--no-player-damage/--player-damage", help="Whether players may damage and heal."),
+    ] = None
+
+    def over(self, settings: Settings) -> Settings:
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return Settings(**MessageToDict(settings, preserving_proto_field_name=True) | given)
+
+
+@app.command()
+@connected
+@spread("habits")
+def new(
+    connection: Connection,
+    habits: Habits,
+    name: Annotated[list[str] | None, typer.Argument(help="Players can see it.", show_default=False)] = None,
+    system: Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")] = "",
+    option: Options = None,
+    roster: Roster = None,
+    pick: Picks = None,
+) -> None:
+    """Make an encounter, and make it the current one."""
+    systems = connection.client.list_systems()
+    if not system:
+        raise invalid("NO_SYSTEM", f"Give --system, one of: {', '.join(one.id for one in systems)}.")
+    chosen, entries = pick_system(systems, system), roster_entries(roster, pick)
+    view = connection.client.create_encounter(
+        chosen.id,
+        " ".join(name or ()),
+        options=forms.fill(chosen.options, option or (), "options"),
+        settings=habits.over(Settings()),
+        commands=[commands.add_combatants(*entries)] if entries else (),
+    )
+    say(f"Created encounter {view.encounter_id}.")
+    connection.remember(view.encounter_id)
+    render.print_view(view, hints=True)
+
+
+@app.command("list")
+@connected
+def list_encounters(connection: Connection, as_json: AsJson = False) -> None:
+    """List the encounters, newest first."""
+    current, rows = connection.memory.encounters.get(connection.address), []
+    for one in connection.client.list_encounters(page_size=500):
+        if as_json:
+            render.print_json(one)
+        created = f"{datetime.fromtimestamp(one.created_ms / 1000):%Y-%m-%d %H:%M}"
+        state = one.problem or render.stage(one.phase, one.round)
+        rows.append(
+            ("*" * (one.encounter_id == current), one.name, one.system_id, state, created, one.encounter_id)
+        )
+    if rows and not as_json:
+        draw(render.table(["", "Name", "System", "State", "Created", "Id"], rows))
+    elif not as_json:
+        say("There are no encounters. Make one with `turnlog new`.")
+
+
+@app.command()
+@connected
+def use(connection: Connection, name: Annotated[list[str], typer.Argument(help="A name or an id.")]) -> None:
+    """Make an encounter the current one."""
+    view = connection.client.get_encounter(connection.find_encounter(" ".join(name)))
+    connection.remember(view.encounter_id)
+    render.print_view(view, hints=True)
+
+
+@app.command()
+@connected
+@spread("habits")
+def configure(
+    connection: Connection,
+    habits: Habits,
+    name: Annotated[str, typer.Option(help="A new name.")] = "",
+    option: Options = None,
+) -> None:
+    """Show or change the encounter's name, options and settings."""
+    fight = Fight(connection)
+    if name or option or habits != Habits():
+        changes = forms.fill(fight.system.options, option or (), "options")
+        options = MessageToDict(fight.view.options) | changes if option else None
+        fight.send(commands.configure(name=name, settings=habits.over(fight.view.settings), options=options))
+    settings = fight.view.settings
+    flags = [
+        "--auto-roll" if settings.auto_roll else "--no-auto-roll",
+        "--no-player-faces" if settings.forbid_player_entered_rolls else "--player-faces",
+        "--no-player-damage" if settings.forbid_player_damage else "--player-damage",
+    ]
+    say(f"Settings: {' '.join(flags)}")
+    say(f"Options: {' '.join(forms.words_of(fight.view.options)) or 'the defaults'}")

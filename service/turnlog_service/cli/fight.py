@@ -1,0 +1,115 @@
+"""The encounter that a command is about: its combatants by name, and what became of a request."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
+from turnlog.v1.command_pb2 import Command
+from turnlog.v1.dice_pb2 import Dice
+from turnlog.v1.system_pb2 import SystemDescription
+from turnlog.v1.view_pb2 import CombatantView
+from turnlog_service.cli import names, render
+from turnlog_service.cli.connection import Connection
+from turnlog_service.cli.options import faces_in
+from turnlog_service.cli.terminal import console
+from turnlog_service.refusal import invalid
+
+_LONGEST_NAME_IN_WORDS = 8
+
+
+def dice(expression: str, faces: str = "", secret: bool = False) -> Dice:
+    return Dice(expression=expression, faces=faces_in(faces), secret=secret)
+
+
+def pick_system(systems: Sequence[SystemDescription], typed: str) -> SystemDescription:
+    by_id = names.matches(typed, systems, lambda system: [system.id])
+    return names.pick(typed, by_id or systems, "system", lambda system: [system.id, system.name])
+
+
+def _phrases(typed: Sequence[str]) -> Iterator[list[str]]:
+    """The runs of arguments between commas. A number belongs to the word before it, as in `goblin 2`."""
+    run: list[str] = []
+    for argument in typed:
+        for index, part in enumerate(argument.split(",")):
+            if index:
+                yield run
+                run = []
+            if run and part.strip().isdigit():
+                run[-1] += " " + part
+            elif part.strip():
+                run.append(part)
+    yield run
+
+
+class Fight:
+    def __init__(self, connection: Connection) -> None:
+        self.client = connection.client
+        self.view = self.client.get_encounter(connection.encounter_id)
+        self.id = self.view.encounter_id
+        self.game_master = self.view.role in (ROLE_OWNER, ROLE_GAME_MASTER)
+
+    @cached_property
+    def system(self) -> SystemDescription:
+        return pick_system(self.client.list_systems(), self.view.system_id)
+
+    def _fitting(self, typed: str) -> list[CombatantView]:
+        return names.matches(typed, self.view.combatants, lambda who: [who.sheet.name])
+
+    def one(self, typed: str) -> CombatantView:
+        return names.pick(typed, self.view.combatants, "combatant", lambda who: [who.sheet.name])
+
+    def id_of(self, typed: str) -> str:
+        """Empty for an option that was left out."""
+        return self.one(typed).id if typed else ""
+
+    def _members(self, typed: str) -> list[CombatantView]:
+        """Only a whole name means a group or a side, so that a short prefix never hits six goblins."""
+        whole, everyone = typed.strip().casefold(), self.view.combatants
+        return (
+            [who for who in everyone if who.sheet.name.casefold() == whole]
+            or [who for who in everyone if who.sheet.group.casefold() == whole]
+            or [who for who in everyone if who.sheet.side.casefold() == whole]
+            or [who for who in everyone if who.sheet.group and who.sheet.group.casefold() + "s" == whole]
+            or [who for who in everyone if whole == "all"]
+        )
+
+    def several(self, typed: Sequence[str], *, standing: bool = False) -> list[CombatantView]:
+        """Names need no quotes: the longest run of words that names somebody counts as one name.
+
+        With `standing`, a group or a side means its members who are not defeated.
+        """
+        found: dict[str, CombatantView] = {}
+        for words in _phrases(typed):
+            while words:
+                for length in range(min(len(words), _LONGEST_NAME_IN_WORDS), 0, -1):
+                    name = " ".join(words[:length])
+                    if (members := self._members(name)) or self._fitting(name):
+                        break
+                left = [who for who in members if not (standing and who.vitals.defeated)]
+                found |= {who.id: who for who in left or members or [self.one(name)]}
+                words = words[length:]
+        if typed and not found:
+            raise invalid("MISSING_NAME", "The name is empty. Name a combatant, a group or a side.")
+        return list(found.values())
+
+    def ids(self, typed: Sequence[str] | None, *, standing: bool = False) -> list[str]:
+        return [who.id for who in self.several(typed or (), standing=standing)]
+
+    def print_awaited(self, *, hints: bool = True) -> None:
+        for line in render.awaited(self.view, hints=hints):
+            console().print(line, soft_wrap=True)
+
+    def send(self, *commands: Command, quiet: bool = False) -> None:
+        """Prints what happened and, unless `quiet`, what is awaited now."""
+        before, answer = self.view, self.client.submit(self.id, *commands)
+        self.view, draw = answer.view, False
+        for logged in answer.events:
+            kind = logged.event.WhichOneof("kind")
+            draw |= kind == "order_settled" or bool(logged.event.order_changed.overridden_ids)
+            if kind != "order_settled":
+                render.print_event(logged)
+        if draw:
+            render.print_view(self.view, hints=True)
+        elif not quiet:
+            # Whoever adds a dozen combatants need not read the same advice a dozen times.
+            self.print_awaited(hints=self.view.prompts[:1] != before.prompts[:1])

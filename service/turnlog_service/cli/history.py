@@ -1,0 +1,197 @@
+"""Commands that look at a fight, write into its log, or take things back."""
+
+import math
+from contextlib import ExitStack
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from turnlog import commands
+from turnlog.v1.event_pb2 import Event
+from turnlog.v1.view_pb2 import PHASE_ENDED
+from turnlog_service.cli import names, render
+from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.fight import Fight
+from turnlog_service.cli.options import AsJson
+from turnlog_service.cli.sheets import LARGEST
+from turnlog_service.cli.terminal import console, say
+from turnlog_service.refusal import invalid
+
+app = typer.Typer()
+
+Words = Annotated[list[str], typer.Argument(help="The text.", show_default=False)]
+Steps = Annotated[int, typer.Argument(min=1, help="How many revisions.")]
+
+_KINDS = [field.name for field in Event.DESCRIPTOR.oneofs_by_name["kind"].fields]
+
+
+@app.command()
+@connected
+def show(
+    connection: Connection,
+    at: Annotated[
+        int | None, typer.Option(min=0, max=LARGEST, metavar="REVISION", help="Just after it.")
+    ] = None,
+    round: Annotated[
+        int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="As its turns began.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the order, the combatants and what is awaited: now, or in the past."""
+    if at is not None and round is not None:
+        raise invalid("BAD_MOMENT", "Give --at or --round, not both.")
+    view = connection.client.get_encounter(connection.encounter_id, revision=at, round=round)
+    if as_json:
+        render.print_json(view)
+    else:
+        render.print_view(view, hints=at is None and round is None)
+
+
+@app.command()
+@connected
+def watch(connection: Connection, as_json: AsJson = False) -> None:
+    """Follow the fight live, through restarts of the server, until it ends."""
+    from rich.live import Live
+
+    fight, lost = Fight(connection), False
+    client, told = fight.client, fight.view.revision
+
+    def complain(error: object) -> None:
+        nonlocal lost
+        if not lost:
+            say("The server does not answer. Trying until it does.", "yellow", stderr=True)
+        lost = True
+
+    client.retry_for, client.on_retry = math.inf, complain
+    with ExitStack() as stack:
+        live = None
+        if console().is_terminal and not as_json:
+            live = stack.enter_context(Live(console=console(), auto_refresh=False))
+        for index, view in enumerate(client.watch_turn_order(fight.id)):
+            lost, fight.view = False, view
+            if as_json:
+                render.print_json(view)
+            else:
+                # The stream may skip views, but the log has every event.
+                for revision in client.list_events(fight.id, after_revision=min(told, view.revision)):
+                    for logged in revision.events if revision.revision <= view.revision else ():
+                        render.print_event(logged)
+                if live:
+                    live.update(render.picture(view, hints=False), refresh=True)
+                elif index:
+                    fight.print_awaited(hints=False)
+                else:
+                    render.print_view(view)
+            told = view.revision
+            if view.phase == PHASE_ENDED:
+                return
+
+
+def _combatant_ever(fight: Fight, typed: str) -> str:
+    """The log also knows those who have left the fight."""
+    known = {
+        logged.event.combatant_added.combatant_id: logged.event.combatant_added.sheet.name
+        for revision in fight.client.list_events(fight.id, kinds=["combatant_added"], page_size=1000)
+        for logged in revision.events
+    }
+    present = {who.id: who.sheet.name for who in fight.view.combatants}
+    known = {key: name for key, name in known.items() if name not in present.values()} | present
+    return names.pick(typed, known, "combatant", lambda key: [known[key]])
+
+
+@app.command()
+@connected
+def log(
+    connection: Connection,
+    round: Annotated[
+        int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="0 is the set-up.")
+    ] = None,
+    combatant: Annotated[str, typer.Option("--combatant", "--who", help="Events that name them.")] = "",
+    sender: Annotated[str, typer.Option(help="Events from the participant with this whole name.")] = "",
+    kind: Annotated[list[str] | None, typer.Option(help="Such as rolled or damaged.")] = None,
+    after: Annotated[int, typer.Option(min=0, max=LARGEST, metavar="REVISION", help="Start after it.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Print the history: revision, time, sender and what happened."""
+    typed_kinds = ",".join(kind).split(",") if kind else ()
+    revisions = connection.client.list_events(
+        connection.encounter_id,
+        after_revision=after,
+        round=round,
+        combatant_id=_combatant_ever(Fight(connection), combatant) if combatant else "",
+        sender=sender,
+        kinds=[names.pick(typed, _KINDS, "kind of event", lambda name: [name]) for typed in typed_kinds],
+        page_size=1000,
+    )
+    empty = True
+    for revision in revisions:
+        shown = [logged for logged in revision.events if logged.text]
+        empty &= not shown
+        if as_json:
+            render.print_json(revision)
+        elif shown:
+            event = shown[0].event
+            time = datetime.fromtimestamp(event.time_ms / 1000)
+            lead = f"{event.revision:4}  {time:%H:%M}  {event.sender.name:12} "
+            for index, logged in enumerate(shown):
+                render.print_event(logged, " " * len(lead) if index else lead)
+    if empty:
+        say("No event fits.", stderr=True)
+
+
+@app.command()
+@connected
+def note(
+    connection: Connection,
+    text: Words,
+    public: Annotated[bool, typer.Option("--public", help="Show it to everyone.")] = False,
+) -> None:
+    """Write a note into the log, for you and the game master."""
+    Fight(connection).send(commands.add_note(" ".join(text), public=public))
+
+
+def _retell(fight: Fight, revision: int) -> None:
+    """Says what a revision held, since its number alone does not."""
+    if revision:
+        first = next(fight.client.list_events(fight.id, after_revision=revision - 1, page_size=1))
+        for logged in first.events:
+            render.print_event(logged, f"  {revision}: ")
+
+
+@app.command()
+@connected
+def undo(connection: Connection, steps: Steps = 1) -> None:
+    """Take back the latest revision."""
+    fight = Fight(connection)
+    for _ in range(steps):
+        revision = fight.view.undo_revision
+        fight.send(commands.undo(revision), quiet=True)
+        _retell(fight, revision)
+    render.print_view(fight.view, hints=True)
+
+
+@app.command()
+@connected
+def redo(connection: Connection, steps: Steps = 1) -> None:
+    """Restore the revision undone last."""
+    fight = Fight(connection)
+    for _ in range(steps):
+        revision = fight.view.redo_revision
+        fight.send(commands.redo(revision), quiet=True)
+        _retell(fight, revision)
+    render.print_view(fight.view, hints=True)
+
+
+@app.command()
+@connected
+def entropy(connection: Connection, text: Words) -> None:
+    """Mix text of your own into all later rolls."""
+    Fight(connection).send(commands.add_entropy(" ".join(text)))
+
+
+@app.command()
+@connected
+def rotate(connection: Connection) -> None:
+    """Reveal the seeds used so far, so that their rolls can be checked, and commit to new ones."""
+    Fight(connection).send(commands.rotate_seed())

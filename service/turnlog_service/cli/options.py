@@ -1,0 +1,54 @@
+"""Options that several commands take."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from turnlog_service.refusal import invalid, quoted
+
+# Lets an argument begin with a minus, as "-1d4" does.
+SIGNED = {"ignore_unknown_options": True}
+
+Who = Annotated[str, typer.Argument(help="A combatant.", show_default=False)]
+Several = Annotated[list[str], typer.Argument(help="Combatants, groups or sides.", show_default=False)]
+By = Annotated[str, typer.Option("--by", help="The combatant who does it.")]
+Faces = Annotated[str, typer.Option(help="The faces of physical dice, such as 3,4.")]
+Secret = Annotated[bool, typer.Option("--secret", help="Keep it from the players.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a spreadsheet or a JSON file.")]
+Picks = Annotated[
+    list[str] | None, typer.Option("--pick", help='Take only this from the roster, such as "Goblin x6".')
+]
+
+
+def faces_in(text: str) -> list[int]:
+    faces = text.replace(",", " ").split()
+    if not all(re.fullmatch("[+-]?[0-9]{1,7}", face) for face in faces) or (text and not faces):
+        raise invalid("BAD_FACES", f"Cannot read {quoted(text)} as faces. Write whole numbers, such as 3,4.")
+    return [int(face) for face in faces]
+
+
+def spread(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Shows Typer the options that a parameter's class is made from, in that parameter's stead."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = dict(inspect.signature(command).parameters)
+        bundle = own.pop(name).annotation
+        shared = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(bundle).parameters.values()]
+
+        @wraps(command)
+        def run(**options: Any) -> None:
+            made = bundle(**{parameter.name: options.pop(parameter.name) for parameter in shared})
+            command(**options, **{name: made})
+
+        parameters = [*own.values(), *shared]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

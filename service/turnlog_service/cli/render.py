@@ -1,0 +1,165 @@
+"""Draws views and events."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import Message
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from turnlog.v1 import combatant_pb2 as pb
+from turnlog.v1 import turn_pb2, view_pb2
+from turnlog.v1.log_pb2 import LoggedEvent
+from turnlog.v1.view_pb2 import CombatantView, View
+from turnlog_service.cli import names
+from turnlog_service.cli.terminal import draw, plain, say
+
+_HEALTH_STYLES = {pb.HEALTH_UNHURT: "green", pb.HEALTH_BLOODIED: "yellow", pb.HEALTH_DOWN: "red"}
+_VISIBILITIES = {pb.VISIBILITY_HIDDEN: "hidden", pb.VISIBILITY_ON_FIRST_TURN: "hidden until first turn"}
+_EVENT_STYLES = {
+    "round_opened": "bold cyan",
+    "turn_began": "bold",
+    "fight_ended": "bold cyan",
+    "damaged": "red",
+    "healed": "green",
+    "spell_lost": "magenta",
+    "ruled": "magenta",
+    "rolled": "dim",
+    "turn_ended": "dim",
+}
+_ANSWERS = {
+    turn_pb2.PROMPT_KIND_START: "turnlog add NAME, then turnlog start",
+    turn_pb2.PROMPT_KIND_DECLARE: "turnlog declare WHO WHAT…",
+    turn_pb2.PROMPT_KIND_ROLL: "turnlog roll-due",
+    turn_pb2.PROMPT_KIND_CHOOSE: "turnlog choose OPTION",
+    turn_pb2.PROMPT_KIND_TURN: "turnlog act KIND, then turnlog next",
+    turn_pb2.PROMPT_KIND_MOVE_ON: "turnlog move-on",
+}
+_SHOWN_PROMPTS = 8
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+    """Leaves out the columns that are empty, and wraps a long cell instead of cutting it."""
+    cells = [[Text(plain(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    used = [index for index in range(len(headings)) if any(row[index] for row in cells)]
+    columns = (Column(headings[index], overflow="fold") for index in used)
+    made = Table(*columns, box=None, pad_edge=False, show_header=any(headings), header_style="dim")
+    for row in cells:
+        made.add_row(*(row[index] for index in used))
+    return made
+
+
+def word(enum_name: str) -> str:
+    """`ROLE_GAME_MASTER` as "game master"."""
+    return enum_name.partition("_")[2].replace("_", " ").lower()
+
+
+def health(vitals: pb.Vitals) -> Text:
+    text = word(pb.Health.Name(vitals.health))
+    if vitals.HasField("hp"):
+        text = f"{vitals.hp}/{vitals.max_hp}" if vitals.HasField("max_hp") else str(vitals.hp)
+    return Text(
+        text + (f"+{vitals.temp_hp}" if vitals.temp_hp else ""), _HEALTH_STYLES.get(vitals.health, "")
+    )
+
+
+def status(who: CombatantView) -> str:
+    down = who.vitals.health == pb.HEALTH_DOWN and who.vitals.HasField("hp")
+    marks = [
+        "defeated" if who.vitals.defeated else "down" * down,
+        _VISIBILITIES.get(who.sheet.visibility, ""),
+        "delaying" * who.delaying,
+        "reacted" * who.reacted,
+        f"{who.casting.name} due in round {who.casting.due_round}" * who.HasField("casting"),
+    ]
+    for effect in who.effects:
+        remarks = [f"to round {effect.expiry.round}"] * effect.HasField("expiry")
+        remarks += ["concentration"] * effect.concentration + ["secret"] * effect.secret
+        marks.append(f"{effect.name} ({', '.join(remarks)})" if remarks else effect.name)
+    return ", ".join(filter(None, marks))
+
+
+def _why(who: CombatantView, place: turn_pb2.Place) -> str:
+    return "; ".join(filter(None, (place.reason or who.declared, place.note)))
+
+
+def order(view: View, *, everyone: bool = True) -> Table:
+    """The round's slots, and with `everyone` also those who have none."""
+    combatants = {who.id: who for who in view.combatants}
+    rows: list[list[str | Text]] = []
+
+    def row(mark: str, label: str, who: CombatantView, why: str, style: str) -> None:
+        name = Text(plain(who.sheet.name), "strike dim" if who.vitals.defeated else style)
+        side = "" if view.slots else who.sheet.side
+        rows.append([mark, Text(plain(label), style), name, side, health(who.vitals), status(who), why])
+
+    for slot in view.slots:
+        active, done = slot.status == turn_pb2.SLOT_STATUS_ACTIVE, slot.status == turn_pb2.SLOT_STATUS_DONE
+        for index, place in enumerate(p for p in slot.places if p.combatant_id in combatants):
+            who, acting = combatants[place.combatant_id], place.combatant_id in view.active_combatant_ids
+            mark, style = (">", "bold") if active and acting else ("✓", "dim") if active or done else ("", "")
+            row(mark, "" if index else slot.label, who, _why(who, place), style)
+    placed = {place.combatant_id for slot in view.slots for place in slot.places}
+    for who in view.combatants:
+        if everyone and who.id not in placed:
+            row("", "-" if view.slots else "", who, who.declared, "")
+    return table(["", "Slot", "Who", "Side", "HP", "Status", "Why" if view.slots else "Declared"], rows)
+
+
+def _asked(prompts: Sequence[turn_pb2.Prompt], view: View) -> Iterator[str]:
+    if prompts[0].kind == turn_pb2.PROMPT_KIND_DECLARE:
+        due = {combatant_id for prompt in prompts for combatant_id in prompt.combatant_ids}
+        yield "Declare for " + names.listed(who.sheet.name for who in view.combatants if who.id in due)
+        return
+    for prompt in prompts[:_SHOWN_PROMPTS]:
+        offered = prompt.dice or names.listed(option.label for option in prompt.options)
+        yield f"{prompt.text} ({offered})" if offered else prompt.text
+    if len(prompts) > _SHOWN_PROMPTS:
+        yield f"and {len(prompts) - _SHOWN_PROMPTS} more"
+
+
+def awaited(view: View, *, hints: bool = True) -> Iterator[Text]:
+    """What the encounter waits for and offers, with the command that answers."""
+    for notice in view.notices:
+        yield Text(plain(notice.text), "magenta")
+    alike: dict[tuple[bool, turn_pb2.PromptKind.ValueType], list[turn_pb2.Prompt]] = {}
+    for prompt in view.prompts:
+        alike.setdefault((prompt.optional, prompt.kind), []).append(prompt)
+    for (optional, kind), prompts in sorted(alike.items(), key=lambda item: item[0][0]):
+        if optional and view.phase == view_pb2.PHASE_SETUP and not any(who.yours for who in view.combatants):
+            continue
+        for index, line in enumerate(_asked(prompts, view)):
+            heading = "" if index else "Also:" if optional else "Next:"
+            yield Text.assemble((f"{heading:6}", "cyan"), plain(line))
+        if hints and any(prompt.yours for prompt in prompts):
+            repeat = ", or turnlog declare --repeat" * any(prompt.can_repeat for prompt in prompts)
+            yield Text(f"      {_ANSWERS.get(kind, '')}{repeat}", "dim")
+
+
+def stage(phase: view_pb2.Phase.ValueType, round_number: int) -> str:
+    if phase == view_pb2.PHASE_SETUP:
+        return "not started"
+    return f"ended in round {round_number}" if phase == view_pb2.PHASE_ENDED else f"round {round_number}"
+
+
+def picture(view: View, *, hints: bool = True) -> RenderableType:
+    facts = f" · {view.system_id} · {stage(view.phase, view.round)} · revision {view.revision}"
+    title = Text.assemble((plain(view.name), "bold"), plain(facts))
+    return Group(title, *([order(view)] if view.combatants else ()), *awaited(view, hints=hints))
+
+
+def print_view(view: View, *, hints: bool = False) -> None:
+    draw(picture(view, hints=hints))
+
+
+def print_event(logged: LoggedEvent, lead: str = "") -> None:
+    """A note's further lines are indented, so that none can pass for an event."""
+    if logged.text:
+        text = logged.text.replace("\n", "\n" + " " * len(lead) + "  | ")
+        say(lead + text, _EVENT_STYLES.get(logged.event.WhichOneof("kind") or "", ""))
+
+
+def print_json(message: Message) -> None:
+    """One line, in ASCII, so that no control character reaches a terminal."""
+    print(MessageToJson(message, preserving_proto_field_name=True, indent=None), flush=True)

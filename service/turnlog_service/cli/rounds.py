@@ -1,0 +1,274 @@
+"""Commands that move a fight along: each answers a prompt, or overrules one."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from turnlog import commands
+from turnlog.v1 import turn_pb2
+from turnlog.v1.command_pb2 import Outcome
+from turnlog_service.cli import forms, names
+from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.fight import Fight, dice
+from turnlog_service.cli.options import SIGNED, By, Faces, Secret, Who, faces_in
+from turnlog_service.cli.systems import print_form
+from turnlog_service.refusal import invalid, not_now, quoted
+
+app = typer.Typer()
+
+_OUTCOMES = {name.removeprefix("OUTCOME_").lower(): value for name, value in Outcome.items() if value}
+
+
+def _prompts(
+    fight: Fight, kind: turn_pb2.PromptKind.ValueType, ids: Sequence[str] = ()
+) -> list[turn_pb2.Prompt]:
+    """The caller's prompts of one kind; with `ids`, only those about these combatants."""
+    mine = (prompt for prompt in fight.view.prompts if prompt.kind == kind and prompt.yours)
+    return [prompt for prompt in mine if not ids or set(ids).intersection(prompt.combatant_ids)]
+
+
+@app.command()
+@connected
+def start(connection: Connection) -> None:
+    """Open round 1."""
+    Fight(connection).send(commands.start_fight())
+
+
+@app.command()
+@connected
+def declare(
+    connection: Connection,
+    who: Annotated[
+        str,
+        typer.Argument(
+            help='Combatants with commas between, a group, a side, or "rest".', show_default=False
+        ),
+    ] = "",
+    what: Annotated[
+        list[str] | None, typer.Argument(help="Choices, and FIELD=VALUE.", show_default=False)
+    ] = None,
+    repeat: Annotated[bool, typer.Option("--repeat", "-r", help="The same as last round.")] = False,
+    nothing: Annotated[bool, typer.Option("--nothing", help="Sit this round out.")] = False,
+) -> None:
+    """Say what combatants mean to do this round. With no arguments, show what can be declared."""
+    fight, words = Fight(connection), list(what or ())
+    form = fight.system.declaration
+    if not form.fields:
+        raise not_now(
+            "NO_DECLARATIONS", "This system has no declarations. See `turnlog show` for what is next."
+        )
+    if not (who or repeat or nothing):
+        print_form("turnlog declare WHO FIELD=VALUE…   A choice or a switch needs no FIELD=.", form)
+        return
+    while words and words[0].isdigit():
+        who += " " + words.pop(0)
+    due = [
+        p.combatant_ids[0]
+        for p in _prompts(fight, turn_pb2.PROMPT_KIND_DECLARE)
+        if p.can_repeat or not repeat
+    ]
+    named = due if who.casefold() in ("", "rest") else fight.ids([who], standing=True)
+    declaration = forms.fill(form, words, "declaration")
+    fight.send(
+        commands.declare(named, declaration, repeat=repeat, nothing=nothing, round=max(fight.view.round, 1))
+    )
+
+
+@app.command()
+@connected
+def roll_due(
+    connection: Connection,
+    who: Annotated[list[str] | None, typer.Argument(help="Only theirs.", show_default=False)] = None,
+    faces: Faces = "",
+) -> None:
+    """Make the rolls that are due, or enter one from physical dice."""
+    fight = Fight(connection)
+    if not who:
+        fight.send(commands.roll_due(faces=faces_in(faces)))
+        return
+    due = _prompts(fight, turn_pb2.PROMPT_KIND_ROLL, fight.ids(who))
+    if not due:
+        raise not_now("NO_ROLL_DUE", f"No roll of {quoted(' '.join(who))} is due. See `turnlog show`.")
+    if faces and len({tuple(prompt.combatant_ids) for prompt in due}) > 1:
+        raise invalid("AMBIGUOUS_ROLL", f"{len(due)} rolls are due there. Name one combatant for the faces.")
+    # Faces are for the first of a combatant's rolls, as they are listed.
+    fight.send(
+        *(commands.roll_due(prompt_id=p.id, faces=faces_in(faces)) for p in (due[:1] if faces else due))
+    )
+
+
+@app.command()
+@connected
+def choose(
+    connection: Connection,
+    option: Annotated[list[str], typer.Argument(help="Words of the option.", show_default=False)],
+    who: Annotated[str, typer.Option("--for", help="Whose choice it is, if several are open.")] = "",
+) -> None:
+    """Answer a choice, such as who goes next, or take up an offer, such as to delay."""
+    fight, typed = Fight(connection), " ".join(option)
+    prompts = _prompts(fight, turn_pb2.PROMPT_KIND_CHOOSE, fight.ids([who] if who else ()))
+    offers = [(prompt, offer) for prompt in prompts for offer in prompt.options]
+    if not offers:
+        raise not_now("NO_CHOICE", "No choice of yours is open. See `turnlog show` for what is next.")
+    found = names.matches(typed, offers, lambda pair: [pair[1].label])
+    if len({prompt.id for prompt, _ in found}) > 1:
+        questions = "; ".join(dict.fromkeys(prompt.text for prompt, _ in found))
+        raise invalid(
+            "AMBIGUOUS_NAME", f"{quoted(typed)} answers several: {questions}. Say whose with --for."
+        )
+    prompt, offer = names.pick(typed, offers, "option", lambda pair: [pair[1].label])
+    fight.send(commands.choose(prompt.id, offer.id))
+
+
+def _actor(fight: Fight, by: str, reaction: bool) -> str:
+    if by:
+        return fight.id_of(by)
+    acting = {prompt.combatant_ids[0] for prompt in _prompts(fight, turn_pb2.PROMPT_KIND_TURN)}
+    own = [who for who in fight.view.combatants if who.yours]
+    able = (
+        own
+        if reaction
+        else [who for who in own if who.id in acting]
+        or [who for who in fight.view.combatants if who.id in acting]
+    )
+    if len(able) == 1:
+        return able[0].id
+    if able and not reaction:
+        raise invalid("WHO_ACTS", f"{names.listed(w.sheet.name for w in able)} act now. Say who with --by.")
+    raise not_now(
+        "WHO_ACTS", "Say who reacts with --by." if reaction else "It is no turn of yours. See `turnlog show`."
+    )
+
+
+@app.command()
+@connected
+def act(
+    connection: Connection,
+    kind: Annotated[str, typer.Argument(help="As the prompt offers, such as melee.", show_default=False)],
+    targets: Annotated[
+        list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)
+    ] = None,
+    by: By = "",
+    name: Annotated[str, typer.Option("--name", "--with", help="Such as Longbow or Fireball.")] = "",
+    outcome: Annotated[str, typer.Option("--outcome", "-o", help=", ".join(_OUTCOMES) + ".")] = "",
+    roll: Annotated[str, typer.Option(help="An attack roll or check, such as d20+5.")] = "",
+    roll_faces: Annotated[str, typer.Option(help="Physical dice for --roll.")] = "",
+    damage: Annotated[str, typer.Option("--damage", "-d", help="A number or dice. It makes a hit.")] = "",
+    faces: Annotated[str, typer.Option(help="Physical dice for --damage.")] = "",
+    damage_type: Annotated[str, typer.Option("--type", "-t", help="Such as fire.")] = "",
+    secret: Annotated[bool, typer.Option("--secret", help="Keep the dice from the players.")] = False,
+    reaction: Annotated[bool, typer.Option("--reaction", help="Out of turn.")] = False,
+    done: Annotated[bool, typer.Option("--next", "-n", help="Also end the actor's turn.")] = False,
+) -> None:
+    """Record an action or a reaction."""
+    if (faces and not damage) or (roll_faces and not roll):
+        raise invalid(
+            "BAD_FACES", "--faces goes with --damage, and --roll-faces with --roll. Give the dice too."
+        )
+    if damage and not targets:
+        raise invalid("MISSING_NAME", "Damage needs a target. Name one after the kind of action.")
+    fight = Fight(connection)
+    actor, turn = _actor(fight, by, reaction), fight.view.turn
+    action = commands.record_action(
+        0 if reaction else turn,
+        actor,
+        names.pick(kind, fight.system.action_kinds, "kind of action", lambda k: [k.id, k.label]).id,
+        name=name,
+        target_ids=fight.ids(targets, standing=True),
+        outcome=_OUTCOMES[names.pick(outcome, _OUTCOMES, "outcome", lambda o: [o])]
+        if outcome
+        else Outcome.ValueType(0),
+        reaction=reaction,
+        roll=dice(roll, roll_faces, secret) if roll else None,
+        damage=dice(damage, faces, secret) if damage else None,
+        damage_type=damage_type,
+    )
+    fight.send(action, quiet=done)
+    # Apart, since a player's roll must be the last of its request, and an action may end the turn itself.
+    if done and fight.view.turn == turn and actor in fight.view.active_combatant_ids:
+        fight.send(commands.end_turn(turn, actor))
+    elif done:
+        fight.print_awaited()
+
+
+@app.command("next")
+@connected
+def end_turn(
+    connection: Connection,
+    who: Annotated[
+        list[str] | None, typer.Argument(help="Only theirs, and only if it is their turn.")
+    ] = None,
+) -> None:
+    """End the active turn."""
+    fight = Fight(connection)
+    named = fight.ids(who)
+    ending = [one for one in named if one in fight.view.active_combatant_ids] or named[:1] or [""]
+    fight.send(*(commands.end_turn(fight.view.turn, one) for one in ending))
+
+
+@app.command(context_settings=SIGNED)
+@connected
+def check(
+    connection: Connection,
+    expression: Annotated[str, typer.Argument(help="Such as d20+3.", show_default=False)],
+    by: By = "",
+    purpose: Annotated[str, typer.Option("--for", help="Such as Perception.")] = "",
+    faces: Faces = "",
+    secret: Secret = False,
+) -> None:
+    """Make any roll, on the record."""
+    fight = Fight(connection)
+    fight.send(
+        commands.roll_dice(dice(expression, faces, secret), combatant_id=fight.id_of(by), purpose=purpose)
+    )
+
+
+@app.command()
+@connected
+def move_on(connection: Connection) -> None:
+    """Go on without the answers that are missing."""
+    fight = Fight(connection)
+    fight.send(commands.move_on(fight.view.turn))
+
+
+@app.command()
+@connected
+def move(
+    connection: Connection,
+    who: Who,
+    before: Annotated[str, typer.Option(help="The combatant that they will precede.")] = "",
+    after: Annotated[str, typer.Option(help="The combatant that they will follow.")] = "",
+    last: Annotated[bool, typer.Option("--last", help="To the end of the round.")] = False,
+    whole_slot: Annotated[bool, typer.Option("--whole-slot", help="With all who share their slot.")] = False,
+) -> None:
+    """Move a combatant in the order. The log marks it as an override."""
+    if bool(before) + bool(after) + last != 1:
+        raise invalid("BAD_MOVE", "Say where to, with one of --before, --after and --last.")
+    fight, target = Fight(connection), ""
+    if not last:
+        other, slots = fight.one(before or after), fight.view.slots
+        theirs = [i for i, slot in enumerate(slots) if any(p.combatant_id == other.id for p in slot.places)]
+        if not theirs:
+            raise not_now("NO_SLOT", f"{quoted(other.sheet.name)} has no place in this round. Name another.")
+        index = next((i for i in theirs if slots[i].status != turn_pb2.SLOT_STATUS_DONE), theirs[-1])
+        target = [*(slot.id for slot in slots), ""][index + bool(after)]
+    fight.send(commands.move_in_order(fight.id_of(who), target, whole_slot=whole_slot))
+
+
+@app.command()
+@connected
+def reset_round(
+    connection: Connection,
+    reroll: Annotated[bool, typer.Option("--reroll", help="Also where the order lasts all fight.")] = False,
+) -> None:
+    """Start the round again. Hit points and effects stay."""
+    fight = Fight(connection)
+    fight.send(commands.reset_round(fight.view.turn, reroll=reroll))
+
+
+@app.command()
+@connected
+def end_fight(connection: Connection) -> None:
+    """End the fight, and reveal the seed of its open rolls."""
+    Fight(connection).send(commands.end_fight())

@@ -1,0 +1,111 @@
+"""A combatant's sheet, as options and as lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Annotated, Any
+
+import typer
+
+from turnlog.v1.combatant_pb2 import Sheet
+from turnlog.v1.system_pb2 import Form
+from turnlog_service.cli import forms
+from turnlog_service.refusal import invalid, quoted
+
+# What the messages can carry. The server has the real limits.
+LARGEST = 2**31 - 1
+
+_TYPES = "Damage types, with commas between."
+
+
+def _number(flag: str, help: str, lowest: int = -LARGEST) -> Any:
+    def parse(text: str) -> int:
+        if not re.fullmatch("[+-]?[0-9]{1,9}", text) or int(text) < lowest:
+            raise typer.BadParameter(f"{quoted(text)} does not fit. Give a whole number, such as 12.")
+        return int(text)
+
+    return typer.Option(flag, help=help, parser=parse, metavar="N")
+
+
+@dataclass
+class SheetOptions:
+    """Named as the fields of `Sheet` are. None means that an option was left out."""
+
+    player_character: Annotated[bool | None, typer.Option("--pc/--npc", help="A player character.")] = None
+    side: Annotated[str | None, typer.Option(help="By default the party for a --pc, else Foes.")] = None
+    group: Annotated[str | None, typer.Option(help="A group shares one initiative roll.")] = None
+    max_hp: Annotated[str | None, typer.Option("--hp", help="Full hit points: 22, or dice to roll.")] = None
+    armor_class: Annotated[int | None, _number("--ac", "Armor class.")] = None
+    initiative_bonus: Annotated[int | None, _number("--init-bonus", "The whole initiative modifier.")] = None
+    dexterity: Annotated[int | None, _number("--dex", "The Dexterity score.", 0)] = None
+    concentration_bonus: Annotated[
+        int | None, _number("--con-save", "The bonus to concentration checks.")
+    ] = None
+    resistances: Annotated[list[str] | None, typer.Option("--resist", help=_TYPES)] = None
+    immunities: Annotated[list[str] | None, typer.Option("--immune", help=_TYPES)] = None
+    vulnerabilities: Annotated[list[str] | None, typer.Option("--vulnerable", help=_TYPES)] = None
+    show_hp: Annotated[bool | None, typer.Option("--show-hp/--hide-hp", help="Players see the number.")] = (
+        None
+    )
+    surprised: Annotated[bool | None, typer.Option("--surprised/--ready", help="In round 1.")] = None
+    traits: Annotated[
+        list[str] | None, typer.Option("--trait", help="FIELD=VALUE, from `turnlog systems ID`.")
+    ] = None
+    external_ids: Annotated[list[str] | None, typer.Option("--external-id", help="PROGRAM=ID.")] = None
+    note: Annotated[str | None, typer.Option(help="For the game master alone.")] = None
+
+    def write(self, sheet: Sheet, traits_form: Form) -> list[str]:
+        """Writes the given options over a sheet, and names the fields written."""
+        written = []
+        for name in (field.name for field in fields(self)):
+            value = getattr(self, name)
+            if value is None:
+                continue
+            if name == "max_hp":
+                _write_hp(sheet, value.strip())
+                written.append("hp_dice")
+            elif name == "traits":
+                sheet.traits.update(forms.fill(traits_form, value, "traits"))
+            elif name == "external_ids":
+                _write_external_ids(sheet, value)
+            elif isinstance(value, list):
+                getattr(sheet, name)[:] = filter(None, map(str.strip, ",".join(value).split(",")))
+            else:
+                setattr(sheet, name, value)
+            written.append(name)
+        return written
+
+
+def _write_hp(sheet: Sheet, text: str) -> None:
+    sheet.ClearField("max_hp")
+    sheet.hp_dice = ""
+    if re.fullmatch("[0-9]{1,9}", text):
+        sheet.max_hp = int(text)
+    elif "d" in text.lower() or not text:
+        sheet.hp_dice = text
+    else:
+        raise invalid(
+            "BAD_HP", f"--hp cannot be {quoted(text)}. Give a number such as 22, or dice such as 2d6."
+        )
+
+
+def _write_external_ids(sheet: Sheet, pairs: list[str]) -> None:
+    for pair in pairs:
+        program, equals, external_id = pair.partition("=")
+        if not equals:
+            raise invalid("BAD_EXTERNAL_ID", f"{quoted(pair)} names no program. Write PROGRAM=ID.")
+        sheet.external_ids[program] = external_id
+        if not external_id:
+            del sheet.external_ids[program]
+
+
+def lines(sheet: Sheet) -> Iterator[tuple[str, str]]:
+    for field, value in sheet.ListFields():
+        if field.name == "traits":
+            value = " ".join(forms.words_of(value))
+        elif field.name == "external_ids":
+            value = " ".join(f"{program}={external_id}" for program, external_id in sorted(value.items()))
+        elif field.is_repeated:
+            value = ", ".join(value)
+        if field.name != "visibility":
+            yield field.name.replace("_", " ").capitalize(), "yes" if value is True else str(value)

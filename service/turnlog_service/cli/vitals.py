@@ -1,0 +1,154 @@
+"""Commands for hit points and effects."""
+
+from typing import Annotated
+
+import typer
+
+from turnlog import commands
+from turnlog.v1 import effect_pb2
+from turnlog_service.cli import names
+from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.fight import Fight, dice
+from turnlog_service.cli.options import By, Faces, Secret, Several
+from turnlog_service.cli.sheets import LARGEST
+from turnlog_service.refusal import invalid
+
+app = typer.Typer()
+
+Amount = Annotated[str, typer.Argument(help="A number, or dice such as 2d6+3.", show_default=False)]
+Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)]
+
+
+def _source(fight: Fight, by: str) -> str:
+    """A player with one combatant need not name it."""
+    own = [who.id for who in fight.view.combatants if who.yours]
+    return fight.id_of(by) or (own[0] if len(own) == 1 and not fight.game_master else "")
+
+
+@app.command()
+@connected
+def damage(
+    connection: Connection,
+    amount: Amount,
+    who: Anyone = None,
+    damage_type: Annotated[str, typer.Option("--type", "-t", help="Such as fire.")] = "",
+    half: Annotated[list[str] | None, typer.Option(help="Those who take half, as after a save.")] = None,
+    by: By = "",
+    faces: Faces = "",
+    secret: Secret = False,
+) -> None:
+    """Deal damage, rolled once for all."""
+    if not (who or half):
+        raise invalid("MISSING_NAME", "Give the amount and then who takes it, as in `damage 2d6 ogre`.")
+    fight = Fight(connection)
+    halved = fight.ids([",".join(half)] if half else (), standing=True)
+    whole = [one for one in fight.ids(who, standing=True) if one not in halved]
+    dealt, source = dice(amount, faces, secret), _source(fight, by)
+    fight.send(commands.damage(whole, dealt, damage_type, source_id=source, half_target_ids=halved))
+
+
+@app.command()
+@connected
+def heal(
+    connection: Connection,
+    amount: Amount,
+    who: Several,
+    temporary: Annotated[bool, typer.Option("--temp", help="Grant temporary hit points instead.")] = False,
+    by: By = "",
+    faces: Faces = "",
+    secret: Secret = False,
+) -> None:
+    """Restore hit points."""
+    fight = Fight(connection)
+    healed, gain = fight.ids(who, standing=True), dice(amount, faces, secret)
+    fight.send(commands.heal(healed, gain, source_id=_source(fight, by), temporary=temporary))
+
+
+@app.command()
+@connected
+def vitals(
+    connection: Connection,
+    who: Several,
+    hp: Annotated[
+        int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="Present hit points.")
+    ] = None,
+    temp: Annotated[int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="Temporary ones.")] = None,
+    defeated: Annotated[bool | None, typer.Option("--defeated/--standing", help="Out of the fight.")] = None,
+) -> None:
+    """Correct hit points directly, or mark combatants as defeated."""
+    if hp is None and temp is None and defeated is None:
+        raise invalid("NO_CHANGE", "That changes nothing. Give --hp, --temp, --defeated or --standing.")
+    fight = Fight(connection)
+    fight.send(*(commands.set_vitals(one, hp=hp, temp_hp=temp, defeated=defeated) for one in fight.ids(who)))
+
+
+@app.command()
+@connected
+def effect(
+    connection: Connection,
+    name: Annotated[str, typer.Argument(help="Such as Poisoned.", show_default=False)],
+    who: Several,
+    by: By = "",
+    rounds: Annotated[int | None, typer.Option(min=1, max=LARGEST, metavar="N", help="Whole rounds.")] = None,
+    until_start: Annotated[str, typer.Option(metavar="WHO", help="Until their turn next starts.")] = "",
+    until_end: Annotated[
+        str, typer.Option(metavar="WHO", help="Until their turn next ends, even this one.")
+    ] = "",
+    until_end_of_next: Annotated[str, typer.Option(metavar="WHO", help="Until their next turn ends.")] = "",
+    concentration: Annotated[bool, typer.Option("--concentration", "-c", help="Held by --by.")] = False,
+    incapacitates: Annotated[bool, typer.Option("--incapacitates", help="The bearer cannot act.")] = False,
+    secret: Secret = False,
+) -> None:
+    """Put an effect or a condition on combatants. With no duration it lasts until it is ended."""
+    ends = {
+        effect_pb2.UNTIL_START_OF_TURN: until_start,
+        effect_pb2.UNTIL_END_OF_TURN: until_end,
+        effect_pb2.UNTIL_END_OF_NEXT_TURN: until_end_of_next,
+    }
+    given = [(until, whose) for until, whose in ends.items() if whose]
+    if len(given) + bool(rounds) > 1:
+        raise invalid("BAD_DURATION", "An effect has one duration. Give --rounds or one --until option.")
+    until, whose = given[0] if given else (effect_pb2.UNTIL_UNSPECIFIED, "")
+    fight = Fight(connection)
+    source = _source(fight, by)
+    if concentration and not source:
+        raise invalid("MISSING_NAME", "Say who concentrates with --by.")
+    fight.send(
+        commands.apply_effect(
+            name,
+            fight.ids(who, standing=True),
+            source_id=source,
+            rounds=rounds or 0,
+            until=until,
+            whose_turn=fight.id_of(whose),
+            concentration=concentration,
+            incapacitates=incapacitates,
+            secret=secret,
+        )
+    )
+
+
+@app.command()
+@connected
+def end_effect(
+    connection: Connection,
+    name: Annotated[str, typer.Argument(help="The effect.", show_default=False)],
+    who: Annotated[
+        list[str] | None, typer.Argument(help="Its bearers. By default, all.", show_default=False)
+    ] = None,
+    concentration: Annotated[
+        bool, typer.Option("--concentration", "-c", help="Also end all that its source concentrates on.")
+    ] = False,
+) -> None:
+    """End an effect early."""
+    fight = Fight(connection)
+    borne = [one for bearer in fight.several(who or ()) or fight.view.combatants for one in bearer.effects]
+    spellings = {one.name.casefold(): one.name for one in borne}
+    chosen = names.pick(name, spellings.values(), "effect", lambda spelling: [spelling]).casefold()
+    # Ending a source's concentration ends its other effects too, so one command does for each source.
+    ending = {
+        one.source_id if concentration and one.concentration and one.source_id else one.id: one.id
+        for one in borne
+        if one.name.casefold() == chosen
+    }
+    fight.send(*(commands.remove_effect(one, end_concentration=concentration) for one in ending.values()))
