@@ -1,0 +1,145 @@
+"""One table of the benchmark's fight on each contender. Every answer is checked to be the next revision."""
+
+import json
+from uuid import uuid4
+
+import grpc
+
+from tests.benchmarks import work
+from tests.benchmarks.wire import Connect, Grpc, SocketIo
+from turnlog.v1 import access_pb2
+from turnlog.v1 import encounter_pb2 as pb
+from turnlog.v1.command_pb2 import Command
+from turnlog.v1.service_pb2_grpc import EncounterServiceStub
+
+METHODS = "/turnlog.v1.EncounterService/"
+
+
+def port_of(address):
+    return int(address.rpartition(":")[2])
+
+
+class Table:
+    def __init__(self):
+        self.step = 0
+        self.watchers = []
+
+    async def play(self):
+        """One command, until its answer is back and every watcher has the change."""
+        await self.command()
+        self.step += 1
+        for watcher in self.watchers:
+            await watcher.receive()
+
+    def close(self):
+        for link in (self.link, *self.watchers):
+            link.close()
+
+
+class Submitting(Table):
+    """Speaks turnlog's `Submit`, as the eventsourcing peer and the empty handlers do too."""
+
+    def __init__(self, link, encounter_id, turn=1, revision=1, streamed=False, brief=True):
+        super().__init__()
+        self.link, self.encounter_id, self.turn, self.revision = link, encounter_id, turn, revision
+        self.streamed, self.brief = streamed, brief
+
+    async def command(self):
+        request = pb.SubmitRequest(
+            request_id=uuid4().hex,
+            encounter_id=self.encounter_id,
+            commands=[work.command(self.step, self.turn)],
+            brief=self.brief,
+        )
+        if self.streamed:
+            self.link.send(pb.SubmitStreamRequest(request=request).SerializeToString())
+            answer = pb.SubmitStreamResponse.FromString(await self.link.receive()).response
+        else:
+            self.link.call(request.SerializeToString())
+            answer = pb.SubmitResponse.FromString(await self.link.receive())
+        self.turn = answer.turn
+        if self.revision:
+            self.revision += 1
+            assert answer.revision == self.revision, answer
+
+
+async def link_to(port, via, token=""):
+    method = "SubmitStream" if via == "stream" else "Submit"
+    return (await (Connect if via == "connect" else Grpc).to(port)).aim(METHODS + method, token)
+
+
+async def watch(port, token, encounter_id):
+    link = (await Grpc.to(port)).aim(METHODS + "WatchTurnOrder", token)
+    link.call(pb.WatchTurnOrderRequest(encounter_id=encounter_id).SerializeToString())
+    await link.receive()
+    return link
+
+
+async def turnlog_table(server, via="unary", players=0, spectators=0, brief=True):
+    owner = {"metadata": [("authorization", f"Bearer {server.token}")]}
+    with grpc.insecure_channel(server.address) as channel:
+        stub = EncounterServiceStub(channel)
+        commands = [*work.opening(), Command(roll_due={})]
+        request = pb.CreateEncounterRequest(request_id=uuid4().hex, system_id=work.SYSTEM, commands=commands)
+        view = stub.CreateEncounter(request, **owner).view
+
+        def invite(**fields):
+            request = access_pb2.InviteRequest(
+                request_id=uuid4().hex, encounter_id=view.encounter_id, **fields
+            )
+            return stub.Invite(request, **owner).token
+
+        tokens = [invite(role=access_pb2.ROLE_PLAYER, combatant_ids=[f"c{n}"]) for n in range(players)]
+        tokens += [invite(role=access_pb2.ROLE_SPECTATOR) for _ in range(spectators)]
+    link = await link_to(port_of(server.url if via == "connect" else server.address), via, server.token)
+    table = Submitting(link, view.encounter_id, view.turn, streamed=via == "stream", brief=brief)
+    table.watchers = [await watch(port_of(server.address), token, view.encounter_id) for token in tokens]
+    return table
+
+
+async def eventsourcing_table(port):
+    return Submitting(await link_to(port, "unary"), uuid4().hex)
+
+
+async def empty_table(port, via, watchers=0):
+    table = Submitting(await link_to(port, via), uuid4().hex, revision=0, streamed=via == "stream")
+    table.watchers = [await watch(port, "", table.encounter_id) for _ in range(watchers)]
+    return table
+
+
+def _emit(link, *arguments):
+    link.send(b"42/fight," + json.dumps(arguments).encode())
+
+
+class Boardgame(Table):
+    async def command(self):
+        move = (
+            {"type": "endTurn", "args": []}
+            if self.step % 2
+            else {"type": "damage", "args": [self.step // 2 % 12]}
+        )
+        _emit(
+            self.link,
+            "update",
+            {"type": "MAKE_MOVE", "payload": {**move, "playerID": "0"}},
+            self.step,
+            self.match,
+            "0",
+        )
+        answer = await self.link.receive()
+        assert b'"_stateID":%d' % (self.step + 1) in answer or b",%d,[" % (self.step + 1) in answer, answer
+
+
+async def boardgame_table(port, watchers=0):
+    table = Boardgame()
+    table.match = uuid4().hex
+
+    async def seat(player):
+        link = await (await SocketIo.to(port)).join("fight")
+        _emit(link, "sync", table.match, player, None, 1)
+        await link.receive()
+        return link
+
+    table.link = await seat("0")
+    table.watchers = [await seat(None) for _ in range(watchers)]
+    return table

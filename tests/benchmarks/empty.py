@@ -1,0 +1,70 @@
+"""Handlers that do nothing, as the limit of each transport."""
+
+import asyncio
+import sys
+from collections import defaultdict
+
+import uvicorn
+import uvloop
+
+from turnlog.v1 import encounter_pb2 as pb
+from turnlog_service.transport.calls import SERVICE, Call
+from turnlog_service.transport.connect import ConnectMethod
+from turnlog_service.transport.grpc_port import GrpcPort
+
+ANSWER = pb.SubmitResponse(turn=1)
+STREAMED = pb.SubmitStreamResponse(response=ANSWER)
+# About as large as the view of twelve combatants.
+VIEW = pb.WatchTurnOrderResponse(view={"name": "x" * 1500})
+
+sleepers = defaultdict(list)
+
+
+async def anyone(authorization):
+    return None
+
+
+async def submit(request, grant):
+    return ANSWER
+
+
+async def submit_stream(requests, grant):
+    async for wrapper in requests:
+        for sleeper in sleepers.pop(wrapper.request.encounter_id, ()):
+            if not sleeper.done():
+                sleeper.set_result(None)
+        yield STREAMED
+
+
+async def watch_turn_order(request, grant):
+    while True:
+        sleeper = asyncio.get_running_loop().create_future()
+        sleepers[request.encounter_id].append(sleeper)
+        yield VIEW
+        await sleeper
+
+
+def call(name, handler):
+    types = getattr(pb, f"{name}Request"), getattr(pb, f"{name}Response")
+    return Call(SERVICE.methods_by_name[name], *types, handler, anyone, 2**20)
+
+
+async def serve(port, kind):
+    if kind == "connect":
+        application = ConnectMethod(call("Submit", submit))
+        await uvicorn.Server(
+            uvicorn.Config(application, port=port, lifespan="off", log_level="error")
+        ).serve()
+    else:
+        calls = [
+            call("Submit", submit),
+            call("SubmitStream", submit_stream),
+            call("WatchTurnOrder", watch_turn_order),
+        ]
+        server = GrpcPort(calls, f"127.0.0.1:{port}")
+        await server.start()
+        await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    uvloop.run(serve(int(sys.argv[1]), sys.argv[2]))
