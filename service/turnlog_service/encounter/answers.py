@@ -8,7 +8,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.command_pb2 import Choose, Declare, RollDue
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import awaited, forms, sides
+from turnlog_service.encounter import awaited, effects, forms, sides
 from turnlog_service.encounter.state import Caller, Combatant, Fight
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
@@ -47,8 +47,9 @@ def declare(table: Table, command: Declare) -> None:
         raise invalid("BAD_DECLARATION", "Give only one of declaration, repeat and nothing.")
     able = awaited.declarers(system, fight)
     able_ids = {who.id for who in able}
-    rolled = {combatant_id for result in fight.rolls.values() for combatant_id in result.combatant_ids}
-    all_rolled = bool(fight.rolls) and system.declares_first(fight)
+    results = list(effects.initiative_results(fight))
+    rolled = {combatant_id for result in results for combatant_id in result.combatant_ids}
+    all_rolled = bool(results) and system.declares_first(fight)
     given = forms.checked(system.declaration_type, command.declaration, "declaration")
     for who in _declaring(table, command, able):
         if who.id not in able_ids:
@@ -97,16 +98,16 @@ def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
 
 def roll_all(table: Table, wanted: Callable[[RollCall], bool]) -> bool:
     """Makes the wanted rolls, and those that follow from them. Says whether there were any."""
-    made = False
-    while calls := [
-        a for a in awaited.asks(table.system, table.fight) if isinstance(a, RollCall) and wanted(a)
-    ]:
-        made = True
-        for call in calls:
-            make_roll(table, call)
-            if call.then:
-                break
-    return made
+    start, count = len(table.events), -1
+    while count != len(table.events):
+        count = len(table.events)
+        for ask in awaited.asks(table.system, table.fight):
+            if isinstance(ask, RollCall) and wanted(ask):
+                make_roll(table, ask)
+                if ask.then:
+                    # What followed from it may have changed the rolls that are due.
+                    break
+    return count > start
 
 
 def _stale() -> Refusal:
@@ -114,10 +115,9 @@ def _stale() -> Refusal:
 
 
 def _prompted(table: Table, prompt_id: str) -> Ask:
+    """Someone else's prompt gets the answer of an unknown one, since a guessed id could confirm a secret."""
     for ask in awaited.asks(table.system, table.fight):
-        if awaited.prompt_id(table.fight, ask) == prompt_id:
-            if not may_answer(table.caller, ask):
-                raise denied("NOT_YOURS", "That prompt is not yours to answer. Wait for your own.")
+        if awaited.prompt_id(table.fight, ask) == prompt_id and may_answer(table.caller, ask):
             return ask
     raise _stale()
 

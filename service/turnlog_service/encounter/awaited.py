@@ -1,6 +1,7 @@
 """What a fight is waiting for."""
 
 import hashlib
+from collections.abc import Iterator
 
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
 from turnlog_service.encounter.effects import concentration_checks
@@ -12,11 +13,14 @@ def declarers(system: System, fight: Fight) -> list[Combatant]:
     """Those who may declare now, whether or not they have."""
     if fight.phase >= PHASE_TURNS or system.declaration_type is None:
         return []
-    held = {effect.bearer_id for effect in fight.effects.values() if effect.incapacitates}
+    held = fight.held()
     return [
         who
         for who in fight.standing()
-        if who.id not in fight.castings and who.id not in held and system.declares(fight, who)
+        if who.id not in fight.castings
+        and who.id not in held
+        and not who.down
+        and system.declares(fight, who)
     ]
 
 
@@ -28,31 +32,31 @@ def latecomers(system: System, fight: Fight) -> list[Combatant]:
     """Those who are to be placed in an order that is already settled."""
     if not fight.unseated or fight.phase != PHASE_TURNS or not system.joins_mid_round(fight):
         return []
+    if all(fight.combatants[key].defeated for key in fight.unseated):
+        return []
     return [who for who in fight.standing() if who.id in fight.unseated]
 
 
-def initiative_rolls(system: System, fight: Fight) -> list[RollCall]:
+def initiative_rolls(system: System, fight: Fight) -> Iterator[RollCall]:
     if fight.phase >= PHASE_TURNS:
         entrants = latecomers(system, fight)
     else:
         entrants = [] if system.declares_first(fight) and undeclared(system, fight) else fight.standing()
-    if not entrants:
-        return []
-    return [call for call in system.rolls_due(fight, entrants) if call.key not in fight.rolls]
+    if entrants:
+        yield from (call for call in system.rolls_due(fight, entrants) if call.key not in fight.rolls)
 
 
 def system_asks(system: System, fight: Fight) -> list[Ask]:
     return [ask for ask in system.asks(fight) if not (isinstance(ask, RollCall) and ask.key in fight.rolls)]
 
 
-def asks(system: System, fight: Fight) -> list[Ask]:
+def asks(system: System, fight: Fight) -> Iterator[Ask]:
     """Every roll and choice that is awaited or offered."""
-    if fight.phase == PHASE_ENDED:
-        return []
-    found: list[Ask] = [*initiative_rolls(system, fight), *system_asks(system, fight)]
-    if fight.checks:
-        found += concentration_checks(fight)
-    return found
+    if fight.phase != PHASE_ENDED:
+        yield from initiative_rolls(system, fight)
+        yield from system_asks(system, fight)
+        if fight.checks:
+            yield from concentration_checks(fight)
 
 
 def prompt_id(fight: Fight, ask: Ask) -> str:

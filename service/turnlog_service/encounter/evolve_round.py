@@ -20,8 +20,13 @@ def _slot(slot: turn_pb2.Slot) -> Slot:
 
 
 def slots_without(slots: tuple[Slot, ...], combatant_id: str) -> tuple[Slot, ...]:
-    thinned = (replace(s, places=tuple(p for p in s.places if p.combatant_id != combatant_id)) for s in slots)
-    return tuple(slot for slot in thinned if slot.places)
+    thinned = {
+        slot.id: replace(slot, places=tuple([p for p in slot.places if p.combatant_id != combatant_id]))
+        for slot in slots
+        for place in slot.places
+        if place.combatant_id == combatant_id
+    }
+    return tuple([kept for slot in slots if (kept := thinned.get(slot.id, slot)).places])
 
 
 def _marked(fight: Fight, round_number: int, event: Event) -> tuple[int, ...]:
@@ -44,6 +49,10 @@ def opened(fight: Fight, opening: ev.RoundOpened, event: Event) -> Fight:
         castings = {c.combatant_id: c for c in unfinished if c.began_round < opening.round}
     made = {key: declared for key, declared in fight.declarations.items() if declared.form is not None}
     keeps = opening.keeps_order
+    if not keeps and fight.phase == PHASE_TURNS:
+        brought = [who for who in fight.combatants.values() if who.initiative is not None]
+        if spent := {who.id: replace(who, initiative=None) for who in brought}:
+            fight = replace(fight, combatants=fight.combatants | spent)
     return replace(
         fight,
         phase=PHASE_TURNS if keeps else PHASE_INITIATIVE,
@@ -110,6 +119,7 @@ def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
     own: list[str] = []
     extra: tuple[str, ...] = ()
     unable: tuple[str, ...] = ()
+    held = fight.held() if fight.effects else ()
     for place in began.places:
         actor = place.combatant_id
         actors += (actor,)
@@ -117,7 +127,8 @@ def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
             extra += (actor,)
         else:
             own.append(actor)
-        if fight.unable(fight.combatants[actor]):
+        who = fight.combatants[actor]
+        if who.defeated or who.down or actor in held:
             unable += (actor,)
     slot_id = began.slot_id
     return replace(
@@ -141,6 +152,15 @@ def turn_ended(fight: Fight, ended: ev.TurnEnded, event: Event) -> Fight:
     return replace(
         fight, active=replace(turn, waiting_ids=tuple(i for i in turn.waiting_ids if i not in done))
     )
+
+
+def action_recorded(fight: Fight, action: ev.ActionRecorded, event: Event) -> Fight:
+    turn, actor = fight.active, action.actor_id
+    if action.reaction:
+        return replace(fight, reacted=fight.reacted | {actor})
+    if turn is None or actor in turn.begun_ids:
+        return fight
+    return replace(fight, active=replace(turn, begun_ids=(*turn.begun_ids, actor)))
 
 
 def skipped(fight: Fight, skip: ev.SlotSkipped, event: Event) -> Fight:

@@ -37,14 +37,17 @@ def _messages(slots: Iterable[Slot]) -> list[turn_pb2.Slot]:
 def _merged(table: Table, placings: Iterable[Placing], slots: Iterable[Slot]) -> list[Slot]:
     """The slots that the placings make or join."""
     existing = {slot.rank: slot for slot in slots}
-    touched: dict[Rank, Slot] = {}
+    grouped: dict[Rank, list[Placing]] = {}
     for placing in placings:
-        rank = placing.rank
-        if slot := touched.get(rank) or existing.get(rank):
-            touched[rank] = replace(slot, places=(*slot.places, placing.place))
+        grouped.setdefault(placing.rank, []).append(placing)
+    touched = []
+    for rank, equals in grouped.items():
+        places = tuple([placing.place for placing in equals])
+        if slot := existing.get(rank):
+            touched.append(replace(slot, places=slot.places + places))
         else:
-            touched[rank] = Slot(table.new_id(), placing.label, rank, (placing.place,), placing.once)
-    return list(touched.values())
+            touched.append(Slot(table.new_id(), equals[0].label, rank, places, equals[0].once))
+    return touched
 
 
 def settle(table: Table, entrants: Sequence[Combatant]) -> None:
@@ -78,7 +81,8 @@ def change(
 
 def rank_next(fight: Fight, priority: int = 0) -> Rank:
     """A rank straight after the active or latest turn. Of several, the lowest priority goes first."""
-    return (*fight.reached, _AT_ONCE, priority)
+    # Counting down with the rounds puts it before whoever moved into this gap in an earlier one.
+    return (*fight.reached, _AT_ONCE - fight.opened, priority)
 
 
 def rank_last(fight: Fight) -> Rank:
@@ -87,12 +91,12 @@ def rank_last(fight: Fight) -> Rank:
     return (latest[0] + 1,) if latest else (0,)
 
 
-def rank_before(fight: Fight, slot: Slot) -> Rank:
-    """A rank straight before a slot, and still ahead if that slot is."""
+def rank_before(fight: Fight, rank: Rank) -> Rank:
+    """A free rank straight before another, and still ahead if that one is."""
     ranks = [other.rank for other in fight.slots] + [fight.reached]
-    lower = max((rank for rank in ranks if rank < slot.rank), default=())
-    if slot.rank[: len(lower)] == lower:
-        return (*lower, slot.rank[len(lower)] - 1, -_AT_ONCE)
+    lower = max((other for other in ranks if other < rank), default=())
+    if rank[: len(lower)] == lower:
+        return (*lower, rank[len(lower)] - 1, -_AT_ONCE)
     return (*lower, -_AT_ONCE)
 
 
@@ -108,7 +112,7 @@ def move_in_order(table: Table, command: MoveInOrder) -> None:
     target = next((slot for slot in fight.slots if slot.id == command.before_slot_id), None)
     if command.before_slot_id and target is None:
         raise not_found("UNKNOWN_SLOT", "There is no slot with that id. Take one from the view.")
-    rank = rank_before(fight, target) if target else rank_last(fight)
+    rank = rank_before(fight, target.rank) if target else rank_last(fight)
     if fight.waiting(source) and rank < fight.reached and not table.system.keeps_order(fight):
         raise not_now(
             "SLOT_PASSED", "That part of the round has passed. Choose a slot that is still to come."

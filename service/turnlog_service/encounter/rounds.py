@@ -4,8 +4,8 @@ from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
 from turnlog_service.encounter import answers, awaited, effects, order, turns
-from turnlog_service.encounter.state import Combatant, Place
-from turnlog_service.encounter.system import Placing, Question, Reactions
+from turnlog_service.encounter.state import Combatant
+from turnlog_service.encounter.system import Question, Reactions
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import not_now
 
@@ -29,26 +29,12 @@ def _next_round(table: Table) -> None:
 
 
 def _seat_latecomers(table: Table, latecomers: list[Combatant]) -> None:
-    """Places those whose rolls are made. Someone who joins a group that shares a roll takes its place."""
+    """Places those whose rolls are made."""
     system, fight = table.system, table.fight
-    shared: dict[str, list[Placing]] = {}
-    for slot in fight.slots:
-        own = (place for place in slot.places if not place.extra and not slot.once)
-        for roller, place in {fight.roller(fight.combatants[p.combatant_id]): p for p in own}.items():
-            shared.setdefault(roller, []).append(Placing(slot.rank, slot.label, place))
-    joining = [who for who in latecomers if fight.roller(who) in shared]
-    others = [who for who in latecomers if fight.roller(who) not in shared]
-    calls = system.rolls_due(fight, others) if others else ()
+    calls = system.rolls_due(fight, latecomers)
     rolling = {i for call in calls if call.key not in fight.rolls for i in call.combatant_ids}
-    ready = [who for who in others if who.id not in rolling]
-    placings = [
-        Placing(mate.rank, mate.label, Place(who.id, "joins the group", veiled=mate.place.veiled))
-        for who in joining
-        for mate in shared[fight.roller(who)]
-    ]
-    placings += system.placings(fight, ready) if ready else ()
-    if joining or ready:
-        order.change(table, placings, seated_ids=[who.id for who in joining + ready])
+    if ready := [who for who in latecomers if who.id not in rolling]:
+        order.change(table, system.placings(fight, ready), seated_ids=[who.id for who in ready])
 
 
 def _step(table: Table) -> None:
@@ -68,7 +54,7 @@ def _step(table: Table) -> None:
         return
     if slot := next(fight.slots_ahead(), None):
         turns.begin(table, slot)
-    elif awaited.initiative_rolls(system, fight):
+    elif any(awaited.initiative_rolls(system, fight)):
         return
     elif fight.phase == PHASE_INITIATIVE:
         order.settle(table, fight.standing())

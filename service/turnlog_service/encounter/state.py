@@ -34,7 +34,7 @@ class Combatant(Struct, frozen=True):
     temp_hp: int
     health: combatant_pb2.Health.ValueType
     defeated: bool
-    # A total brought along from elsewhere.
+    # A total brought along from elsewhere. It stands until initiative is next rolled afresh.
     initiative: int | None = None
 
     @property
@@ -105,6 +105,8 @@ class Turn(Struct, frozen=True):
     extra_ids: tuple[str, ...]
     # Those who could not act as it began. The others can, whatever happens to them in it.
     unable_ids: tuple[str, ...]
+    # Those who have taken an action in it.
+    begun_ids: tuple[str, ...] = ()
 
 
 class Declaration(Struct, frozen=True):
@@ -188,6 +190,10 @@ class Fight(Struct, frozen=True):
         return bool(effects) and any(
             e.incapacitates and e.bearer_id == combatant_id for e in effects.values()
         )
+
+    def held(self) -> set[str]:
+        """The ids of all who are incapacitated."""
+        return {effect.bearer_id for effect in self.effects.values() if effect.incapacitates}
 
     def unable(self, combatant: Combatant) -> bool:
         return combatant.defeated or combatant.down or self.incapacitated(combatant.id)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from turnlog.v1.event_pb2 import ActionRecorded, Event
 from turnlog.v1.turn_pb2 import Casting, Option
-from turnlog_service.encounter.state import Combatant, Fight, Place, Rank
+from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
 
 if TYPE_CHECKING:
     from turnlog_service.encounter.table import Table
@@ -140,6 +140,9 @@ class System:
 
     def between_turns(self, table: Table) -> None:
         """Runs while no turn is active, again and again until it emits nothing."""
+
+    def open_turn(self, table: Table, turn: Turn) -> None:
+        """Runs once a turn has begun."""
 
     def asks(self, fight: Fight) -> Iterable[Ask]:
         """Rolls and choices apart from initiative. One that is not optional holds up the next turn."""

@@ -156,4 +156,4 @@ class Table:
     def reveal_seeds(self) -> None:
         for secret in (False, True):
             if seed := self._seed(secret):
-                self.emit(ev.SeedRevealed(secret=secret, seed=seed.hex()))
+                self.emit(ev.SeedRevealed(secret=secret, seed=seed.hex(), rolls=self._stream(secret).rolls))

@@ -8,7 +8,7 @@ from turnlog.v1.combatant_pb2 import VISIBILITY_ON_FIRST_TURN, VISIBILITY_VISIBL
 from turnlog.v1.view_pb2 import PHASE_SETUP
 from turnlog_service.encounter import effects, forms, limits, vitals
 from turnlog_service.encounter.order import place_message
-from turnlog_service.encounter.state import Combatant, Fight, Slot
+from turnlog_service.encounter.state import Combatant, Fight, Slot, Turn
 from turnlog_service.encounter.system import Reactions, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_now, quoted, too_late
@@ -48,6 +48,8 @@ def begin(table: Table, slot: Slot) -> None:
     for place in places:
         if place.completes_casting:
             table.emit(ev.CastingCompleted(casting=fight.castings[place.combatant_id]))
+    if turn := table.fight.active:
+        table.system.open_turn(table, turn)
     if absent:
         effects.expire(table, {place.combatant_id for place in absent if not place.extra}, at_start=False)
 
@@ -61,10 +63,20 @@ def finish(table: Table, combatant_ids: Sequence[str]) -> None:
         effects.expire(table, set(combatant_ids).difference(turn.extra_ids), at_start=False)
 
 
+def _in_sight(table: Table, turn: Turn) -> bool:
+    """To a player, the turn of someone hidden is a pause like any other."""
+    caller, present = table.caller, table.fight.combatants
+    return (
+        caller.game_master
+        or any(map(caller.plays, turn.actor_ids))
+        or any(caller.sees(present[key]) for key in turn.waiting_ids)
+    )
+
+
 def end_turn(table: Table, command: cmd.EndTurn) -> None:
     table.check_turn(command.turn)
     turn = table.fight.active
-    if turn is None:
+    if turn is None or not _in_sight(table, turn):
         raise not_now("NO_ACTIVE_TURN", "No turn is active. Answer the view's prompts first.")
     if command.combatant_id:
         who = table.own(command.combatant_id)

@@ -20,8 +20,9 @@ def declared(cls: type[M], fight: Fight, who: Combatant) -> M | None:
 
 def acting(cls: type[M], fight: Fight, entrants: Iterable[Combatant]) -> list[tuple[Combatant, M]]:
     """Those who declared something and can still do it, each with their declaration."""
-    found = ((who, declared(cls, fight, who)) for who in entrants)
-    return [(who, made) for who, made in found if made is not None and not fight.incapacitated(who.id)]
+    held = fight.held()
+    found = ((who, declared(cls, fight, who)) for who in entrants if not who.down and who.id not in held)
+    return [(who, made) for who, made in found if made is not None]
 
 
 def bad_declaration(message: str) -> Refusal:

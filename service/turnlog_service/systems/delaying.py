@@ -1,10 +1,11 @@
 """Putting a turn off, and stepping in later."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.turn_pb2 import Option
+from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import order, turns
 from turnlog_service.encounter.state import Fight, Place
 from turnlog_service.encounter.system import Placing, Question
@@ -12,9 +13,13 @@ from turnlog_service.encounter.table import Table
 
 STEPS_IN = "delayed"
 
-_DELAY = (Option(id="delay", label="Delay"),)
 _STEP_IN = Option(id="step_in", label="Step in next")
 _LOSE = Option(id="lose", label="Give up the turn")
+
+
+@cache
+def _delay_option(word: str) -> tuple[Option]:
+    return (Option(id=word, label=word.capitalize()),)
 
 
 def _delay(combatant_id: str, table: Table, option_id: str) -> None:
@@ -22,28 +27,50 @@ def _delay(combatant_id: str, table: Table, option_id: str) -> None:
     turns.finish(table, [combatant_id])
 
 
+def lose(table: Table, combatant_ids: Iterable[str]) -> None:
+    """Those of them who are delaying lose that turn."""
+    if lost := [key for key in combatant_ids if key in table.fight.delaying]:
+        table.emit(ev.DelayEnded(combatant_ids=lost, lost=True))
+
+
+def drop_defeated(table: Table) -> None:
+    lose(table, [key for key in table.fight.delaying if table.fight.combatants[key].defeated])
+
+
+def step_in(table: Table, combatant_id: str, for_good: bool = False) -> None:
+    fight = table.fight
+    table.emit(ev.DelayEnded(combatant_ids=[combatant_id]))
+    # Whoever delayed first stood earlier in the order, and so goes first in a gap that several want.
+    rank = order.rank_next(fight, fight.delaying[combatant_id])
+    placing = Placing(rank, STEPS_IN, Place(combatant_id, "steps in after a delay"), once=not for_good)
+    leaving = [(slot, combatant_id) for slot in fight.slots_of(combatant_id)] if for_good else []
+    order.change(table, [placing], leaving=leaving)
+
+
 def _end_delay(combatant_id: str, for_good: bool, table: Table, option_id: str) -> None:
-    fight, lost = table.fight, option_id == _LOSE.id
-    table.emit(ev.DelayEnded(combatant_ids=[combatant_id], lost=lost))
-    if not lost:
-        # Whoever delayed first stood earlier in the order, and so goes first in a gap that several want.
-        rank = order.rank_next(fight, fight.delaying[combatant_id])
-        placing = Placing(rank, STEPS_IN, Place(combatant_id, "steps in after a delay"), once=not for_good)
-        leaving = [(slot, combatant_id) for slot in fight.slots_of(combatant_id)] if for_good else []
-        order.change(table, [placing], leaving=leaving)
+    if option_id == _LOSE.id:
+        lose(table, [combatant_id])
+    else:
+        step_in(table, combatant_id, for_good)
 
 
-def offer_delay(fight: Fight, combatant_id: str) -> Question:
+def offer_delay(fight: Fight, combatant_id: str, word: str = "delay") -> Question:
     """For an actor of the active turn."""
-    text = f"{fight.combatants[combatant_id].name}: delay this turn?"
-    return Question(
-        f"delay:{combatant_id}", text, (combatant_id,), _DELAY, partial(_delay, combatant_id), True
-    )
+    text, options = f"{fight.combatants[combatant_id].name}: {word} this turn?", _delay_option(word)
+    answer = partial(_delay, combatant_id)
+    return Question(f"delay:{combatant_id}", text, (combatant_id,), options, answer, optional=True)
+
+
+def offers_to_delay(fight: Fight, word: str = "delay") -> Iterator[Question]:
+    """One for each actor of the active turn who has done nothing in it yet. `word` is the game's own."""
+    if turn := fight.active:
+        barred = {*turn.begun_ids, *turn.extra_ids, *turn.unable_ids}
+        yield from (offer_delay(fight, key, word) for key in turn.waiting_ids if key not in barred)
 
 
 def offers_to_step_in(fight: Fight, *, for_good: bool = False, last_call: bool = False) -> Iterator[Question]:
     """One for each delayer. A last call holds up play; `for_good` moves the place for later rounds too."""
-    for combatant_id in fight.delaying:
+    for combatant_id in fight.delaying if fight.phase == PHASE_TURNS else ():
         who = fight.combatants[combatant_id]
         if not who.defeated:
             text = (

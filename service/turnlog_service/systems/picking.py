@@ -1,8 +1,10 @@
 """Picking who goes next, for systems with no order in advance."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from turnlog.v1.turn_pb2 import Option
+from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import order
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, Question
@@ -11,7 +13,7 @@ from turnlog_service.encounter.table import Table
 
 def between_picks(fight: Fight) -> bool:
     """Whether the round is under way, with no turn active and none lined up."""
-    return fight.round > 0 and fight.active is None and next(fight.slots_ahead(), None) is None
+    return fight.phase == PHASE_TURNS and fight.active is None and next(fight.slots_ahead(), None) is None
 
 
 def yet_to_act(fight: Fight) -> list[Combatant]:
@@ -24,6 +26,15 @@ def line_up(table: Table, combatant_id: str, label: str, reason: str) -> None:
     )
 
 
+@lru_cache(maxsize=4096)
+def _option(combatant_id: str, name: str) -> Option:
+    return Option(id=combatant_id, label=name, combatant_id=combatant_id)
+
+
+def options_of(candidates: Iterable[Combatant]) -> list[Option]:
+    return [_option(who.id, who.name) for who in candidates]
+
+
 def pick(
     text: str,
     chooser_ids: Iterable[str],
@@ -31,5 +42,4 @@ def pick(
     answer: Callable[[Table, str], None],
 ) -> Question:
     """`answer` is given the id of the combatant picked. Players are never offered a hidden one."""
-    options = [Option(id=who.id, label=who.name, combatant_id=who.id) for who in candidates]
-    return Question("pick", text, tuple(chooser_ids), options, answer)
+    return Question("pick", text, tuple(chooser_ids), options_of(candidates), answer)

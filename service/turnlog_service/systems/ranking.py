@@ -1,11 +1,12 @@
 """Who rolls together, and how ties are broken."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from turnlog_service.encounter.state import Combatant, Fight, Rank
-from turnlog_service.encounter.system import RollCall
+from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Slot, by_rank
+from turnlog_service.encounter.system import Placing, RollCall
 
 
 class Team(Struct, frozen=True):
@@ -50,6 +51,26 @@ def named(team: Team) -> Team:
     return Team(team.key, team.members, min(team.members, key=lambda member: member.hidden).side)
 
 
+def join_seated(
+    fight: Fight, latecomers: Sequence[Combatant], key: Callable[[Combatant], str]
+) -> list[Placing]:
+    """Places for the latecomers who share a key with someone seated: in the fullest such slot."""
+    held: dict[str, Slot] = {}
+    for slot in sorted(fight.slots, key=lambda slot: -len(slot.places)):
+        for place in () if slot.once else slot.places:
+            if not place.extra:
+                held.setdefault(key(fight.combatants[place.combatant_id]), slot)
+    found = ((who, held.get(key(who))) for who in latecomers)
+    return [Placing(slot.rank, slot.label, Place(who.id, "joins the others")) for who, slot in found if slot]
+
+
+def next_in_tie(fight: Fight, rank: Rank) -> Rank:
+    """The rank with one more number, which puts it after everyone who is seated on it already."""
+    end = bisect_left(fight.slots, (*rank[:-1], rank[-1] + 1), key=by_rank)
+    last = fight.slots[end - 1].rank if end else ()
+    return (*rank, last[len(rank)] + 1 if len(last) > len(rank) and last[: len(rank)] == rank else 0)
+
+
 class RollOffs(Struct, frozen=True):
     # While any are due, the ranks are not final.
     due: list[RollCall]
@@ -64,11 +85,11 @@ def roll_off(fight: Fight, contenders: Sequence[Team], ranks: Mapping[str, Rank]
     tied, attempt = list(contenders), 0
     while tied:
         attempt += 1
-        by_rank: dict[Rank, list[Team]] = {}
+        equals: dict[Rank, list[Team]] = {}
         for team in tied:
-            by_rank.setdefault(result.ranks[team.key], []).append(team)
+            equals.setdefault(result.ranks[team.key], []).append(team)
         tied = []
-        for rivals in (rivals for rivals in by_rank.values() if len(rivals) > 1):
+        for rivals in (rivals for rivals in equals.values() if len(rivals) > 1):
             key = f"roll-off {attempt}"
             totals = {team.key: team.total(fight, key) for team in rivals}
             if None in totals.values():

@@ -1,6 +1,7 @@
 """An encounter in memory, driven by plain keyword arguments."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from itertools import count
 from typing import Any
 
@@ -54,6 +55,12 @@ class Play:
         return Table(
             self.system, self.state, caller, self._master_seed, time_ms, lambda: f"id{next(self._ids)}"
         )
+
+    def branch(self) -> "Play":
+        """A copy to try something on."""
+        other = copy(self)
+        other.states, other.log = list(self.states), list(self.log)
+        return other
 
     @property
     def state(self) -> Encounter:

@@ -495,7 +495,7 @@ class Declare(_message.Message):
     repeat: _builtins.bool
     """Gives each combatant their last declaration again."""
     nothing: _builtins.bool
-    """Declares nothing: they sit this round out."""
+    """Declares nothing: they sit this round out, unless the system lets them act undeclared."""
     round: _builtins.int
     """When not 0, the command is refused with ABORTED in any other round."""
     @_builtins.property
@@ -675,7 +675,7 @@ Global___EndTurn: _TypeAlias = EndTurn  # noqa: Y015
 @_typing.final
 class MoveOn(_message.Message):
     """Goes on without the answers that are missing, and records that. The active turn ends; or those who have
-    not declared sit the round out, the service makes the rolls due, and a choice takes its first option.
+    not declared declare nothing, the service makes the rolls due, and a choice takes its first option.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

@@ -1500,19 +1500,23 @@ class SeedRevealed(_message.Message):
 
     SECRET_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    ROLLS_FIELD_NUMBER: _builtins.int
     secret: _builtins.bool
     """True for the seed of secret rolls."""
     seed: _builtins.str
     """32 bytes, in hexadecimal."""
+    rolls: _builtins.int
+    """The number of the latest roll of its kind, open or secret; 0 when there has been none."""
     def __init__(
         self,
         *,
         secret: _builtins.bool = ...,
         seed: _builtins.str = ...,
+        rolls: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["secret", b"secret", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rolls", b"rolls", "secret", b"secret", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,225 @@
+"""D&D 5e, under the 2014 or the 2024 rules: d20 + bonus, rolled once, highest first."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024, Dnd5eMemory, Dnd5eOptions, Dnd5eTraits
+from turnlog.v1.turn_pb2 import Option
+from turnlog.v1.view_pb2 import PHASE_TURNS
+from turnlog_service.encounter import order
+from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
+from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Reactions
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import quoted
+from turnlog_service.systems.fixed_places import ALWAYS, FixedPlaces, Score
+from turnlog_service.systems.picking import options_of
+
+LAIR_RANK = (-20, ALWAYS)
+LAIR, LEGENDARY = "lair", "legendary"
+# By advantage minus disadvantage: the dice, what a fixed score gains, and the words.
+ROLLS = {
+    0: ("1d20", 0, ""),
+    1: ("2d20kh1", 5, ", with advantage"),
+    -1: ("2d20kl1", -5, ", with disadvantage"),
+}
+
+_PASS = Option(id="pass", label="Pass")
+# No combatant's id has a space in it.
+_KEEP = Option(id="keep place", label="Keep the place")
+
+
+def _options(fight: Fight) -> Dnd5eOptions:
+    return typed(Dnd5eOptions, fight.options)
+
+
+def _traits(who: Combatant) -> Dnd5eTraits:
+    return typed(Dnd5eTraits, who.traits)
+
+
+def _memory(fight: Fight) -> Dnd5eMemory:
+    return Dnd5eMemory.FromString(fight.memory)
+
+
+def _rule(table: Table, memory: Dnd5eMemory, text: str, about: Sequence[str], public: bool = True) -> None:
+    table.emit(
+        ev.Ruled(
+            text=text, public=public, combatant_ids=about, memory=memory.SerializeToString(deterministic=True)
+        )
+    )
+
+
+def _off_guard(fight: Fight, who: Combatant) -> bool:
+    """Surprise under the 2014 rules, which lasts until the first turn ends."""
+    if not fight.surprised(who) or _options(fight).rules == DND5E_RULES_2024:
+        return False
+    return who.id not in fight.acted or bool(fight.active and _on_own_turn(fight.active, who))
+
+
+def _on_own_turn(turn: Turn, who: Combatant) -> bool:
+    return who.id in turn.waiting_ids and who.id not in turn.extra_ids
+
+
+def _lair(who: Combatant) -> Placing:
+    return Placing(LAIR_RANK, LAIR, Place(who.id, "on count 20, losing ties", extra=True, veiled=True))
+
+
+def _swap(who: Combatant, moment: str, table: Table, ally_id: str) -> None:
+    fight, memory = table.fight, _memory(table.fight)
+    memory.answered[who.id] = moment
+    if ally_id == _KEEP.id:
+        _rule(table, memory, f"{who.name} keeps their place.", [who.id], public=False)
+        return
+    text = f"{who.name} swaps places with {fight.combatants[ally_id].name}."
+    _rule(table, memory, text, [who.id, ally_id], public=fight.in_party(who))
+    own, other = fight.slots_of(who.id)[0], fight.slots_of(ally_id)[0]
+    placings = [
+        Placing(slot.rank, slot.label, Place(mover_id, "swapped places with an ally"))
+        for mover_id, slot in ((who.id, other), (ally_id, own))
+    ]
+    order.change(table, placings, leaving=[(own, who.id), (other, ally_id)])
+
+
+def _alert_swaps(fight: Fight) -> Iterator[Question]:
+    """Between the roll and the first turn."""
+    memory, moment = _memory(fight), f"alert {fight.opened}"
+    if memory.alert_round != fight.opened:
+        return
+    slot_of = {p.combatant_id: slot.id for slot in fight.slots for p in slot.places if not p.extra}
+    able = [who for who in fight.standing() if who.id in slot_of and not fight.unable(who)]
+    for who in able:
+        if _traits(who).alert and memory.answered.get(who.id) != moment:
+            allies = [ally for ally in able if ally.side == who.side and slot_of[ally.id] != slot_of[who.id]]
+            if allies:
+                text, options = f"{who.name}: swap places with an ally?", [_KEEP, *options_of(allies)]
+                yield Question(f"alert:{who.id}", text, (who.id,), options, partial(_swap, who, moment))
+
+
+def _spend(who: Combatant, moment: str, table: Table, option_id: str) -> None:
+    memory = _memory(table.fight)
+    memory.answered[who.id] = moment
+    cost = 0 if option_id == _PASS.id else int(option_id)
+    memory.spent[who.id] += cost
+    left = _traits(who).legendary_actions - memory.spent[who.id]
+    _rule(table, memory, f"Legendary actions left to {who.name}: {left}.", [who.id], public=False)
+    if cost:
+        rank = order.rank_next(table.fight, table.fight.turn)
+        place = Place(who.id, "after another creature's turn", extra=True)
+        order.change(table, [Placing(rank, LEGENDARY, place, once=True)])
+
+
+def _legendary_actions(fight: Fight, last: Turn) -> Iterator[Question]:
+    """Once after each turn of another creature."""
+    for who in fight.combatants.values():
+        if not who.traits or not (uses := _traits(who).legendary_actions) or who.id in last.actor_ids:
+            continue
+        memory, moment = _memory(fight), f"{fight.opened} {last.slot_id}"
+        left = uses - memory.spent.get(who.id, 0)
+        able = not fight.unable(who) and not _off_guard(fight, who)
+        if left > 0 and able and memory.answered.get(who.id) != moment:
+            costs = [Option(id=str(cost), label=f"Spend {cost}") for cost in range(1, left + 1)]
+            text, answer = f"{who.name}: take a legendary action?", partial(_spend, who, moment)
+            yield Question(f"legendary:{who.id}", text, (who.id,), [_PASS, *costs], answer)
+
+
+class Dnd5e(FixedPlaces):
+    id = "dnd5e"
+    name = "D&D 5e"
+    summary = "Everyone rolls a d20 and adds their initiative bonus, once. The highest goes first each round."
+    options_type = Dnd5eOptions
+    traits_type = Dnd5eTraits
+    action_kinds = ("attack", "spell", "move", "ready", LEGENDARY, LAIR, "other")
+    reactions = Reactions.PER_TURN
+    rolls_off = True
+    reduces = frozenset({"order_settled"})
+
+    def reduce(self, fight: Fight, event: ev.Event) -> bytes:
+        memory = _memory(fight)
+        if _options(fight).rules == DND5E_RULES_2024 and any(_traits(who).alert for who in fight.standing()):
+            memory.alert_round = fight.opened
+            return memory.SerializeToString(deterministic=True)
+        return fight.memory
+
+    def keeps_order(self, fight: Fight) -> bool:
+        return not _options(fight).reroll_each_round
+
+    def score(self, fight: Fight, who: Combatant) -> Score:
+        options, traits = _options(fight), _traits(who)
+        hindered = traits.disadvantage or (options.rules == DND5E_RULES_2024 and fight.surprised(who))
+        dice, gain, remark = ROLLS[traits.advantage - hindered]
+        if options.fixed_scores:
+            return Score("", 10 + who.initiative_bonus + gain, "fixed score", remark)
+        return Score(dice, who.initiative_bonus, "bonus", remark)
+
+    def tie_breaks(self, fight: Fight, who: Combatant) -> Rank:
+        return (-who.initiative_bonus, -who.dexterity)
+
+    def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
+        yield from super().placings(fight, entrants)
+        yield from (_lair(who) for who in entrants if _traits(who).lair)
+
+    def open_round(self, table: Table) -> None:
+        """An order that carries over follows a lair that was gained or lost."""
+        fight = table.fight
+        if fight.phase != PHASE_TURNS:
+            return
+        held = {p.combatant_id: s for s in fight.slots if s.rank == LAIR_RANK for p in s.places}
+        owners = {key: who for key, who in fight.combatants.items() if who.traits and _traits(who).lair}
+        gained = [_lair(who) for key, who in owners.items() if key not in held and key not in fight.unseated]
+        lost = [(slot, key) for key, slot in held.items() if key not in owners]
+        if gained or lost:
+            order.change(table, gained, leaving=lost)
+
+    def open_turn(self, table: Table, turn: Turn) -> None:
+        if not table.fight.memory or turn.extra_ids:
+            return
+        memory = _memory(table.fight)
+        for key in turn.actor_ids:
+            name = table.fight.combatants[key].name
+            if key in memory.ready_ids:
+                memory.ready_ids.remove(key)
+                _rule(table, memory, f"The readied action of {name} lapses.", [key])
+            if memory.spent.pop(key, 0):
+                _rule(table, memory, f"{name} regains their legendary actions.", [key], public=False)
+
+    def asks(self, fight: Fight) -> Iterator[Ask]:
+        if fight.active or fight.phase != PHASE_TURNS:
+            return
+        if last := fight.last_turn:
+            if not last.extra_ids:
+                yield from _legendary_actions(fight, last)
+        elif fight.memory and not fight.reached:
+            yield from _alert_swaps(fight)
+
+    def forbids(self, fight: Fight, actor: Combatant, action: ev.ActionRecorded) -> str:
+        if fight.round <= 1 and _off_guard(fight, actor):
+            return f"{quoted(actor.name)} is surprised, and does nothing until their first turn has ended."
+        turn, kind = fight.active, action.kind
+        if turn and actor.id in turn.extra_ids and not action.reaction:
+            due = LAIR if fight.reached == LAIR_RANK else LEGENDARY
+            return "" if kind == due else f"This slot is for a {due} action. Record one, or end the turn."
+        if kind in (LAIR, LEGENDARY):
+            return f"A {kind} action has a slot of its own. Wait for it."
+        if kind == "ready" and action.reaction and actor.id not in _memory(fight).ready_ids:
+            return f"{quoted(actor.name)} has no action readied. Ready one on their turn first."
+        if kind == "ready" and actor.id in fight.reacted:
+            return f"{quoted(actor.name)} has no reaction left for a readied action. Do something else."
+        return ""
+
+    def after_action(self, table: Table, action: ev.ActionRecorded) -> None:
+        if action.kind != "ready" and not action.reaction:
+            return
+        memory, who = _memory(table.fight), table.fight.combatants[action.actor_id]
+        if not action.reaction and who.id not in memory.ready_ids:
+            memory.ready_ids.append(who.id)
+            _rule(table, memory, f"{who.name} holds the action until their next turn starts.", [who.id])
+        elif action.reaction and who.id in memory.ready_ids:
+            memory.ready_ids.remove(who.id)
+            outcome = "is taken" if action.kind == "ready" else "is lost with the reaction"
+            _rule(table, memory, f"The readied action of {who.name} {outcome}.", [who.id])
+
+    def notices(self, fight: Fight) -> Iterator[Notice]:
+        for key in _memory(fight).ready_ids if fight.memory else ():
+            if (who := fight.combatants.get(key)) and not who.defeated:
+                yield Notice(f"{who.name} has an action readied.", public=True, combatant_ids=(key,))
