@@ -25,13 +25,13 @@ _GRAMMAR = r"""
      | "(" start ")"
      | "{" start ("," start)* "}" [KEEP] -> pool
 
-DICE.2: /[0-9]*\s*d\s*([0-9]+|%|f)/i
+DICE.2: /[0-9]* *d *([0-9]+|%|f)/i
 KEEP: /(k[hl]?|d[hl])[0-9]*|(?<!\s)d[0-9]+/i
 REROLL: /r[or]?(([<>]=?|=)?[0-9]+)?/i
 EXPLODE: /!(([<>]=?|=)?[0-9]+)?/
-CLAMP: /(min|max|mi|ma)\s*[0-9]+/i
+CLAMP: /(min|max|mi|ma) *[0-9]+/i
 NUMBER: /[0-9]+/
-LABEL: /\[[^\[\]\x00-\x1f\x7f-\x9f]*\]/
+LABEL: /\[[^\[\]\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*\]/
 PLUS: "+"
 MINUS: /[-\u2010-\u2014\u2212]/
 TIMES: /[*x\u00d7]/i
@@ -113,7 +113,8 @@ class _Terms(Transformer[Token, Term]):
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", transformer=_Terms())
+    # Without ASCII, a dotless i or a Kelvin sign would match a letter of the grammar.
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Terms(), g_regex_flags=re.ASCII)
 
 
 @lru_cache(maxsize=2048)

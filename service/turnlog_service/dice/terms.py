@@ -151,6 +151,7 @@ def pool(terms: Sequence[Term], keep: Keep | None) -> Term:
                 die.dropped = True
         return sum(totals) - sum(totals[index] for index in losers)
 
-    low = sum(sorted(term.low for term in terms)[:kept])
-    high = sum(sorted((term.high for term in terms), reverse=True)[:kept])
+    highest_stay = keep.highest != keep.drops
+    low = sum(sorted((term.low for term in terms), reverse=highest_stay)[:kept])
+    high = sum(sorted((term.high for term in terms), reverse=highest_stay)[:kept])
     return Term(low, high, sum(term.dice for term in terms), roll)

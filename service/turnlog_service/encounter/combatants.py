@@ -114,6 +114,9 @@ def add_combatants(table: Table, command: AddCombatants) -> None:
     if len(command.entries) > room or sum(_name_and_count(entry)[1] for entry in command.entries) > room:
         raise over_limit(f"An encounter may have at most {limits.MAX_COMBATANTS:,} combatants. Add fewer.")
     taken = {combatant.name.casefold() for combatant in table.fight.combatants.values()}
+    # An ally who is listed before the characters must not found their side as a hostile one.
+    if character := next((e.sheet for e in command.entries if e.sheet.player_character), None):
+        sides.side_for(table, character.side, player_character=True)
     for entry in command.entries:
         _add(table, entry, taken)
 

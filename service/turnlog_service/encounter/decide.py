@@ -42,7 +42,7 @@ def _configure(table: Table, command: cmd.Configure) -> None:
     if (
         forms.pack(options) != fight.options
         and fight.phase < PHASE_TURNS
-        and (fight.declarations or fight.rolls)
+        and (fight.declarations or effects.initiative_results(fight))
     ):
         raise not_now(
             "ROUND_UNDER_WAY", "Declarations or rolls rest on these options. Settle the order first."

@@ -11,11 +11,12 @@ from turnlog.v1.effect_pb2 import Duration, Effect, Expiry
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.state import Combatant, Fight, Result
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_found, not_now, over_limit, quoted
 
+_CHECK = "concentration:"
 _HELD_OR_LOST = (Option(id="held", label="Held"), Option(id="lost", label="Lost"))
 
 
@@ -32,7 +33,8 @@ def _turn_to_come(table: Table, combatant_id: str) -> bool:
 def _expiry(table: Table, duration: Duration, bearer: Combatant) -> Expiry | None:
     fight = table.fight
     now = max(fight.round, 1)
-    active = fight.active.waiting_ids if fight.active else ()
+    turn = fight.active
+    own_turns = [i for i in turn.waiting_ids if i not in turn.extra_ids] if turn else []
     by_round = table.system.effects_by_round
     if duration.until not in effect_pb2.Until.values() or (duration.rounds and duration.until):
         raise invalid("BAD_DURATION", "Give a duration either rounds or one known value of until.")
@@ -40,7 +42,6 @@ def _expiry(table: Table, duration: Duration, bearer: Combatant) -> Expiry | Non
         rounds = limits.number(duration.rounds, "A duration")
         if fight.phase != PHASE_TURNS:
             return Expiry(round=now + rounds - 1)
-        own_turns = [i for i in active if fight.active and i not in fight.active.extra_ids]
         if own_turns or by_round:
             return Expiry(round=now + rounds, combatant_id="" if by_round else own_turns[0], at_start=True)
         return Expiry(round=now + rounds)
@@ -48,7 +49,7 @@ def _expiry(table: Table, duration: Duration, bearer: Combatant) -> Expiry | Non
         return None
     timer = table.find(duration.combatant_id or bearer.id).id
     at_start = duration.until == effect_pb2.UNTIL_START_OF_TURN
-    if timer in active and not at_start:
+    if timer in own_turns and not at_start:
         this_round = duration.until == effect_pb2.UNTIL_END_OF_TURN
     else:
         this_round = _turn_to_come(table, timer)
@@ -77,6 +78,9 @@ def apply_effect(table: Table, command: ApplyEffect) -> None:
             if effect.name.casefold() != name.casefold():
                 table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_CONCENTRATION))
     borne = Counter(effect.bearer_id for effect in table.fight.effects.values())
+    # Only a duration that follows each bearer's own turn differs between them.
+    each = bool(command.duration.until and not command.duration.combatant_id)
+    shared = _expiry(table, command.duration, bearers[0])
     for bearer in bearers:
         if borne[bearer.id] >= limits.MAX_EFFECTS:
             raise over_limit(f"A combatant may have at most {limits.MAX_EFFECTS} effects. Remove one first.")
@@ -85,7 +89,7 @@ def apply_effect(table: Table, command: ApplyEffect) -> None:
             name=name,
             bearer_id=bearer.id,
             source_id=command.source_id,
-            expiry=_expiry(table, command.duration, bearer),
+            expiry=_expiry(table, command.duration, bearer) if each else shared,
             concentration=command.concentration,
             incapacitates=command.incapacitates,
             secret=command.secret,
@@ -156,12 +160,18 @@ def _chosen(combatant_id: str, table: Table, option_id: str) -> None:
     _settle(combatant_id, table, option_id == "held")
 
 
+def initiative_results(fight: Fight) -> list[Result]:
+    """The round's rolls, apart from concentration checks."""
+    return [result for key, result in fight.rolls.items() if not key.startswith(_CHECK)]
+
+
 def concentration_checks(fight: Fight) -> Iterator[Ask]:
     """Each combatant's oldest check. Play goes on without them."""
+    open_sources = {e.source_id for e in fight.effects.values() if e.concentration and not e.secret}
     for check in {check.combatant_id: check for check in reversed(fight.checks)}.values():
         who = fight.combatants[check.combatant_id]
-        key, purpose = f"concentration:{check.sequence}", f"concentration, DC {check.dc}"
-        known = any(not effect.secret for effect in fight.concentration(who.id))
+        key, purpose = f"{_CHECK}{check.sequence}", f"concentration, DC {check.dc}"
+        known = who.id in open_sources
         if known and who.sheet.HasField("concentration_bonus"):
             dice = f"1d20{who.sheet.concentration_bonus:+}"
             yield RollCall(

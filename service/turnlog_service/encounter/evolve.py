@@ -19,7 +19,10 @@ Apply = Callable[[Fight, Any, Event], Fight]
 
 
 def _without(entries: dict[str, V], key: str) -> dict[str, V]:
-    return {other: value for other, value in entries.items() if other != key}
+    if key in entries:
+        entries = entries.copy()
+        del entries[key]
+    return entries
 
 
 def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
@@ -108,11 +111,13 @@ def _edited(fight: Fight, edited: ev.CombatantEdited, event: Event) -> Fight:
 
 def _removed(fight: Fight, removed: ev.CombatantRemoved, event: Event) -> Fight:
     gone = removed.combatant_id
+    effects = {key: effect for key, effect in fight.effects.items() if effect.bearer_id != gone}
+    concentrating = {e.source_id for e in effects.values() if e.concentration} if fight.checks else ()
     return replace(
         fight,
         combatants=_without(fight.combatants, gone),
-        effects={key: effect for key, effect in fight.effects.items() if effect.bearer_id != gone},
-        checks=tuple(check for check in fight.checks if check.combatant_id != gone),
+        effects=effects,
+        checks=tuple(check for check in fight.checks if check.combatant_id in concentrating),
         castings=_without(fight.castings, gone),
         completed=tuple(casting for casting in fight.completed if casting.combatant_id != gone),
         declarations=_without(fight.declarations, gone),
@@ -139,9 +144,10 @@ def _with_vitals(fight: Fight, combatant_id: str, vitals: Vitals) -> Fight:
 
 def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
     fight = replace(fight, effects=_without(fight.effects, ended.effect.id))
-    if not fight.checks:
+    source_id = ended.effect.source_id
+    if not fight.checks or any(e.concentration and e.source_id == source_id for e in fight.effects.values()):
         return fight
-    return replace(fight, checks=tuple(c for c in fight.checks if fight.concentration(c.combatant_id)))
+    return replace(fight, checks=tuple(check for check in fight.checks if check.combatant_id != source_id))
 
 
 def _concentration_settled(fight: Fight, settled: ev.ConcentrationSettled, event: Event) -> Fight:

@@ -99,8 +99,8 @@ def deal(
 
 
 def damage(table: Table, command: Damage) -> None:
-    halved_ids = command.half_target_ids[:]
-    everyone = table.find_all(command.target_ids[:] + halved_ids, "target_ids")
+    halved_ids = set(command.half_target_ids)
+    everyone = table.find_all((*command.target_ids, *command.half_target_ids), "target_ids")
     full = [target for target in everyone if target.id not in halved_ids]
     halved = [target for target in everyone if target.id in halved_ids]
     deal(table, command.amount, command.damage_type, command.source_id, full, halved)
@@ -114,7 +114,7 @@ def heal(table: Table, command: Heal) -> None:
     for target in targets:
         hp, temp_hp, gained = target.hp, target.temp_hp, amount
         if command.temporary:
-            temp_hp = max(temp_hp, amount)
+            temp_hp = max(temp_hp, min(amount, limits.MAX_NUMBER))
             gained = temp_hp - target.temp_hp
         elif hp is not None:
             gained = min(amount, (limits.MAX_NUMBER if target.max_hp is None else target.max_hp) - hp)

@@ -1,6 +1,6 @@
 """ADVANCER: segment initiative for AD&D 1e."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -12,10 +12,11 @@ from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, RollCall, System
 from turnlog_service.refusal import not_now
 from turnlog_service.systems.declaring import acting, bad_declaration
+from turnlog_service.systems.fallen import kept_turns
 from turnlog_service.systems.ranking import Team, named, side_teams, teams
 
 SEGMENTS = 10
-OPENING, SEGMENT, CLOSING = 0, 1, 2
+OPENING, SEGMENT, CLOSING, DOWN = 0, 1, 2, 3
 MELEE = (pb.ADVANCER_ACTION_UNSPECIFIED, pb.ADVANCER_ACTION_MELEE)
 NEEDS_SEGMENTS = (pb.ADVANCER_ACTION_SPELL, pb.ADVANCER_ACTION_DELAY, pb.ADVANCER_ACTION_CHARGE)
 
@@ -26,6 +27,8 @@ class Dice(Struct, frozen=True):
     own: int
     high: int
     low: int
+    # A side that is wholly hidden rolled one of them, so players are not told the faces.
+    secret: bool = False
 
     @property
     def tied(self) -> bool:
@@ -36,6 +39,8 @@ class Dice(Struct, frozen=True):
         return self.own < self.high
 
     def __str__(self) -> str:
+        if self.secret:
+            return "tied" if self.tied else "lost" if self.lost else "won"
         if self.tied:
             return f"tied on {self.own}"
         return f"lost {self.low} to {self.high}" if self.lost else f"won {self.high} to {self.low}"
@@ -61,9 +66,9 @@ def timed_segment(made: AdvancerDeclaration, dice: Dice, winner_casts_in_melee: 
     if dice.tied or made.action == pb.ADVANCER_ACTION_CHARGE:
         return n, f"{words}, {dice}"
     if dice.lost and made.in_melee and winner_casts_in_melee:
-        return n + dice.high, f"{words} + higher die {dice.high}, {dice}"
+        return n + dice.high, f"{words} + the higher die, {dice}"
     if dice.lost or _casts_in_melee(made):
-        return n + dice.low, f"{words} + lower die {dice.low}, {dice}"
+        return n + dice.low, f"{words} + the lower die, {dice}"
     return n, f"{words}, {dice}"
 
 
@@ -80,7 +85,7 @@ def _on_segment(who: Combatant, segment: int, reason: str, note: str = "", timed
 
 def _at_edge(who: Combatant, edge: int, dice: Dice, why: str) -> Placing:
     label = "opening" if edge == OPENING else "closing"
-    return Placing((edge, dice.lost), label, Place(who.id, f"{why}, {dice}", veiled=True))
+    return Placing((edge, int(dice.lost)), label, Place(who.id, f"{why}, {dice}", veiled=True))
 
 
 def _immediate(fight: Fight, who: Combatant, made: AdvancerDeclaration, dice: Dice) -> Iterator[Placing]:
@@ -99,15 +104,13 @@ def _immediate(fight: Fight, who: Combatant, made: AdvancerDeclaration, dice: Di
         yield _on_segment(who, *immediate_segment(dice))
 
 
-def _against_rule_5(
-    made: AdvancerDeclaration, segment: int, dice: Dice, winners: Mapping[int, set[int]]
-) -> str:
+def _against_rule_5(made: AdvancerDeclaration, segment: int, dice: Dice, winners: Iterable[int]) -> str:
     """Where rule 4's footnote orders a loser's timed action otherwise than rule 5 does."""
     alone = made.segments + dice.low
-    for n, segments in winners.items() if dice.lost and segment != alone and made.in_melee else ():
-        if any((alone > n, alone < n) != (segment > other, segment < other) for other in segments):
+    for n in winners if dice.lost and made.action != pb.ADVANCER_ACTION_CHARGE else ():
+        if (alone > n, alone < n) != (segment > n, segment < n):
             relation = "before" if alone < n else "with" if alone == n else "after"
-            return f"; by rule 4's footnote, though rule 5 alone puts it {relation} a winner's timed action"
+            return f"by rule 4's footnote, though rule 5 alone puts it {relation} a winner's timed action"
     return ""
 
 
@@ -192,8 +195,9 @@ class Advancer(System):
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         sides = _coalitions(fight)
         faces = [side.total(fight, "initiative") or 0 for side in sides]
+        secret = any(all(member.hidden for member in side.members) for side in sides)
         dice = {
-            member.id: Dice(face, max(faces), min(faces))
+            member.id: Dice(face, max(faces), min(faces), secret)
             for side, face in zip(sides, faces, strict=True)
             for member in side.members
         }
@@ -203,20 +207,25 @@ class Advancer(System):
             if made.segments <= SEGMENTS
         ]
         footnote = any(_casts_in_melee(made) and not dice[who.id].lost for who, made in actors)
-        winners: dict[int, set[int]] = {}
-        for who, made in actors:
-            if made.segments and not dice[who.id].lost and not _casts_in_melee(made):
-                winners.setdefault(made.segments, set()).add(timed_segment(made, dice[who.id], footnote)[0])
+        timed_winners = [
+            (who, made.segments)
+            for who, made in actors
+            if made.segments and not dice[who.id].lost and not _casts_in_melee(made)
+        ]
+        winners = sorted({n for _, n in timed_winners})
+        # The remark tells of a winner's declaration, so about a foe's it is for the game master alone.
+        public = all(fight.in_party(who) and not who.hidden for who, _ in timed_winners)
         for who, made in actors:
             if not made.segments:
                 yield from _immediate(fight, who, made, dice[who.id])
                 continue
             segment, reason = timed_segment(made, dice[who.id], footnote)
-            if made.action != pb.ADVANCER_ACTION_CHARGE:
-                reason += _against_rule_5(made, segment, dice[who.id], winners)
-            yield _on_segment(who, segment, reason, timed=who.id in fight.castings)
+            remark = _against_rule_5(made, segment, dice[who.id], winners)
+            if remark and public:
+                reason, remark = f"{reason}; {remark}", ""
+            yield _on_segment(who, segment, reason, remark, timed=who.id in fight.castings)
         for who in entrants:
             casting = fight.castings.get(who.id)
             if casting and casting.began_round < fight.round == casting.due_round:
-                reason = f"{casting.name}, begun in round {casting.began_round}"
-                yield _on_segment(who, casting.due_count, reason, timed=True)
+                yield _on_segment(who, casting.due_count, f"begun in round {casting.began_round}", timed=True)
+        yield from kept_turns(entrants, (DOWN,))

@@ -6,6 +6,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.chain_pb2 import ChainMemory, ChainOptions, ChainTraits
 from turnlog.v1.combatant_pb2 import STANCE_HOSTILE
 from turnlog.v1.turn_pb2 import Option
+from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import order
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Side
@@ -170,14 +171,19 @@ class Chain(System):
             _hand_to(table, successors[0].id)
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
-        if not between_picks(fight) or not (waiting := _waiting(fight)):
+        if fight.phase != PHASE_TURNS or not between_picks(fight) or not (waiting := _waiting(fight)):
             return
         memory = _memory(fight)
         side = _side(fight, memory.side_id)
-        if side and side.id in waiting and memory.checker_id:
+        if side and side.id in waiting and memory.checker_id and fight.last_turn:
             dice, purpose = f"1d20{_bonus(memory, side):+}", f"the chain check, DC {memory.dc}"
             yield RollCall(
-                f"check:{memory.checker_id}", dice, purpose, (memory.checker_id,), open=True, then=_rolled
+                f"check:{fight.last_turn.slot_id}",
+                dice,
+                purpose,
+                (memory.checker_id,),
+                open=True,
+                then=_rolled,
             )
         elif side and side.id in waiting:
             members = (who.id for who in fight.combatants.values() if who.side == side.name)
@@ -199,8 +205,6 @@ class Chain(System):
         if side := _side(fight, memory.side_id):
             bonus = _bonus(memory, side)
             chance = 5 * min(20, max(0, 21 + bonus - memory.dc))
-            known = [who.id for who in fight.combatants.values() if who.side == side.name and not who.hidden][
-                :1
-            ]
+            known = any(who.side == side.name and not who.hidden for who in fight.combatants.values())
             text = f"{side.name} holds the chain: d20{bonus:+} against DC {memory.dc}, a {chance}% chance."
-            yield Notice(text, public=bool(known), combatant_ids=tuple(known))
+            yield Notice(text, public=known)

@@ -10,7 +10,7 @@ from turnlog_service.encounter import answers, awaited
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.turns import objection
-from turnlog_service.views.sight import Sight
+from turnlog_service.views.sight import Sight, shown_whole
 
 _WAITING = Prompt(kind=pb.PROMPT_KIND_MOVE_ON, text="Waiting for the game master")
 
@@ -48,9 +48,12 @@ def _ask(fight: Fight, ask: Ask, sight: Sight, seen: Sequence[str], yours: bool)
         text = ask.text
         options = answers.options_for(sight.caller, fight, ask) if yours else ()
         yours = bool(options)
+        if not sight.caller.game_master:
+            options = [shown_whole(option) for option in options]
     else:
         first = fight.combatants[seen[0]] if seen else None
-        roller = ask.side or ((first.group if len(seen) > 1 and first.group else first.name) if first else "")
+        side = ask.side if ask.side and sight.sees_side(ask.side) else ""
+        roller = side or ((first.group if len(seen) > 1 and first.group else first.name) if first else "")
         text = f"{roller}: roll {ask.purpose}" if roller else f"Roll {ask.purpose}"
     return Prompt(
         id=awaited.prompt_id(fight, ask) if yours else "",

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Event
-from turnlog.v1.turn_pb2 import Casting, Slot
+from turnlog.v1.turn_pb2 import Slot
 from turnlog_service.encounter.state import Fight
-from turnlog_service.views.sight import Sight, only
+from turnlog_service.views.sight import Sight, only, shown_whole
 
 
 class Moment(Struct, frozen=True):
@@ -57,9 +57,8 @@ def _sheet(change: ev.CombatantAdded | ev.CombatantEdited, m: Moment) -> Message
 
 
 def _declared(made: ev.Declared, m: Moment) -> Message | None:
-    if m.sight.knows(made.combatant_id):
-        return only(made, "combatant_id declaration summary")
-    return only(made, "combatant_id") if m.sight.sees(made.combatant_id) else None
+    """Even that a foe declares is withheld: one who does not is surprised, held or casting."""
+    return only(made, "combatant_id declaration summary") if m.sight.knows(made.combatant_id) else None
 
 
 def _rolled(made: ev.Rolled, m: Moment) -> Message | None:
@@ -69,8 +68,7 @@ def _rolled(made: ev.Rolled, m: Moment) -> Message | None:
         allowed = any(map(m.sight.caller.plays, seen)) if made.key else m.sent_it
     else:
         allowed = bool(seen or not made.combatant_ids) and (not made.side or m.sight.sees_side(made.side))
-    roll = only(made.roll, "expression dice total source secret number")
-    return only(made, "purpose side key", roll=roll, combatant_ids=seen) if allowed else None
+    return only(made, "purpose side key roll", combatant_ids=seen) if allowed else None
 
 
 def _slots(slots: Iterable[Slot], m: Moment) -> list[Slot]:
@@ -79,8 +77,13 @@ def _slots(slots: Iterable[Slot], m: Moment) -> list[Slot]:
 
 
 def _order_changed(change: ev.OrderChanged, m: Moment) -> Message | None:
-    slots, moved = _slots(change.slots, m), m.sight.seen(change.overridden_ids)
-    return ev.OrderChanged(slots=slots, overridden_ids=moved) if slots else None
+    slots = _slots(change.slots, m)
+    placed = {place.combatant_id for slot in slots for place in slot.places}
+    moved = [combatant_id for combatant_id in change.overridden_ids if combatant_id in placed]
+    # The slot that an unseen mover left would say where they stood.
+    if not (moved if change.overridden_ids else slots):
+        return None
+    return ev.OrderChanged(slots=slots, overridden_ids=moved)
 
 
 def _turn_began(began: ev.TurnBegan, m: Moment) -> Message | None:
@@ -136,15 +139,11 @@ def _concentration(check: ev.ConcentrationTested | ev.ConcentrationSettled, m: M
     return only(check, "combatant_id dc held") if known else None
 
 
-def _casting(casting: Casting) -> Casting:
-    return only(casting, "combatant_id name began_round due_round spell due_count")
-
-
 def _spell_lost(lost: ev.SpellLost, m: Moment) -> Message | None:
     who = lost.casting.combatant_id
     if not m.sight.sees(who):
         return None
-    casting = _casting(lost.casting) if m.sight.knows(who) else only(lost.casting, "combatant_id spell")
+    casting = shown_whole(lost.casting) if m.sight.knows(who) else only(lost.casting, "combatant_id spell")
     return ev.SpellLost(casting=casting, source_id=m.sight.id_or_blank(lost.source_id))
 
 
@@ -176,19 +175,15 @@ _RULES: Mapping[str, Rule] = {
     "effect_ended": _effect,
     "concentration_tested": _concentration,
     "concentration_settled": _concentration,
-    "casting_began": lambda p, m: (
-        ev.CastingBegan(casting=_casting(p.casting)) if m.sight.knows(p.casting.combatant_id) else None
-    ),
-    "casting_completed": lambda p, m: (
-        ev.CastingCompleted(casting=_casting(p.casting)) if m.sight.sees(p.casting.combatant_id) else None
-    ),
+    "casting_began": lambda p, m: only(p, "casting") if m.sight.knows(p.casting.combatant_id) else None,
+    "casting_completed": lambda p, m: only(p, "casting") if m.sight.sees(p.casting.combatant_id) else None,
     "spell_lost": _spell_lost,
     "fight_ended": _public(""),
     "note_added": lambda p, m: only(p, "text public") if p.public or m.sent_it else None,
     "undone": _public("revision restores"),
     "redone": _public("revision"),
     "seed_committed": _public("secret commitment"),
-    "seed_revealed": lambda p, m: None if p.secret else only(p, "seed"),
+    "seed_revealed": lambda p, m: None if p.secret else only(p, "seed rolls"),
     "entropy_added": _public("text"),
 }
 

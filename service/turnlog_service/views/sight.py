@@ -1,6 +1,7 @@
 """What one viewer may know of combatants, effects and slots. A field that is not named here stays secret."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -19,12 +20,47 @@ _PARTY_SHEET = (
 )
 
 
+# What is shown of a message that lies inside a shown field. Any other kind is shown empty.
+_NESTED = {
+    "Casting": "combatant_id name began_round due_round spell due_count",
+    "Die": "sides face dropped fudge label",
+    "Option": "id label combatant_id",
+    "Parent": "encounter_id revision head",
+    "Roll": "expression dice total source secret number",
+    "Sender": "id name role",
+    "Settings": "forbid_player_entered_rolls forbid_player_damage auto_roll",
+}
+
+
+@cache
+def _plan(cls: type[Message], fields: str) -> dict[str, str | None]:
+    """Each named field, with what to show of the message inside it. None copies the value."""
+    plan: dict[str, str | None] = {}
+    for field in cls.DESCRIPTOR.fields:
+        if field.name in fields.split():
+            inner = field.message_type
+            plain = (
+                inner is None or inner.GetOptions().map_entry or inner.full_name == "google.protobuf.Struct"
+            )
+            plan[field.name] = None if plain or inner is None else _NESTED.get(inner.name, "")
+    return plan
+
+
 def only(message: M, fields: str, **more: object) -> M:
     """A copy with just the fields that are named, apart by spaces, and those given."""
-    names = fields.split()
-    return type(message)(
-        **{field.name: value for field, value in message.ListFields() if field.name in names}, **more
-    )
+    cls = type(message)
+    plan = _plan(cls, fields)  # type: ignore[arg-type]
+    for field, value in message.ListFields():
+        if (name := field.name) in plan:
+            if (inner := plan[name]) is not None:
+                value = [only(item, inner) for item in value] if field.is_repeated else only(value, inner)
+            more[name] = value
+    return cls(**more)
+
+
+def shown_whole(message: M) -> M:
+    """A message that is shown wherever it is shown at all, without fields that `_NESTED` lacks."""
+    return only(message, _NESTED[message.DESCRIPTOR.name])
 
 
 class Sight:
@@ -94,8 +130,10 @@ class Sight:
             source_id=self.id_or_blank(effect.source_id),
         )
         if effect.HasField("expiry"):
-            timer_id = self.id_or_blank(effect.expiry.combatant_id)
-            shown.expiry.CopyFrom(only(effect.expiry, "round at_start", combatant_id=timer_id))
+            # An effect that an unseen turn times looks like one that ends with the round.
+            timer_id = effect.expiry.combatant_id
+            seen = not timer_id or self.sees(timer_id)
+            shown.expiry.CopyFrom(only(effect.expiry, "round at_start combatant_id" if seen else "round"))
         return shown
 
     def places(self, places: Iterable[Place | turn_pb2.Place], reached: bool) -> list[turn_pb2.Place]:

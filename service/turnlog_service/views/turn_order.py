@@ -13,7 +13,7 @@ from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight,
 from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import redoable, undoable
 from turnlog_service.views.prompts import prompts
-from turnlog_service.views.sight import Sight, only
+from turnlog_service.views.sight import Sight, shown_whole
 
 
 def audience(caller: Caller) -> Hashable:
@@ -75,11 +75,11 @@ class Viewer:
                 name=fight.name,
                 system_id=fight.system_id,
                 options=Struct.FromString(fight.options),
-                settings=fight.settings,
+                settings=fight.settings if self._all else shown_whole(fight.settings),
                 phase=fight.phase,
                 round=fight.round,
                 role=ROLE_GAME_MASTER if self._all else self._caller.role,
-                parent=fight.parent,
+                parent=fight.parent if self._all or not fight.parent else shown_whole(fight.parent),
             )
             for side in fight.sides.values():
                 if side.name in sides:
@@ -140,9 +140,7 @@ class Viewer:
             delaying=who.id in fight.delaying,
             reacted=who.id in fight.reacted,
             declared=declaration.summary if declaration and (known or acted) else "",
-            casting=only(casting, "combatant_id name began_round due_round spell due_count")
-            if casting and known
-            else None,
+            casting=(casting if self._all else shown_whole(casting)) if casting and known else None,
         )
 
     def _order(self, fight: Fight, sight: Sight) -> list[bytes]:

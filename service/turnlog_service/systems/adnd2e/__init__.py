@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from turnlog.v1.adnd2e_pb2 import ADND2E_MODE_GROUP, Adnd2eDeclaration, Adnd2eOptions, Adnd2eTraits
 from turnlog.v1.event_pb2 import ActionRecorded
 from turnlog.v1.turn_pb2 import Casting
+from turnlog_service.encounter.awaited import undeclared
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Notice, Placing, RollCall, System
 from turnlog_service.refusal import not_now, quoted
 from turnlog_service.systems.adnd2e.modifiers import CASTS, Modifier, modifiers
 from turnlog_service.systems.declaring import acting
+from turnlog_service.systems.fallen import kept_turns
 from turnlog_service.systems.ranking import Team, rerolled_until_apart, side_teams, teams
 
 # The parts of a round, in order. Each further attack is a part of its own after the first.
-ZERO, FIRST_ATTACK, ROUND_END = 0, 1, 100
+ZERO, FIRST_ATTACK, ROUND_END, DOWN = 0, 1, 100, 101
 MAX_SIDES = 10
 GROUP_MODE_FROM = 15
 
@@ -119,7 +121,12 @@ class Adnd2e(System):
         return f"{made.name} ({words})" if made.name else words
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
-        return _dice(fight, entrants)[1]
+        calls = _dice(fight, entrants)[1]
+        if not calls or not fight.groups:
+            return calls
+        # A shared die waits for all who share it, so that none of them declares with the face known.
+        silent = {fight.roller(who) for who in undeclared(self, fight)}
+        return [call for call in calls if fight.roller(fight.combatants[call.combatant_ids[0]]) not in silent]
 
     def castings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Casting]:
         for who, made in acting(Adnd2eDeclaration, fight, entrants):
@@ -149,11 +156,12 @@ class Adnd2e(System):
         for who in entrants:
             casting = _long_spell(fight, who)
             if casting and casting.due_round == fight.round:
-                reason = f"{casting.name}, begun in round {casting.began_round}"
+                reason = f"a spell begun in round {casting.began_round}"
                 place = Place(who.id, reason, completes_casting=True, veiled=True)
                 yield Placing(
                     (ROUND_END if at_end else ZERO,), "end of round" if at_end else "initiative zero", place
                 )
+        yield from kept_turns(entrants, (DOWN,))
 
     def forbids(self, fight: Fight, actor: Combatant, action: ActionRecorded) -> str:
         name = quoted(actor.name)
@@ -171,5 +179,5 @@ class Adnd2e(System):
         return ""
 
     def notices(self, fight: Fight) -> Iterator[Notice]:
-        if len(fight.combatants) >= GROUP_MODE_FROM and not _by_side(fight):
+        if not _by_side(fight) and len(fight.standing()) >= GROUP_MODE_FROM:
             yield Notice(f"With {GROUP_MODE_FROM} or more combatants, group mode is advised.")

@@ -1,0 +1,158 @@
+"""Modified Greyhawk initiative: a die for each category of action declared, lowest total first."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.greyhawk_pb2 import GreyhawkDeclaration, GreyhawkMemory, GreyhawkOptions, GreyhawkTraits
+from turnlog_service.encounter.awaited import undeclared
+from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.state import Combatant, Fight, Place
+from turnlog_service.encounter.system import Ask, Placing, Reactions, RollCall, System
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import quoted
+from turnlog_service.systems import delaying
+from turnlog_service.systems.declaring import acting, declared
+from turnlog_service.systems.fallen import kept_turns
+from turnlog_service.systems.greyhawk.pool import Die, dice_for, open_categories, table_dice, worded, words
+from turnlog_service.systems.ranking import RollOffs, Team, roll_off, teams
+
+SURPRISE = 10
+# Above any total.
+DOWN = 10_000
+
+
+def _dice_of(fight: Fight, who: Combatant) -> tuple[str, tuple[Die, ...]]:
+    return dice_for(fight.declarations[who.id].form or b"", who.traits, fight.options)
+
+
+def _rollers(fight: Fight, entrants: Sequence[Combatant]) -> list[Team]:
+    """A group rolls once for each set of dice that its members declared."""
+    actors = (who for who, _ in acting(GreyhawkDeclaration, fight, entrants))
+    return teams(
+        actors, lambda who: f"{fight.roller(who)}:{_dice_of(fight, who)[0]}:{fight.surprised(who):d}"
+    )
+
+
+def _ranked(fight: Fight, rollers: Sequence[Team]) -> RollOffs:
+    ranks = {
+        team.key: (
+            (team.total(fight, "initiative") or 0) + SURPRISE * fight.surprised(team.members[0]),
+            -max(member.dexterity for member in team.members),
+        )
+        for team in rollers
+    }
+    return roll_off(fight, rollers, ranks)
+
+
+def _reason(fight: Fight, who: Combatant, team: Team, tie: str) -> str:
+    expression, dice = _dice_of(fight, who)
+    faces = iter(fight.rolls[f"initiative:{team.key}"].faces)
+    parts = [f"{words(die.category)} d{die.sides} {next(faces)}" for die in dice for _ in range(die.count)]
+    parts += [f"surprised {SURPRISE}"] * fight.surprised(who)
+    twice = {"kl1": ", the lower of two pools", "kh1": ", the higher of two pools"}.get(expression[-3:], "")
+    return " + ".join(parts) + twice + tie
+
+
+class Greyhawk(System):
+    id = "greyhawk"
+    name = "Modified Greyhawk"
+    summary = "Each round everyone declares categories of action and rolls a die for each. Lowest first."
+    options_type = GreyhawkOptions
+    traits_type = GreyhawkTraits
+    declaration_type = GreyhawkDeclaration
+    action_kinds = (
+        "melee",
+        "light_melee",
+        "heavy_melee",
+        "ranged",
+        "spell",
+        "cantrip",
+        "move",
+        "swap_gear",
+        "other",
+    )
+    samples = (
+        {"actions": ["move", "melee"]},
+        {"actions": ["ranged"]},
+        {"actions": ["spell"]},
+        {"actions": ["heavy_melee"], "bonus": ["other"]},
+    )
+    reactions = Reactions.PER_ROUND
+    effects_by_round = True
+    reduces = frozenset({"round_opened", "action_recorded", "turn_delayed", "damaged"})
+
+    def reduce(self, fight: Fight, event: ev.Event) -> bytes:
+        if event.HasField("round_opened"):
+            return b""
+        if event.HasField("action_recorded"):
+            action = event.action_recorded
+            more = GreyhawkMemory(begun_ids=[] if action.reaction else [action.actor_id])
+        elif event.HasField("turn_delayed"):
+            more = GreyhawkMemory(begun_ids=event.turn_delayed.combatant_ids)
+        elif fight.options and typed(GreyhawkOptions, fight.options).spell_disruption:
+            target_id = event.damaged.target_id
+            earlier = event.damaged.taken and not (fight.active and target_id in fight.active.actor_ids)
+            more = GreyhawkMemory(damaged_ids=[target_id] if earlier else [])
+        else:
+            return fight.memory
+        # Serialized messages merge when they are joined.
+        return fight.memory + more.SerializeToString()
+
+    def check_options(self, options: bytes) -> None:
+        table_dice(typed(GreyhawkOptions, options))
+
+    def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
+        return worded(form, combatant.traits, fight.options)
+
+    def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
+        rollers = _rollers(fight, entrants)
+        unrolled = [team for team in rollers if team.total(fight, "initiative") is None]
+        if unrolled or undeclared(self, fight):
+            return [
+                team.call("initiative", _dice_of(fight, team.members[0])[0], "initiative")
+                for team in unrolled
+            ]
+        return _ranked(fight, rollers).due
+
+    def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
+        rollers = _rollers(fight, entrants)
+        ranked = _ranked(fight, rollers)
+        totals = Counter(rank[0] for rank in ranked.ranks.values())
+        for team in rollers:
+            rank, offs = ranked.ranks[team.key], ranked.faces[team.key]
+            tie = "; tie broken by Dexterity" if totals[rank[0]] > 1 else ""
+            tie = f"; tie broken by roll-off {', '.join(map(str, offs))}" if offs else tie
+            for who in team.members:
+                yield Placing(rank, f"count {rank[0]}", Place(who.id, _reason(fight, who, team, tie)))
+        yield from kept_turns(entrants, (DOWN,))
+
+    def open_round(self, table: Table) -> None:
+        if table.fight.delaying:
+            table.emit(ev.DelayEnded(combatant_ids=table.fight.delaying, lost=True))
+
+    def asks(self, fight: Fight) -> Iterator[Ask]:
+        if turn := fight.active:
+            begun = {*GreyhawkMemory.FromString(fight.memory).begun_ids, *turn.unable_ids}
+            for actor_id in turn.waiting_ids:
+                if actor_id not in begun:
+                    yield delaying.offer_delay(fight, actor_id)
+        if fight.delaying:
+            last_call = not turn and next(fight.slots_ahead(), None) is None
+            # The last call goes to one delayer at a time, so that the lower total is first in that gap too.
+            yield from islice(
+                delaying.offers_to_step_in(fight, last_call=last_call), 1 if last_call else None
+            )
+
+    def forbids(self, fight: Fight, actor: Combatant, action: ev.ActionRecorded) -> str:
+        if action.reaction:
+            surprised = fight.surprised(actor)
+            return "A surprised combatant has no reaction in round 1. Wait for round 2." if surprised else ""
+        made = declared(GreyhawkDeclaration, fight, actor)
+        if made is None or action.kind not in open_categories(made):
+            summary = fight.declarations[actor.id].summary if made is not None else "nothing"
+            return f"{quoted(actor.name)} declared {summary}, not {words(action.kind)}. Keep to that."
+        if action.kind == "spell" and actor.id in GreyhawkMemory.FromString(fight.memory).damaged_ids:
+            return f"{quoted(actor.name)} was damaged earlier this round. Cast a cantrip instead."
+        return ""
