@@ -1,0 +1,200 @@
+"""The archive's lines, written and read. docs/archive.md is the specification."""
+
+import base64
+import codecs
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import IO, Any, Literal
+
+import msgspec
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError
+from msgspec import Struct
+
+from turnlog.v1 import log_pb2
+from turnlog.v1.event_pb2 import Event
+from turnlog_service.audit.entries import Entry, Names, Sealed, whole_entry
+from turnlog_service.encounter import limits
+from turnlog_service.log import chain
+from turnlog_service.refusal import Code, Refusal, invalid
+
+VERSION = 1
+# Raise it whenever `narrate` words an event differently. An older archive's sentences are then not compared.
+WORDING = 1
+MAX_LINE_BYTES = 32 * 2**20
+
+Audience = Literal["game master", "player", "spectator"]
+
+_DISCLOSURES = {
+    "whole": log_pb2.DISCLOSURE_WHOLE,
+    "partial": log_pb2.DISCLOSURE_PARTIAL,
+    "withheld": log_pb2.DISCLOSURE_WITHHELD,
+}
+_WORDS = {disclosure: word for word, disclosure in _DISCLOSURES.items()}
+_CHECK_BYTES = len(b',"check":"0123456789abcdef"}')
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+class Header(Struct, forbid_unknown_fields=True):
+    turnlog_archive: int
+    wording: int
+    audience: Audience
+    revisions: int
+    head: str
+
+    @property
+    def complete(self) -> bool:
+        return self.audience == "game master"
+
+
+class _Line(Struct, kw_only=True, omit_defaults=True):
+    revision: int
+    text: str = ""
+    disclosure: str
+    event: dict[str, Any]
+    salt: str = ""
+    bytes: str = ""
+    digest: str = ""
+    open_roll: int = 0
+    head: str = ""
+
+
+class _Version(Struct):
+    turnlog_archive: int
+    wording: int = 0
+
+
+_decode_line = msgspec.json.Decoder(_Line).decode
+
+
+class Damaged(Refusal):
+    """An archive that is not as it was exported, or a log that breaks its own rules."""
+
+    def __init__(self, revision: int, problem: str) -> None:
+        message = f"The archive fails at revision {revision}: {problem}. Get a fresh export."
+        super().__init__(Code.INVALID_ARGUMENT, "ARCHIVE_DAMAGED", message)
+        self.revision = revision
+
+
+def disclosure_word(entry: Entry) -> str:
+    return _WORDS[entry.disclosure]
+
+
+def line_body(entry: Entry, head: bytes) -> bytes:
+    """An entry's line, less its check. `head` is empty but on a revision's last line."""
+    line = _Line(
+        revision=entry.event.revision,
+        text=entry.text,
+        disclosure=disclosure_word(entry),
+        event=json_format.MessageToDict(entry.event, preserving_proto_field_name=True),
+        salt=entry.salt.hex(),
+        bytes=base64.b64encode(entry.stored).decode(),
+        digest="" if entry.whole else entry.digest.hex(),
+        open_roll=entry.open_roll,
+        head=head.hex(),
+    )
+    return _encode(line)
+
+
+def parse_line(body: bytes) -> tuple[Entry, bytes] | None:
+    """A line's entry, and the head if it ends a revision. None if it is no line of an archive."""
+    try:
+        line = _decode_line(body)
+        disclosure = _DISCLOSURES[line.disclosure]
+        if disclosure == log_pb2.DISCLOSURE_WHOLE:
+            entry = whole_entry(bytes.fromhex(line.salt), base64.b64decode(line.bytes))
+            sound = len(entry.salt) == chain.SALT_BYTES
+        else:
+            entry = Entry(json_format.ParseDict(line.event, Event()), bytes.fromhex(line.digest), disclosure)
+            sound = len(entry.digest) == len(chain.GENESIS)
+        if disclosure == log_pb2.DISCLOSURE_WITHHELD:
+            entry.open_roll = line.open_roll
+        entry.text, head = line.text, bytes.fromhex(line.head)
+        return (entry, head) if sound and line_body(entry, head) == body else None
+    except (ValueError, KeyError, RecursionError, msgspec.MsgspecError, DecodeError, json_format.Error):
+        return None
+
+
+def without_check(line: bytes) -> bytes:
+    return line[:-_CHECK_BYTES] + b"}"
+
+
+class Checks:
+    """Each line ends in a checksum of itself and all before it. It covers what the hash chain does not."""
+
+    def __init__(self) -> None:
+        self._last = b""
+
+    def close(self, body: bytes) -> bytes:
+        self._last = sha256(self._last + body).hexdigest()[:16].encode()
+        return b'%b,"check":"%b"}' % (body[:-1], self._last)
+
+
+class Writer:
+    def __init__(self, audience: Audience, revisions: int, head: bytes) -> None:
+        self._checks, self._names = Checks(), Names()
+        header = Header(VERSION, WORDING, audience, revisions, head.hex())
+        self.first_line = self._checks.close(_encode(header)) + b"\n"
+
+    def lines(self, sealed: Sealed) -> bytes:
+        self._names.follow(sealed)
+        lines = []
+        for entry in sealed.entries:
+            entry.text = self._names.tell(entry)
+            body = line_body(entry, sealed.head if entry is sealed.entries[-1] else b"")
+            lines.append(self._checks.close(body) + b"\n")
+        return b"".join(lines)
+
+
+def numbered_lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """From the start of the file. Line endings, a byte order mark and blank lines carry no meaning."""
+    file.seek(0)
+    for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+        if line := (raw.removeprefix(codecs.BOM_UTF8) if number == 1 else raw).strip():
+            yield number, line
+
+
+def read_header(file: IO[bytes]) -> Header:
+    _, line = next(numbered_lines(file), (0, b""))
+    try:
+        version = msgspec.json.decode(line, type=_Version)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        cause = "its first line is not an archive's header, in UTF-8" if line else "it is empty"
+        message = f"This file is no turnlog archive, or fails at revision 1: {cause}. Use `turnlog export`."
+        raise invalid("NOT_AN_ARCHIVE", message) from None
+    body = without_check(line)
+    intact = Checks().close(body) == line
+    if version.turnlog_archive > VERSION or (intact and version.wording > WORDING):
+        raise invalid("NEWER_ARCHIVE", "A newer turnlog wrote this archive. Upgrade turnlog to read it.")
+    try:
+        header = msgspec.json.decode(body, type=Header)
+        sound = min(header.turnlog_archive, header.wording, header.revisions) > 0 and _encode(header) == body
+    except (msgspec.MsgspecError, ValueError):
+        sound = False
+    if not (intact and sound):
+        raise Damaged(1, "the header was edited or reformatted")
+    return header
+
+
+def read_revisions(file: IO[bytes]) -> Iterator[Sealed]:
+    """The revisions as the lines give them. `verify` judges what they say."""
+    checks, lines = Checks(), numbered_lines(file)
+    checks.close(without_check(next(lines)[1]))
+    sealed = Sealed(1, b"", [])
+    for number, line in lines:
+        body = without_check(line)
+        if checks.close(body) != line:
+            problem = f"line {number} was edited, added, moved or cut short, or a line before it is missing"
+            raise Damaged(sealed.revision, problem)
+        parsed = parse_line(body)
+        if parsed is None:
+            raise Damaged(sealed.revision, f"line {number} does not say what its hashed bytes or digest hold")
+        entry, sealed.head = parsed
+        sealed.entries.append(entry)
+        if len(sealed.entries) > limits.MAX_EVENTS_IN_REQUEST:
+            raise Damaged(sealed.revision, f"it has more than {limits.MAX_EVENTS_IN_REQUEST:,} events")
+        if sealed.head:
+            yield sealed
+            sealed = Sealed(sealed.revision + 1, b"", [])
+    if sealed.entries:
+        raise Damaged(sealed.revision, "the file ends in the middle of it")

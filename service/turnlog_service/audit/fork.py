@@ -1,0 +1,67 @@
+"""What a new encounter takes over from an old one."""
+
+from collections.abc import Iterable, Sequence
+
+from turnlog.v1 import combatant_pb2, command_pb2
+from turnlog.v1.combatant_pb2 import Entry
+from turnlog.v1.command_pb2 import Command
+from turnlog.v1.dice_pb2 import ROLL_SOURCE_INHERITED, ROLL_SOURCE_SERVICE
+from turnlog.v1.event_pb2 import Event, Parent, SeedRevealed
+from turnlog_service.dice.seeds import derive_seed
+from turnlog_service.encounter.state import Fight
+
+
+class Heir:
+    """Rewrites an old log's events for its fork, one for one.
+
+    Sequence and revision numbers are turn ids, undo targets and parts of ranks, and a plug-in may keep them
+    in its memory. So no event is added or left out: where the old log commits to a seed or reveals one, the
+    fork does the same with a seed of its own. Every state is then as it was, and so is each view of it.
+    """
+
+    def __init__(self, encounter_id: str, name: str, parent: Parent, master_seed: bytes) -> None:
+        self._id, self._name, self._parent, self._master_seed = encounter_id, name, parent, master_seed
+        # Of the open and the secret seeds.
+        self._epochs = [0, 0]
+
+    def inherit(self, events: Iterable[Event]) -> None:
+        """Changes them in place."""
+        for event in events:
+            kind = event.WhichOneof("kind")
+            if kind == "encounter_created":
+                event.encounter_created.encounter_id = self._id
+                event.encounter_created.parent.CopyFrom(self._parent)
+            if kind in ("encounter_created", "configured") and self._name:
+                getattr(event, kind).name = self._name
+            elif kind == "rolled" and event.rolled.roll.source == ROLL_SOURCE_SERVICE:
+                event.rolled.roll.source, event.rolled.roll.number = ROLL_SOURCE_INHERITED, 0
+            elif kind == "seed_committed":
+                secret = event.seed_committed.secret
+                self._epochs[secret] += 1
+                _, event.seed_committed.commitment = derive_seed(
+                    self._master_seed, secret, self._epochs[secret]
+                )
+            elif kind == "seed_revealed":
+                secret = event.seed_revealed.secret
+                seed, _ = derive_seed(self._master_seed, secret, self._epochs[secret])
+                event.seed_revealed.CopyFrom(SeedRevealed(secret=secret, seed=seed.hex()))
+
+
+def survivors(fight: Fight, keep_traits: bool) -> Sequence[Command]:
+    """Commands that seat those who are not defeated, as they now are. Traits belong to one system."""
+    standing, commands, entries = fight.standing(), [], []
+    for name in dict.fromkeys(who.side for who in standing):
+        old = fight.sides[name]
+        side = combatant_pb2.Side(name=name, stance=old.stance, coalition=old.coalition)
+        commands.append(Command(set_side=command_pb2.SetSide(side=side)))
+    for name in dict.fromkeys(who.group for who in standing):
+        if name and fight.groups[name].separate_initiative:
+            group = combatant_pb2.Group(name=name, separate_initiative=True)
+            commands.append(Command(set_group=command_pb2.SetGroup(group=group)))
+    for who in standing:
+        entry = Entry(id=who.id, sheet=who.sheet, count=1, hp=who.hp, temp_hp=who.temp_hp)
+        entry.sheet.surprised = False
+        if not keep_traits:
+            entry.sheet.ClearField("traits")
+        entries.append(entry)
+    return [*commands, Command(add_combatants=command_pb2.AddCombatants(entries=entries))] if entries else []

@@ -1,0 +1,72 @@
+"""A fight in plain sentences, by round, as text or Markdown."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from turnlog_service.audit.entries import Entry
+from turnlog_service.audit.rolls import Proof
+from turnlog_service.audit.summary import one_line
+from turnlog_service.audit.verify import Checked, Verifier
+
+# The next line says as much, or it is the dice's bookkeeping, which `verify` reports on.
+_LEFT_OUT = {"", "turn_ended", "seed_committed", "side_set", "group_set"}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#$@!]|(?<=\w):(?=//)|(?<=www)\.")
+
+
+class Transcript:
+    def __init__(self, verifier: Verifier, out: IO[str], markdown: bool) -> None:
+        self._verifier, self._out, self._markdown = verifier, out, markdown
+        self._round: int | None = None
+        self._in_turn = False
+
+    def _plain(self, text: str) -> str:
+        return _MARKDOWN.sub(r"\\\g<0>", one_line(text)) if self._markdown else one_line(text)
+
+    def _heading(self, level: int, title: str) -> None:
+        title = self._plain(title)
+        rule = "=-"[level - 1] * min(len(title), 80)
+        self._out.write(f"{'#' * level} {title}\n\n" if self._markdown else f"{title}\n{rule}\n")
+
+    def add(self, checked: Checked) -> None:
+        if checked.sealed.revision == 1:
+            created, audience = self._verifier.created, self._verifier.header.audience
+            self._heading(1, created.name)
+            about = f"System: {created.system_id}. As the {audience} saw it. Each line gives its revision."
+            self._out.write(self._plain(about) + "\n")
+        for entry, proof in checked:
+            if entry.kind not in _LEFT_OUT:
+                self._tell(entry, proof, checked.void)
+            elif entry.event.turn_ended.last:
+                self._in_turn = False
+
+    def _tell(self, entry: Entry, proof: Proof | None, void: bool) -> None:
+        event, kind = entry.event, entry.kind
+        number = event.round_opened.round if kind == "round_opened" else event.round
+        if number != self._round:
+            self._out.write("\n")
+            self._heading(2, f"Round {number}" if number else "Before the fight")
+            self._round, self._in_turn = number, False
+        if kind == "round_opened" and not (event.round_opened.reset or void):
+            return
+        marks = [proof.value] if proof and proof != Proof.ENTERED else []
+        marks += ["undone"] * void
+        text = (
+            self._plain(entry.text) + (f" ({', '.join(marks)})" if marks else "") + " †" * (not entry.whole)
+        )
+        indent = "  " * (self._in_turn and kind not in ("turn_began", "fight_ended"))
+        if self._markdown:
+            text = f"**{text}**" if kind == "turn_began" else text
+            self._out.write(f"{indent}- `{event.revision}` {f'~~{text}~~' if void else text}\n")
+        else:
+            self._out.write(f"{event.revision:>5}  {indent}{text}\n")
+        self._in_turn = kind == "turn_began" or bool(indent)
+
+    def finish(self) -> Iterator[str]:
+        findings = self._verifier.findings
+        if findings.partial.count or findings.withheld.count:
+            yield (
+                "\n† Shown without its secret parts, so the hash chain does not prove it. "
+                f"Events withheld altogether: {findings.withheld.count:,}.\n"
+            )
+        yield f"\nHead at revision {findings.header.revisions}: {findings.header.head}\n"

@@ -1,0 +1,231 @@
+"""Archives and what is made of them, forks, deletion and backups."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from turnlog_service.cli.audit_files import opened, progress, save, tracked, written
+from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.terminal import say
+from turnlog_service.refusal import invalid, not_now, quoted
+
+app = typer.Typer()
+
+Archive = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A file from `turnlog export`.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write; - is the terminal.")]
+AsSpectator = Annotated[bool, typer.Option("--as-spectator", help="Leave out all that is secret.")]
+
+
+class Kind(StrEnum):
+    ARCHIVE = "archive"
+    TRANSCRIPT = "transcript"
+    MARKDOWN = "markdown"
+    EVENTS_CSV = "events-csv"
+    ROLLS_CSV = "rolls-csv"
+    REPORT = "report"
+
+
+Format = Annotated[Kind | None, typer.Option("--format", "-f", help="By default it follows the file's name.")]
+_BY_SUFFIX = {".txt": Kind.TRANSCRIPT, ".md": Kind.MARKDOWN, ".csv": Kind.EVENTS_CSV, ".html": Kind.REPORT}
+
+
+def _format(kind: Kind | None, output: Path | None, default: Kind) -> int:
+    from turnlog.v1.audit_pb2 import ExportFormat
+
+    name = Path(output.name.lower() if output else "")
+    by_name = Kind.ROLLS_CSV if name.name.endswith("rolls.csv") else _BY_SUFFIX.get(name.suffix, default)
+    return ExportFormat.Value(f"EXPORT_FORMAT_{(kind or by_name).name}")
+
+
+@app.command()
+@connected
+def export(
+    connection: Connection, output: Output = None, kind: Format = None, as_spectator: AsSpectator = False
+) -> None:
+    """Save the encounter as you see it: as an archive, a transcript, a spreadsheet or a report."""
+    from itertools import chain
+
+    from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
+    from turnlog.v1.audit_pb2 import ExportFormat
+
+    chosen = ExportFormat.ValueType(_format(kind, output, Kind.ARCHIVE))
+    parts = iter(
+        connection.client.export_encounter(connection.encounter_id, chosen, as_spectator=as_spectator)
+    )
+    first = next(parts)
+    path = output or _unused(Path(Path(first.file_name).name))
+    secret = not as_spectator and connection.client.get_caller().role in (ROLE_OWNER, ROLE_GAME_MASTER)
+    save(path, "Exporting", ((part.data, part.done) for part in chain([first], parts)), first.total, secret)
+    if secret:
+        say("It holds the game master's secrets. For the group, add --as-spectator.", "dim", stderr=True)
+
+
+def _unused(path: Path) -> Path:
+    if path.exists():
+        raise not_now("FILE_EXISTS", f"{path} exists. Name it with -o to replace it, or name another file.")
+    return path
+
+
+@app.command("import")
+@connected
+def import_(connection: Connection, archive: Archive) -> None:
+    """Take in a game master's archive as a new encounter, and make it the current one."""
+    from turnlog_service.audit.archive import read_header
+
+    with opened(archive) as file:
+        read_header(file)
+        with progress("Importing", file.seek(0, 2)) as advance:
+            answer = connection.client.import_encounter(file, on_sent=advance)
+    connection.remember(answer.encounter_id)
+    say(f"Imported {answer.revision:,} revisions as {answer.encounter_id}. Invite the players anew.")
+
+
+@app.command()
+def verify(
+    archive: Archive,
+    head: Annotated[str | None, typer.Option(help="A head that you kept, which must be in the log.")] = None,
+    unproved: Annotated[bool, typer.Option("--unproved", help="List the events not shown whole.")] = False,
+) -> None:
+    """Check an archive's hash chain and dice, offline. Exits with 1 and names the first bad revision."""
+    from turnlog_service.audit.summary import summary
+    from turnlog_service.audit.verify import Verifier
+
+    with opened(archive) as file:
+        verifier = Verifier(file, head)
+        tracked("Verifying", verifier.steps(), verifier.header.revisions)
+    for index, line in enumerate(summary(verifier.findings, unproved)):
+        say(line, "" if index else "bold green")
+
+
+@app.command()
+def replay(
+    archive: Archive,
+    at: Annotated[int | None, typer.Option(metavar="REVISION", help="By default, the last.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the view as JSON.")] = False,
+) -> None:
+    """Show the state at a revision of an archive, offline."""
+    from turnlog_service.audit.replay import Playback
+    from turnlog_service.cli.render import print_json, print_view
+
+    with opened(archive) as file:
+        playback = Playback(file, at)
+        tracked("Replaying", playback.steps(), playback.verifier.header.revisions)
+    (print_json if as_json else print_view)(playback.view())
+    if not playback.exact:
+        lacks = "its system is not installed" if playback.verifier.header.complete else "it is redacted"
+        say(f"Everyone is as last seen in the archive, with no prompts, because {lacks}.", "dim", stderr=True)
+
+
+@contextmanager
+def _document(
+    archive: Path, chosen: int, public: bool
+) -> Iterator[tuple[Iterable[tuple[bytes, int]], int, bool]]:
+    """A document's pieces, the number of revisions, and whether it holds the game master's secrets."""
+    import tempfile
+
+    from turnlog_service.audit.documents import FORMATS, render
+    from turnlog_service.audit.replay import redact_archive
+    from turnlog_service.audit.verify import Verifier
+
+    with opened(archive) as file, tempfile.TemporaryFile() as spool:
+        verifier = Verifier(file)
+        if public and verifier.header.complete:
+            tracked("Leaving out secrets", redact_archive(verifier, spool), verifier.header.revisions)
+            verifier = Verifier(spool)
+        yield render(verifier, FORMATS[chosen]), verifier.header.revisions, verifier.header.complete
+
+
+def _check_apart(archive: Path, output: Path) -> None:
+    if output.exists() and output.samefile(archive):
+        raise invalid("SAME_FILE", "That would replace the archive itself. Give -o another name.")
+
+
+@app.command()
+def report(
+    archive: Archive,
+    output: Output = None,
+    secrets: Annotated[bool, typer.Option("--secrets", help="Keep the game master's secrets in.")] = False,
+) -> None:
+    """Write a battle report for the group as one HTML file, offline."""
+    path = output or _unused(archive.with_name(f"{archive.stem}.html") if archive.name else archive)
+    _check_apart(archive, path)
+    with _document(archive, _format(Kind.REPORT, None, Kind.REPORT), public=not secrets) as document:
+        save(path, "Reporting", *document)
+
+
+@app.command()
+def transcript(
+    archive: Archive, output: Output = None, kind: Format = None, as_spectator: AsSpectator = False
+) -> None:
+    """Tell an archive's fight in sentences, or list its events or rolls as CSV, offline."""
+    if kind == Kind.ARCHIVE:
+        raise invalid("UNKNOWN_FORMAT", "An archive comes from the server. Use `turnlog export`.")
+    path = output or Path("-")
+    _check_apart(archive, path)
+    with _document(archive, _format(kind, output, Kind.TRANSCRIPT), as_spectator) as document:
+        save(path, "Transcribing", *document)
+
+
+@app.command()
+@connected
+def fork(
+    connection: Connection,
+    at: Annotated[
+        int | None, typer.Option(metavar="REVISION", min=1, max=2**32 - 1, help="By default, the last.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="By default, the old name.")] = "",
+    survivors: Annotated[
+        bool, typer.Option("--survivors", help="Start a new fight with those left.")
+    ] = False,
+    system: Annotated[str, typer.Option(help="With --survivors: the new fight's system.")] = "",
+) -> None:
+    """Start a new encounter from a point of this one, and make it the current one."""
+    view = connection.client.fork_encounter(
+        connection.encounter_id, revision=at or 0, name=name, survivors=survivors, system_id=system
+    )
+    connection.remember(view.encounter_id)
+    origin = f"revision {view.parent.revision} of {view.parent.encounter_id}"
+    say(f"{view.name} ({view.encounter_id}) starts from {origin}. Invite the players anew.")
+
+
+@app.command()
+@connected
+def delete(
+    connection: Connection,
+    which: Annotated[str, typer.Argument(metavar="ENCOUNTER", help="Its name or id.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Remove an encounter, its log and its tokens for good."""
+    if not which.strip():
+        raise invalid("MISSING_FIELD", "Name the encounter to delete. `turnlog list` has them all.")
+    encounter_id = connection.find_encounter(which)
+    if not yes:
+        listed = connection.client.list_encounters(page_size=500)
+        name = next((one.name for one in listed if one.encounter_id == encounter_id), which)
+        if not sys.stdin.isatty():
+            raise not_now("NOT_CONFIRMED", f"This would delete {quoted(name)} for good. Add --yes to do it.")
+        typer.confirm(f"Delete {quoted(name)} ({encounter_id}) for good?", abort=True)
+    connection.client.delete_encounter(encounter_id)
+    say(f"Deleted {encounter_id}.")
+
+
+@app.command()
+@connected
+def backup(
+    connection: Connection,
+    file: Annotated[Path, typer.Argument(help="The SQLite file to write. It must not exist.")],
+) -> None:
+    """Copy the whole store, seeds and secrets included, while the server runs."""
+    if file.exists():
+        raise not_now("FILE_EXISTS", f"{file} exists, and a backup replaces nothing. Name another file.")
+    with written(file, private=True) as out, progress("Backing up", None) as advance:
+        size = 0
+        for part in connection.client.back_up():
+            size += out.write(part.data)
+            advance(size, part.total)
+    say(f"Wrote {file}, {size:,} bytes. It holds every seed and secret.", stderr=True)

@@ -1,0 +1,86 @@
+"""The files that the audit commands read and write, and their progress bars."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from turnlog_service.cli.terminal import console, say
+
+STANDARD = Path("-")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """An archive is read twice, so one that comes through a pipe is first kept in a file."""
+    import tempfile
+
+    with open(sys.stdin.fileno() if path == STANDARD else path, "rb") as file:
+        if file.seekable():
+            yield file
+        else:
+            with tempfile.TemporaryFile() as spool:
+                shutil.copyfileobj(file, spool)
+                yield spool
+
+
+@contextmanager
+def written(path: Path, private: bool) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all."""
+    if path == STANDARD:
+        yield sys.stdout.buffer
+    elif path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+    else:
+        target = path.resolve()
+        partial = target.with_name(f".turnlog-{os.urandom(6).hex()}.part")
+        try:
+            descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        try:
+            with open(descriptor, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(descriptor)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def progress(title: str, total: int | None, shown: bool = True) -> Iterator[Callable[..., None]]:
+    """Gives a function that takes how much is done, and the total if it was not known. A terminal only."""
+    from rich.progress import Progress, SpinnerColumn
+
+    terminal = console(stderr=True)
+    with Progress(
+        SpinnerColumn(finished_text=""),
+        *Progress.get_default_columns(),
+        console=terminal,
+        transient=True,
+        redirect_stdout=False,
+        disable=not (shown and terminal.is_terminal),
+    ) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done, total=None: bar.update(task, completed=done, total=total)
+
+
+def tracked(title: str, steps: Iterable[int], total: int) -> None:
+    with progress(title, total) as advance:
+        for done in steps:
+            advance(done)
+
+
+def save(path: Path, title: str, pieces: Iterable[tuple[bytes, int]], total: int, private: bool) -> None:
+    on_screen = path == STANDARD and sys.stdout.isatty()
+    with written(path, private) as out, progress(title, total, shown=not on_screen) as advance:
+        for data, done in pieces:
+            out.write(data)
+            advance(done)
+    if path != STANDARD:
+        say(f"Wrote {path}.", stderr=True)
