@@ -206,5 +206,5 @@ class Chain(System):
             bonus = _bonus(memory, side)
             chance = 5 * min(20, max(0, 21 + bonus - memory.dc))
             known = any(who.side == side.name and not who.hidden for who in fight.combatants.values())
-            text = f"{side.name} holds the chain: d20{bonus:+} against DC {memory.dc}, a {chance}% chance."
+            text = f"{side.name} holds the chain: d20{bonus:+} against DC {memory.dc}, {chance}% chance."
             yield Notice(text, public=known)
