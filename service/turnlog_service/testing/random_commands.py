@@ -24,7 +24,7 @@ _STATISTICS = {"initiative_bonus": 73001, "dexterity": 64001, "max_hp": 55001, "
 _Fields = dict[str, Any]
 
 
-def command(kind: str, **fields: Any) -> Command:
+def command(kind: str, /, **fields: Any) -> Command:
     arguments: _Fields = {kind: fields}
     return Command(**arguments)
 
