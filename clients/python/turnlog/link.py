@@ -52,8 +52,9 @@ class Link(Methods):
         """Connects at the first call.
 
         `tls` is True to trust the usual authorities, or the PEM certificates to trust. `timeout` is the
-        seconds that one attempt may take; streams have none. A call without an answer is sent again for
-        `retry_for` seconds, and a watch for ever. `on_retry` hears of each failure that will be retried.
+        seconds that one attempt may take; streams and calls that copy a log have none. A call without
+        an answer is sent again for `retry_for` seconds, and a watch for ever. `on_retry` hears of each
+        failure that will be retried.
         """
         token = token.strip()
         if not (token.isascii() and token.isprintable()):
@@ -81,13 +82,13 @@ class Link(Methods):
         return getattr(self._stub, step.rpc)(
             step.upload() if step.upload else step.request,
             metadata=self._metadata,
-            timeout=None if step.upload or self._streams(step) else self._timeout,
+            timeout=None if step.slow or self._streams(step) else self._timeout,
         )
 
     def _pause(self, step: Step[Any], failure: grpc.RpcError, failures: list[float]) -> float:
         """The seconds to wait before the next attempt, or the error if there is to be none.
 
-        `failures` holds the times of the first and the latest few failures since the last answer.
+        `failures` holds when the first few attempts since the last answer failed, and when the latest did.
         """
         error = from_rpc(failure, self.address, getattr(step.request, "request_id", ""))
         failures[8:] = [time.monotonic()]

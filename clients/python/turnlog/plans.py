@@ -25,6 +25,8 @@ class Step(Generic[T]):
     repeatable: bool = True
     # A watch, which is resumed for as long as it takes.
     endless: bool = False
+    # Its time grows with the log, so it gets no deadline.
+    slow: bool = False
 
     @property
     def rpc(self) -> str:

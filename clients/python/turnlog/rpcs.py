@@ -1,7 +1,9 @@
 """A plan for each RPC: what to send, what to hand back, and where to resume."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from io import BytesIO
+from threading import Lock
+from typing import IO, Any
 from uuid import uuid4
 
 from turnlog.plans import Step
@@ -217,7 +219,7 @@ def fork_encounter(
     """Starts a new encounter from a point of an old one, or with its survivors."""
     source = {"encounter_id": encounter_id, "revision": revision, "survivors": survivors}
     fork = {"name": name, "system_id": system_id, "options": options}
-    return Step(_request(audit.ForkEncounterRequest, request_id, **source, **fork), _view)
+    return Step(_request(audit.ForkEncounterRequest, request_id, **source, **fork), _view, slow=True)
 
 
 def _download(request: Any) -> Step[Any]:
@@ -241,21 +243,35 @@ def export_encounter(
     )
 
 
-def import_encounter(archive: bytes, *, request_id: str = "") -> Step[audit.ImportEncounterResponse]:
-    """Takes in a game master's archive, all or nothing."""
+def import_encounter(
+    archive: bytes | IO[bytes], *, request_id: str = "", on_sent: Callable[[int], object] = lambda size: None
+) -> Step[audit.ImportEncounterResponse]:
+    """Takes in a game master's archive, all or nothing. `on_sent` hears the bytes sent so far.
+
+    A file must be seekable, since a retry reads it again.
+    """
     first = _request(audit.ImportEncounterRequest, request_id)
+    file, reading = BytesIO(archive) if isinstance(archive, bytes) else archive, Lock()
 
     def upload() -> Iterator[audit.ImportEncounterRequest]:
-        for start in range(0, len(archive) or 1, _UPLOAD_BYTES):
-            data = archive[start : start + _UPLOAD_BYTES]
-            yield audit.ImportEncounterRequest(request_id=first.request_id, data=data)
+        yield first
+        sent = 0
+        while True:
+            # gRPC reads this on a thread of its own, and a failed attempt's thread may not have stopped.
+            with reading:
+                file.seek(sent)
+                data = file.read(_UPLOAD_BYTES)
+            if not data:
+                return
+            yield audit.ImportEncounterRequest(data=data)
+            on_sent(sent := sent + len(data))
 
-    return Step(first, _whole, upload)
+    return Step(first, _whole, upload, slow=True)
 
 
 def delete_encounter(encounter_id: str) -> Step[None]:
     """Removes an encounter for good. NOT_FOUND can also mean that an unanswered attempt removed it."""
-    return Step(audit.DeleteEncounterRequest(encounter_id=encounter_id), lambda response: [None])
+    return Step(audit.DeleteEncounterRequest(encounter_id=encounter_id), lambda response: [None], slow=True)
 
 
 def back_up() -> Iterator[Step[audit.BackUpResponse]]:

@@ -151,6 +151,8 @@ class Connection:
             message = "There is no token. Give --token, or the server's folder as --data, or `turnlog join`."
         elif error.reason == "UNKNOWN_ENCOUNTER":
             message = "That encounter is not on this server. Pick one from `turnlog list` with `turnlog use`."
+        elif " view" in message:
+            message += " `turnlog show` prints the view."
         return Refusal(Code.__members__.get(error.code.name, Code.UNAVAILABLE), error.reason, message)
 
     def close(self) -> None:

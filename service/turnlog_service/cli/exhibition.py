@@ -36,6 +36,7 @@ _FOES = (
 _CASTERS = re.compile(r"\b(mage|archmage|priest|shaman|wizard|cleric|druid|lich|acolyte)\b", re.IGNORECASE)
 _MAGIC = re.compile("spell|cast", re.IGNORECASE)
 _SHOOTING = re.compile("bow|missile|ranged", re.IGNORECASE)
+_HARMLESS = re.compile("move|ready|other")
 _HIT_CHANCE = 0.7
 # After this round damage doubles with each, so that any roster's fight ends.
 _LAST_CALM_ROUND = 4
@@ -66,23 +67,32 @@ def _declarations(system: System, view: View, random: Random) -> list[Command]:
     return made
 
 
+def _damage_dice(view: View, actor: CombatantView) -> int:
+    """The big hit harder. A side that could win in one round holds back, so that a second is seen."""
+    allies = sum(who.sheet.side == actor.sheet.side for who in view.combatants)
+    opposed = sum(who.vitals.max_hp for who in view.combatants if who.sheet.side != actor.sheet.side)
+    return max(1, min(6, 1 + actor.vitals.max_hp // 25, opposed // (allies * 6)))
+
+
 def _turn(view: View, prompt: turn_pb2.Prompt, random: Random) -> list[Command]:
     actor = next(who for who in view.combatants if who.id == prompt.combatant_ids[0])
     foes = [who for who in _fighting(view) if who.sheet.side != actor.sheet.side]
     done = commands.end_turn(view.turn, actor.id)
-    if not prompt.options:
+    late = view.round > _LAST_CALM_ROUND
+    attacks = [option for option in prompt.options if late or not _HARMLESS.search(option.id)]
+    if not attacks:
         return [done]
     magic = _CASTERS.search(actor.sheet.name)
     style = _MAGIC if magic else _SHOOTING if _SHOOTING.search(actor.declared) else None
-    kind = next((o for o in prompt.options if style and style.search(o.id)), prompt.options[0]).id
+    kind = next((o for o in attacks if style and style.search(o.id)), attacks[0]).id
     target = random.choice(foes)
     if random.random() > _HIT_CHANCE:
         return [
             commands.record_action(view.turn, actor.id, kind, target_ids=target.id, outcome=OUTCOME_MISS),
             done,
         ]
-    damage = f"{min(6, 1 + actor.vitals.max_hp // 25)}d6+3"
-    if view.round > _LAST_CALM_ROUND:
+    damage = f"{_damage_dice(view, actor)}d6+3"
+    if late:
         damage = f"({damage})*{2 ** min(14, view.round - _LAST_CALM_ROUND)}"
     hit = commands.record_action(view.turn, actor.id, kind, target_ids=target.id, damage=damage)
     # Without hit points to count down, one hit decides.

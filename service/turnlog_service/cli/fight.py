@@ -7,7 +7,7 @@ from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.dice_pb2 import Dice
 from turnlog.v1.system_pb2 import SystemDescription
-from turnlog.v1.view_pb2 import CombatantView
+from turnlog.v1.view_pb2 import PHASE_SETUP, CombatantView
 from turnlog_service.cli import names, render
 from turnlog_service.cli.connection import Connection
 from turnlog_service.cli.options import faces_in
@@ -47,6 +47,9 @@ class Fight:
         self.view = self.client.get_encounter(connection.encounter_id)
         self.id = self.view.encounter_id
         self.game_master = self.view.role in (ROLE_OWNER, ROLE_GAME_MASTER)
+        early = self.view.phase == PHASE_SETUP
+        # The same advice need not be read after every command.
+        self._known = {prompt.kind for prompt in self.view.prompts if not (early and prompt.optional)}
 
     @cached_property
     def system(self) -> SystemDescription:
@@ -92,24 +95,30 @@ class Fight:
             raise invalid("MISSING_NAME", "The name is empty. Name a combatant, a group or a side.")
         return list(found.values())
 
+    def continues(self, name: str, word: str) -> bool:
+        """Whether a word is more of a name that was typed without quotes."""
+        named = self._fitting(f"{name} {word}")
+        return word.isdigit() or any(word.casefold() in who.sheet.name.casefold().split() for who in named)
+
     def ids(self, typed: Sequence[str] | None, *, standing: bool = False) -> list[str]:
         return [who.id for who in self.several(typed or (), standing=standing)]
 
     def print_awaited(self, *, hints: bool = True) -> None:
-        for line in render.awaited(self.view, hints=hints):
+        for line in render.awaited(self.view, hints=hints, known=self._known):
             console().print(line, soft_wrap=True)
 
     def send(self, *commands: Command, quiet: bool = False) -> None:
         """Prints what happened and, unless `quiet`, what is awaited now."""
-        before, answer = self.view, self.client.submit(self.id, *commands)
+        answer = self.client.submit(self.id, *commands)
         self.view, draw = answer.view, False
         for logged in answer.events:
             kind = logged.event.WhichOneof("kind")
-            draw |= kind == "order_settled" or bool(logged.event.order_changed.overridden_ids)
-            if kind != "order_settled":
+            overridden = bool(logged.event.order_changed.overridden_ids)
+            draw |= kind == "order_settled" or overridden
+            # The order is drawn, or told turn by turn, which reads better than these sentences.
+            if overridden or kind not in ("order_settled", "order_changed"):
                 render.print_event(logged)
         if draw:
             render.print_view(self.view, hints=True)
         elif not quiet:
-            # Whoever adds a dozen combatants need not read the same advice a dozen times.
-            self.print_awaited(hints=self.view.prompts[:1] != before.prompts[:1])
+            self.print_awaited()

@@ -42,9 +42,9 @@ def spread(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         shared = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(bundle).parameters.values()]
 
         @wraps(command)
-        def run(**options: Any) -> None:
+        def run(*arguments: Any, **options: Any) -> None:
             made = bundle(**{parameter.name: options.pop(parameter.name) for parameter in shared})
-            command(**options, **{name: made})
+            command(*arguments, **options, **{name: made})
 
         parameters = [*own.values(), *shared]
         vars(run)["__signature__"] = inspect.Signature(parameters)

@@ -1,6 +1,7 @@
 """Draws views and events."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice
 
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
@@ -30,12 +31,13 @@ _EVENT_STYLES = {
 }
 _ANSWERS = {
     turn_pb2.PROMPT_KIND_START: "turnlog add NAME, then turnlog start",
-    turn_pb2.PROMPT_KIND_DECLARE: "turnlog declare WHO WHAT…",
-    turn_pb2.PROMPT_KIND_ROLL: "turnlog roll-due",
+    turn_pb2.PROMPT_KIND_DECLARE: "turnlog declare WHO WHAT… (alone, it lists the choices)",
+    turn_pb2.PROMPT_KIND_ROLL: "turnlog roll-due, or turnlog roll-due WHO --faces N",
     turn_pb2.PROMPT_KIND_CHOOSE: "turnlog choose OPTION",
-    turn_pb2.PROMPT_KIND_TURN: "turnlog act KIND, then turnlog next",
+    turn_pb2.PROMPT_KIND_TURN: "turnlog act KIND TARGET --damage DICE, then turnlog next",
     turn_pb2.PROMPT_KIND_MOVE_ON: "turnlog move-on",
 }
+_LEADS = {turn_pb2.PROMPT_KIND_DECLARE: "Declare for", turn_pb2.PROMPT_KIND_TURN: "The turn of"}
 _SHOWN_PROMPTS = 8
 
 
@@ -108,31 +110,35 @@ def order(view: View, *, everyone: bool = True) -> Table:
 
 
 def _asked(prompts: Sequence[turn_pb2.Prompt], view: View) -> Iterator[str]:
-    if prompts[0].kind == turn_pb2.PROMPT_KIND_DECLARE:
-        due = {combatant_id for prompt in prompts for combatant_id in prompt.combatant_ids}
-        yield "Declare for " + names.listed(who.sheet.name for who in view.combatants if who.id in due)
-        return
-    for prompt in prompts[:_SHOWN_PROMPTS]:
+    """Prompts of one kind. Those that differ only in whom they ask share a line."""
+    lead = _LEADS.get(prompts[0].kind)
+    alike: dict[tuple[str, str], set[str]] = {}
+    for prompt in prompts:
         offered = prompt.dice or names.listed(option.label for option in prompt.options)
-        yield f"{prompt.text} ({offered})" if offered else prompt.text
-    if len(prompts) > _SHOWN_PROMPTS:
-        yield f"and {len(prompts) - _SHOWN_PROMPTS} more"
+        alike.setdefault((lead or prompt.text, offered), set()).update(prompt.combatant_ids)
+    for (text, offered), ids in islice(alike.items(), _SHOWN_PROMPTS):
+        if lead:
+            text += " " + names.listed(who.sheet.name for who in view.combatants if who.id in ids)
+        yield f"{text} ({offered})" if offered else text
+    if len(alike) > _SHOWN_PROMPTS:
+        yield f"and {len(alike) - _SHOWN_PROMPTS} more"
 
 
-def awaited(view: View, *, hints: bool = True) -> Iterator[Text]:
-    """What the encounter waits for and offers, with the command that answers."""
+def awaited(view: View, *, hints: bool = True, known: Container[int] = ()) -> Iterator[Text]:
+    """What the encounter waits for and offers, with the commands that answer kinds not yet `known`."""
     for notice in view.notices:
         yield Text(plain(notice.text), "magenta")
     alike: dict[tuple[bool, turn_pb2.PromptKind.ValueType], list[turn_pb2.Prompt]] = {}
     for prompt in view.prompts:
         alike.setdefault((prompt.optional, prompt.kind), []).append(prompt)
     for (optional, kind), prompts in sorted(alike.items(), key=lambda item: item[0][0]):
+        # Early answers are for players who are waiting. A game master has setting up to do.
         if optional and view.phase == view_pb2.PHASE_SETUP and not any(who.yours for who in view.combatants):
             continue
         for index, line in enumerate(_asked(prompts, view)):
             heading = "" if index else "Also:" if optional else "Next:"
             yield Text.assemble((f"{heading:6}", "cyan"), plain(line))
-        if hints and any(prompt.yours for prompt in prompts):
+        if hints and kind not in known and any(prompt.yours for prompt in prompts):
             repeat = ", or turnlog declare --repeat" * any(prompt.can_repeat for prompt in prompts)
             yield Text(f"      {_ANSWERS.get(kind, '')}{repeat}", "dim")
 

@@ -61,7 +61,7 @@ def declare(
     if not (who or repeat or nothing):
         print_form("turnlog declare WHO FIELD=VALUE…   A choice or a switch needs no FIELD=.", form)
         return
-    while words and words[0].isdigit():
+    while words and fight.continues(who.rpartition(",")[2], words[0]):
         who += " " + words.pop(0)
     due = [
         p.combatant_ids[0]
@@ -112,13 +112,13 @@ def choose(
     if not offers:
         raise not_now("NO_CHOICE", "No choice of yours is open. See `turnlog show` for what is next.")
     found = names.matches(typed, offers, lambda pair: [pair[1].label])
-    if len({prompt.id for prompt, _ in found}) > 1:
-        questions = "; ".join(dict.fromkeys(prompt.text for prompt, _ in found))
-        raise invalid(
-            "AMBIGUOUS_NAME", f"{quoted(typed)} answers several: {questions}. Say whose with --for."
-        )
-    prompt, offer = names.pick(typed, offers, "option", lambda pair: [pair[1].label])
-    fight.send(commands.choose(prompt.id, offer.id))
+    answered = {prompt.id: prompt for prompt, _ in found}
+    if len(answered) > 1 and not (who and len({offer.label for _, offer in found}) == 1):
+        questions = " | ".join(prompt.text for prompt in answered.values())
+        raise invalid("AMBIGUOUS_NAME", f"{quoted(typed)} answers several. Say whose with --for: {questions}")
+    if len(answered) <= 1:
+        found = [names.pick(typed, offers, "option", lambda pair: [pair[1].label])]
+    fight.send(*(commands.choose(prompt.id, offer.id) for prompt, offer in found))
 
 
 def _actor(fight: Fight, by: str, reaction: bool) -> str:
