@@ -104,13 +104,13 @@ export class Client {
   async call<M extends UnaryMethod>(
     method: M,
     request: RequestOf<M>,
-    { signal }: { signal?: AbortSignal } = {},
+    { signal, retryMs = this.retryMs }: { signal?: AbortSignal; retryMs?: number } = {},
   ): Promise<ResponseOf<M>> {
     const needsId = "requestId" in EncounterService.method[method].input.field;
     const hasId = "requestId" in request && Boolean(request.requestId);
     const sent = needsId && !hasId ? { ...request, requestId: newRequestId() } : request;
     const send = this.rpc[method] as (request: unknown, options: CallOptions) => Promise<ResponseOf<M>>;
-    const deadline = Date.now() + this.retryMs;
+    const deadline = Date.now() + retryMs;
     for (let failures = 0; ; failures++) {
       try {
         return await send(sent, { signal, timeoutMs: this.silenceMs });

@@ -538,7 +538,7 @@ export type Declare = Message<"turnlog.v1.Declare"> & {
   repeat: boolean;
 
   /**
-   * Declares nothing: they sit this round out.
+   * Declares nothing: they sit this round out, unless the system lets them act undeclared.
    *
    * @generated from field: bool nothing = 5;
    */
@@ -736,7 +736,7 @@ export const EndTurnSchema: GenMessage<EndTurn> = /*@__PURE__*/
 
 /**
  * Goes on without the answers that are missing, and records that. The active turn ends; or those who have
- * not declared sit the round out, the service makes the rolls due, and a choice takes its first option.
+ * not declared declare nothing, the service makes the rolls due, and a choice takes its first option.
  *
  * @generated from message turnlog.v1.MoveOn
  */

@@ -127,7 +127,7 @@ export const GreyhawkOptionsSchema: GenMessage<GreyhawkOptions> = /*@__PURE__*/
  */
 export type GreyhawkMemory = Message<"turnlog.v1.GreyhawkMemory"> & {
   /**
-   * Those who have taken an action, and so can no longer delay.
+   * Those who have taken an action or delayed, and so can no longer delay.
    *
    * @generated from field: repeated string begun_ids = 1;
    */

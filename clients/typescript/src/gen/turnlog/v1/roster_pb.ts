@@ -28,7 +28,8 @@ export type ReadRosterRequest = Message<"turnlog.v1.ReadRosterRequest"> & {
   data: Uint8Array;
 
   /**
-   * Picks from a bestiary, each a name with an optional count, such as "Goblin x6". Empty takes everything.
+   * Each a name with an optional count, such as "Goblin x6", or the name of a saved fight or a worksheet.
+   * Empty takes everything.
    *
    * @generated from field: repeated string picks = 2;
    */
@@ -56,7 +57,7 @@ export type ReadRosterResponse = Message<"turnlog.v1.ReadRosterResponse"> & {
   format: string;
 
   /**
-   * In the file's order, or that of the picks. An unknown value is absent.
+   * In the order of the file or the picks; a saved fight in its initiative order. An unknown value is absent.
    *
    * @generated from field: repeated turnlog.v1.Entry entries = 2;
    */

@@ -1,0 +1,90 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+import { Problem, useAttempt } from "./attempt.js";
+import { Entries } from "./entries.js";
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  wide?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Dialog({ title, onClose, wide, children }: DialogProps) {
+  const ref = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    // Closing it, and not only removing it, gives the focus back to where it was.
+    return () => dialog?.close();
+  }, []);
+  return (
+    <dialog
+      ref={ref}
+      class={wide ? "wide" : ""}
+      aria-label={title}
+      onCancel={(event) => event.target === ref.current && onClose()}
+    >
+      <div class="dialog-title">
+        <h2>{title}</h2>
+        <button type="button" class="quiet" aria-label="Close" onClick={onClose}>
+          ✕
+        </button>
+      </div>
+      {children}
+    </dialog>
+  );
+}
+
+interface FormProps {
+  /** The label of the button that sends the form. */
+  action: string;
+  danger?: boolean;
+  disabled?: boolean;
+  /** What it throws is shown in the form, which keeps what was typed. */
+  onSubmit: (entries: Entries) => unknown;
+  buttons?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Form({ action, danger, disabled, onSubmit, buttons, children }: FormProps) {
+  const { attempt, busy, error } = useAttempt();
+  return (
+    <form
+      class="stack"
+      aria-busy={busy}
+      onSubmit={(event) => {
+        event.preventDefault();
+        const entries = new Entries(new FormData(event.currentTarget));
+        attempt(() => onSubmit(entries));
+      }}
+    >
+      {children}
+      <div class="form-end">
+        <Problem error={error} />
+        <div class="row">
+          <button class={danger ? "primary danger" : "primary"} disabled={disabled}>
+            {action}
+          </button>
+          {buttons}
+        </div>
+      </div>
+    </form>
+  );
+}
+
+/** A dialog that closes once its form has gone through. */
+export function FormDialog({ title, onClose, wide, onSubmit, ...form }: DialogProps & FormProps) {
+  return (
+    <Dialog title={title} onClose={onClose} wide={wide}>
+      <Form
+        {...form}
+        onSubmit={async (entries) => {
+          await onSubmit(entries);
+          onClose();
+        }}
+      />
+    </Dialog>
+  );
+}

@@ -1,0 +1,62 @@
+import { command } from "@turnlog/client";
+import { useState } from "preact/hooks";
+
+import { FormDialog } from "../controls/Dialog.js";
+import type { Entries } from "../controls/entries.js";
+import { Chip, Input } from "../controls/fields.js";
+import { Picker } from "../controls/Picker.js";
+import { useTable } from "../play/table.js";
+import { combatants } from "../round/reading.js";
+import { DAMAGE_TYPES, SourceSelect } from "./actors.js";
+
+const MODES = { Damage: "Deal damage", Heal: "Heal", Temporary: "Grant temporary hit points" };
+type Mode = keyof typeof MODES;
+
+export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boolean }) {
+  const { view, send, close } = useTable();
+  const [mode, setMode] = useState<Mode>(heal ? "Heal" : "Damage");
+  const [picked, setPicked] = useState(targetId ? [targetId] : []);
+  const [halved, setHalved] = useState<string[]>([]);
+
+  const submit = (entries: Entries) => {
+    if (!picked.length) throw new Error("Pick at least one target.");
+    const amount = { expression: entries.text("amount") };
+    const sourceId = entries.text("source");
+    if (mode !== "Damage") {
+      return send(command("heal", { targetIds: picked, amount, sourceId, temporary: mode === "Temporary" }));
+    }
+    const targetIds = picked.filter((id) => !halved.includes(id));
+    const halfTargetIds = picked.filter((id) => halved.includes(id));
+    return send(
+      command("damage", { targetIds, halfTargetIds, amount, sourceId, damageType: entries.text("type") }),
+    );
+  };
+  return (
+    <FormDialog title="Hit points" action={MODES[mode]} onClose={close} onSubmit={submit}>
+      <div class="chips">
+        {(Object.keys(MODES) as Mode[]).map((each) => (
+          <Chip key={each} on={each === mode} onClick={() => setMode(each)}>
+            {each}
+          </Chip>
+        ))}
+      </div>
+      <Input label="Amount" name="amount" placeholder="7, or 2d6+3" required autofocus />
+      <Picker label="Targets" among={view.combatants} picked={picked} onPick={setPicked} />
+      {mode === "Damage" && picked.length > 0 && (
+        <details>
+          <summary>Saved for half</summary>
+          <Picker
+            label="Who takes half"
+            among={combatants(view, picked)}
+            picked={halved}
+            onPick={setHalved}
+          />
+        </details>
+      )}
+      <div class="fields">
+        {mode === "Damage" && <Input label="Damage type" name="type" suggestions={DAMAGE_TYPES} />}
+        <SourceSelect view={view} label="From" assume={false} />
+      </div>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,45 @@
+import type { View } from "@turnlog/client";
+
+import { type Choice, Select } from "../controls/fields.js";
+import { isGameMaster, nameOf, playable } from "../round/reading.js";
+
+export const DAMAGE_TYPES = [
+  "acid",
+  "bludgeoning",
+  "cold",
+  "fire",
+  "force",
+  "lightning",
+  "necrotic",
+  "piercing",
+  "poison",
+  "psychic",
+  "radiant",
+  "slashing",
+  "thunder",
+];
+
+export function choicesOf(combatants: View["combatants"]): Choice[] {
+  return combatants.map((who) => ({ id: who.id, label: nameOf(who) }));
+}
+
+/** Asks who does something, as the input `source`. It starts on whoever of the viewer's is acting. */
+export function SourceSelect({
+  view,
+  label,
+  assume = true,
+}: {
+  view: View;
+  label: string;
+  assume?: boolean;
+}) {
+  const mine = playable(view);
+  const acting = mine.find((who) => view.activeCombatantIds.includes(who.id));
+  const master = isGameMaster(view);
+  const initial = master ? (assume && acting?.id) || "" : (acting ?? mine[0])?.id;
+  return <Select label={label} name="source" choices={choicesOf(mine)} none="Nobody" initial={initial} />;
+}
+
+export function mayEnterFaces(view: View): boolean {
+  return isGameMaster(view) || !view.settings?.forbidPlayerEnteredRolls;
+}

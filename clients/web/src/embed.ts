@@ -1,0 +1,6 @@
+/** What other front ends, such as a tabletop's extension, build on. */
+export { useLiveView } from "./live/view.js";
+export { NewFight } from "./play/NewFight.js";
+export { Play } from "./play/Play.js";
+export { styles } from "./styles/index.js";
+export { nextStep } from "./play/next.js";

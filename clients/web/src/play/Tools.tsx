@@ -1,0 +1,122 @@
+import { command, Phase } from "@turnlog/client";
+import { useLayoutEffect } from "preact/hooks";
+
+import { Menu } from "../controls/Menu.js";
+import { AddDialog } from "../dialogs/AddDialog.js";
+import { DamageDialog } from "../dialogs/DamageDialog.js";
+import { DiceDialog } from "../dialogs/DiceDialog.js";
+import { EffectDialog } from "../dialogs/EffectDialog.js";
+import { InviteDialog } from "../dialogs/InviteDialog.js";
+import {
+  EndDialog,
+  FairDiceDialog,
+  MoveOnDialog,
+  NoteDialog,
+  ResetDialog,
+  SHORTCUTS_OFF,
+  ShortcutsDialog,
+} from "../dialogs/occasional.js";
+import { RosterDialog } from "../dialogs/RosterDialog.js";
+import { SettingsDialog, SidesDialog } from "../dialogs/SettingsDialog.js";
+import { isGameMaster } from "../round/reading.js";
+import { nextStep } from "./next.js";
+import { type Table, useTable } from "./table.js";
+
+interface Tool {
+  label: string;
+  key?: string;
+  place: "bar" | "menu" | "keyboard";
+  disabled?: boolean;
+  run: () => void;
+}
+
+function toolsFor({ view, act, open }: Table, shortcuts: boolean): Tool[] {
+  const master = isGameMaster(view);
+  const live = view.phase !== Phase.ENDED;
+  const running = live && view.phase !== Phase.SETUP;
+  const wounds = live && (master || !view.settings?.forbidPlayerDamage);
+  const next = () => {
+    const step = nextStep(view);
+    if (step) act(step);
+    else document.querySelector<HTMLElement>(".turnlog .prompts :is(input, button)")?.focus();
+  };
+  const undo = () => act(command("undo", { revision: view.undoRevision }));
+  const redo = () => act(command("redo", { revision: view.redoRevision }));
+  const offered: (Tool | false)[] = [
+    live && { label: "Next step", key: "N", place: "keyboard", run: next },
+    wounds && { label: "Damage", key: "D", place: "bar", run: () => open(<DamageDialog />) },
+    wounds && {
+      label: "Heal",
+      key: "H",
+      place: master ? "bar" : "menu",
+      run: () => open(<DamageDialog heal />),
+    },
+    live && { label: "Effect", key: "E", place: master ? "bar" : "menu", run: () => open(<EffectDialog />) },
+    live && { label: "Dice", key: "R", place: "bar", run: () => open(<DiceDialog />) },
+    { label: "Undo", key: "U", place: "bar", disabled: !view.undoRevision, run: undo },
+    { label: "Redo", key: "Y", place: "menu", disabled: !view.redoRevision, run: redo },
+    master && live && { label: "Add", key: "A", place: "bar", run: () => open(<AddDialog />) },
+    master && { label: "Invite", key: "I", place: "bar", run: () => open(<InviteDialog />) },
+    master && live && { label: "Add from a file", place: "menu", run: () => open(<RosterDialog />) },
+    live && { label: "Write a note", place: "menu", run: () => open(<NoteDialog />) },
+    master &&
+      running && { label: "Stop waiting", place: "menu", run: () => open(<MoveOnDialog turn={view.turn} />) },
+    master &&
+      running && {
+        label: "Reset the round",
+        place: "menu",
+        run: () => open(<ResetDialog turn={view.turn} />),
+      },
+    master && live && { label: "Sides and groups", place: "menu", run: () => open(<SidesDialog />) },
+    master && live && { label: "Settings", place: "menu", run: () => open(<SettingsDialog />) },
+    live && { label: "Fair dice", place: "menu", run: () => open(<FairDiceDialog />) },
+    shortcuts && {
+      label: "Keyboard shortcuts",
+      key: "?",
+      place: "menu",
+      run: () => open(<ShortcutsDialog keys={tools.filter((tool) => tool.key)} />),
+    },
+    master && live && { label: "End the fight", place: "menu", run: () => open(<EndDialog />) },
+  ];
+  const tools = offered.filter((tool) => tool !== false);
+  return tools;
+}
+
+/** Everything that can be done out of turn, by button or by key. */
+export function Tools({ shortcuts }: { shortcuts: boolean }) {
+  const tools = toolsFor(useTable(), shortcuts);
+  useLayoutEffect(() => {
+    if (!shortcuts) return;
+    const onKey = (event: KeyboardEvent) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+      if (document.querySelector("dialog[open], :is(input, textarea, select):focus")) return;
+      const tool = tools.find(({ key }) => key === event.key.toUpperCase());
+      if (!tool || tool.disabled || localStorage.getItem(SHORTCUTS_OFF)) return;
+      event.preventDefault();
+      tool.run();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
+
+  const buttons = (wanted: Tool["place"]) =>
+    tools
+      .filter(({ place }) => place === wanted)
+      .map(({ label, key, disabled, run }) => (
+        <button
+          key={label}
+          type="button"
+          disabled={disabled}
+          aria-keyshortcuts={shortcuts ? key : undefined}
+          onClick={run}
+        >
+          {label}
+        </button>
+      ));
+  return (
+    <div class="tools" role="group" aria-label="Tools">
+      {buttons("bar")}
+      <Menu label="More">{buttons("menu")}</Menu>
+    </div>
+  );
+}

@@ -1,0 +1,126 @@
+import { type CombatantView, type Effect, Health, Phase, type View, Visibility } from "@turnlog/client";
+
+import { combatant, healthOf, nameOf, stanceOf } from "./reading.js";
+import { Token } from "./Token.js";
+
+interface Props {
+  view: View;
+  onOpen?: (who: CombatantView) => void;
+  onHitPoints?: (who: CombatantView) => void;
+}
+
+// How full the bar is drawn when only the word is known.
+const ROUGHLY: Partial<Record<Health, number>> = {
+  [Health.UNHURT]: 1,
+  [Health.HURT]: 0.75,
+  [Health.BLOODIED]: 0.35,
+};
+
+function progress(view: View, who: CombatantView): string {
+  if (who.vitals?.defeated) return "";
+  if (view.phase !== Phase.TURNS) return "";
+  if (view.activeCombatantIds.includes(who.id)) return "acting";
+  return who.delaying ? "delaying" : who.acted ? "acted" : "waiting";
+}
+
+export function lasting(view: View, { expiry }: Effect): string {
+  if (!expiry) return "until removed";
+  const turn = expiry.combatantId ? `${nameOf(combatant(view, expiry.combatantId))}'s turn in ` : "";
+  return `until the ${expiry.atStart ? "start" : "end"} of ${turn}round ${expiry.round}`;
+}
+
+function HitPoints({ who }: { who: CombatantView }) {
+  const { hp, maxHp, tempHp = 0, health = Health.UNSPECIFIED } = who.vitals ?? {};
+  const share = hp !== undefined && maxHp ? hp / maxHp : (ROUGHLY[health] ?? 0);
+  return (
+    <>
+      <span>
+        {hp === undefined ? healthOf(who) : <b>{hp}</b>}
+        {hp !== undefined && maxHp !== undefined && `/${maxHp}`}
+        {tempHp > 0 && ` +${tempHp}`}
+      </span>
+      <span class={`bar ${healthOf(who)}`}>
+        <i style={{ width: `${share * 100}%` }} />
+      </span>
+    </>
+  );
+}
+
+function Member({ view, who, onOpen, onHitPoints }: Props & { who: CombatantView }) {
+  const { sheet } = who;
+  const state = progress(view, who);
+  const hidden = sheet?.visibility === Visibility.HIDDEN || sheet?.visibility === Visibility.ON_FIRST_TURN;
+  return (
+    <li class={`member ${state} ${who.vitals?.defeated ? "out" : ""}`}>
+      <Token view={view} who={who} />
+      <div class="about">
+        {onOpen ? (
+          <button type="button" class="name plain" onClick={() => onOpen(who)}>
+            {nameOf(who)}
+          </button>
+        ) : (
+          <span class="name">{nameOf(who)}</span>
+        )}
+        <div class="tags">
+          {who.yours && <span class="tag you">you</span>}
+          {state && <span class={`state ${state}`}>{state}</span>}
+          {who.vitals?.defeated && who.vitals.hp !== undefined && <span>defeated</span>}
+          {sheet?.armorClass !== undefined && <span>AC {sheet.armorClass}</span>}
+          {hidden && <span class="tag">hidden</span>}
+          {sheet?.surprised && view.round <= 1 && <span class="tag">surprised</span>}
+          {who.reacted && <span class="tag">reacted</span>}
+          {who.declared && <em>{who.declared}</em>}
+          {who.effects.map((effect) => (
+            <span key={effect.id} class="tag spell" title={lasting(view, effect)}>
+              {effect.name}
+            </span>
+          ))}
+        </div>
+      </div>
+      {onHitPoints ? (
+        <button type="button" class="hp quiet" onClick={() => onHitPoints(who)}>
+          <span class="spoken">Damage or heal {nameOf(who)}: </span>
+          <HitPoints who={who} />
+        </button>
+      ) : (
+        <span class="hp">
+          <HitPoints who={who} />
+        </span>
+      )}
+    </li>
+  );
+}
+
+/** Everyone by side, with who has acted and who is waiting. */
+export function Sides(props: Props) {
+  const { view } = props;
+  if (!view.combatants.length) return <p class="empty">Nobody is here yet.</p>;
+  return (
+    <div class="sides">
+      {view.sides.map(({ name }) => {
+        const members = view.combatants.filter((who) => who.sheet?.side === name);
+        const standing = members.filter((who) => !who.vitals?.defeated);
+        const waiting = standing.filter((who) => !who.acted).length;
+        return (
+          members.length > 0 && (
+            <div key={name} class={`side ${stanceOf(view, name)}`}>
+              <h3>
+                {name}
+                <small>
+                  {view.phase === Phase.TURNS && standing.length
+                    ? `${waiting} of ${standing.length} waiting`
+                    : `${standing.length} standing`}
+                </small>
+              </h3>
+              <ul>
+                {members.map((who) => (
+                  <Member key={who.id} {...props} who={who} />
+                ))}
+              </ul>
+            </div>
+          )
+        );
+      })}
+    </div>
+  );
+}

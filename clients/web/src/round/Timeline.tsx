@@ -1,0 +1,144 @@
+import { Phase, type Place, type Slot, SlotStatus, type View } from "@turnlog/client";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+
+import { combatant, isGameMaster, nameOf } from "./reading.js";
+import { Token } from "./Token.js";
+
+interface Bar {
+  label: string;
+  /** The index of the slot in which it completes; the number of slots when that is in a later round. */
+  end: number;
+  over: boolean;
+}
+
+/** A spell is begun as the round opens, or was begun in an earlier one. */
+function spellBars(view: View): Bar[] {
+  const ends = new Map<string, number>();
+  view.slots.forEach(({ places }, index) => {
+    for (const place of places) if (place.completesCasting) ends.set(place.combatantId, index);
+  });
+  const bars = view.combatants.flatMap((who): Bar[] => {
+    const end = ends.get(who.id);
+    if (!who.casting) return end === undefined ? [] : [{ label: nameOf(who), end, over: true }];
+    const due = end === undefined ? `, due in round ${who.casting.dueRound}` : "";
+    return [
+      {
+        label: `${nameOf(who)} begins ${who.casting.name}${due}`,
+        end: end ?? view.slots.length,
+        over: false,
+      },
+    ];
+  });
+  return bars.sort((a, b) => b.end - a.end);
+}
+
+function Lanes({ bars, row }: { bars: Bar[]; row: number }) {
+  return (
+    <span class="lanes" aria-hidden="true">
+      {bars.map(({ label, end, over }, lane) => (
+        <i
+          key={lane}
+          title={label}
+          class={`${row < 0 ? "start" : row < end ? "through" : row === end ? "end" : ""} ${over ? "over" : ""}`}
+        />
+      ))}
+    </span>
+  );
+}
+
+function Actor({ view, slot, place }: { view: View; slot: Slot; place: Place }) {
+  const who = combatant(view, place.combatantId);
+  const pending = place.completesCasting && slot.status === SlotStatus.WAITING;
+  const lost = pending && !who?.casting && (isGameMaster(view) || who?.yours);
+  const finished = slot.status === SlotStatus.ACTIVE && !view.activeCombatantIds.includes(place.combatantId);
+  return (
+    <span class={`actor ${who?.vitals?.defeated || lost ? "out" : ""} ${finished ? "finished" : ""}`}>
+      <Token view={view} who={who} />
+      <span class="name">{nameOf(who)}</span>
+      {who?.yours && <span class="tag you">you</span>}
+      {place.completesCasting && (
+        <span class="tag spell">{lost ? "lost" : (who?.casting?.name ?? "completes")}</span>
+      )}
+    </span>
+  );
+}
+
+const EMPTY: Partial<Record<Phase, string>> = {
+  [Phase.SETUP]: "The order appears once the fight has started.",
+  [Phase.INITIATIVE]: "The order appears once initiative is settled.",
+  [Phase.TURNS]: "The order grows as the round is played.",
+  [Phase.ENDED]: "The fight is over.",
+};
+
+interface Props {
+  view: View;
+  /** More to show with a place's reason. */
+  extra?: (place: Place) => ComponentChildren;
+}
+
+/** The round from top to bottom. Actors who share a slot stand side by side. */
+export function Timeline({ view, extra }: Props) {
+  const [opened, setOpened] = useState("");
+  const scroller = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // Only this pane scrolls: the page must not move under a thumb.
+    const pane = scroller.current;
+    const active = pane?.querySelector<HTMLElement>("[aria-current]");
+    pane?.scrollTo({ top: active ? active.offsetTop - pane.clientHeight / 4 : 0 });
+  }, [view.activeSlotId, view.round]);
+
+  const bars = spellBars(view);
+  const casting = bars.filter((bar) => !bar.over);
+  return (
+    <div class="scroll" ref={scroller}>
+      {!view.slots.length && <p class="empty">{EMPTY[view.phase]}</p>}
+      {bars.length > 0 && (
+        <div class="castings">
+          <Lanes bars={bars} row={-1} />
+          <p>{casting.length ? casting.map((bar) => bar.label).join(" · ") : "The round opens"}</p>
+        </div>
+      )}
+      <ol class="timeline">
+        {view.slots.map((slot, row) => (
+          <li
+            key={slot.id}
+            class={SlotStatus[slot.status].toLowerCase()}
+            aria-current={slot.status === SlotStatus.ACTIVE ? "step" : undefined}
+          >
+            {bars.length > 0 && <Lanes bars={bars} row={row} />}
+            <div class="slot">
+              <button
+                type="button"
+                aria-expanded={opened === slot.id}
+                onClick={() => setOpened(opened === slot.id ? "" : slot.id)}
+              >
+                <span class="label">{slot.label}</span>
+                <span class="actors">
+                  {slot.places.map((place, index) => (
+                    <Actor key={index} view={view} slot={slot} place={place} />
+                  ))}
+                </span>
+                {slot.status === SlotStatus.DONE && <span class="spoken">done</span>}
+              </button>
+              {opened === slot.id && (
+                <ul class="reasons">
+                  {slot.places.map((place, index) => (
+                    <li key={index}>
+                      <span>
+                        <b>{nameOf(combatant(view, place.combatantId))}:</b>{" "}
+                        {place.reason || "no reason is shown"}
+                        {place.note && <em> {place.note}</em>}
+                      </span>
+                      {extra?.(place)}
+                    </li>
+                  ))}
+                </ul>
+              )}
+            </div>
+          </li>
+        ))}
+      </ol>
+    </div>
+  );
+}

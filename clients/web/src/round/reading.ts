@@ -1,0 +1,93 @@
+/** What the components read out of a view. */
+import {
+  type CombatantView,
+  Health,
+  Phase,
+  type Prompt,
+  Role,
+  type Slot,
+  SlotStatus,
+  Stance,
+  type View,
+} from "@turnlog/client";
+
+const indexes = new WeakMap<View, Map<string, CombatantView>>();
+
+export function combatant(view: View, id: string): CombatantView | undefined {
+  let index = indexes.get(view);
+  if (!index) indexes.set(view, (index = new Map(view.combatants.map((who) => [who.id, who]))));
+  return index.get(id);
+}
+
+export function combatants(view: View, ids: readonly string[]): CombatantView[] {
+  return ids.flatMap((id) => combatant(view, id) ?? []);
+}
+
+export function nameOf(who?: CombatantView): string {
+  return who?.sheet?.name ?? "Someone";
+}
+
+/** "Ash, Bree and 4 more". */
+export function listed(names: readonly string[], most = 3): string {
+  const shown =
+    names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function isGameMaster(view: View): boolean {
+  return view.role === Role.GAME_MASTER;
+}
+
+/** Those whom the viewer may act for. */
+export function playable(view: View): CombatantView[] {
+  return view.combatants.filter((who) => isGameMaster(view) || who.yours);
+}
+
+export function stanceOf(view: View, side?: string): string {
+  const stance = view.sides.find(({ name }) => name === side)?.stance;
+  return stance === Stance.PARTY ? "party" : stance === Stance.NEUTRAL ? "neutral" : "hostile";
+}
+
+export function healthOf({ vitals }: CombatantView): string {
+  if (vitals?.defeated) return "defeated";
+  return vitals?.health ? Health[vitals.health].toLowerCase() : "";
+}
+
+export function actorsOf(view: View, slot: Slot): CombatantView[] {
+  return combatants(
+    view,
+    slot.places.map((place) => place.combatantId),
+  ).filter((who) => !who.vitals?.defeated);
+}
+
+/** The slots still to be played. */
+export function upcoming(view: View): Slot[] {
+  if (view.phase !== Phase.TURNS) return [];
+  return view.slots.filter((slot) => slot.status === SlotStatus.WAITING && actorsOf(view, slot).length);
+}
+
+/** The prompts that hold up play until the viewer answers. */
+export function owed(view: View): Prompt[] {
+  return view.prompts.filter((prompt) => prompt.yours && !prompt.optional);
+}
+
+export function isYourTurn(view: View): boolean {
+  return !isGameMaster(view) && combatants(view, view.activeCombatantIds).some((who) => who.yours);
+}
+
+export function stage({ phase, round }: { phase: Phase; round: number }): string {
+  if (phase === Phase.SETUP) return "Setting up";
+  return phase === Phase.ENDED ? "Ended" : `Round ${round}`;
+}
+
+/** What is going on, in a few words. */
+export function headline(view: View): string {
+  if (view.phase === Phase.SETUP) return "Before the fight";
+  if (view.phase === Phase.ENDED) return "The fight is over";
+  if (view.activeCombatantIds.length) return listed(combatants(view, view.activeCombatantIds).map(nameOf));
+  return view.phase === Phase.INITIATIVE ? "Initiative" : "Between turns";
+}

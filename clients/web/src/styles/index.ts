@@ -1,0 +1,11 @@
+// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- packages that import this one need it too
+/// <reference path="./text.d.ts" />
+import controls from "./controls.css";
+import play from "./play.css";
+import round from "./round.css";
+import screens from "./screens.css";
+import theme from "./theme.css";
+import timeline from "./timeline.css";
+
+/** Every rule applies only inside an element of class `turnlog`. */
+export const styles = [theme, controls, round, timeline, play, screens].join("");
