@@ -1,43 +1,125 @@
 """`turnlog serve`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import platformdirs
 import typer
+
+if TYPE_CHECKING:
+    from turnlog_service.transport.server import Config, Running
 
 DATA_FOLDER = platformdirs.user_data_path("turnlog", appauthor=False)
 GRPC_PORT = 7420
 HTTP_PORT = 7421
 
 
+def flag(name: str, help_text: str, **settings: Any) -> Any:
+    """A flag with its TURNLOG_ variable."""
+    return typer.Option(
+        f"--{name}", envvar=f"TURNLOG_{name.upper().replace('-', '_')}", help=help_text, **settings
+    )
+
+
+def _announce(config: "Config", running: "Running") -> None:
+    # The local command line finds the server by these.
+    (config.data / "grpc-address").write_text(running.grpc_address + "\n")
+    (config.data / "http-url").write_text(running.public_urls[0] + "\n")
+    # Where this output is likely to be kept in a log, the link goes without the token.
+    deployed = config.owner_token or ((config.public_url or config.database) and not sys.stdout.isatty())
+    fragment = "" if deployed else f"#token={running.owner_token}"
+    print(f"gRPC: {running.grpc_address}", f"HTTP: {running.http_url}", sep="\n")
+    for url in running.public_urls:
+        print(f"Open: {url}/{fragment}")
+    print(f"Data: {config.data}", flush=True)
+
+
+async def _run(config: "Config") -> None:
+    import asyncio
+    import logging
+    import signal
+
+    from turnlog_service.transport.server import serving
+
+    log, stop = logging.getLogger(__name__), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with serving(config) as running:
+        _announce(config, running)
+        log.info("Serving", extra={"fields": {"store": "postgresql" if config.database else "sqlite"}})
+        await stop.wait()
+        log.info("Stopping")
+
+
 def serve(
-    data: Annotated[Path, typer.Option(envvar="TURNLOG_DATA", help="The data folder.")] = DATA_FOLDER,
-    host: Annotated[str, typer.Option(envvar="TURNLOG_HOST", help="The address to listen on.")] = "127.0.0.1",
-    grpc_port: Annotated[
-        int, typer.Option(envvar="TURNLOG_GRPC_PORT", min=0, max=65535, help="0 takes any free port.")
-    ] = GRPC_PORT,
-    http_port: Annotated[
-        int, typer.Option(envvar="TURNLOG_HTTP_PORT", min=0, max=65535, help="0 takes any free port.")
-    ] = HTTP_PORT,
+    data: Annotated[Path, flag("data", "The data folder.")] = DATA_FOLDER,
+    database: Annotated[
+        str,
+        flag("database", "A postgresql:// URL to use in place of the data folder's SQLite.", metavar="URL"),
+    ] = "",
+    host: Annotated[
+        str, flag("host", "The address to listen on. 0.0.0.0 lets other devices in.")
+    ] = "127.0.0.1",
+    grpc_port: Annotated[int, flag("grpc-port", "0 takes any free port.", min=0, max=65535)] = GRPC_PORT,
+    http_port: Annotated[int, flag("http-port", "0 takes any free port.", min=0, max=65535)] = HTTP_PORT,
+    public_url: Annotated[
+        str, flag("public-url", "Where browsers find this server, for links.", metavar="URL")
+    ] = "",
+    allow_origin: Annotated[
+        list[str] | None,
+        flag("allow-origin", "Let only this site's pages call the API. Repeat it for more.", metavar="URL"),
+    ] = None,
+    tls_cert: Annotated[Path | None, flag("tls-cert", "A PEM certificate chain, for both ports.")] = None,
+    tls_key: Annotated[Path | None, flag("tls-key", "The certificate's PEM key.")] = None,
+    owner_token: Annotated[
+        str, flag("owner-token", "An owner token for several nodes to share. Prefer the variable.")
+    ] = "",
+    metrics_token: Annotated[
+        str, flag("metrics-token", "A token that reads /metrics and nothing else.")
+    ] = "",
+    heartbeat_seconds: Annotated[
+        float, flag("heartbeat-seconds", "How long a stream stays quiet before a heartbeat.", min=0.1, max=15)
+    ] = 15,
+    idle_seconds: Annotated[
+        float, flag("idle-seconds", "How long an unused encounter stays in memory.", min=0.1)
+    ] = 600,
+    log_level: Annotated[
+        Literal["info", "warning", "error"], flag("log-level", "The least to log.")
+    ] = "info",
+    log_format: Annotated[
+        Literal["text", "json"] | None, flag("log-format", "By default text in a terminal, else JSON.")
+    ] = None,
 ) -> None:
     """Run the service until it is interrupted."""
-    import asyncio
-    import signal
+    import resource
+    from contextlib import suppress
 
     import uvloop
 
-    from turnlog_service.transport.server import Config, serving
+    from turnlog_service.transport.config import Config, origin
+    from turnlog_service.transport.logs import log_to_stderr
 
-    async def run() -> None:
-        stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with serving(Config(data=data, host=host, grpc_port=grpc_port, http_port=http_port)) as running:
-            print(f"gRPC: {running.grpc_address}", flush=True)
-            print(f"HTTP: {running.http_url}", flush=True)
-            print(f"Open: {running.http_url}/#token={running.owner_token}", flush=True)
-            print(f"Data: {data}", flush=True)
-            await stop.wait()
-
-    uvloop.run(run())
+    sites = [site for given in allow_origin or () for site in given.split(",") if site.strip()]
+    config = Config(
+        data=data.expanduser(),
+        database=database.strip(),
+        owner_token=owner_token,
+        metrics_token=metrics_token.strip(),
+        host=host.strip(" []") or "127.0.0.1",
+        grpc_port=grpc_port,
+        http_port=http_port,
+        public_url=public_url and origin(public_url, "--public-url"),
+        origins=tuple(site if site == "*" else origin(site, "--allow-origin") for site in sites) or ("*",),
+        tls_cert=tls_cert,
+        tls_key=tls_key,
+        heartbeat_seconds=heartbeat_seconds,
+        idle_seconds=idle_seconds,
+    )
+    log_to_stderr(log_level, log_format == "json" if log_format else not sys.stderr.isatty())
+    # Each browser that watches holds a file open, and the usual soft limit is 1,024 or less.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = 24_576 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    uvloop.run(_run(config))

@@ -1,158 +1,165 @@
-"""The default store: one SQLite file, one writing connection, and one sync for many requests."""
+"""The default store: one SQLite file, for one node."""
 
 import asyncio
 import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import apsw
-from filelock import FileLock, Timeout
 
-from turnlog_service.log.sqlite_schema import open_writer
+from turnlog_service.log.sqlite_schema import (
+    FILLING,
+    GOING,
+    INSERT_REVISION,
+    LIVE,
+    SCHEMA_VERSION,
+    lock,
+    open_writer,
+)
+from turnlog_service.log.sqlite_writer import Waiter, Writer
 from turnlog_service.log.store import (
-    Conflict,
     EncounterRow,
     Link,
     ParticipantRow,
     RevisionRow,
     Store,
+    batches,
+    damaged,
+    participant_from,
+    participant_values,
     unavailable,
 )
-from turnlog_service.refusal import Code, Refusal, not_now
+from turnlog_service.refusal import Refusal, not_now
 
 _log = logging.getLogger(__name__)
-_INSERT_REVISION = "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
-_Job = Callable[[], object]
-_Waiter = asyncio.Future[None]
+_ENCOUNTERS = f"SELECT {', '.join(EncounterRow._fields)} FROM encounters WHERE stage = {LIVE}"
+# Each run removes a piece of an encounter, and the last one its row.
+_REMOVE_SOME = f"""
+UPDATE encounters SET stage = {GOING} WHERE id = :id;
+DELETE FROM participants WHERE encounter_id = :id;
+DELETE FROM snapshots WHERE rowid IN (SELECT rowid FROM snapshots WHERE encounter_id = :id LIMIT 8);
+DELETE FROM revisions WHERE rowid IN (SELECT rowid FROM revisions WHERE encounter_id = :id LIMIT 1000);
+DELETE FROM encounters WHERE id = :id AND NOT EXISTS (SELECT 1 FROM revisions WHERE encounter_id = :id);
+"""
 
 
-def _participant(row: Sequence[Any]) -> ParticipantRow:
-    return ParticipantRow(*row)._replace(combatant_ids=tuple(json.loads(row[5])), revoked=bool(row[6]))
+def _store_batch(
+    encounter: EncounterRow, rows: Sequence[RevisionRow], first: bool, last: bool, connection: apsw.Connection
+) -> None:
+    if first:
+        connection.execute(f"INSERT INTO encounters VALUES (?, ?, ?, ?, {FILLING})", encounter)
+    connection.executemany(INSERT_REVISION, rows)
+    if last:
+        connection.execute(f"UPDATE encounters SET stage = {LIVE} WHERE id = ?", [encounter.id])
 
 
 class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lock = FileLock(f"{path}.lock", thread_local=False)
-        try:
-            self._lock.acquire(blocking=False)
-            self._writer = open_writer(path)
-            self._reader = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
-        except Timeout:
-            raise not_now(
-                "FOLDER_IN_USE",
-                f"Another turnlog is using {path.parent}. Stop it, or choose another data folder.",
-            ) from None
-        except apsw.Error as error:
-            self._lock.release()
-            raise not_now("BAD_DATABASE", f"Cannot open {path}: {error}. Restore a backup.") from None
-        self._thread = ThreadPoolExecutor(1, "turnlog-commit")
-        self._appends: list[tuple[RevisionRow, _Waiter]] = []
-        self._jobs: list[tuple[_Job, _Waiter]] = []
-        self._flusher: asyncio.Task[None] | None = None
-
-    def _waiter(self) -> _Waiter:
-        loop = asyncio.get_running_loop()
-        if self._flusher is None:
-            self._flusher = loop.create_task(self._flush())
-        return loop.create_future()
-
-    async def _flush(self) -> None:
-        """Commits all that is queued together. What arrives during the sync makes the next batch."""
-        while self._appends or self._jobs:
-            appends, jobs, self._appends, self._jobs = self._appends, self._jobs, [], []
-            errors: dict[_Waiter, Exception] = {}
-            waiters = [waiter for _, waiter in (*appends, *jobs)]
+        with ExitStack() as stack:
+            stack.enter_context(lock(path))
             try:
-                # Inserts are quick, and a thread would have to win the interpreter back after each one.
-                self._writer.execute("BEGIN IMMEDIATE")
-                for row, waiter in appends:
-                    try:
-                        self._writer.execute(_INSERT_REVISION, row)
-                    except apsw.ConstraintError:
-                        errors[waiter] = Conflict()
-                await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, jobs, errors)
+                self._writer = Writer(open_writer(path))
+                self._reader = stack.enter_context(closing(self._open_reader()))
+                unfinished = self._reader.execute(
+                    f"SELECT id FROM encounters WHERE stage != {LIVE}"
+                ).fetchall()
             except apsw.Error as error:
-                _log.error("A write to the database failed: %s", error)
-                errors = {waiter: unavailable() for waiter in waiters}
-                self._roll_back()
-            for waiter in waiters:
-                if waiter.cancelled():
-                    continue
-                if waiter in errors:
-                    waiter.set_exception(errors[waiter])
-                else:
-                    waiter.set_result(None)
-        self._flusher = None
+                raise not_now("BAD_DATABASE", f"Cannot open {path}: {error}. Restore a backup.") from None
+            self._held = stack.pop_all()
+        self.tally = self._writer.tally
+        self._closing = False
+        self._long_writes: dict[str, asyncio.Task[None]] = {}
+        for (encounter_id,) in unfinished:
+            self._sweep_later(str(encounter_id))
 
-    def _commit(self, jobs: Sequence[tuple[_Job, _Waiter]], errors: dict[_Waiter, Exception]) -> None:
-        for job, waiter in jobs:
-            try:
-                with self._writer:
-                    job()
-            except apsw.ConstraintError:
-                errors[waiter] = Conflict()
-            except apsw.Error:
-                raise
-            except Exception as error:
-                errors[waiter] = error
-        self._writer.execute("COMMIT")
+    def _open_reader(self) -> apsw.Connection:
+        return apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READONLY)
 
-    def _roll_back(self) -> None:
-        try:
-            if self._writer.in_transaction:
-                self._writer.execute("ROLLBACK")
-        except apsw.Error as error:
-            _log.error("A rollback failed: %s", error)
-
-    def _write(self, job: _Job) -> _Waiter:
-        waiter = self._waiter()
-        self._jobs.append((job, waiter))
-        return waiter
-
-    def _execute(self, sql: str, *values: Any) -> _Waiter:
-        return self._write(lambda: self._writer.execute(sql, values))
+    def _execute(self, sql: str, *values: Any) -> Waiter:
+        return self._writer.run(lambda connection: connection.execute(sql, values))
 
     def _select(self, sql: str, *values: Any) -> list[Any]:
         try:
             return self._reader.execute(sql, values).fetchall()
         except apsw.CorruptError as error:
             _log.error("The database is damaged: %s", error)
-            raise Refusal(
-                Code.DATA_LOSS, "LOG_DAMAGED", "The database is damaged here. Restore a backup."
-            ) from None
+            raise damaged() from None
         except apsw.Error as error:
             _log.error("A read from the database failed: %s", error)
             raise unavailable() from None
 
+    def _in_turn(self, encounter_id: str, write: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
+        """Starts a write of many commits, once the earlier ones on that id have ended."""
+        earlier = self._long_writes.get(encounter_id)
+
+        async def run() -> None:
+            try:
+                if earlier:
+                    await asyncio.wait([earlier])
+                await write()
+            finally:
+                if self._long_writes[encounter_id] is task:
+                    del self._long_writes[encounter_id]
+
+        task = self._long_writes[encounter_id] = asyncio.create_task(run())
+        return task
+
+    def _remove_some(self, encounter_id: str) -> Waiter:
+        return self._writer.run(lambda connection: connection.execute(_REMOVE_SOME, {"id": encounter_id}))
+
+    async def _sweep(self, encounter_id: str) -> None:
+        """Removes what a deletion or an unfinished creation has left."""
+        while self._select(f"SELECT 1 FROM encounters WHERE id = ? AND stage != {LIVE}", encounter_id):
+            if self._closing:
+                raise unavailable()
+            await self._remove_some(encounter_id)
+
+    def _sweep_later(self, encounter_id: str) -> None:
+        async def sweep() -> None:
+            # The next start tries again.
+            with suppress(Refusal):
+                await self._sweep(encounter_id)
+
+        self._in_turn(encounter_id, sweep)
+
+    async def _create(self, encounter: EncounterRow, revisions: Iterable[RevisionRow]) -> None:
+        await self._sweep(encounter.id)
+        try:
+            pieces, first = batches(revisions), True
+            batch = next(pieces, [])
+            while batch:
+                following = next(pieces, [])
+                if self._closing:
+                    raise unavailable()
+                await self._writer.run(partial(_store_batch, encounter, batch, first, not following))
+                batch, first = following, False
+        except Exception:
+            self._sweep_later(encounter.id)
+            raise
+
     async def create(self, encounter: EncounterRow, revisions: Iterable[RevisionRow]) -> None:
-        def job() -> None:
-            self._writer.execute("INSERT INTO encounters VALUES (?, ?, ?, ?)", encounter)
-            self._writer.executemany(_INSERT_REVISION, revisions)
+        await asyncio.shield(self._in_turn(encounter.id, partial(self._create, encounter, revisions)))
 
-        await self._write(job)
-
-    def append(self, row: RevisionRow) -> _Waiter:
-        waiter = self._waiter()
-        self._appends.append((row, waiter))
-        return waiter
+    def append(self, row: RevisionRow, follows: bytes) -> Waiter:
+        return self._writer.append(row)
 
     async def delete(self, encounter_id: str) -> None:
-        await self._execute("DELETE FROM encounters WHERE id = ?", encounter_id)
+        deleted = self._in_turn(encounter_id, partial(self._remove_some, encounter_id))
+        self._sweep_later(encounter_id)
+        await asyncio.shield(deleted)
 
     async def encounter(self, encounter_id: str) -> EncounterRow | None:
-        rows = self._select("SELECT * FROM encounters WHERE id = ?", encounter_id)
+        rows = self._select(f"{_ENCOUNTERS} AND id = ?", encounter_id)
         return EncounterRow(*rows[0]) if rows else None
 
     async def encounters(self, before: tuple[int, str] | None, limit: int) -> Sequence[EncounterRow]:
-        sql = (
-            "SELECT * FROM encounters WHERE (created_ms, id) < (?, ?) "
-            "ORDER BY created_ms DESC, id DESC LIMIT ?"
-        )
+        sql = f"{_ENCOUNTERS} AND (created_ms, id) < (?, ?) ORDER BY created_ms DESC, id DESC LIMIT ?"
         return [EncounterRow(*row) for row in self._select(sql, *(before or (2**62, "")), limit)]
 
     async def latest(self, encounter_id: str) -> int:
@@ -164,9 +171,9 @@ class SqliteStore(Store):
     async def read(self, encounter_id: str, after: int, limit: int) -> Sequence[Link]:
         sql = (
             "SELECT revision, head, body, checksum FROM revisions "
-            "WHERE encounter_id = ? AND revision > ? ORDER BY revision LIMIT ?"
+            "WHERE encounter_id = ? AND revision > ? AND revision <= ? ORDER BY revision"
         )
-        return self._select(sql, encounter_id, after, limit)
+        return self._select(sql, encounter_id, after, after + limit)
 
     async def request(self, encounter_id: str, request_key: str) -> tuple[int, bytes] | None:
         sql = "SELECT revision, request_digest FROM revisions WHERE encounter_id = ? AND request_key = ?"
@@ -187,22 +194,22 @@ class SqliteStore(Store):
         return next(iter(self._select(sql, encounter_id, at_most)), None)
 
     def keep_snapshot(self, encounter_id: str, revision: int, state: bytes) -> None:
-        # A write goes ahead whether or not anyone waits for it.
         self._execute(
             "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", encounter_id, revision, state
         ).cancel()
 
     async def participant(self, token_hash: bytes) -> ParticipantRow | None:
         rows = self._select("SELECT * FROM participants WHERE token_hash = ?", token_hash)
-        return _participant(rows[0]) if rows else None
+        return participant_from(rows[0]) if rows else None
 
     async def participants(self, encounter_id: str) -> Sequence[ParticipantRow]:
         rows = self._select("SELECT * FROM participants WHERE encounter_id = ? ORDER BY rowid", encounter_id)
-        return [_participant(row) for row in rows]
+        return [participant_from(row) for row in rows]
 
     async def add_participant(self, row: ParticipantRow) -> None:
-        values = (*row[:5], json.dumps(row.combatant_ids), *row[6:])
-        await self._execute("INSERT INTO participants VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *values)
+        await self._execute(
+            "INSERT INTO participants VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *participant_values(row)
+        )
 
     async def assign(self, token_hash: bytes, combatant_ids: Sequence[str]) -> None:
         sql = "UPDATE participants SET combatant_ids = ? WHERE token_hash = ?"
@@ -211,10 +218,24 @@ class SqliteStore(Store):
     async def revoke(self, token_hash: bytes) -> None:
         await self._execute("UPDATE participants SET revoked = 1 WHERE token_hash = ?", token_hash)
 
+    async def check(self) -> None:
+        if self._writer.failing:
+            # A write that changes nothing shows when the disk has room again.
+            await self._execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    async def back_up(self, path: Path) -> None:
+        def copy() -> None:
+            path.touch(mode=0o600)
+            with closing(self._open_reader()) as connection:
+                connection.execute("VACUUM INTO ?", [str(path)])
+
+        await asyncio.to_thread(copy)
+
     async def close(self) -> None:
-        while self._flusher:
-            await self._flusher
-        self._thread.shutdown()
+        self._closing = True
+        while self._long_writes:
+            await asyncio.wait(self._long_writes.values())
+        # The last connection to close folds the write-ahead log into the file, which a reader cannot do.
         self._reader.close()
-        self._writer.close()
-        self._lock.release()
+        await self._writer.close()
+        self._held.close()

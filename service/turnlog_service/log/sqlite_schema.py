@@ -1,20 +1,33 @@
 """Opens a SQLite database with turnlog's tables."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import apsw
+from filelock import FileLock, Timeout
 
 from turnlog_service.refusal import not_now
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"trnl")
 
+# A long log is written and removed in many commits, so that no table waits. Only a live one shows.
+FILLING, LIVE, GOING = range(3)
+INSERT_REVISION = "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+
 _SCHEMA = f"""
 CREATE TABLE encounters (
-    id TEXT PRIMARY KEY, system_id TEXT NOT NULL, created_ms INTEGER NOT NULL, master_seed BLOB NOT NULL
+    id TEXT PRIMARY KEY,
+    system_id TEXT NOT NULL,
+    created_ms INTEGER NOT NULL,
+    master_seed BLOB NOT NULL,
+    stage INTEGER NOT NULL DEFAULT {LIVE}
 ) STRICT;
 CREATE INDEX encounters_by_age ON encounters (created_ms, id);
+CREATE TRIGGER encounters_never_come_back BEFORE UPDATE ON encounters WHEN NEW.stage < OLD.stage
+    BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
 
 CREATE TABLE revisions (
     encounter_id TEXT NOT NULL REFERENCES encounters ON DELETE CASCADE,
@@ -32,7 +45,7 @@ CREATE INDEX revisions_that_restore ON revisions (encounter_id, revision, restor
 CREATE TRIGGER revisions_never_change BEFORE UPDATE ON revisions
     BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
 CREATE TRIGGER revisions_go_only_with_their_encounter BEFORE DELETE ON revisions
-    WHEN EXISTS (SELECT 1 FROM encounters WHERE id = OLD.encounter_id)
+    WHEN EXISTS (SELECT 1 FROM encounters WHERE id = OLD.encounter_id AND stage < {GOING})
     BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
 -- INSERT OR REPLACE would delete a row without firing the trigger above.
 CREATE TRIGGER revisions_are_never_replaced BEFORE INSERT ON revisions
@@ -64,6 +77,17 @@ CREATE INDEX participants_by_encounter ON participants (encounter_id);
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
 """
+
+
+@contextmanager
+def lock(path: Path) -> Iterator[None]:
+    try:
+        held = FileLock(f"{path}.lock", thread_local=False).acquire(blocking=False)
+    except Timeout:
+        message = f"Another turnlog is using {path.parent}. Stop it, or choose another data folder."
+        raise not_now("FOLDER_IN_USE", message) from None
+    with held:
+        yield
 
 
 def open_writer(path: Path) -> apsw.Connection:

@@ -1,9 +1,13 @@
 """The contract that every store fulfils."""
 
+import json
 from abc import ABC, abstractmethod
 from asyncio import Future
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from turnlog_service.refusal import Code, Refusal
 
@@ -40,8 +44,35 @@ class ParticipantRow(NamedTuple):
     request_digest: bytes
 
 
+def participant_values(row: ParticipantRow) -> tuple[Any, ...]:
+    """As its columns hold it."""
+    return (*row[:5], json.dumps(row.combatant_ids), *row[6:])
+
+
+def participant_from(values: Sequence[Any]) -> ParticipantRow:
+    return ParticipantRow(*values)._replace(
+        combatant_ids=tuple(json.loads(values[5])), revoked=bool(values[6])
+    )
+
+
+class Mark(NamedTuple):
+    """Tells a node whether another has changed an encounter."""
+
+    # How often a participant has been assigned combatants or revoked.
+    access_changes: int
+    head: bytes
+
+
 # A revision as replay reads it: its number, head, body and checksum.
 Link = tuple[int, bytes, bytes, int]
+
+
+class Tally(Struct):
+    """What this node has stored since it started."""
+
+    revisions: int = 0
+    commits: int = 0
+    seconds: float = 0
 
 
 class Conflict(Exception):
@@ -56,19 +87,41 @@ def unavailable() -> Refusal:
     )
 
 
+def damaged() -> Refusal:
+    return Refusal(Code.DATA_LOSS, "LOG_DAMAGED", "The database is damaged here. Restore a backup.")
+
+
+def batches(revisions: Iterable[RevisionRow]) -> Iterator[list[RevisionRow]]:
+    """Cuts a long log into pieces that take a few milliseconds each to write."""
+    batch, size = [], 0
+    for row in revisions:
+        batch.append(row)
+        size += len(row.body)
+        if len(batch) == 500 or size > 2**20:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 class Store(ABC):
     """A write is whole or absent, and returns once it is synced. A failure raises `unavailable()`."""
 
     # Whether other nodes write to it too.
     shared = False
+    tally: Tally
 
     @abstractmethod
     async def create(self, encounter: EncounterRow, revisions: Iterable[RevisionRow]) -> None:
         """Stores an encounter with its first revisions. Raises `Conflict` if the id is taken."""
 
     @abstractmethod
-    def append(self, row: RevisionRow) -> Future[None]:
-        """Stores the next revision. Fails with `Conflict` if its number or request key is taken."""
+    def append(self, row: RevisionRow, follows: bytes) -> Future[None]:
+        """Stores the next revision. Fails with `Conflict` if its number or request key is taken.
+
+        A shared store also fails so unless the head before it is `follows`: a node's memory can outlive a
+        deletion by another node, or a restore of the database.
+        """
 
     @abstractmethod
     async def delete(self, encounter_id: str) -> None:
@@ -87,7 +140,7 @@ class Store(ABC):
 
     @abstractmethod
     async def read(self, encounter_id: str, after: int, limit: int) -> Sequence[Link]:
-        """The revisions after one, in order."""
+        """Of the next `limit` revisions after one, those that exist, in order."""
 
     @abstractmethod
     async def request(self, encounter_id: str, request_key: str) -> tuple[int, bytes] | None:
@@ -121,6 +174,22 @@ class Store(ABC):
 
     @abstractmethod
     async def revoke(self, token_hash: bytes) -> None: ...
+
+    async def marks(self, encounter_ids: Collection[str]) -> Mapping[str, Mark]:
+        """For a shared store: the marks of those encounters that exist."""
+        raise NotImplementedError
+
+    def follow(self, on_hint: Callable[[Iterable[str]], None]) -> None:
+        """For a shared store: has `on_hint` told of encounters that other nodes change. Hints can be lost."""
+        raise NotImplementedError
+
+    @abstractmethod
+    async def check(self) -> None:
+        """Raises `unavailable()` while the store cannot take writes."""
+
+    @abstractmethod
+    async def back_up(self, path: Path) -> None:
+        """Writes the store as it is at one moment to a new SQLite file. Writers do not wait for it."""
 
     @abstractmethod
     async def close(self) -> None:

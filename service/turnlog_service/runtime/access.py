@@ -1,15 +1,21 @@
 """Who a token stands for, and what it is allowed."""
 
 import hashlib
+import re
 import secrets
 import time
+from collections.abc import Container
+from itertools import count
 from pathlib import Path
+from weakref import WeakValueDictionary
+
+from filelock import FileLock
 
 from turnlog.v1 import access_pb2
 from turnlog.v1.access_pb2 import ROLE_OWNER, ROLE_PLAYER, Role
 from turnlog_service.encounter.state import Caller
 from turnlog_service.log.store import ParticipantRow, Store
-from turnlog_service.refusal import Code, Refusal, denied
+from turnlog_service.refusal import Code, Refusal, denied, invalid
 from turnlog_service.runtime.room import unknown_encounter
 
 OWNER_TOKEN_FILE = "owner-token"
@@ -19,14 +25,22 @@ WRITE_BURST = 100
 _OWNER = Caller("owner", "Game master", ROLE_OWNER)
 
 
+def checked_token(token: str, place: str) -> str:
+    if not re.fullmatch(r"[!-~]{20,500}", token := token.strip()):
+        message = f"{place} must hold 20 to 500 ASCII characters and no space. Try: openssl rand -hex 32"
+        raise invalid("BAD_OWNER_TOKEN", message)
+    return token
+
+
 def owner_token(folder: Path) -> str:
     """The token in the data folder, which the first start makes. Delete the file to get a new one."""
     path = folder / OWNER_TOKEN_FILE
-    path.touch(mode=0o600)
-    if not (token := path.read_text().strip()):
-        token = f"tl_{secrets.token_urlsafe(32)}"
-        path.write_text(token + "\n")
-    return token
+    # Nodes on one machine may share the folder, and start together.
+    with FileLock(f"{path}.lock"):
+        if not path.exists() or not path.stat().st_size:
+            path.touch(mode=0o600)
+            path.write_text(f"tl_{secrets.token_urlsafe(32)}\n")
+        return checked_token(path.read_text("utf-8-sig", "replace"), str(path))
 
 
 def token_hash(token: str) -> bytes:
@@ -46,7 +60,17 @@ def _bad_token() -> Refusal:
 class Grant:
     """A token in use. It is changed in place, so that its open streams follow."""
 
-    __slots__ = ("_allowance", "_counted", "caller", "encounter_id", "revoked", "token", "watchers")
+    __slots__ = (
+        "__weakref__",
+        "_allowance",
+        "_counted",
+        "caller",
+        "encounter_id",
+        "read",
+        "revoked",
+        "token",
+        "watchers",
+    )
 
     def __init__(self, token: str, caller: Caller, encounter_id: str) -> None:
         self.token = token
@@ -54,6 +78,8 @@ class Grant:
         self.encounter_id = encounter_id
         self.revoked = False
         self.watchers = 0
+        # The number of the read from the store that it rests on.
+        self.read = 0
         self._allowance = float(WRITE_BURST)
         self._counted = time.monotonic()
 
@@ -101,6 +127,9 @@ class Access:
     def __init__(self, store: Store, owner: str) -> None:
         self._store = store
         self._grants = {token_hash(owner): Grant(owner, _OWNER, "")}
+        # Also those that only an open stream still holds, which a revocation must reach too.
+        self._in_use: WeakValueDictionary[bytes, Grant] = WeakValueDictionary()
+        self._reads = count(1)
 
     async def authenticate(self, authorization: str) -> Grant:
         """Takes the value of the `authorization` header."""
@@ -113,18 +142,41 @@ class Access:
             row = await self._store.participant(key)
             if row is None or row.revoked:
                 raise _bad_token()
-            grant = self._grants.setdefault(key, Grant(token, _caller(row), row.encounter_id))
+            grant = self._in_use.setdefault(key, Grant(token, _caller(row), row.encounter_id))
+            self._grants[key] = grant
+        if self._store.shared:
+            # For a new grant this second read covers a revocation that passed during the first.
+            await self.confirm(grant)
         grant.check_valid()
         return grant
 
+    def _update(self, key: bytes, grant: Grant, row: ParticipantRow | None, read: int) -> None:
+        if row is None or row.revoked:
+            grant.revoked = True
+            self._grants.pop(key, None)
+            self._in_use.pop(key, None)
+        # Answers can overtake each other.
+        elif read > grant.read:
+            grant.caller, grant.read = _caller(row), read
+
+    async def confirm(self, grant: Grant) -> None:
+        """Asks the store whether another node has changed or revoked a token."""
+        if grant.encounter_id and not grant.revoked:
+            key, read = token_hash(grant.token), next(self._reads)
+            self._update(key, grant, await self._store.participant(key), read)
+
     async def refresh(self, encounter_id: str) -> None:
         """Brings an encounter's tokens in use up to date with the store."""
-        in_use = {key: grant for key, grant in self._grants.items() if grant.encounter_id == encounter_id}
-        rows = {row.token_hash: row for row in await self._store.participants(encounter_id)}
-        for key, grant in in_use.items():
-            row = rows.get(key)
-            if row is None or row.revoked:
-                grant.revoked = True
-                self._grants.pop(key, None)
-            else:
-                grant.caller = _caller(row)
+        in_use = {key: grant for key, grant in self._in_use.items() if grant.encounter_id == encounter_id}
+        if in_use:
+            read = next(self._reads)
+            rows = {row.token_hash: row for row in await self._store.participants(encounter_id)}
+            for key, grant in in_use.items():
+                self._update(key, grant, rows.get(key), read)
+
+    def forget_all_but(self, encounter_ids: Container[str]) -> None:
+        self._grants = {
+            key: grant
+            for key, grant in self._grants.items()
+            if not grant.encounter_id or grant.encounter_id in encounter_ids
+        }

@@ -153,6 +153,8 @@ class EncounterCalls:
         self, requests: AsyncIterator[pb.SubmitStreamRequest], grant: Grant
     ) -> AsyncIterator[pb.SubmitStreamResponse]:
         async for wrapper in requests:
+            if self._node.store.shared:
+                await self._node.access.confirm(grant)
             grant.check_valid()
             try:
                 answer = pb.SubmitStreamResponse(response=await self.submit(wrapper.request, grant))

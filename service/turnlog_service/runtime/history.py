@@ -1,6 +1,7 @@
 """Reads one encounter's past from the store."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 
 from turnlog.v1.event_pb2 import Event
@@ -14,8 +15,10 @@ from turnlog_service.refusal import Code, Refusal
 from turnlog_service.views.history import Change, disclose
 from turnlog_service.views.turn_order import audience
 
+_log = logging.getLogger(__name__)
+
 # Revisions that are read and folded before other tables get their turn.
-_PAGE = 250
+PAGE = 250
 
 
 class Committed:
@@ -64,19 +67,24 @@ class History:
         self._system = system
 
     def _damaged(self, revision: int) -> Refusal:
+        _log.error("A log is damaged", extra={"fields": {"encounter": self._id, "revision": revision}})
         message = f"Revision {revision} is damaged or missing. Restore it from a backup or archive."
         return Refusal(Code.DATA_LOSS, "LOG_DAMAGED", message)
+
+    def check(self, page: Sequence[Link], after: int) -> None:
+        for revision, head, body, checksum in page:
+            after += 1
+            if revision != after or chain.checksum(head, body) != checksum:
+                raise self._damaged(after)
 
     async def pages(self, after: int, through: int) -> AsyncIterator[Sequence[Link]]:
         """The stored revisions in a range, each checked for damage."""
         while after < through:
-            page = await self._store.read(self._id, after, min(_PAGE, through - after))
+            page = await self._store.read(self._id, after, min(PAGE, through - after))
             if not page:
                 raise self._damaged(after + 1)
-            for revision, head, body, checksum in page:
-                after += 1
-                if revision != after or chain.checksum(head, body) != checksum:
-                    raise self._damaged(after)
+            self.check(page, after)
+            after += len(page)
             yield page
             await asyncio.sleep(0)
 

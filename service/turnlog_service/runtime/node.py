@@ -3,27 +3,46 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import AsyncIterator
 
 from turnlog_service.log.store import Store
-from turnlog_service.refusal import Refusal
+from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Access, Grant
+from turnlog_service.runtime.peers import Peers
+from turnlog_service.runtime.pulse import POLL_SECONDS, Pulse
 from turnlog_service.runtime.room import Room, unknown_encounter
 
 HEARTBEAT_SECONDS = 15.0
 IDLE_SECONDS = 600.0
 
+_STOPPING = ("SERVER_STOPPING", "The server is stopping. Connect again shortly.")
+_CUT_OFF = ("STORE_UNAVAILABLE", "This node has lost its database. Connect again shortly.")
+
 
 class Node:
-    def __init__(self, store: Store, owner_token: str, heartbeat_seconds: float = HEARTBEAT_SECONDS) -> None:
+    def __init__(
+        self,
+        store: Store,
+        owner_token: str,
+        heartbeat_seconds: float = HEARTBEAT_SECONDS,
+        idle_seconds: float = IDLE_SECONDS,
+    ) -> None:
         self.store = store
         self.access = Access(store, owner_token)
         self.heartbeat_seconds = heartbeat_seconds
         self.rooms: dict[str, Room] = {}
         self.watchers = 0
-        self.stopping = False
-        self.healthy = True
+        self.pulse = Pulse(store)
+        # Why every stream must end, while there is such a reason.
+        self.ending: tuple[str, str] | None = None
+        self._idle_seconds = idle_seconds
         self._opening: dict[str, asyncio.Task[Room]] = {}
-        self._ticker = asyncio.create_task(self._tick())
+        self._incoming: dict[asyncio.Timeout, Grant] = {}
+        loops = [self._tick(), self._settle_doubts(), self.pulse.take()]
+        if store.shared:
+            peers = Peers(self)
+            loops += [peers.poll(), peers.heed_hints()]
+        self._tasks = [asyncio.create_task(loop) for loop in loops]
 
     async def _open(self, encounter_id: str) -> Room:
         try:
@@ -32,6 +51,9 @@ class Node:
                 raise unknown_encounter()
             room = Room(self.store, row)
             await room.load()
+            # A deletion during the load would have found no room to mark.
+            if await self.store.encounter(encounter_id) != row:
+                raise unknown_encounter()
             self.rooms[encounter_id] = room
             return room
         finally:
@@ -57,30 +79,89 @@ class Node:
             await room.catch_up()
         return room
 
+    async def delete(self, encounter_id: str) -> None:
+        """Removes an encounter, and ends its streams and tokens, even if the caller gives up."""
+
+        async def whole() -> None:
+            await self.store.delete(encounter_id)
+            if room := self.rooms.pop(encounter_id, None):
+                room.deleted = True
+                room.wake()
+            await self.participants_changed(encounter_id)
+
+        await asyncio.shield(whole())
+
     async def participants_changed(self, encounter_id: str) -> None:
         await self.access.refresh(encounter_id)
         if room := self.rooms.get(encounter_id):
             room.wake()
+        self._interrupt()
+
+    def check_serving(self) -> None:
+        if self.ending:
+            raise Refusal(Code.UNAVAILABLE, *self.ending)
+
+    @contextlib.asynccontextmanager
+    async def incoming(self, grant: Grant) -> AsyncIterator[None]:
+        """Holds a call that waits for its client's messages, and ends it with its token or the server."""
+        self.check_serving()
+        try:
+            async with asyncio.timeout(None) as scope:
+                self._incoming[scope] = grant
+                yield
+        except TimeoutError:
+            grant.check_valid()
+            self.check_serving()
+            raise
+        finally:
+            self._incoming.pop(scope, None)
+
+    def _interrupt(self) -> None:
+        for scope, grant in list(self._incoming.items()):
+            if grant.revoked or self.ending is _STOPPING:
+                del self._incoming[scope]
+                scope.reschedule(0)
+
+    def streamed(self) -> set[str]:
+        """The encounters that have a stream open."""
+        watched = {room.id for room in self.rooms.values() if room.watchers}
+        return watched | {grant.encounter_id for grant in self._incoming.values() if grant.encounter_id}
+
+    async def _settle_doubts(self) -> None:
+        """A write that failed may have been stored all the same, and watchers must not miss it."""
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            for room in [room for room in self.rooms.values() if room.unsure and not room.deleted]:
+                with contextlib.suppress(Refusal):
+                    await room.catch_up()
 
     async def _tick(self) -> None:
         """One timer serves every stream's heartbeat, and drops idle encounters from memory."""
         while True:
-            await asyncio.sleep(self.heartbeat_seconds / 5)
+            await asyncio.sleep(min(self.heartbeat_seconds, self._idle_seconds) / 5)
+            if self.store.shared and self.ending is not _STOPPING:
+                # Other nodes may be playing on, and heartbeats would pass an old view off as the present one.
+                self.ending = _CUT_OFF if self.pulse.lost else None
+            now = time.monotonic()
             for room in list(self.rooms.values()):
-                if room.unsure:
-                    with contextlib.suppress(Refusal):
-                        await room.catch_up()
+                room.wake()
                 if room.watchers:
-                    room.used = time.monotonic()
-                    room.wake()
-                elif room.deleted or time.monotonic() - room.used > IDLE_SECONDS:
-                    self.rooms.pop(room.id, None)
+                    room.used = now
+                elif room.deleted or now - room.used > self._idle_seconds:
+                    del self.rooms[room.id]
+            self.access.forget_all_but(self.rooms)
 
     def end_watches(self) -> None:
-        self.stopping = True
+        self.ending = _STOPPING
+        self._interrupt()
         for room in self.rooms.values():
             room.wake()
 
+    @property
+    def healthy(self) -> bool:
+        return self.pulse.healthy and not self.ending
+
     async def close(self) -> None:
-        self._ticker.cancel()
+        for task in self._tasks:
+            task.cancel()
         await self.store.close()

@@ -8,15 +8,17 @@ from collections.abc import AsyncIterator, Hashable, Sequence
 from functools import partial
 
 from turnlog.v1.command_pb2 import Command
+from turnlog.v1.log_pb2 import ParsedRevision
 from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.decide import decide
+from turnlog_service.encounter.replay import evolve, restores
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.undo import needs_past
 from turnlog_service.log import chain, snapshots
-from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow, Store
+from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow, Store, unavailable
 from turnlog_service.refusal import Code, Refusal, not_found, not_now, quoted
-from turnlog_service.runtime.history import Committed, History
+from turnlog_service.runtime.history import PAGE, Committed, History
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
 from turnlog_service.views.turn_order import Viewer, audience
@@ -48,7 +50,9 @@ class Room:
         self.head = chain.GENESIS
         self.watchers = 0
         self.used = time.monotonic()
+        # The store no longer holds this log: it was deleted, or a restore of the database replaced it.
         self.deleted = False
+        self.replaced = False
         # A write failed in a way that leaves open whether it was stored.
         self.unsure = False
         self._store = store
@@ -127,65 +131,100 @@ class Room:
         if self._sleepers:
             self.wake()
 
-    async def catch_up(self) -> bool:
-        """Takes in what the store holds beyond this node's state. Says whether there was anything."""
-        known, latest = self.state.revision, await self._store.latest(self.id)
-        if not latest:
-            self.deleted = True
-            self.wake()
-            raise unknown_encounter()
-        async for committed in self.revisions(known, latest):
-            self._publish(committed)
-        self.unsure = False
-        return latest > known
+    def gone(self) -> Refusal:
+        if self.replaced:
+            return Refusal(Code.UNAVAILABLE, "LOG_REPLACED", "The stored log was replaced. Try again.")
+        return unknown_encounter()
+
+    async def catch_up(self) -> None:
+        """Takes in what the store holds beyond this node's state."""
+        while True:
+            known, head = self.state.revision, self.head
+            # Reading the known revision again shows that the stored log is still this one.
+            page = await self._store.read(self.id, known - 1, PAGE)
+            self.history.check(page, known - 1)
+            if not page or page[0][1] != head:
+                self.replaced = await self._store.encounter(self.id) is not None
+                self.deleted = True
+                self.wake()
+                raise self.gone()
+            for revision, head, body, _ in page[1:]:
+                before = self.state
+                if revision == before.revision + 1:
+                    events = ParsedRevision.FromString(body).events[:]
+                    past = await self._past(restores(events[0]))
+                    after = evolve(self.system, before, events, past)
+                    self._publish(Committed(self.system, before, after, events, past, head, body))
+            if len(page) < PAGE:
+                self.unsure = False
+                return
+            await asyncio.sleep(0)
+
+    async def _past(self, revision: int) -> dict[int, Encounter]:
+        return {revision: (await self.at(revision))[0]} if revision else {}
 
     def _stored(self, committed: Committed, outcome: asyncio.Future[None]) -> None:
         """Runs even if the caller has given up, so that a commit always reaches the watchers."""
         self._lock.release()
-        if error := outcome.exception():
+        if error := unavailable() if outcome.cancelled() else outcome.exception():
             self.unsure = self.unsure or not isinstance(error, Conflict)
             return
+        self._store.tally.revisions += 1
         self._publish(committed)
         if committed.after.revision % snapshots.SNAPSHOT_EVERY == 0:
             state = snapshots.encode(committed.after, committed.head)
             self._store.keep_snapshot(self.id, committed.after.revision, state)
 
-    async def _commit(self, caller: Caller, request: RequestId, commands: Sequence[Command]) -> Committed:
-        await self._lock.acquire()
-        try:
-            before, head = self.state, self.head
-            restores = needs_past(before, commands)
-            past = {restores: (await self.at(restores))[0]} if restores else {}
-            table = Table(self.system, before, caller, self.row.master_seed, now_ms(), new_id)
-            after = decide(table, commands, past)
-            body, head = chain.seal(head, after.revision, table.events)
-            checksum = chain.checksum(head, body)
-            row = RevisionRow(
-                self.id, after.revision, request.key, request.digest, restores, head, body, checksum
-            )
-            stored = self._store.append(row)
-        except BaseException:
-            self._lock.release()
-            raise
-        committed = Committed(self.system, before, after, table.events, past, head, body)
-        stored.add_done_callback(partial(self._stored, committed))
-        await asyncio.shield(stored)
+    async def _first_answer(self, request: RequestId) -> Committed | None:
+        """Catches up, and gives what the request made if this is a repeat."""
+        await self.catch_up()
+        first = await self._store.request(self.id, request.key)
+        if first is None:
+            return None
+        request.check_repeats(first[1])
+        if first[0] > self.state.revision:
+            await self.catch_up()
+        (committed,) = [committed async for committed in self.revisions(first[0] - 1, first[0])]
         return committed
 
     async def submit(self, caller: Caller, request: RequestId, commands: Sequence[Command]) -> Committed:
         """Decides first and looks for a repeat only on failure: the store's unique keys make that safe."""
         self.check_playable()
+        caught_up = False
         while True:
-            seen = self.state.revision
+            await self._lock.acquire()
+            before, follows, stored = self.state, self.head, None
             try:
-                return await self._commit(caller, request, commands)
-            except (Conflict, Refusal) as failure:
-                if isinstance(failure, Refusal) and failure.code == Code.UNAVAILABLE:
+                if self.deleted:
+                    raise self.gone()
+                target = needs_past(before, commands)
+                past = await self._past(target) if target else {}
+                table = Table(self.system, before, caller, self.row.master_seed, now_ms(), new_id)
+                after = decide(table, commands, past)
+                body, head = chain.seal(follows, after.revision, table.events)
+                checksum = chain.checksum(head, body)
+                row = RevisionRow(
+                    self.id, after.revision, request.key, request.digest, target, head, body, checksum
+                )
+                committed = Committed(self.system, before, after, table.events, past, head, body)
+                stored = self._store.append(row, follows)
+                stored.add_done_callback(partial(self._stored, committed))
+                await asyncio.shield(stored)
+                return committed
+            except Conflict:
+                if first := await self._first_answer(request):
+                    return first
+                if self.state is before:
+                    raise unavailable() from None
+            except Refusal as refusal:
+                if refusal.code == Code.UNAVAILABLE or self.deleted:
                     raise
-                first = await self._store.request(self.id, request.key)
-                behind = await self.catch_up()
-                if first:
-                    request.check_repeats(first[1])
-                    return await anext(self.revisions(first[0] - 1, first[0]))
-                if not behind and (isinstance(failure, Refusal) or seen == self.state.revision):
+                if first := await self._first_answer(request):
+                    return first
+                # Another node may have written. A refusal stands once it rests on all that came before it.
+                if self.state is before or caught_up:
                     raise
+                caught_up = True
+            finally:
+                if stored is None:
+                    self._lock.release()

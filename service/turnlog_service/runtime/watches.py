@@ -9,7 +9,7 @@ from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.encounters import out_of_range
 from turnlog_service.runtime.node import Node
-from turnlog_service.runtime.room import Room, unknown_encounter
+from turnlog_service.runtime.room import Room
 
 MAX_WATCHERS = 10_000
 MAX_WATCHERS_ON_A_TOKEN = 32
@@ -43,11 +43,9 @@ class _Watch:
     def check(self) -> None:
         self._grant.check_valid()
         if self._room.deleted:
-            raise unknown_encounter()
-        if self._node.stopping:
-            raise Refusal(
-                Code.UNAVAILABLE, "SERVER_STOPPING", "The server is stopping. Connect again shortly."
-            )
+            raise self._room.gone()
+        if self._node.ending:
+            self._node.check_serving()
 
     def sending(self) -> None:
         self._sent = time.monotonic()

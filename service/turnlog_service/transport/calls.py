@@ -1,7 +1,9 @@
 """The service's methods, each matched to its handler by name, and the errors that leave them."""
 
 import logging
+import re
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from google.protobuf import any_pb2, message_factory
@@ -11,7 +13,6 @@ from google.rpc import error_details_pb2
 from msgspec import Struct
 
 from turnlog.v1 import service_pb2
-from turnlog_service.encounter.forms import slug
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import ANONYMOUS, Grant
 from turnlog_service.runtime.audit import AuditCalls
@@ -20,6 +21,7 @@ from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.participants import ParticipantCalls
 from turnlog_service.runtime.rosters import RosterCalls
 from turnlog_service.runtime.watches import WatchCalls
+from turnlog_service.transport.metrics import REFUSALS
 
 _log = logging.getLogger(__name__)
 
@@ -46,6 +48,8 @@ class Call(Struct, frozen=True):
     handler: Callable[[Any, Grant], Any]
     authenticate: Callable[[str], Awaitable[Grant]]
     max_request_bytes: int
+    # Holds a call that takes a stream, and ends it with its token or the server.
+    incoming: Callable[[Grant], AbstractAsyncContextManager[object]] = nullcontext
 
 
 async def _anyone(authorization: str) -> Grant:
@@ -56,10 +60,8 @@ def calls(node: Node) -> list[Call]:
     handlers = [handler_type(node) for handler_type in _HANDLER_TYPES]
     found = []
     for method in SERVICE.methods:
-        name = slug(method.name)
-        handler = next((getattr(group, name) for group in handlers if hasattr(group, name)), None)
-        if handler is None:
-            continue
+        name = re.sub(r"\B(?=[A-Z])", "_", method.name).lower()
+        (handler,) = (getattr(group, name) for group in handlers if hasattr(group, name))
         found.append(
             Call(
                 method,
@@ -68,17 +70,19 @@ def calls(node: Node) -> list[Call]:
                 handler,
                 _anyone if method.name in _NEEDS_NO_TOKEN else node.access.authenticate,
                 _REQUEST_BYTES.get(method.name, _USUAL_REQUEST_BYTES),
+                node.incoming if method.client_streaming else nullcontext,
             )
         )
     return found
 
 
-def as_refusal(error: Exception) -> Refusal:
-    """An unexpected error's text could hold a secret, so it stays in the server's log."""
-    if isinstance(error, Refusal):
-        return error
-    _log.error("A call failed", exc_info=error)
-    return Refusal(Code.INTERNAL, "INTERNAL", "The server failed. Its log says why; please report it.")
+def as_refusal(method: str, error: Exception) -> Refusal:
+    """Counts a call's error. An unexpected one's text could hold a secret, so the caller does not get it."""
+    if not isinstance(error, Refusal):
+        _log.error("A call failed", exc_info=error, extra={"fields": {"method": method}})
+        error = Refusal(Code.INTERNAL, "INTERNAL", "The server failed. Its log says where; please report it.")
+    REFUSALS[method, error.code.name] += 1
+    return error
 
 
 def error_info(refusal: Refusal) -> any_pb2.Any:

@@ -14,13 +14,14 @@ from protobuf.wkt import Any as Packed
 
 from turnlog_service.runtime.access import Grant
 from turnlog_service.transport.calls import SERVICE, Call, as_refusal, error_info
+from turnlog_service.transport.metrics import CALLS
 
 _Context = RequestContext[Any, Any]
 _CODECS = (google_protobuf_binary_codec(), google_protobuf_json_codec(ignore_unknown_fields=False))
 
 
-def _connect_error(error: Exception) -> ConnectError:
-    refusal = as_refusal(error)
+def _connect_error(call: Call, error: Exception) -> ConnectError:
+    refusal = as_refusal(call.method.name, error)
     info = error_info(refusal)
     detail = Packed(type_url=info.type_url, value=info.value)
     return ConnectError(Code[refusal.code.name], refusal.message, [detail])
@@ -63,10 +64,11 @@ class ConnectMethod(ConnectASGIApplication[None]):
 
     async def on_start(self, ctx: _Context) -> None:
         """Runs before the body is read, so that a stranger's is never parsed."""
+        CALLS[self._call.method.name] += 1
         try:
             await self._grant(ctx)
         except Exception as error:
-            raise _connect_error(error) from None
+            raise _connect_error(self._call, error) from None
 
     async def on_end(self, token: None, ctx: _Context, error: Exception | None) -> None:
         pass
@@ -75,7 +77,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
         try:
             return await self._call.handler(request, await self._grant(context))
         except Exception as error:
-            raise _connect_error(error) from None
+            raise _connect_error(self._call, error) from None
 
     async def _streaming(self, request: Any, context: _Context) -> AsyncIterator[Any]:
         # nginx would otherwise hold messages back until its buffer is full.
@@ -85,4 +87,4 @@ class ConnectMethod(ConnectASGIApplication[None]):
                 async for response in responses:
                     yield response
         except Exception as error:
-            raise _connect_error(error) from None
+            raise _connect_error(self._call, error) from None

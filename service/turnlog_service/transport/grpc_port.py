@@ -10,8 +10,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
-from turnlog_service.refusal import not_now
 from turnlog_service.transport.calls import MAX_REQUEST_BYTES, SERVICE, Call, as_refusal, error_info
+from turnlog_service.transport.config import cannot_listen
+from turnlog_service.transport.metrics import CALLS
 
 _Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -27,10 +28,12 @@ _OPTIONS = (
 )
 
 
-async def _abort(context: _Context, error: Exception) -> NoReturn:
-    refusal = as_refusal(error)
+async def _abort(context: _Context, method: str, error: Exception) -> NoReturn:
+    refusal = as_refusal(method, error)
+    # Clients drop a status of over 8 KiB, which holds the text twice and once at up to thrice its size.
+    message = refusal.message.encode()[:1700].decode(errors="ignore")
     status = rpc_status.to_status(
-        status_pb2.Status(code=refusal.code, message=refusal.message, details=[error_info(refusal)])
+        status_pb2.Status(code=refusal.code, message=message, details=[error_info(refusal)])
     )
     await context.abort(status.code, status.details, status.trailing_metadata)
 
@@ -44,17 +47,25 @@ def _authorization(context: _Context) -> str:
 
 
 def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
-    handler, authenticate = call.handler, call.authenticate
+    name, handler, authenticate = call.method.name, call.handler, call.authenticate
+    takes_stream = call.method.client_streaming
 
     async def unary(request: Any, context: _Context) -> Any:
+        CALLS[name] += 1
         try:
-            return await handler(request, await authenticate(_authorization(context)))
+            grant = await authenticate(_authorization(context))
+            if not takes_stream:
+                return await handler(request, grant)
+            async with call.incoming(grant):
+                return await handler(request, grant)
         except Exception as error:
-            await _abort(context, error)
+            await _abort(context, name, error)
 
     async def streaming(request: Any, context: _Context) -> None:
+        CALLS[name] += 1
         try:
-            async with aclosing(handler(request, await authenticate(_authorization(context)))) as responses:
+            grant = await authenticate(_authorization(context))
+            async with call.incoming(grant), aclosing(handler(request, grant)) as responses:
                 async for response in responses:
                     try:
                         await context.write(response)
@@ -62,7 +73,7 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
                         # The reader has gone, so there is nobody to tell.
                         return
         except Exception as error:
-            await _abort(context, error)
+            await _abort(context, name, error)
 
     takes, gives = (
         "stream" if flag else "unary" for flag in (call.method.client_streaming, call.method.server_streaming)
@@ -82,6 +93,7 @@ class GrpcPort:
         self._server = server = grpc.aio.server(options=_OPTIONS)
         handlers = {call.method.name: _method_handler(call) for call in calls}
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)])
+        self._serving = False
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         reflection.enable_server_reflection(
@@ -94,12 +106,12 @@ class GrpcPort:
                 else server.add_insecure_port(address)
             )
         except RuntimeError:
-            message = (
-                f"Cannot listen on {address}. Stop what is using it, or choose another --grpc-port or --host."
-            )
-            raise not_now("PORT_IN_USE", message) from None
+            raise cannot_listen(address, "--grpc-port") from None
 
     async def report_health(self, serving: bool) -> None:
+        if serving == self._serving:
+            return
+        self._serving = serving
         status = (
             health_pb2.HealthCheckResponse.SERVING if serving else health_pb2.HealthCheckResponse.NOT_SERVING
         )

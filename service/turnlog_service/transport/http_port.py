@@ -1,13 +1,15 @@
 """The HTTP port: the API for browsers, the pages, health and metrics."""
 
 import asyncio
-import os
+import hmac
 import socket
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import uvicorn
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
@@ -16,11 +18,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
+from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.node import Node
+from turnlog_service.transport import metrics
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config, cannot_listen
 from turnlog_service.transport.connect import ConnectMethod
-from turnlog_service.transport.pages import Pages
+from turnlog_service.transport.pages import Pages, foundry_manifest
 
 
 async def _no_such_method(request: Request) -> Response:
@@ -28,14 +32,26 @@ async def _no_such_method(request: Request) -> Response:
     return JSONResponse({"code": "unimplemented", "message": message}, 404)
 
 
-def _application(node: Node, calls: Sequence[Call], origins: Sequence[str]) -> Starlette:
+def _application(node: Node, calls: Sequence[Call], config: Config) -> Starlette:
+    collectors, scraper = metrics.registry(node), f"Bearer {config.metrics_token}".encode()
+
     async def health(request: Request) -> Response:
         return PlainTextResponse("ok\n") if node.healthy else PlainTextResponse("unavailable\n", 503)
+
+    async def scrape(request: Request) -> Response:
+        authorization = request.headers.get("authorization", "")
+        try:
+            if not (config.metrics_token and hmac.compare_digest(authorization.encode(), scraper)):
+                (await node.access.authenticate(authorization)).check_owner()
+        except Refusal:
+            message = "Send the metrics token or the owner token, as 'Authorization: Bearer TOKEN'.\n"
+            return PlainTextResponse(message, 401, {"www-authenticate": "Bearer"})
+        return Response(generate_latest(collectors), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     methods = [ConnectMethod(call) for call in calls if not call.method.client_streaming]
     cors = Middleware(
         CORSMiddleware,
-        allow_origins=origins,
+        allow_origins=config.origins,
         allow_methods=("GET", "POST"),
         allow_headers=("*",),
         allow_private_network=True,
@@ -46,6 +62,8 @@ def _application(node: Node, calls: Sequence[Call], origins: Sequence[str]) -> S
         *(Route(method.path, method) for method in methods),
         Route(f"/{SERVICE.full_name}/{{method}}", _no_such_method, methods=["POST"]),
         Route("/healthz", health),
+        Route("/metrics", scrape),
+        Route("/foundry/module.json", partial(foundry_manifest, config.public_url)),
         Mount("/", GZipMiddleware(Pages(), compresslevel=4)),
     ]
     return Starlette(routes=routes, middleware=[cors])
@@ -61,8 +79,9 @@ class HttpPort:
     def __init__(self, node: Node, calls: Sequence[Call], config: Config) -> None:
         self._server = _Uvicorn(
             uvicorn.Config(
-                _application(node, calls, config.origins),
+                _application(node, calls, config),
                 lifespan="off",
+                http="httptools",
                 ws="none",
                 log_config=None,
                 log_level="warning",
@@ -80,11 +99,10 @@ class HttpPort:
             self._socket = socket.create_server(
                 (config.host, config.http_port),
                 family=socket.AF_INET6 if six else socket.AF_INET,
-                dualstack_ipv6=six,
+                dualstack_ipv6=config.host == "::",
             )
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
-            raise cannot_listen(config.address(config.http_port), "--http-port", cause) from None
+        except (OSError, TypeError):
+            raise cannot_listen(config.address(config.http_port), "--http-port") from None
         self.port: int = self._socket.getsockname()[1]
 
     def start(self) -> None:

@@ -1,13 +1,24 @@
 """The web table and the virtual tabletops' files."""
 
+import json
 from pathlib import Path
 
-from starlette.responses import Response
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 STATIC = Path(__file__).parent.parent / "static"
 _POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'"
+
+
+def foundry_manifest(public_url: str, request: Request) -> Response:
+    """Foundry installs a module only from whole URLs."""
+    secure = request.headers.get("x-forwarded-proto", request.url.scheme).startswith("https")
+    base = public_url or f"{'https' if secure else 'http'}://{request.url.netloc}"
+    manifest = json.loads((STATIC / "foundry" / "module.json").read_bytes())
+    links = {"manifest": f"{base}/foundry/module.json", "download": f"{base}/foundry/turnlog.zip"}
+    return JSONResponse(manifest | links, headers={"cache-control": "no-store"})
 
 
 class Pages(StaticFiles):

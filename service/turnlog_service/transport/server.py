@@ -1,20 +1,25 @@
 """Wires a store, a node and the ports into one server."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.util import find_spec
 
+import grpc
 from msgspec import Struct
 
 from turnlog_service.log.sqlite import SqliteStore
+from turnlog_service.log.store import Store
 from turnlog_service.refusal import not_now
-from turnlog_service.runtime.access import owner_token
+from turnlog_service.runtime.access import checked_token, owner_token
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.pulse import POLL_SECONDS
 from turnlog_service.transport.calls import calls
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.grpc_port import GrpcPort
 from turnlog_service.transport.http_port import HttpPort
 
-__all__ = ["DATABASE_FILE", "Config", "Running", "serving"]
+__all__ = ["DATABASE_FILE", "Config", "Running", "require_postgres", "serving"]
 
 DATABASE_FILE = "turnlog.sqlite3"
 
@@ -22,28 +27,57 @@ DATABASE_FILE = "turnlog.sqlite3"
 class Running(Struct, frozen=True, kw_only=True):
     node: Node
     owner_token: str
+    # For a client on this machine.
     grpc_address: str
     http_url: str
+    # For links, the likeliest first.
+    public_urls: list[str]
+
+
+def require_postgres() -> None:
+    if not find_spec("psycopg") or not find_spec("psycopg_pool"):
+        raise not_now(
+            "EXTRA_MISSING", "PostgreSQL needs its driver. Install turnlog with its [postgres] extra."
+        )
+
+
+async def _open_store(config: Config) -> Store:
+    if not config.database:
+        return SqliteStore(config.data / DATABASE_FILE)
+    require_postgres()
+    from turnlog_service.log.postgres import PostgresStore
+
+    return await PostgresStore.open(config.database)
+
+
+async def _report_health(node: Node, port: GrpcPort) -> None:
+    while True:
+        await asyncio.sleep(POLL_SECONDS / 4)
+        await port.report_health(node.healthy)
 
 
 @asynccontextmanager
 async def serving(config: Config) -> AsyncIterator[Running]:
+    pair = config.key_and_certificate()
+    token = config.owner_token and checked_token(config.owner_token, "TURNLOG_OWNER_TOKEN")
     async with AsyncExitStack() as stack:
         try:
             config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            token = owner_token(config.data)
-            store = SqliteStore(config.data / DATABASE_FILE)
+            token = token or owner_token(config.data)
+            store = await _open_store(config)
         except OSError as error:
             message = (
                 f"Cannot use the data folder {config.data}: {error.strerror}. Choose another with --data."
             )
             raise not_now("BAD_FOLDER", message) from None
-        node = Node(store, token, config.heartbeat_seconds)
+        node = Node(store, token, config.heartbeat_seconds, config.idle_seconds)
         stack.push_async_callback(node.close)
         handlers = calls(node)
-        grpc_port = GrpcPort(handlers, config.address(config.grpc_port))
+        credentials = grpc.ssl_server_credentials([pair]) if pair else None
+        grpc_port = GrpcPort(handlers, config.address(config.grpc_port), credentials)
         await grpc_port.start()
         stack.push_async_callback(grpc_port.stop)
+        stack.callback(asyncio.create_task(_report_health(node, grpc_port)).cancel)
         http_port = HttpPort(node, handlers, config)
         http_port.start()
         stack.push_async_callback(http_port.stop)
@@ -52,6 +86,7 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         yield Running(
             node=node,
             owner_token=token,
-            grpc_address=config.address(grpc_port.port),
-            http_url=f"http://{config.address(http_port.port)}",
+            grpc_address=config.local_address(grpc_port.port),
+            http_url=config.url(config.local_address(http_port.port)),
+            public_urls=config.public_urls(http_port.port),
         )
