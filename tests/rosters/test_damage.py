@@ -88,22 +88,6 @@ def test_values_of_the_wrong_kind(source, edits):
 
 HEADINGS = ["HP", "Max HP", "Current HP", "Temp HP", "HD", "AC", "Init", "Init Roll", "Dex", "Qty"]
 HEADINGS += ["Side", "Group", "PC", "Resist", "Notes"]
-    "HP",
-    "Max HP",
-    "Current HP",
-    "Temp HP",
-    "HD",
-    "AC",
-    "Init",
-    "Init Roll",
-    "Dex",
-    "Qty",
-    "Side",
-    "Group",
-    "PC",
-    "Resist",
-    "Notes",
-]
 
 
 @settings(seeded, max_examples=500)

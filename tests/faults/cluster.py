@@ -1,0 +1,137 @@
+"""Real server processes on one store, and the ways to hurt them."""
+
+import asyncio
+import resource
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from pathlib import Path
+
+import apsw
+import grpc
+import psycopg
+
+from tests.faults.proxy import Proxy
+from tests.server import Server
+from turnlog.v1.service_pb2_grpc import EncounterServiceStub
+
+OWNER = "the-owner-token-of-a-fault-run"
+_CHANNEL = (
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 100),
+)
+_DISK_FULL = """
+CREATE OR REPLACE FUNCTION disk_full() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN RAISE 'No space left on device' USING ERRCODE = 'disk_full'; END $$;
+CREATE CONSTRAINT TRIGGER disk_full AFTER INSERT ON turnlog.revisions
+    DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION disk_full()
+"""
+
+
+def bearer(token=OWNER):
+    return (("authorization", f"Bearer {token}"),)
+
+
+def channel(port):
+    return grpc.aio.insecure_channel(f"127.0.0.1:{port}", _CHANNEL)
+
+
+class Node:
+    """Each start takes a new port, since another program may have taken the old one."""
+
+    def __init__(self, folder, flags, env):
+        self._setup = folder, flags, {"TURNLOG_OWNER_TOKEN": OWNER, "TURNLOG_LOG_LEVEL": "warning", **env}
+        self.proxy = Proxy(None)
+        self.up = asyncio.Event()
+
+    async def start(self):
+        folder, flags, env = self._setup
+        self.server = await asyncio.to_thread(Server(folder, *flags, env=env).start)
+        self.pid = self.server.process.pid
+        self.port = self.proxy.target = int(self.server.address.rpartition(":")[2])
+        self._channels = channel(self.port), channel(self.proxy.port)
+        self.stub, self.proxied = map(EncounterServiceStub, self._channels)
+        self.up.set()
+
+    async def kill(self):
+        if self.up.is_set():
+            self.up.clear()
+            self.proxy.target = None
+            self.server.kill()
+            # Calls under way should meet the broken connection, not a closed channel.
+            await asyncio.gather(*(one.close(grace=0.2) for one in self._channels))
+
+    def status(self, field):
+        """A figure from /proc, in MiB."""
+        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024
+
+
+class Cluster:
+    def __init__(self, folder, postgres):
+        self.folder, self.postgres = folder, postgres
+        self.url = postgres and postgres.new_database()
+        self.nodes = []
+
+    async def sql(self, statement):
+        async with await psycopg.AsyncConnection.connect(self.url, autocommit=True) as connection:
+            return (await connection.execute(statement)).rowcount
+
+    async def lose_notifications(self):
+        """Gives the number of listeners that were cut off."""
+        return await self.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE application_name = 'turnlog-hints' AND datname = current_database()"
+        )
+
+    @asynccontextmanager
+    async def disk_full(self):
+        """Every commit fails: SQLite's in the kernel's write, PostgreSQL's in a trigger as it commits."""
+        if self.postgres:
+            await self.sql(_DISK_FULL)
+            yield
+            await self.sql("DROP TRIGGER disk_full ON turnlog.revisions")
+            return
+        pid = self.nodes[0].pid
+        before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, before[1]))
+        yield
+        if self.nodes[0].up.is_set():
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
+
+    async def corrupt(self, encounter_id, revision, old, new):
+        """Changes stored bytes behind the triggers' back, as a bad disk would. Stop the nodes first."""
+        where = f"WHERE encounter_id = '{encounter_id}' AND revision = {revision}"
+        if self.postgres:
+            body = f"decode(replace(encode(body, 'hex'), '{old.hex()}', '{new.hex()}'), 'hex')"
+            await self.sql(
+                f"SET session_replication_role = replica; UPDATE turnlog.revisions SET body = {body} {where}"
+            )
+            return
+        (path,) = (wal.with_name(wal.name[:-4]) for wal in (self.folder / "0").glob("*-wal"))
+        with closing(apsw.Connection(str(path))) as database:
+            database.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
+            body = database.execute(f"SELECT body FROM revisions {where}").get
+            database.execute(f"UPDATE revisions SET body = ? {where}", (body.replace(old, new),))
+
+
+@asynccontextmanager
+async def running(folder, postgres=None, env=None):
+    """One node on SQLite, or three on PostgreSQL, of which the first reaches it through a proxy."""
+    cluster = Cluster(folder, postgres)
+    async with AsyncExitStack() as ending:
+        flags = [()]
+        if postgres:
+            cluster.database_proxy = await Proxy(postgres.port).start()
+            ending.push_async_callback(cluster.database_proxy.close)
+            proxied = postgres.url(cluster.url.rpartition("/")[2], cluster.database_proxy.port)
+            flags = [("--database", url) for url in (proxied, cluster.url, cluster.url)]
+        for number, own in enumerate(flags):
+            node = Node(folder / str(number), own, env or {})
+            ending.push_async_callback((await node.proxy.start()).close)
+            ending.push_async_callback(node.kill)
+            cluster.nodes.append(node)
+        for outcome in await asyncio.gather(*(n.start() for n in cluster.nodes), return_exceptions=True):
+            if outcome:
+                raise outcome
+        yield cluster

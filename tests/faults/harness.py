@@ -1,0 +1,125 @@
+"""A fault run. The seed fixes the mix of commands and the order of faults; the machine sets the timing."""
+
+import asyncio
+import contextlib
+import time
+from collections import Counter
+from random import Random
+
+from tests.faults.clients import REQUEST, Clients
+from tests.faults.cluster import OWNER
+from tests.faults.table import PATIENCE, Table
+
+_WRITERS = 3
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+class _Faults:
+    def __init__(self, cluster, tables, tally, random):
+        self._cluster, self._tables, self._tally, self._random = cluster, tables, tally, random
+        self.others = [self.cut_before_commit, self.cut_after_commit, self.stalled_reader, self.disk_full]
+        if cluster.postgres:
+            self.others += [
+                self.database_cut_before_commit,
+                self.database_cut_after_commit,
+                self.lost_notifications,
+                self.database_crash,
+            ]
+
+    async def kill(self):
+        node = self._random.choice(self._cluster.nodes)
+        await asyncio.sleep(self._random.uniform(0, 0.01))
+        await node.kill()
+        await node.start()
+
+    async def _cut(self, proxy, after):
+        cuts = proxy.cuts
+        proxy.cut(REQUEST.encode(), after=after)
+        await until(lambda: proxy.cuts > cuts)
+
+    async def cut_before_commit(self):
+        await self._cut(self._random.choice(self._cluster.nodes).proxy, after=False)
+
+    async def cut_after_commit(self):
+        await self._cut(self._random.choice(self._cluster.nodes).proxy, after=True)
+
+    async def database_cut_before_commit(self):
+        await self._cut(self._cluster.database_proxy, after=False)
+
+    async def database_cut_after_commit(self):
+        await self._cut(self._cluster.database_proxy, after=True)
+
+    async def stalled_reader(self):
+        self._random.choice(self._tables).stalled_until = time.monotonic() + 2
+
+    async def disk_full(self):
+        failures = self._tally["retries after UNAVAILABLE"]
+        async with self._cluster.disk_full():
+            await until(lambda: self._tally["retries after UNAVAILABLE"] > failures + 10)
+            for clients in self._tables:
+                await clients.look(Random(0))
+
+    async def lost_notifications(self):
+        await self._cluster.lose_notifications()
+
+    async def database_crash(self):
+        await asyncio.to_thread(self._cluster.postgres.restart)
+
+    async def inflict(self, kills, commands):
+        """Spreads the faults over the commands, so that each meets a busy server."""
+        plan = [self.kill] * kills + self.others * max(1, kills // 25)
+        self._random.shuffle(plan)
+        for done, fault in enumerate([*plan, None]):
+            share = commands * (done + self._random.uniform(0.5, 1)) / len(plan) if fault else commands
+            await self._progress(max(share, self._tally["commands acknowledged"] + 30))
+            if fault:
+                await fault()
+                self._tally[f"fault: {fault.__name__.replace('_', ' ')}"] += 1
+
+    async def _progress(self, commands):
+        await until(lambda: self._tally["commands acknowledged"] >= commands)
+
+
+async def run(cluster, seed, kills, commands, tables=4):
+    """Gives each table's record, and a tally of what happened."""
+    tally, done, stub = Counter(), asyncio.Event(), cluster.nodes[0].stub
+    opened = [await Table.open(stub) for _ in range(tables)]
+    tokens = [(await table.invite(stub, "ida"), await table.invite(stub)) for table in opened]
+    everyone = [Clients(cluster.nodes, table, tally) for table in opened]
+    seeds = Random(seed)
+
+    def random():
+        return Random(seeds.random())
+
+    async with asyncio.TaskGroup() as group:
+        writers, watchers = [], []
+        for clients, (player, spectator) in zip(everyone, tokens, strict=True):
+            writers += [group.create_task(clients.write(random(), n, done)) for n in range(_WRITERS)]
+            watchers += [
+                group.create_task(clients.watch_events(random(), "game master", OWNER)),
+                group.create_task(clients.watch_events(random(), "spectator", spectator)),
+                group.create_task(clients.watch_views(random(), player)),
+            ]
+        await _Faults(cluster, everyone, tally, random()).inflict(kills, commands)
+        done.set()
+        await asyncio.wait(writers)
+        for clients in everyone:
+            await clients.submit(random(), "last", [{"end_fight": {}}])
+        # A watcher that never catches up is the stream checker's to report.
+        with contextlib.suppress(TimeoutError):
+            await until(lambda: all(clients.caught_up() for clients in everyone))
+        for watcher in watchers:
+            watcher.cancel()
+    # What counts is what a fresh process finds in the store.
+    node = cluster.nodes[-1]
+    await node.kill()
+    await node.start()
+    for table, clients, (_, spectator) in zip(opened, everyone, tokens, strict=True):
+        clients.record.archive = await table.archive(node.stub)
+        clients.record.spectator_archive = await table.archive(node.stub, spectator)
+    return [clients.record for clients in everyone], tally

@@ -1,0 +1,96 @@
+"""Plants the bug named by PLANTED_BUG in a server that has this folder on its PYTHONPATH."""
+
+import os
+from contextlib import aclosing
+
+
+def durable():
+    """Loses the last revisions at each start, as a log that is acknowledged before it is written would."""
+    from turnlog_service.log import sqlite_schema
+
+    open_writer = sqlite_schema.open_writer
+
+    def forgetful(path):
+        import apsw
+
+        connection = open_writer(path)
+        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
+        connection.execute(
+            "DELETE FROM snapshots; DELETE FROM revisions WHERE revision > 1 AND revision > "
+            "(SELECT max(revision) - 3 FROM revisions AS r WHERE r.encounter_id = revisions.encounter_id)"
+        )
+        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 1)
+        return connection
+
+    sqlite_schema.open_writer = forgetful
+
+
+def exactly_once():
+    """Forgets request ids."""
+    from turnlog_service.runtime.requests import RequestId
+
+    make = RequestId.__init__
+    RequestId.__init__ = lambda self, caller, _, request: make(self, caller, os.urandom(8).hex(), request)
+
+
+def no_double_step():
+    """Ends whichever turn is active, and not the one that was named."""
+    from turnlog_service.runtime.room import Room
+
+    submit = Room.submit
+
+    async def careless(self, caller, request, commands):
+        if commands[-1].HasField("end_turn"):
+            async with self._lock:
+                commands[-1].end_turn.turn = self.state.fight.turn
+        return await submit(self, caller, request, commands)
+
+    Room.submit = careless
+
+
+def ordered_streams():
+    """Drops one revision from the event stream."""
+    from turnlog_service.runtime.watches import WatchCalls
+
+    watch = WatchCalls.watch_events
+
+    async def gappy(self, request, grant):
+        async with aclosing(watch(self, request, grant)) as responses:
+            async for response in responses:
+                if response.revision.revision != 7:
+                    yield response
+
+    WatchCalls.watch_events = gappy
+
+
+def secrets_stay():
+    """Streams the game master's events to everyone."""
+    from turnlog_service.runtime.history import Committed
+    from turnlog_service.testing.play import GAME_MASTER
+
+    shown_to = Committed.shown_to
+    Committed.shown_to = lambda self, caller: shown_to(self, GAME_MASTER)
+
+
+def tamper_evident():
+    """Hashes each revision without the head before it."""
+    from turnlog_service.log import chain
+
+    link = chain.link
+    chain.link = lambda head, revision, digests: link(chain.GENESIS, revision, digests)
+
+
+def checkable_dice():
+    """Never rolls a 1."""
+    from turnlog_service.dice import seeds
+
+    fair = seeds.seeded_faces
+
+    def loaded(*source):
+        face = fair(*source)
+        return lambda low, high: max(low + 1, face(low, high))
+
+    seeds.seeded_faces = loaded
+
+
+globals()[os.environ["PLANTED_BUG"]]()

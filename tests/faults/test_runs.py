@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+
+from tests.faults import harness
+from tests.faults.checkers import CHECKERS, violations
+from tests.postgres import Postgres
+
+
+def short_run(cluster):
+    return harness.run(cluster, seed=1, kills=3, commands=1500, tables=2)
+
+
+def test_every_guarantee_holds_through_every_fault_on_sqlite(on_nodes):
+    records, tally = on_nodes(short_run)
+    assert violations(records) == {}
+    assert tally["fault: kill"] == 3 and tally["retries after UNAVAILABLE"] and tally["streams resumed"]
+
+
+def test_every_guarantee_holds_through_every_fault_on_postgresql(on_nodes):
+    # The run crashes the database, so it has one of its own.
+    with Postgres() as postgres:
+        records, tally = on_nodes(short_run, postgres)
+    assert violations(records) == {}
+    assert tally["fault: database crash"] and tally["retries after UNAVAILABLE"] and tally["streams resumed"]
+
+
+@pytest.mark.parametrize("checker", [check.__name__ for check in CHECKERS])
+def test_a_checker_finds_the_bug_planted_against_its_guarantee(on_nodes, checker):
+    planted = {"PYTHONPATH": str(Path(__file__).with_name("planted")), "PLANTED_BUG": checker}
+    records, _ = on_nodes(lambda c: harness.run(c, seed=1, kills=0, commands=400, tables=1), env=planted)
+    assert checker in violations(records)
