@@ -1,7 +1,6 @@
 """Sets up fights in memory, and carries them forward in any system."""
 
 from contextlib import contextmanager
-from copy import copy
 
 import pytest
 
@@ -83,20 +82,13 @@ def to_round(play, number):
     return until(play, lambda: play.fight.round == number)
 
 
-def twin(play):
-    """A copy to look ahead with. It rolls the same dice."""
-    other = copy(play)
-    other.states, other.log = list(play.states), list(play.log)
-    return other
-
-
 def actors(events):
     return [place.combatant_id for event in events for place in event.turn_began.places]
 
 
 def to_last_turn(play):
     def last():
-        ahead = twin(play)
+        ahead = play.branch()
         if not ahead.active:
             return False
         step(ahead)

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.encounter.fights import awaited, hit, hurt, kinds, reasons, refused, to_round, to_turn
+from turnlog_service.systems import registry
+from turnlog_service.systems.adnd2e.modifiers import SPEEDS
 from turnlog_service.testing.play import Play
 
 SWORD = {"weapon": "short sword"}
@@ -226,7 +228,9 @@ def test_monsters_share_a_die_once_all_have_declared_and_keep_their_own_modifier
     assert counts(play) == [("5", "Y"), ("7", "X")]
 
 
-@pytest.mark.parametrize(("number", "options", "advised"), [(14, {}, False), (15, {}, True), (15, GROUP, False)])
+@pytest.mark.parametrize(
+    ("number", "options", "advised"), [(14, {}, False), (15, {}, True), (15, GROUP, False)]
+)
 def test_group_mode_is_advised_from_15_and_not_enforced(number, options, advised):
     play = Play("adnd2e", options)
     play.do("add_combatants", entries=[{"sheet": {"name": "Orc"}, "count": number}])
@@ -262,3 +266,10 @@ def test_the_surprised_declare_nothing_in_round_1():
     assert [names for _, names in play.order] == [["A"]]
     to_turn(play, "X")
     assert play.fight.round == 2
+
+
+def test_the_form_suggests_the_tables_weapons():
+    fields = registry.describe(registry.require("adnd2e")).declaration.fields
+    assert [choice.id for field in fields if field.name == "weapon" for choice in field.choices] == sorted(
+        SPEEDS
+    )

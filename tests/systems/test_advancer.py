@@ -137,7 +137,10 @@ def by_the_text(winner, loser, high, low):
 
 
 def test_every_one_against_one_pairing_has_the_texts_verdict():
-    actions = [SWORD, *map(timed, *zip(*product(("spell", "device"), range(1, 11), (False, True)), strict=True))]
+    actions = [
+        SWORD,
+        *map(timed, *zip(*product(("spell", "device"), range(1, 11), (False, True)), strict=True)),
+    ]
     forms = []
     for action in actions:
         form = Struct()
@@ -154,7 +157,9 @@ def test_every_one_against_one_pairing_has_the_texts_verdict():
     assert compared == 21 * 41 * 41
 
 
-@pytest.mark.parametrize("action", ["melee", "missile", "turn undead", "breath", "gaze", "at-will power", "device"])
+@pytest.mark.parametrize(
+    "action", ["melee", "missile", "turn undead", "breath", "gaze", "at-will power", "device"]
+)
 def test_immediate_actions_and_a_device_that_needs_no_time(action):
     play = round_of((4, 2), {"W": {"action": action}}, {"L": {"action": action}})
     assert play.order == [("segment 1", ["W"]), ("segment 4", ["L"])]
@@ -192,7 +197,10 @@ def test_routines_are_for_melee_only():
 
 @pytest.mark.parametrize("pace", ["hasted", "slowed"])
 def test_pace_does_not_change_a_casting_time(pace):
-    assert round_of((5, 2), {"W": spell(3)}, {"L": SWORD}, {"W": {"pace": pace}}).order[0] == ("segment 3", ["W"])
+    assert round_of((5, 2), {"W": spell(3)}, {"L": SWORD}, {"W": {"pace": pace}}).order[0] == (
+        "segment 3",
+        ["W"],
+    )
 
 
 def test_a_total_past_ten_stays_in_the_round():
@@ -202,7 +210,9 @@ def test_a_total_past_ten_stays_in_the_round():
 def test_a_hit_does_not_spoil_a_device_and_a_miss_does_not_spoil_a_spell():
     play = round_of((2, 5), {"wand": timed("device", 3), "mage": spell(3)}, {"orc": SWORD})
     events = hit(play, "orc", "wand", "melee", damage="3")
-    events += play.do("record_action", actor_id="orc", kind="melee", target_ids=["mage"], outcome="OUTCOME_MISS")
+    events += play.do(
+        "record_action", actor_id="orc", kind="melee", target_ids=["mage"], outcome="OUTCOME_MISS"
+    )
     assert "spell_lost" not in kinds(events)
     assert kinds(play.do("end_turn")).count("casting_completed") == 2
 

@@ -41,7 +41,16 @@ def offers(play, combatant_id):
 
 @pytest.mark.parametrize(
     ("category", "sides"),
-    [("ranged", 4), ("light melee", 4), ("melee", 6), ("move", 6), ("swap gear", 6), ("other", 6), ("heavy melee", 8), ("spell", 10)],
+    [
+        ("ranged", 4),
+        ("light melee", 4),
+        ("melee", 6),
+        ("move", 6),
+        ("swap gear", 6),
+        ("other", 6),
+        ("heavy melee", 8),
+        ("spell", 10),
+    ],
 )
 def test_each_category_has_its_die(category, sides):
     assert dice_for({"actions": [category]}) == f"1d{sides}"
@@ -53,9 +62,21 @@ def test_each_category_has_its_die(category, sides):
         ({"actions": ["move", "heavy_melee"]}, {}, "1d6 + 1d8", (4, 7), 11),
         ({"action_set": ["light_melee", "melee"]}, {}, "1d6", (5,), 5),
         ({"actions": ["light_melee", "move"], "bonus": ["light_melee"]}, {}, "1d4 + 1d6 + 1d4", (2, 1, 3), 6),
-        ({"actions": ["spell", "move"], "bonus": ["ranged"]}, {"alert": True}, "1d8 + 1d4 + 1d4", (8, 4, 1), 13),
+        (
+            {"actions": ["spell", "move"], "bonus": ["ranged"]},
+            {"alert": True},
+            "1d8 + 1d4 + 1d4",
+            (8, 4, 1),
+            13,
+        ),
         ({"actions": ["move", "spell"]}, {"advantage": True}, "{1d6 + 1d10, 1d6 + 1d10}kl1", (1, 9, 6, 2), 8),
-        ({"actions": ["move", "spell"]}, {"disadvantage": True}, "{1d6 + 1d10, 1d6 + 1d10}kh1", (1, 9, 6, 2), 10),
+        (
+            {"actions": ["move", "spell"]},
+            {"disadvantage": True},
+            "{1d6 + 1d10, 1d6 + 1d10}kh1",
+            (1, 9, 6, 2),
+            10,
+        ),
         (RANGED, {"advantage": True, "disadvantage": True}, "1d4", (3,), 3),
     ],
     ids=["case 1", "case 2", "case 3", "case 4", "case 6", "disadvantage", "both cancel"],
@@ -176,7 +197,11 @@ def test_sizes_stop_at_d2():
 @pytest.mark.parametrize(
     ("declaration", "traits", "message"),
     [
-        ({"actions": ["spell", "move", "ranged"], "alert": "spell, move, ranged"}, {"alert": True}, "up to two"),
+        (
+            {"actions": ["spell", "move", "ranged"], "alert": "spell, move, ranged"},
+            {"alert": True},
+            "up to two",
+        ),
         ({"actions": ["spell"], "bonus": ["spell"], "alert": "spell, spell"}, {"alert": True}, "different"),
         ({"actions": ["spell"], "alert": ["move"]}, {"alert": True}, "declared"),
         ({"actions": ["spell"], "alert": ["spell"]}, {}, "lacks Alert"),
@@ -314,6 +339,9 @@ def test_a_damaged_caster_is_limited_to_cantrips_only_by_option(disrupts):
 
 
 def test_a_table_can_have_its_own_dice():
-    assert dice_for({"actions": ["spell", "swap_gear"]}, {"dice": ["Spell d12", "swap gear: 1d8"]}) == "1d12 + 1d8"
+    assert (
+        dice_for({"actions": ["spell", "swap_gear"]}, {"dice": ["Spell d12", "swap gear: 1d8"]})
+        == "1d12 + 1d8"
+    )
     with refused("BAD_FORM", "spell d12"):
         Play("greyhawk", {"dice": ["sorcery d12"]})

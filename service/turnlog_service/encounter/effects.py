@@ -1,7 +1,7 @@
 """Effects: how they begin, when they end, and concentration."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from turnlog.v1 import effect_pb2
@@ -20,43 +20,48 @@ _CHECK = "concentration:"
 _HELD_OR_LOST = (Option(id="held", label="Held"), Option(id="lost", label="Lost"))
 
 
-def _turn_to_come(table: Table, combatant_id: str) -> bool:
-    """Whether a combatant has yet to begin a turn in this round."""
+def _turns_to_come(table: Table, combatant_ids: Iterable[str]) -> set[str]:
+    """Those of these combatants who have yet to begin a turn in this round."""
     fight = table.fight
-    if fight.phase != PHASE_TURNS or combatant_id in fight.delaying:
-        return True
-    if slots := fight.slots_of(combatant_id):
-        return any(fight.waiting(slot) for slot in slots)
-    return table.system.picks_turns
+    if fight.phase != PHASE_TURNS:
+        return set(combatant_ids)
+    coming = {p.combatant_id for slot in fight.slots_ahead() for p in slot.places if not p.extra}
+    if table.system.picks_turns:
+        coming.update(set(combatant_ids) - fight.acted)
+    return coming.union(fight.delaying)
 
 
-def _expiry(table: Table, duration: Duration, bearer: Combatant) -> Expiry | None:
+def _expiries(table: Table, duration: Duration, bearers: Sequence[Combatant]) -> Sequence[Expiry | None]:
+    """One for each bearer."""
     fight = table.fight
-    now = max(fight.round, 1)
-    turn = fight.active
-    own_turns = [i for i in turn.waiting_ids if i not in turn.extra_ids] if turn else []
-    by_round = table.system.effects_by_round
+    now, turn, by_round = max(fight.round, 1), fight.active, table.system.effects_by_round
+    own_turns = dict.fromkeys(i for i in turn.waiting_ids if i not in turn.extra_ids) if turn else {}
     if duration.until not in effect_pb2.Until.values() or (duration.rounds and duration.until):
         raise invalid("BAD_DURATION", "Give a duration either rounds or one known value of until.")
-    if duration.rounds:
-        rounds = limits.number(duration.rounds, "A duration")
+    if rounds := limits.number(duration.rounds, "A duration"):
         if fight.phase != PHASE_TURNS:
-            return Expiry(round=now + rounds - 1)
-        if own_turns or by_round:
-            return Expiry(round=now + rounds, combatant_id="" if by_round else own_turns[0], at_start=True)
-        return Expiry(round=now + rounds)
+            return [Expiry(round=now + rounds - 1)] * len(bearers)
+        timer = "" if by_round else next(iter(own_turns), "")
+        return [Expiry(round=now + rounds, combatant_id=timer, at_start=by_round or bool(timer))] * len(
+            bearers
+        )
     if not duration.until:
-        return None
-    timer = table.find(duration.combatant_id or bearer.id).id
+        return [None] * len(bearers)
+    timers = [table.find(duration.combatant_id or bearer.id).id for bearer in bearers]
+    to_come = _turns_to_come(table, timers)
     at_start = duration.until == effect_pb2.UNTIL_START_OF_TURN
-    if timer in own_turns and not at_start:
-        this_round = duration.until == effect_pb2.UNTIL_END_OF_TURN
-    else:
-        this_round = _turn_to_come(table, timer)
-    due = now if this_round else now + 1
-    if by_round:
-        return Expiry(round=due, at_start=at_start and not this_round)
-    return Expiry(round=due, combatant_id=timer, at_start=at_start)
+
+    def expiry(timer: str) -> Expiry:
+        if timer in own_turns and not at_start:
+            this_round = duration.until == effect_pb2.UNTIL_END_OF_TURN
+        else:
+            this_round = timer in to_come
+        due = now if this_round else now + 1
+        if by_round:
+            return Expiry(round=due, at_start=at_start and not this_round)
+        return Expiry(round=due, combatant_id=timer, at_start=at_start)
+
+    return [expiry(timer) for timer in timers]
 
 
 def apply_effect(table: Table, command: ApplyEffect) -> None:
@@ -78,10 +83,7 @@ def apply_effect(table: Table, command: ApplyEffect) -> None:
             if effect.name.casefold() != name.casefold():
                 table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_CONCENTRATION))
     borne = Counter(effect.bearer_id for effect in table.fight.effects.values())
-    # Only a duration that follows each bearer's own turn differs between them.
-    each = bool(command.duration.until and not command.duration.combatant_id)
-    shared = _expiry(table, command.duration, bearers[0])
-    for bearer in bearers:
+    for bearer, expiry in zip(bearers, _expiries(table, command.duration, bearers), strict=True):
         if borne[bearer.id] >= limits.MAX_EFFECTS:
             raise over_limit(f"A combatant may have at most {limits.MAX_EFFECTS} effects. Remove one first.")
         effect = Effect(
@@ -89,7 +91,7 @@ def apply_effect(table: Table, command: ApplyEffect) -> None:
             name=name,
             bearer_id=bearer.id,
             source_id=command.source_id,
-            expiry=_expiry(table, command.duration, bearer) if each else shared,
+            expiry=expiry,
             concentration=command.concentration,
             incapacitates=command.incapacitates,
             secret=command.secret,

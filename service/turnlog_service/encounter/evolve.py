@@ -182,7 +182,7 @@ APPLY: Mapping[str, Apply] = {
     "casting_began": lambda f, p, e: replace(f, castings=f.castings | {p.casting.combatant_id: p.casting}),
     "casting_completed": _casting_completed,
     "spell_lost": lambda f, p, e: replace(f, castings=_without(f.castings, p.casting.combatant_id)),
-    "action_recorded": lambda f, p, e: replace(f, reacted=f.reacted | {p.actor_id}) if p.reaction else f,
+    "action_recorded": rounds.action_recorded,
     "ruled": lambda f, p, e: replace(f, memory=p.memory) if p.HasField("memory") else f,
     "fight_ended": lambda f, p, e: replace(f, phase=PHASE_ENDED, active=None, turn=e.sequence),
     "note_added": lambda f, p, e: f,

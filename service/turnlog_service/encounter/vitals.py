@@ -56,7 +56,9 @@ def strike(table: Table, target_id: str, source_id: str) -> None:
         table.emit(ev.SpellLost(casting=casting, source_id=source_id))
 
 
-def _hurt(table: Table, target: Combatant, amount: int, damage_type: str, source_id: str) -> None:
+def _hurt(
+    table: Table, target: Combatant, amount: int, damage_type: str, source_id: str, concentrates: bool
+) -> None:
     taken = _after_defences(target, amount, damage_type)
     absorbed = min(taken, target.temp_hp)
     hp = None if target.hp is None else max(0, target.hp - taken + absorbed)
@@ -76,7 +78,7 @@ def _hurt(table: Table, target: Combatant, amount: int, damage_type: str, source
         table.system.after_fall(table, table.fight.combatants[target.id])
     elif taken:
         strike(table, target.id, source_id)
-        if table.fight.effects and table.fight.concentration(target.id):
+        if concentrates:
             table.emit(ev.ConcentrationTested(combatant_id=target.id, dc=max(10, taken // 2)))
 
 
@@ -92,10 +94,12 @@ def deal(
     damage_type = limits.name(damage_type, "A damage type").casefold()
     unseen = all(target.hidden for target in (*targets, *halved))
     amount = table.amount(dice, "damage", source, secret=unseen)
+    borne = table.fight.effects
+    concentrating = {effect.source_id for effect in borne.values() if effect.concentration} if borne else ()
     for target in targets:
-        _hurt(table, target, amount, damage_type, source_id)
+        _hurt(table, target, amount, damage_type, source_id, target.id in concentrating)
     for target in halved:
-        _hurt(table, target, amount // 2, damage_type, source_id)
+        _hurt(table, target, amount // 2, damage_type, source_id, target.id in concentrating)
 
 
 def damage(table: Table, command: Damage) -> None:

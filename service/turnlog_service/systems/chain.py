@@ -6,7 +6,6 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.chain_pb2 import ChainMemory, ChainOptions, ChainTraits
 from turnlog.v1.combatant_pb2 import STANCE_HOSTILE
 from turnlog.v1.turn_pb2 import Option
-from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import order
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Side
@@ -171,7 +170,7 @@ class Chain(System):
             _hand_to(table, successors[0].id)
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
-        if fight.phase != PHASE_TURNS or not between_picks(fight) or not (waiting := _waiting(fight)):
+        if not between_picks(fight) or not (waiting := _waiting(fight)):
             return
         memory = _memory(fight)
         side = _side(fight, memory.side_id)

@@ -16,6 +16,10 @@ _OUTCOMES = {
     command_pb2.OUTCOME_SUCCESS: ": a success",
     command_pb2.OUTCOME_FAILURE: ": a failure",
 }
+_STANCES = {
+    combatant_pb2.STANCE_PARTY: "that of the player characters",
+    combatant_pb2.STANCE_NEUTRAL: "neutral",
+}
 _EFFECT_ENDS = {
     ev.EFFECT_END_REMOVED: "is removed",
     ev.EFFECT_END_CONCENTRATION: "ends with the concentration",
@@ -50,12 +54,18 @@ def faces(roll: dice_pb2.Roll) -> str:
 
 
 def _rolled(made: ev.Rolled, names: _Names) -> str:
-    roll, who = made.roll, made.side or names.all(made.combatant_ids) or names.sender
+    roll = made.roll
+    who = f"The side {made.side}" if made.side else names.all(made.combatant_ids) or names.sender
     marks = ["secret"] * roll.secret + ["entered by hand"] * (roll.source == dice_pb2.ROLL_SOURCE_ENTERED)
     verb = "roll" if len(made.combatant_ids) > 1 else "rolls"
     purpose = f" for {made.purpose}" if made.purpose else ""
     remark = f" ({', '.join(marks)})" if marks else ""
     return f"{who} {verb} {roll.expression}{purpose}: [{faces(roll)}] = {roll.total}{remark}."
+
+
+def _edited(edited: ev.CombatantEdited, names: _Names) -> str:
+    hidden = ", and is hidden" if edited.sheet.visibility > combatant_pb2.VISIBILITY_VISIBLE else ""
+    return f"{edited.sheet.name} {'appears' if edited.revealed else 'is edited'}{hidden}."
 
 
 def _damaged(hit: ev.Damaged, names: _Names) -> str:
@@ -120,14 +130,12 @@ def _seed(secret: bool) -> str:
 _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "encounter_created": lambda p, n: f"{p.name} is created, with the {p.system_id} system.",
     "configured": lambda p, n: f"The settings of {p.name} change.",
-    "side_set": lambda p, n: (
-        f"The side {p.side.name} is {combatant_pb2.Stance.Name(p.side.stance)[7:].lower()}."
-    ),
+    "side_set": lambda p, n: f"The side {p.side.name} is {_STANCES.get(p.side.stance, 'hostile')}.",
     "side_removed": lambda p, n: f"The side {p.name} is removed.",
     "group_set": lambda p, n: f"The group {p.group.name} {'changes' if p.former_name else 'forms'}.",
     "group_removed": lambda p, n: f"The group {p.name} is dissolved.",
     "combatant_added": lambda p, n: f"{p.sheet.name} joins {p.sheet.side} ({_state(p.vitals)}).",
-    "combatant_edited": lambda p, n: f"{p.sheet.name} {'appears' if p.revealed else 'is edited'}.",
+    "combatant_edited": _edited,
     "combatant_removed": lambda p, n: f"{n.one(p.combatant_id)} leaves the fight.",
     "round_opened": lambda p, n: f"Round {p.round} {'starts again' if p.reset else 'opens'}.",
     "declared": lambda p, n: f"{n.one(p.combatant_id)} declares{': ' + p.summary if p.summary else ''}.",

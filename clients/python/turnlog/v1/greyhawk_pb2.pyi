@@ -171,11 +171,11 @@ class GreyhawkMemory(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    BEGUN_IDS_FIELD_NUMBER: _builtins.int
+    DELAYED_IDS_FIELD_NUMBER: _builtins.int
     DAMAGED_IDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def begun_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those who have taken an action, and so can no longer delay."""
+    def delayed_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those who have delayed, and cannot again."""
 
     @_builtins.property
     def damaged_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -184,12 +184,12 @@ class GreyhawkMemory(_message.Message):
     def __init__(
         self,
         *,
-        begun_ids: _abc.Iterable[_builtins.str] | None = ...,
+        delayed_ids: _abc.Iterable[_builtins.str] | None = ...,
         damaged_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["begun_ids", b"begun_ids", "damaged_ids", b"damaged_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damaged_ids", b"damaged_ids", "delayed_ids", b"delayed_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -81,16 +81,13 @@ class Greyhawk(System):
     )
     reactions = Reactions.PER_ROUND
     effects_by_round = True
-    reduces = frozenset({"round_opened", "action_recorded", "turn_delayed", "damaged"})
+    reduces = frozenset({"round_opened", "turn_delayed", "damaged"})
 
     def reduce(self, fight: Fight, event: ev.Event) -> bytes:
         if event.HasField("round_opened"):
             return b""
-        if event.HasField("action_recorded"):
-            action = event.action_recorded
-            more = GreyhawkMemory(begun_ids=[] if action.reaction else [action.actor_id])
-        elif event.HasField("turn_delayed"):
-            more = GreyhawkMemory(begun_ids=event.turn_delayed.combatant_ids)
+        if event.HasField("turn_delayed"):
+            more = GreyhawkMemory(delayed_ids=event.turn_delayed.combatant_ids)
         elif fight.options and typed(GreyhawkOptions, fight.options).spell_disruption:
             target_id = event.damaged.target_id
             earlier = event.damaged.taken and not (fight.active and target_id in fight.active.actor_ids)
@@ -129,17 +126,14 @@ class Greyhawk(System):
         yield from kept_turns(entrants, (DOWN,))
 
     def open_round(self, table: Table) -> None:
-        if table.fight.delaying:
-            table.emit(ev.DelayEnded(combatant_ids=table.fight.delaying, lost=True))
+        delaying.lose(table, table.fight.delaying)
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
-        if turn := fight.active:
-            begun = {*GreyhawkMemory.FromString(fight.memory).begun_ids, *turn.unable_ids}
-            for actor_id in turn.waiting_ids:
-                if actor_id not in begun:
-                    yield delaying.offer_delay(fight, actor_id)
+        if fight.active:
+            delayed = GreyhawkMemory.FromString(fight.memory).delayed_ids if fight.memory else ()
+            yield from (ask for ask in delaying.offers_to_delay(fight) if ask.combatant_ids[0] not in delayed)
         if fight.delaying:
-            last_call = not turn and next(fight.slots_ahead(), None) is None
+            last_call = not fight.active and next(fight.slots_ahead(), None) is None
             # The last call goes to one delayer at a time, so that the lower total is first in that gap too.
             yield from islice(
                 delaying.offers_to_step_in(fight, last_call=last_call), 1 if last_call else None

@@ -1,0 +1,144 @@
+import pytest
+
+from tests.encounter.fights import gathered, hurt, refused, shown, to_turn
+from turnlog.v1.access_pb2 import ROLE_OWNER
+from turnlog.v1.command_pb2 import Command
+from turnlog_service.encounter.state import Caller
+from turnlog_service.refusal import Code, Refusal
+from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, player
+
+OWNER = Caller("owner", "Owner", ROLE_OWNER)
+ADA, BO = player("A"), player("B")
+ONE = {"expression": "1"}
+
+
+def setting_up():
+    play = gathered("greyhawk")
+    play.do("set_side", side={"name": "Empty"})
+    play.do("set_group", group={"name": "Pack"})
+    return play
+
+
+def declared():
+    play = setting_up()
+    play.declare("A", actions=["move"])
+    return play
+
+
+def on_adas_turn():
+    play = declared()
+    play.do("apply_effect", name="Blessed", bearer_ids=["A"])
+    to_turn(play, "A")
+    return play
+
+
+def after_adas_step():
+    play = setting_up()
+    hurt(play, "X", 1, by=ADA)
+    return play
+
+
+def after_adas_undo():
+    play = after_adas_step()
+    play.do("undo", ADA)
+    return play
+
+
+# Each command: a fight in which it is legal, its fields, and the players who may send it.
+COMMANDS = {
+    "add_combatants": (setting_up, {"entries": [{"sheet": {"name": "Z"}}]}, ()),
+    "edit_combatant": (setting_up, {"combatant_id": "A", "sheet": {"max_hp": 99}}, ()),
+    "remove_combatants": (setting_up, {"combatant_ids": ["A"]}, ()),
+    "set_side": (setting_up, {"side": {"name": "Wolves"}}, ()),
+    "remove_side": (setting_up, {"name": "Empty"}, ()),
+    "set_group": (setting_up, {"group": {"name": "Band"}}, ()),
+    "remove_group": (setting_up, {"name": "Pack"}, ()),
+    "configure": (setting_up, {"name": "Ambush"}, ()),
+    "start_fight": (setting_up, {}, ()),
+    "declare": (setting_up, {"combatant_ids": ["A"], "nothing": True}, (ADA,)),
+    "roll_due": (declared, {"combatant_id": "A"}, (ADA,)),
+    "choose": (
+        on_adas_turn,
+        lambda play: {"prompt_id": play.view(ADA).prompts[-1].id, "option_id": "delay"},
+        (ADA,),
+    ),
+    "record_action": (on_adas_turn, {"actor_id": "A", "kind": "move"}, (ADA,)),
+    "end_turn": (on_adas_turn, {}, (ADA,)),
+    "move_on": (on_adas_turn, {}, ()),
+    "move_in_order": (on_adas_turn, {"combatant_id": "A"}, ()),
+    "reset_round": (on_adas_turn, {}, ()),
+    "end_fight": (on_adas_turn, {}, ()),
+    "roll_dice": (setting_up, {"combatant_id": "A", "dice": {"expression": "1d6"}}, (ADA,)),
+    "damage": (setting_up, {"target_ids": ["X"], "amount": ONE}, (ADA, BO)),
+    "heal": (setting_up, {"target_ids": ["X"], "amount": ONE, "source_id": "A"}, (ADA,)),
+    "set_vitals": (setting_up, {"combatant_id": "A", "hp": 1}, ()),
+    "apply_effect": (setting_up, {"name": "Hexed", "bearer_ids": ["X"], "source_id": "A"}, (ADA,)),
+    "remove_effect": (on_adas_turn, lambda play: {"effect_id": shown(play, "A").effects[0].id}, (ADA,)),
+    "add_note": (setting_up, {"text": "Hello"}, (ADA, BO)),
+    "undo": (after_adas_step, {}, (ADA,)),
+    "redo": (after_adas_undo, {}, (ADA,)),
+    "add_entropy": (setting_up, {"text": "salt"}, (ADA, BO)),
+    "rotate_seed": (setting_up, {}, ()),
+}
+
+
+@pytest.mark.parametrize("kind", [field.name for field in Command.DESCRIPTOR.fields])
+def test_every_command_with_each_role(kind):
+    prepare, fields, players = COMMANDS[kind]
+    play = prepare()
+    fields = fields(play) if callable(fields) else fields
+    for caller in (OWNER, GAME_MASTER, ADA, BO, SPECTATOR):
+        if caller.game_master or caller in players:
+            senders = {(e.sender.id, e.sender.role) for e in play.branch().do(kind, caller, **fields)}
+            assert senders == {(caller.id, caller.role)}
+        else:
+            with pytest.raises(Refusal) as caught:
+                play.do(kind, caller, **fields)
+            # Someone else's prompt is answered like an unknown one.
+            assert caught.value.code == (
+                Code.ABORTED if (kind, caller) == ("choose", BO) else Code.PERMISSION_DENIED
+            )
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        ("damage", {"target_ids": ["X"], "amount": ONE}),
+        ("heal", {"target_ids": ["A"], "amount": ONE}),
+        ("record_action", {"actor_id": "A", "kind": "move", "target_ids": ["X"], "damage": ONE}),
+    ],
+)
+def test_the_game_master_can_keep_damage_and_healing_to_themself(kind, fields):
+    play = on_adas_turn()
+    play.do("configure", settings={"forbid_player_damage": True})
+    with refused("PLAYER_DAMAGE_FORBIDDEN"):
+        play.do(kind, ADA, **fields)
+    assert play.do(kind, **fields)
+
+
+def test_the_game_master_can_forbid_entered_rolls():
+    play = declared()
+    play.do("configure", settings={"forbid_player_entered_rolls": True})
+    with refused("ENTERED_ROLLS_FORBIDDEN"):
+        play.roll("A", 1, by=ADA)
+    play.roll("A", 1)
+    assert "entered" in play.events(ADA)[0].text
+
+
+def test_a_player_cannot_make_a_request_depend_on_its_own_roll():
+    roll = Command(roll_dice={"dice": {"expression": "1d20"}})
+    with refused("ROLL_NOT_LAST"):
+        setting_up().submit([roll, Command(add_note={"text": "after"})], ADA)
+
+
+def test_a_player_cannot_apply_a_secret_effect():
+    with refused("NOT_YOURS"):
+        setting_up().do("apply_effect", ADA, name="Hex", bearer_ids=["X"], source_id="A", secret=True)
+
+
+def test_an_ended_fight_takes_only_notes():
+    play = setting_up()
+    play.do("end_fight")
+    play.do("add_note", text="Loot: 30 gp")
+    with refused("FIGHT_ENDED"):
+        hurt(play, "X", 1)
