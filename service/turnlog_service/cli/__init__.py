@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from turnlog_service.cli.terminal import plain
@@ -53,8 +52,6 @@ def build(wanted: str = "") -> "typer.Typer":
         """An event-sourced encounter service for tabletop role-playing games."""
 
     for name, heading in _MODULES.items():
-        if not find_spec(f"{__name__}.{name}"):
-            continue
         module = import_module(f"{__name__}.{name}")
         if name == "serve":
             part = typer.Typer()

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from turnlog import Client, TurnlogError
 
 _ENCOUNTER_ID = re.compile("[0-9a-f]{16}")
-_ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{1,5})?", re.ASCII)
+_HOST = r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)"
+_ADDRESS = re.compile(_HOST + r"(:\d{1,5})?", re.ASCII)
+_LINK = re.compile("https?://" + _HOST, re.ASCII)
 # Long enough to ride out a restart, short enough to say soon that nothing is running.
 _RETRY_SECONDS = 2
 
@@ -50,7 +52,7 @@ class Connection:
             Path | None, _option(envvar="TURNLOG_TLS_CA", help="Connect with TLS and trust this PEM file.")
         ] = None,
     ) -> None:
-        self.data = data
+        self.data = data.expanduser()
         self.given_token = token
         self._encounter, self._server, self._tls, self._tls_ca = encounter, server, tls, tls_ca
 
@@ -67,10 +69,20 @@ class Connection:
         """True when a server was named or joined, and not just found in the data folder."""
         return bool(self._server or self.memory.joined)
 
+    @property
+    def _linked(self) -> str:
+        """A link names the HTTP port, so it tells only the host, unless it is the data folder's own."""
+        link = _LINK.match(self.given_token)
+        if link and self.given_token.partition("/#")[0] == self.from_folder("http-url"):
+            return self.from_folder("grpc-address")
+        return link[1] if link else ""
+
     @cached_property
     def address(self) -> str:
         joined = self.memory.joined
-        address = self._server or (joined and joined.server) or self.from_folder("grpc-address")
+        address = (
+            self._server or self._linked or (joined and joined.server) or self.from_folder("grpc-address")
+        )
         found = _ADDRESS.fullmatch(address or "127.0.0.1")
         if not found:
             message = (
@@ -90,8 +102,9 @@ class Connection:
             owner = os.environ.get("TURNLOG_OWNER_TOKEN") or self.from_folder("owner-token") if local else ""
             known = Joined(self.address, owner)
         token = self.given_token.rpartition("#token=")[2] or known.token
+        tls = self._tls or known.tls or (not self._server and self.given_token.startswith("https://"))
         tls_ca = str(self._tls_ca.absolute()) if self._tls_ca else known.tls_ca
-        return Joined(self.address, token, self._tls or known.tls, tls_ca)
+        return Joined(self.address, token, tls, tls_ca)
 
     @cached_property
     def client(self) -> "Client":
@@ -149,6 +162,9 @@ class Connection:
                 message += " The command may have been stored: look at `turnlog log` before you repeat it."
         elif error.code.name == "UNAUTHENTICATED" and not self.credentials.token:
             message = "There is no token. Give --token, or the server's folder as --data, or `turnlog join`."
+        elif error.code.name == "UNAUTHENTICATED" or error.reason == "OWNER_ONLY":
+            if self.credentials == self.memory.joined:
+                message += " This is the token that you joined with; `turnlog leave` forgets it."
         elif error.reason == "UNKNOWN_ENCOUNTER":
             message = "That encounter is not on this server. Pick one from `turnlog list` with `turnlog use`."
         elif " view" in message:

@@ -26,11 +26,13 @@ def pick_system(systems: Sequence[SystemDescription], typed: str) -> SystemDescr
     return names.pick(typed, by_id or systems, "system", lambda system: [system.id, system.name])
 
 
-def _phrases(typed: Sequence[str]) -> Iterator[list[str]]:
+def _phrases(typed: Sequence[str], known: Sequence[str]) -> Iterator[list[str]]:
     """The runs of arguments between commas. A number belongs to the word before it, as in `goblin 2`."""
     run: list[str] = []
     for argument in typed:
-        for index, part in enumerate(argument.split(",")):
+        # The comma in "Werewolf, Hybrid Form" parts nothing.
+        whole = "," in argument[1:] and any(argument.casefold() in name.casefold() for name in known)
+        for index, part in enumerate([argument] if whole else argument.split(",")):
             if index:
                 yield run
                 run = []
@@ -82,7 +84,7 @@ class Fight:
         With `standing`, a group or a side means its members who are not defeated.
         """
         found: dict[str, CombatantView] = {}
-        for words in _phrases(typed):
+        for words in _phrases(typed, [who.sheet.name for who in self.view.combatants]):
             while words:
                 for length in range(min(len(words), _LONGEST_NAME_IN_WORDS), 0, -1):
                     name = " ".join(words[:length])

@@ -78,7 +78,7 @@ def watch(connection: Connection, as_json: AsJson = False) -> None:
                     for logged in revision.events if revision.revision <= view.revision else ():
                         render.print_event(logged)
                 if live:
-                    live.update(render.picture(view, hints=False), refresh=True)
+                    live.update(render.screenful(view, console().height), refresh=True)
                 elif index:
                     fight.print_awaited(hints=False)
                 else:

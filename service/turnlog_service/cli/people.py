@@ -1,6 +1,8 @@
 """Commands that let people in and out, and that let them take their seat."""
 
+import re
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import typer
 
@@ -54,12 +56,13 @@ def invite(
     made = fight.client.invite(fight.id, name, role=_ROLES[role], combatant_ids=fight.ids(combatants))
     _introduce(fight, made.participant)
     say(f"Token: {made.token}")
-    if connection.address == connection.from_folder("grpc-address") and (
-        url := connection.from_folder("http-url")
-    ):
+    address = connection.address
+    if address == connection.from_folder("grpc-address") and (url := connection.from_folder("http-url")):
         say(f"Link: {url}/#token={made.token}")
+        # The link has the host by which others reach this machine.
+        address = re.sub(r":\d+$", "", urlsplit(url).netloc) + ":" + address.rpartition(":")[2]
     tls = " --tls" * bool(connection.credentials.tls or connection.credentials.tls_ca)
-    say(f"Terminal: turnlog join {made.token} --server {connection.address}{tls}")
+    say(f"Terminal: turnlog join {made.token} --server {address}{tls}")
     say("Hand it over now: it is not shown again.", "dim")
 
 

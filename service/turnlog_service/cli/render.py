@@ -39,6 +39,7 @@ _ANSWERS = {
 }
 _LEADS = {turn_pb2.PROMPT_KIND_DECLARE: "Declare for", turn_pb2.PROMPT_KIND_TURN: "The turn of"}
 _SHOWN_PROMPTS = 8
+_LINES_FOR_EVENTS = 6
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
@@ -86,8 +87,11 @@ def _why(who: CombatantView, place: turn_pb2.Place) -> str:
     return "; ".join(filter(None, (place.reason or who.declared, place.note)))
 
 
-def order(view: View, *, everyone: bool = True) -> Table:
-    """The round's slots, and with `everyone` also those who have none."""
+def order(view: View, *, everyone: bool = True, most: int | None = None) -> Table:
+    """The round's slots, and with `everyone` also those who have none.
+
+    With `most`, only so many rows, from about the active turn on.
+    """
     combatants = {who.id: who for who in view.combatants}
     rows: list[list[str | Text]] = []
 
@@ -106,6 +110,10 @@ def order(view: View, *, everyone: bool = True) -> Table:
     for who in view.combatants:
         if everyone and who.id not in placed:
             row("", "-" if view.slots else "", who, who.declared, "")
+    if most and len(rows) > most:
+        active_row = next((index for index, cells in enumerate(rows) if cells[0] == ">"), 0)
+        first = min(max(0, active_row - 1), len(rows) - most + 1)
+        rows = [*rows[first : first + most - 1], ["", "", f"and {len(rows) - most + 1} more", "", "", "", ""]]
     return table(["", "Slot", "Who", "Side", "HP", "Status", "Why" if view.slots else "Declared"], rows)
 
 
@@ -149,14 +157,19 @@ def stage(phase: view_pb2.Phase.ValueType, round_number: int) -> str:
     return f"ended in round {round_number}" if phase == view_pb2.PHASE_ENDED else f"round {round_number}"
 
 
-def picture(view: View, *, hints: bool = True) -> RenderableType:
+def _title(view: View) -> Text:
     facts = f" · {view.system_id} · {stage(view.phase, view.round)} · revision {view.revision}"
-    title = Text.assemble((plain(view.name), "bold"), plain(facts))
-    return Group(title, *([order(view)] if view.combatants else ()), *awaited(view, hints=hints))
+    return Text.assemble((plain(view.name), "bold"), plain(facts))
+
+
+def screenful(view: View, height: int) -> RenderableType:
+    """For a live display, which cuts off what does not fit: the most urgent comes first."""
+    lines = [Text(), _title(view), *awaited(view, hints=False)]
+    return Group(*lines, order(view, most=max(3, height - len(lines) - _LINES_FOR_EVENTS)))
 
 
 def print_view(view: View, *, hints: bool = False) -> None:
-    draw(picture(view, hints=hints))
+    draw(Group(_title(view), *([order(view)] if view.combatants else ()), *awaited(view, hints=hints)))
 
 
 def print_event(logged: LoggedEvent, lead: str = "") -> None:

@@ -1,0 +1,153 @@
+import json
+import socket
+
+import pytest
+
+from turnlog_service.cli import build, names
+from turnlog_service.refusal import Refusal
+
+CAST = [
+    "Goblin 1",
+    "Goblin 12",
+    "Goblin Shaman",
+    "Adult Red Dragon",
+    "Éowyn",
+    "Will-o'-Wisp",
+    "龍",
+    "???",
+    "Al",
+    "Alba",
+]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("g1", "Goblin 1"),
+        ("GOBLIN12", "Goblin 12"),
+        ("sham", "Goblin Shaman"),
+        ("red drag", "Adult Red Dragon"),
+        ("eow", "Éowyn"),
+        ("willowisp", "Will-o'-Wisp"),
+        ("龍", "龍"),
+        ("???", "???"),
+        ("al", "Al"),
+    ],
+)
+def test_a_name_is_found_as_people_type_it(typed, meant):
+    assert names.pick(typed, CAST, "combatant", lambda name: [name]) == meant
+
+
+@pytest.mark.parametrize("typed", ["gob", "a", "goblin 2", "", "!", "dragon red"])
+def test_a_name_that_fits_several_or_none_is_refused(typed):
+    with pytest.raises(Refusal):
+        names.pick(typed, CAST, "combatant", lambda name: [name])
+
+
+MISTAKES = {
+    "new": "--system",
+    "new -s nosuch": "advancer",
+    "new -s chain --roster /no/such/file.csv": "file.csv",
+    "new -s chain --pick Goblin": "--roster",
+    "new -s adnd2e -o mode=sideways": "individual",
+    "new -s advancer -o fast": "no options",
+    "add": "adds nobody",
+    "add Imp --hp lots": "--hp",
+    "add Imp --hp 99999999999999": "--hp",
+    "add Imp --dex -3": "--dex",
+    "add Imp --ac 99999999999": "--ac",
+    "add Imp x5000": "1,000",
+    "add Imp --external-id abc": "PROGRAM=ID",
+    "add Imp --trait pace=hasted --trait slowed": "one value",
+    "edit ogre": "changes nothing",
+    "damage 3": "who takes it",
+    "damage 3 gob": "Goblin 1, Goblin 2",
+    "damage 3 goblin 7": "goblin 7",
+    "damage 3 ,": "empty",
+    "damage ogre 3": "'3'",
+    "damage 2d ogre": "as dice",
+    "damage 2d6 ogre --faces 3": "faces",
+    "damage 2d6 ogre --faces x,y": "whole numbers",
+    "damage 1d6 ogre --faces 99999999999": "whole numbers",
+    "act dance": "melee",
+    "act melee --damage 3": "needs a target",
+    "act melee --reaction": "--by",
+    "act melee ogre --outcome maybe": "miss",
+    "declare mira melee": "settled",
+    "declare mira waltz": "action=",
+    "roll-due ogre": "No roll",
+    "choose mira": "No choice",
+    "move ogre": "--before",
+    "vitals ogre": "changes nothing",
+    "vitals ogre --hp 99999999999": "--hp",
+    "effect Bless mira -c": "--by",
+    "effect Bless mira --rounds 2 --until-end mira": "one duration",
+    "end-effect bless": "There is none",
+    "show --at 1 --round 1": "not both",
+    "show --at -1": "--at",
+    "show -e 0123456789abcdef": "turnlog list",
+    "show --server 'http://x y'": "HOST:PORT",
+    "show --token wrong": "token",
+    "show --token é": "token",
+    "show --tls-ca /no/such.pem": "such.pem",
+    "log --kind gossip": "rolled",
+    "redo": "edo",
+    "revoke nobody": "There is none",
+    "roll 1d0": "side",
+    "roll d6 --jsn": "--json",
+    "demo": "--system",
+    "demo -s chain --export /no/such/folder/a.jsonl": "folder",
+    "frobnicate": "frobnicate",
+}
+
+
+def test_a_mistake_gets_a_message_and_changes_nothing(ambush):
+    before = ambush.view()
+    said = {line: ambush.refused(line) for line in MISTAKES}
+    assert {line: said[line] for line, words in MISTAKES.items() if words not in said[line]} == {}
+    assert ambush.view() == before
+
+
+def test_markup_and_escape_codes_stay_text(ambush):
+    ambush("add '[red]x[/]' --side '[/b]:fire:' --note '[/i]'", "effect '[link=a]Hex' '[red]x[/]'")
+    ambush("invite '[/u]Bo'", "configure --name '[/]'")
+    for line in (
+        ["add", "a\x1b[2Jb"],
+        ["note", "a\x1b]0;b\x07\x9b\u202e\nThe fight ends."],
+        ["use", "\x1b[2J"],
+    ):
+        ran = ambush.run(line)
+        assert not set(ran.out + ran.err) & set("\x1b\x07\x9b\u202e")
+    shown = "".join(map(ambush, ("show", "log", "side", "people", "sheet '[red]x[/]'", "log --json")))
+    for text in ("[red]x[/]", "[/b]:fire:", "[/i]", "[link=a]Hex", "[/u]Bo"):
+        assert text in shown
+    assert not set(shown) & set("\x1b\x07\x9b\u202e")
+    assert "The fight ends." not in [line.strip() for line in shown.splitlines()]
+
+
+def test_a_server_that_is_down_is_named(terminal):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        message = terminal(server=address).refused("show")
+    assert address in message
+    assert "turnlog serve" in message
+
+
+def test_a_damaged_memory_is_named(gm, tmp_path):
+    gm("new -s chain")
+    (tmp_path / "home" / "cli.json").write_text("{")
+    assert "cli.json" in gm.refused("show")
+
+
+def test_every_command_has_help_and_a_name_of_its_own(terminal):
+    commands = [command.name for command in build().registered_commands]
+    assert len(commands) == len(set(commands))
+    for name in commands:
+        assert f"turnlog {name}" in terminal()(f"{name} --help")
+
+
+def test_roll_needs_no_server(terminal):
+    rolled = json.loads(terminal()("roll -1 + 2d6 --faces 3,4 --json"))
+    assert (rolled["total"], [die["face"] for die in rolled["dice"]]) == (6, [3, 4])
+    assert 100 < json.loads(terminal()("roll 100d6 --json"))["total"] < 600
