@@ -78,14 +78,14 @@ def bars(names: Sequence[str], series: Sequence[Sequence[float]], description: s
         print_zeroes=False,
         print_values_position="top",
         show_x_labels=False,
-        range=(0, max(map(max, series)) * 1.1 or 1),
+        range=(0, max(map(max, series)) * 1.15 or 1),
         value_formatter=lambda value: f"{value:,.0f}" if value >= 10 or value % 1 == 0 else f"{value:.2g}",
         **_BASE,
     )
-    # The library draws rows and series from the bottom up.
+    # The library draws rows from the bottom up.
     short = (name if len(name) <= 20 else name[:19] + "…" for name in map(one_line, reversed(names)))
     chart.x_labels, chart.truncate_label = list(short), -1
-    for values in reversed(series):
+    for values in series:
         chart.add("", list(reversed(values)))
     return _inline(chart, description)
 

@@ -133,8 +133,7 @@ class AuditCalls:
         grant.check_owner()
         if not request.encounter_id.isalnum() or not await self._node.store.encounter(request.encounter_id):
             raise unknown_encounter()
-        # A caller who gives up must not leave a deleted encounter's room and tokens alive.
-        await asyncio.shield(self._node.delete(request.encounter_id))
+        await self._node.delete(request.encounter_id)
         return pb.DeleteEncounterResponse()
 
     async def back_up(self, request: pb.BackUpRequest, grant: Grant) -> AsyncIterator[pb.BackUpResponse]:

@@ -1,0 +1,109 @@
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from tests.audit.fights import SECRETS, export, fight
+from tests.server import TURNLOG
+from turnlog import Client
+
+
+@pytest.fixture
+def turnlog(tmp_path, played):
+    """Runs a command in a folder that has both archives, and no server's address."""
+    (tmp_path / "gm.jsonl").write_bytes(played.archive)
+    (tmp_path / "player.jsonl").write_bytes(played.player_archive)
+
+    def run(*words, code=0, stdin=""):
+        done = subprocess.run(
+            [TURNLOG, *map(str, words)],
+            cwd=tmp_path,
+            env=os.environ | {"TURNLOG_DATA": str(tmp_path / "data")},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
+        return done.stderr if code else done.stdout
+
+    return run
+
+
+def test_a_demo_is_verified_replayed_and_reported_with_no_server(turnlog, tmp_path, system_id):
+    turnlog("demo", "--system", system_id, "--export", "demo.jsonl")
+    assert re.search(
+        r"Rolls: [1-9]\d* verified, 0 entered by hand, 0 not yet", turnlog("verify", "demo.jsonl")
+    )
+    assert json.loads(turnlog("replay", "demo.jsonl", "--json"))["phase"] == "PHASE_ENDED"
+    turnlog("report", "demo.jsonl", "-o", "demo.html")
+    assert "<svg" in (tmp_path / "demo.html").read_text(encoding="utf-8")
+
+
+def test_a_damaged_archive_exits_with_1_and_leaves_no_report(turnlog, tmp_path, played):
+    (tmp_path / "bad.jsonl").write_bytes(played.archive.replace(b"thirteen", b"fourteen"))
+    for command in ("verify", "replay", "report"):
+        assert "fails at revision 2:" in turnlog(command, "bad.jsonl", code=1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.jsonl", "gm.jsonl", "player.jsonl"]
+
+
+def test_verify_takes_a_head_and_a_pipe(turnlog, played):
+    said = turnlog("verify", "-", "--head", played.view.head, stdin=played.player_archive.decode())
+    assert f"Your head is that of revision {played.view.revision}." in said
+    assert "has that head" in turnlog("verify", "gm.jsonl", "--head", "0" * 64, code=1)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["verify", "nowhere.jsonl"], "nowhere.jsonl: No such file"),
+        (["replay", "gm.jsonl", "--at", "0"], "There is no revision 0"),
+        (["report", "gm.jsonl", "-o", "gm.jsonl"], "replace the archive itself"),
+        (["report", "gm.jsonl", "-o", "nowhere/a.html"], "nowhere/a.html: No such file"),
+    ],
+)
+def test_a_mistake_gets_one_message(turnlog, words, message):
+    assert message in turnlog(*words, code=1)
+
+
+def test_a_report_keeps_the_game_masters_secrets_unless_asked(turnlog):
+    assert SECRETS[0] not in turnlog("report", "gm.jsonl", "-o", "-")
+    assert SECRETS[0] in turnlog("report", "gm.jsonl", "-o", "-", "--secrets")
+    assert SECRETS[0] not in turnlog("transcript", "gm.jsonl", "--as-spectator")
+
+
+def test_a_players_archive_replays(turnlog):
+    assert json.loads(turnlog("replay", "player.jsonl", "--at", 5, "--json"))["revision"] == 5
+    assert "Ogre" in turnlog("replay", "player.jsonl")
+
+
+def test_a_terminal_shows_progress(turnlog, tmp_path):
+    reader, writer = pty.openpty()
+    command, env = [TURNLOG, "verify", tmp_path / "gm.jsonl"], os.environ | {"TERM": "xterm"}
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=writer, env=env, check=True)
+    assert b"Verifying" in os.read(reader, 4096)
+    os.close(reader)
+    os.close(writer)
+
+
+def test_import_export_fork_back_up_and_delete(turnlog, own_server, tmp_path, played):
+    assert "Import the game master's" in turnlog("import", "player.jsonl", code=1)
+    turnlog("import", "gm.jsonl")
+    turnlog("export")
+    saved = tmp_path / "the-old-mill.jsonl"
+    assert (saved.read_bytes(), saved.stat().st_mode & 0o777) == (played.archive, 0o600)
+    assert "exists" in turnlog("export", code=1)
+    turnlog("export", "-o", "my-rolls.csv")
+    assert '"faces"' in (tmp_path / "my-rolls.csv").read_text(encoding="utf-8")
+    assert "starts from revision 7" in turnlog("fork", "--at", 7, "--name", "What if")
+    turnlog("backup", "copy.sqlite3")
+    assert (tmp_path / "copy.sqlite3").read_bytes().startswith(b"SQLite format 3")
+    assert "Add --yes" in turnlog("delete", "What if", code=1)
+    turnlog("delete", "What if", "--yes")
+    with Client(own_server.address, own_server.token) as owner:
+        assert [one.name for one in owner.list_encounters()] == ["The Old Mill"]
+        made = fight(own_server, owner, steps=1)
+    with Client(own_server.address, made.token) as player:
+        assert turnlog("export", "--token", made.token, "-o", "-").encode() == export(player, made.id)
