@@ -1,12 +1,14 @@
 """Starts the contenders, and times tables of any of them in the same way."""
 
 import asyncio
+import gc
 import os
 import socket
 import statistics
 import subprocess
 import sys
 import time
+import timeit
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -96,3 +98,10 @@ async def latency(table, times):
 
 def medians(runs):
     return {key: round(statistics.median(run[key] for run in runs), 3) for key in runs[0]}
+
+
+def milliseconds(task, times):
+    return (
+        statistics.median(timeit.repeat(task, "gc.enable()", number=1, repeat=times, globals={"gc": gc}))
+        * 1000
+    )

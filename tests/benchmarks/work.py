@@ -9,11 +9,11 @@ HIT_POINTS = 1_000_000
 SYSTEM = "dnd5e"
 
 
-def opening(combatants=COMBATANTS):
+def opening(combatants=COMBATANTS, players=PLAYERS):
     entries = [
         {
             "id": f"c{n}",
-            "sheet": {"name": f"Combatant {n}", "max_hp": HIT_POINTS, "player_character": n < PLAYERS},
+            "sheet": {"name": f"Combatant {n}", "max_hp": HIT_POINTS, "player_character": n < players},
         }
         for n in range(combatants)
     ]
