@@ -146,7 +146,7 @@ class EncounterCalls:
         )
         if not request.brief:
             response.events.extend(committed.shown_to(caller).events)
-            response.view.CopyFrom(room.view_of(caller, after, committed.head))
+            response.view.MergeFromString(room.viewer(caller, after).serialized(after, committed.head))
         return response
 
     async def submit_stream(

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
 
 from turnlog.v1.command_pb2 import Command
@@ -21,10 +21,9 @@ from turnlog_service.refusal import Code, Refusal, not_found, not_now, quoted
 from turnlog_service.runtime.history import PAGE, Committed, History
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
-from turnlog_service.views.turn_order import Viewer, audience
+from turnlog_service.views.turn_order import Gallery, Viewer
 
 _RECENT = 16
-_MAX_AUDIENCES = 64
 
 
 def new_id() -> str:
@@ -59,8 +58,7 @@ class Room:
         self._lock = asyncio.Lock()
         self._recent: deque[Committed] = deque(maxlen=_RECENT)
         self._sleepers: list[asyncio.Future[None]] = []
-        self._viewers: dict[Hashable, Viewer] = {}
-        self._views: dict[Hashable, View] = {}
+        self.gallery = Gallery(self.system, row.id)
 
     async def load(self) -> None:
         self.state, self.head = await self.history.at(max(1, await self._store.latest(self.id)))
@@ -72,24 +70,13 @@ class Room:
             )
             raise not_now("SYSTEM_MISSING", message)
 
-    def view(self, caller: Caller) -> View:
-        """The present view, built once for each audience."""
-        key = audience(caller)
-        view = self._views.get(key)
-        if view is None:
-            self.check_playable()
-            if key not in self._viewers:
-                if len(self._viewers) >= _MAX_AUDIENCES:
-                    self._viewers.clear()
-                self._viewers[key] = Viewer(self.system, self.id, caller)
-            view = self._views[key] = self._viewers[key].view(self.state, self.head)
-        return view
+    def viewer(self, caller: Caller, state: Encounter) -> Viewer:
+        """The present's viewers are kept, so that each audience's view is built once."""
+        self.check_playable()
+        return self.gallery.viewer(caller) if state is self.state else Viewer(self.system, self.id, caller)
 
     def view_of(self, caller: Caller, state: Encounter, head: bytes) -> View:
-        if state is self.state:
-            return self.view(caller)
-        self.check_playable()
-        return Viewer(self.system, self.id, caller).view(state, head)
+        return self.viewer(caller, state).view(state, head)
 
     def recent(self, revision: int) -> Committed | None:
         back = self.state.revision - revision
@@ -127,7 +114,6 @@ class Room:
             return
         self.state, self.head = committed.after, committed.head
         self._recent.append(committed)
-        self._views = {}
         if self._sleepers:
             self.wake()
 

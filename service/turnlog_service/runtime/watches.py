@@ -60,7 +60,7 @@ class WatchCalls:
 
     async def watch_turn_order(
         self, request: pb.WatchTurnOrderRequest, grant: Grant
-    ) -> AsyncIterator[pb.WatchTurnOrderResponse]:
+    ) -> AsyncIterator[pb.WatchTurnOrderResponse | bytes]:
         room = await self._node.current(grant, request.encounter_id)
         shown = None
         with _Watch(self._node, room, grant) as watch:
@@ -70,7 +70,7 @@ class WatchCalls:
                 if present != shown:
                     shown = present
                     watch.sending()
-                    yield pb.WatchTurnOrderResponse(view=room.view(grant.caller))
+                    yield room.viewer(grant.caller, room.state).wrapped(room.state, room.head)
                 elif watch.quiet():
                     watch.sending()
                     yield pb.WatchTurnOrderResponse()

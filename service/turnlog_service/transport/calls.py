@@ -45,6 +45,7 @@ class Call(Struct, frozen=True):
     request_type: type[Message]
     response_type: type[Message]
     # Takes the request, or an iterator of them, and a `Grant`. Gives the response, or an iterator of them.
+    # A streamed response may come as bytes, which many watchers then share.
     handler: Callable[[Any, Grant], Any]
     authenticate: Callable[[str], Awaitable[Grant]]
     max_request_bytes: int
@@ -83,6 +84,10 @@ def as_refusal(method: str, error: Exception) -> Refusal:
         error = Refusal(Code.INTERNAL, "INTERNAL", "The server failed. Its log says where; please report it.")
     REFUSALS[method, error.code.name] += 1
     return error
+
+
+def serialized(response: Message | bytes) -> bytes:
+    return response if isinstance(response, bytes) else response.SerializeToString()
 
 
 def error_info(refusal: Refusal) -> any_pb2.Any:

@@ -5,19 +5,44 @@ from contextlib import aclosing
 from typing import Any
 
 from connectrpc.code import Code
-from connectrpc.compat import google_protobuf_binary_codec, google_protobuf_json_codec
+from connectrpc.compat import google_protobuf_json_codec
 from connectrpc.errors import ConnectError
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
+from google.protobuf.message import Message
 from protobuf.wkt import Any as Packed
 
 from turnlog_service.runtime.access import Grant
-from turnlog_service.transport.calls import SERVICE, Call, as_refusal, error_info
+from turnlog_service.transport.calls import SERVICE, Call, as_refusal, error_info, serialized
 from turnlog_service.transport.metrics import CALLS
 
 _Context = RequestContext[Any, Any]
-_CODECS = (google_protobuf_binary_codec(), google_protobuf_json_codec(ignore_unknown_fields=False))
+_STRICT_JSON = google_protobuf_json_codec(ignore_unknown_fields=False)
+
+
+class _Binary:
+    def name(self) -> str:
+        return "proto"
+
+    def encode(self, message: Message | bytes) -> bytes:
+        return serialized(message)
+
+    def decode(self, data: bytes | bytearray, message_class: type[Message]) -> Message:
+        return message_class.FromString(bytes(data))
+
+
+class _Json:
+    decode = _STRICT_JSON.decode
+
+    def __init__(self, response_type: type[Message]) -> None:
+        self._parse = response_type.FromString
+
+    def name(self) -> str:
+        return "json"
+
+    def encode(self, message: Message | bytes) -> bytes:
+        return _STRICT_JSON.encode(self._parse(message) if isinstance(message, bytes) else message)
 
 
 def _connect_error(call: Call, error: Exception) -> ConnectError:
@@ -52,7 +77,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
             interceptors=[self],
             # JSON holds bytes as base64.
             read_max_bytes=call.max_request_bytes * 4 // 3,
-            codecs=_CODECS,
+            codecs=[_Binary(), _Json(call.response_type)],
         )
 
     @property

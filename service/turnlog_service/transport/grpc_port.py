@@ -10,7 +10,14 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
-from turnlog_service.transport.calls import MAX_REQUEST_BYTES, SERVICE, Call, as_refusal, error_info
+from turnlog_service.transport.calls import (
+    MAX_REQUEST_BYTES,
+    SERVICE,
+    Call,
+    as_refusal,
+    error_info,
+    serialized,
+)
 from turnlog_service.transport.config import cannot_listen
 from turnlog_service.transport.metrics import CALLS
 
@@ -81,7 +88,9 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
     made: grpc.RpcMethodHandler[Any, Any] = getattr(grpc, f"{takes}_{gives}_rpc_method_handler")(
         streaming if call.method.server_streaming else unary,
         request_deserializer=call.request_type.FromString,
-        response_serializer=call.response_type.SerializeToString,
+        response_serializer=serialized
+        if call.method.server_streaming
+        else call.response_type.SerializeToString,
     )
     return made
 

@@ -1,0 +1,115 @@
+"""Races and limits that are built by hand, on a node in this process."""
+
+import asyncio
+from contextlib import AsyncExitStack, aclosing
+
+import pytest
+
+from tests.transport.wire import NOTE, message
+from turnlog_service.log.postgres import PostgresStore
+from turnlog_service.log.sqlite import SqliteStore
+from turnlog_service.log.store import unavailable
+from turnlog_service.refusal import Refusal
+from turnlog_service.runtime.node import Node
+from turnlog_service.transport.calls import calls
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+class Table:
+    """One encounter, through the node's own handlers."""
+
+    def __init__(self, store):
+        self.node, self.store = Node(store, "owner"), store
+        self._handlers = {call.method.name: call.handler for call in calls(self.node)}
+
+    async def __aenter__(self):
+        self.owner = await self.node.access.authenticate("Bearer owner")
+        created = await self._handlers["CreateEncounter"](
+            message("CreateEncounter", system_id="chain"), self.owner
+        )
+        self.id = created.view.encounter_id
+        return self
+
+    async def __aexit__(self, *error):
+        await self.node.close()
+
+    def call(self, name, **fields):
+        return self._handlers[name](message(name, encounter_id=self.id, **fields), self.owner)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+async def table(request, tmp_path):
+    if request.param == "sqlite":
+        store = SqliteStore(tmp_path / "store")
+    else:
+        store = await PostgresStore.open(request.getfixturevalue("database"))
+    async with Table(store) as made:
+        yield made
+
+
+async def test_a_token_that_is_revoked_while_it_is_looked_up_is_refused(database):
+    async with Table(await PostgresStore.open(database)) as table:
+        invited, look_up = await table.call("Invite", role="ROLE_PLAYER"), table.store.participant
+
+        async def overtaken(key):
+            table.store.participant = look_up
+            stale = await look_up(key)
+            await table.call("Revoke", participant_id=invited.participant.id)
+            return stale
+
+        table.store.participant = overtaken
+        with pytest.raises(Refusal, match="revoked"):
+            await table.node.access.authenticate(f"Bearer {invited.token}")
+
+
+async def test_an_encounter_that_is_deleted_while_it_loads_stays_deleted(table):
+    read = table.store.read
+
+    async def overtaken(*arguments):
+        page = await read(*arguments)
+        await table.node.delete(table.id)
+        return page
+
+    table.node.rooms.clear()
+    table.store.read = overtaken
+    with pytest.raises(Refusal, match="no encounter"):
+        await table.call("GetEncounter")
+
+
+@pytest.mark.parametrize("mishap", ["the caller gives up", "the confirmation is lost"])
+async def test_a_commit_reaches_watchers_though_its_caller_never_hears(table, mishap):
+    append = table.store.append
+
+    async def unheard(row, follows):
+        if mishap == "the caller gives up":
+            caller.cancel()
+        await append(row, follows)
+        if mishap == "the confirmation is lost":
+            raise unavailable()
+
+    async with aclosing(table.call("WatchEvents")) as stream, asyncio.timeout(30):
+        await anext(stream)
+        table.store.append = lambda *arguments: asyncio.create_task(unheard(*arguments))
+        caller = asyncio.create_task(table.call("Submit", request_id="once", commands=[NOTE]))
+        seen = (await anext(stream)).revision
+        (outcome,) = await asyncio.gather(caller, return_exceptions=True)
+    assert isinstance(outcome, asyncio.CancelledError | Refusal)
+    table.store.append = append
+    repeat = await table.call("Submit", request_id="once", commands=[NOTE])
+    assert (repeat.revision, repeat.head) == (2, seen.head)
+
+
+async def test_a_node_serves_ten_thousand_watchers_and_no_more(tmp_path):
+    async with Table(SqliteStore(tmp_path / "store")) as table:
+        async with AsyncExitStack() as streams:
+            for _ in range(10_000):
+                await anext(await streams.enter_async_context(aclosing(table.call("WatchTurnOrder"))))
+            with pytest.raises(Refusal, match="at most 10,000 watchers"):
+                await anext(table.call("WatchEvents"))
+        assert table.node.watchers == 0
