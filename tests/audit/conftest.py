@@ -1,6 +1,7 @@
 import pytest
 
 from tests.audit.fights import export, fight
+from tests.web.browser import browser  # noqa: F401
 from turnlog import Client
 
 

@@ -259,3 +259,26 @@ def test_a_backup_opens_as_a_data_folder_with_its_tokens_and_seeds(server, owner
             client.roll_dice(made.id, "8d1000").events[-1].event.rolled.roll for client in (player, owner)
         ]
     assert rolls[0] == rolls[1]
+
+
+def test_a_server_with_no_temporary_folder_says_so_and_imports_nothing(played, tmp_path):
+    (folder := tmp_path / "temporary").mkdir()
+    with (
+        Server(tmp_path / "data", env={"TMPDIR": str(folder)}) as server,
+        Client(server.address, server.token, retry_for=0) as owner,
+    ):
+        owner.import_encounter(played.archive)
+        folder.rmdir()
+        assert reason(owner.import_encounter, played.archive) == "NO_TEMPORARY_ROOM"
+        assert count(owner) == 1
+
+
+def test_forks_imports_and_backups_work_on_postgresql(played, database, tmp_path):
+    with Server(tmp_path, "--database", database) as server, Client(server.address, server.token) as owner:
+        key = owner.import_encounter(played.archive, request_id="once").encounter_id
+        assert owner.import_encounter(played.archive, request_id="once").encounter_id == key
+        assert export(owner, key) == played.archive
+        assert owner.undo(owner.fork_encounter(key).encounter_id).phase != PHASE_ENDED
+        assert next(iter(owner.back_up())).data.startswith(b"SQLite format 3")
+        owner.delete_encounter(key)
+        assert count(owner) == 1

@@ -101,6 +101,7 @@ def test_import_export_fork_back_up_and_delete(turnlog, own_server, tmp_path, pl
     turnlog("backup", "copy.sqlite3")
     assert (tmp_path / "copy.sqlite3").read_bytes().startswith(b"SQLite format 3")
     assert "Add --yes" in turnlog("delete", "What if", code=1)
+    assert "give the whole name" in turnlog("delete", "What", "--yes", code=1)
     turnlog("delete", "What if", "--yes")
     with Client(own_server.address, own_server.token) as owner:
         assert [one.name for one in owner.list_encounters()] == ["The Old Mill"]

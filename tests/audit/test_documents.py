@@ -71,7 +71,7 @@ def test_statistics_count_the_play_that_stands(owner):
     mage = Entry(id="mage", sheet=Sheet(name="Mage", max_hp=10, player_character=True))
     key = owner.create_encounter("adnd2e", commands=[commands.add_combatants(imp, mage)]).encounter_id
     owner.start_fight(key)
-    owner.declare(key, "mage", {"spell": "Sleep", "casting_time": 9})
+    owner.declare(key, "mage", {"name": "Sleep", "casting_time": 9})
     owner.declare(key, "imp", {"weapon": "dagger"})
     owner.roll_due(key, combatant_id="mage", faces=[10])
     play(owner, key, 1, damage="")

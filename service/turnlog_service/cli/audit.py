@@ -204,12 +204,17 @@ def delete(
     if not which.strip():
         raise invalid("MISSING_FIELD", "Name the encounter to delete. `turnlog list` has them all.")
     encounter_id = connection.find_encounter(which)
-    if not yes:
+    if not (yes and which == encounter_id):
         listed = connection.client.list_encounters(page_size=500)
         name = next((one.name for one in listed if one.encounter_id == encounter_id), which)
-        if not sys.stdin.isatty():
+        if yes and name.casefold() != which.strip().casefold():
+            raise invalid(
+                "PARTIAL_NAME", f"Did you mean {quoted(name)}? With --yes, give the whole name or id."
+            )
+        if not yes and not sys.stdin.isatty():
             raise not_now("NOT_CONFIRMED", f"This would delete {quoted(name)} for good. Add --yes to do it.")
-        typer.confirm(f"Delete {quoted(name)} ({encounter_id}) for good?", abort=True)
+        if not yes:
+            typer.confirm(f"Delete {quoted(name)} ({encounter_id}) for good?", abort=True)
     connection.client.delete_encounter(encounter_id)
     say(f"Deleted {encounter_id}.")
 

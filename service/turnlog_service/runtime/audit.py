@@ -21,6 +21,7 @@ from turnlog_service.refusal import Code, Refusal, invalid, over_limit
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.audit_copies import check_importable, done_before, fork_log, import_archive
 from turnlog_service.runtime.audit_exports import PART_BYTES, export
+from turnlog_service.runtime.audit_spool import needing_room, spooled
 from turnlog_service.runtime.encounters import found, revision_at
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
@@ -106,7 +107,7 @@ class AuditCalls:
     ) -> pb.ImportEncounterResponse:
         grant.check_owner()
         sent_id, size = None, 0
-        with tempfile.TemporaryFile() as spool:
+        with spooled() as spool:
             async for part in parts:
                 if sent_id is None:
                     sent_id = part.request_id
@@ -138,7 +139,7 @@ class AuditCalls:
 
     async def back_up(self, request: pb.BackUpRequest, grant: Grant) -> AsyncIterator[pb.BackUpResponse]:
         grant.check_owner()
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with needing_room(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "backup.db")
             await self._node.store.back_up(path)
             total = path.stat().st_size

@@ -3,7 +3,6 @@
 import asyncio
 import pickle
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -19,6 +18,7 @@ from turnlog_service.encounter.state import Encounter
 from turnlog_service.log import chain, snapshots
 from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow, Store
 from turnlog_service.refusal import invalid, over_limit
+from turnlog_service.runtime.audit_spool import spooled
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.room import Room, now_ms
 from turnlog_service.systems import registry
@@ -59,7 +59,7 @@ class _Copy:
 
 @contextmanager
 def _copying(request: RequestId) -> Iterator[_Copy]:
-    with tempfile.TemporaryFile() as spool:
+    with spooled() as spool:
         yield _Copy(request, spool)
 
 
@@ -124,4 +124,5 @@ async def fork_log(store: Store, request: RequestId, old: Room, parent: Parent, 
                 heir.inherit(events)
                 body, head = chain.seal(head, revision, events)
                 copy.add(events[0], head, body)
+                await asyncio.sleep(0)
         await copy.store_in(store, old.row.system_id)

@@ -1,7 +1,6 @@
 """Turns a stored encounter into a file, a little at a time."""
 
 import asyncio
-import tempfile
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -13,6 +12,7 @@ from turnlog_service.audit.documents import Format, render
 from turnlog_service.audit.entries import redacted, unpacked
 from turnlog_service.audit.verify import Verifier
 from turnlog_service.encounter.state import Caller
+from turnlog_service.runtime.audit_spool import spooled
 from turnlog_service.runtime.room import Room
 
 PART_BYTES = 256 * 1024
@@ -40,7 +40,7 @@ async def _archive(room: Room, caller: Caller, through: int, head: bytes) -> _Pi
 
 async def _document(archive: _Pieces, through: int, chosen: Format) -> _Pieces:
     """Made from the caller's own archive, so it can hold nothing that the archive does not."""
-    with tempfile.TemporaryFile() as spool:
+    with spooled() as spool:
         async for lines, done in archive:
             spool.write(lines)
             yield b"", done // 2
