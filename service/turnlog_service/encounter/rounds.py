@@ -31,26 +31,29 @@ def _next_round(table: Table) -> None:
 def _seat_latecomers(table: Table, latecomers: list[Combatant]) -> None:
     """Places those whose rolls are made."""
     system, fight = table.system, table.fight
-    calls = system.rolls_due(fight, latecomers)
-    rolling = {i for call in calls if call.key not in fight.rolls for i in call.combatant_ids}
+    rolling: set[str] = set()
+    for call in system.rolls_due(fight, latecomers):
+        if call.key not in fight.rolls:
+            rolling.update(call.combatant_ids, call.rival_ids)
     if ready := [who for who in latecomers if who.id not in rolling]:
         order.change(table, system.placings(fight, ready), seated_ids=[who.id for who in ready])
 
 
 def _step(table: Table) -> None:
     """Does the next thing that needs nobody's answer, if there is one."""
-    system, fight = table.system, table.fight
+    system, fight, count = table.system, table.fight, len(table.events)
     if fight.phase == PHASE_INITIATIVE and awaited.undeclared(system, fight):
         return
     if fight.unseated and (latecomers := awaited.latecomers(system, fight)):
         _seat_latecomers(table, latecomers)
-    if fight.settings.auto_roll:
-        answers.roll_all(table, lambda call: True)
-    if table.fight is not fight or fight.active:
-        return
-    if fight.phase == PHASE_TURNS:
+    if len(table.events) == count and fight.phase == PHASE_TURNS and not fight.active:
         system.between_turns(table)
-    if table.fight is not fight or any(not ask.optional for ask in awaited.system_asks(system, fight)):
+    # Only once the system has had its say: that may do away with a roll which seemed due.
+    if len(table.events) == count and fight.settings.auto_roll:
+        answers.roll_all(table, lambda call: True)
+    if len(table.events) != count or fight.active:
+        return
+    if any(not ask.optional for ask in awaited.system_asks(system, fight)):
         return
     if slot := next(fight.slots_ahead(), None):
         turns.begin(table, slot)

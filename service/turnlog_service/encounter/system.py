@@ -39,6 +39,8 @@ class RollCall(Struct, frozen=True):
     optional: bool = False
     # Runs once the roll is made.
     then: Callable[[Table, int], None] | None = None
+    # Other latecomers who cannot be placed until it is made, as in a roll-off.
+    rival_ids: tuple[str, ...] = ()
 
 
 class Question(Struct, frozen=True):

@@ -54,18 +54,14 @@ def _end_delay(combatant_id: str, for_good: bool, table: Table, option_id: str) 
         step_in(table, combatant_id, for_good)
 
 
-def offer_delay(fight: Fight, combatant_id: str, word: str = "delay") -> Question:
-    """For an actor of the active turn."""
-    text, options = f"{fight.combatants[combatant_id].name}: {word} this turn?", _delay_option(word)
-    answer = partial(_delay, combatant_id)
-    return Question(f"delay:{combatant_id}", text, (combatant_id,), options, answer, optional=True)
-
-
 def offers_to_delay(fight: Fight, word: str = "delay") -> Iterator[Question]:
     """One for each actor of the active turn who has done nothing in it yet. `word` is the game's own."""
     if turn := fight.active:
         barred = {*turn.begun_ids, *turn.extra_ids, *turn.unable_ids}
-        yield from (offer_delay(fight, key, word) for key in turn.waiting_ids if key not in barred)
+        for key in turn.waiting_ids:
+            if key not in barred:
+                text, answer = f"{fight.combatants[key].name}: {word} this turn?", partial(_delay, key)
+                yield Question(f"delay:{key}", text, (key,), _delay_option(word), answer, optional=True)
 
 
 def offers_to_step_in(fight: Fight, *, for_good: bool = False, last_call: bool = False) -> Iterator[Question]:

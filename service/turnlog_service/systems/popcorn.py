@@ -13,7 +13,7 @@ from turnlog_service.systems.picking import between_picks, line_up, pick, yet_to
 
 
 def _next(table: Table, combatant_id: str) -> None:
-    line_up(table, combatant_id, f"round {table.fight.round}", "named to go next")
+    line_up(table, combatant_id, f"{table.fight.combatants[combatant_id].side} turn", "named to go next")
 
 
 def _rolled(candidates: Sequence[Combatant], table: Table, face: int) -> None:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Slot, by_rank
 from turnlog_service.encounter.system import Placing, RollCall
@@ -93,7 +94,9 @@ def roll_off(fight: Fight, contenders: Sequence[Team], ranks: Mapping[str, Rank]
             key = f"roll-off {attempt}"
             totals = {team.key: team.total(fight, key) for team in rivals}
             if None in totals.values():
-                result.due.extend(team.call(key, "1d20", "a tie-break") for team in rivals)
+                ids = tuple([member.id for team in rivals for member in team.members])
+                calls = (team.call(key, "1d20", "a tie-break") for team in rivals)
+                result.due.extend(replace(call, rival_ids=ids) for call in calls)
                 continue
             for team in rivals:
                 total = totals[team.key] or 0

@@ -34,6 +34,8 @@ def _load(entry: EntryPoint) -> System:
     system = entry.load()()
     if not isinstance(system, System) or system.id != entry.name:
         raise TypeError(f"{entry.value} must be a System whose id is {entry.name!r}")
+    if entry.name != entry.name.lower():
+        raise ValueError("a system's id must be in lower case")
     describe(system)
     return system
 
@@ -42,11 +44,18 @@ def _load(entry: EntryPoint) -> System:
 def installed() -> Mapping[str, System]:
     """By id. A broken plug-in is reported and left out."""
     systems = {}
-    for entry in sorted(entry_points(group="turnlog.systems"), key=lambda entry: entry.name):
+    # Built-in systems come first, so that no plug-in can take over their encounters.
+    entries = sorted(
+        entry_points(group="turnlog.systems"),
+        key=lambda entry: (entry.name, not entry.value.startswith(f"{__package__}.")),
+    )
+    for entry in entries:
         try:
+            if entry.name in systems:
+                raise ValueError("that id is taken")
             systems[entry.name] = _load(entry)
-        except Exception as error:
-            _log.warning("The system %r is left out, because its plug-in is broken: %r", entry.name, error)
+        except (Exception, SystemExit) as error:
+            _log.warning("The plug-in %s for the system %r is left out: %r", entry.value, entry.name, error)
     return systems
 
 

@@ -42,7 +42,7 @@ def _phases(fight: Fight, who: Combatant) -> tuple[str, ...]:
         return ()
     if who.id in fight.castings:
         return ("spells",)
-    if made and made.action == pb.SIDE_INTENT_RETREAT:
+    if fight.unable(who) or (made and made.action == pb.SIDE_INTENT_RETREAT):
         return ("movement",)
     return (
         ("movement", SLOW) if typed(SideTraits, who.traits).slow_weapon else ("movement", "missiles", "melee")
