@@ -1,23 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without Node, the tests that need it skip.
+NODE_MODULES := $(if $(shell command -v npm),clients/node_modules/.stamp)
 
-.PHONY: run test lint generate
+.PHONY: run test lint generate bench bench-wide soak
 
 run: .venv/run.stamp
 	$(BIN)/turnlog serve
 
-test: .venv/dev.stamp
-	$(BIN)/pytest -n auto
+test: .venv/dev.stamp $(NODE_MODULES)
+	$(BIN)/pytest -n auto --dist loadfile
 
-lint: .venv/dev.stamp
+lint: .venv/dev.stamp clients/node_modules/.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	cd clients && npm run lint
 
-generate: .venv/dev.stamp
+generate: .venv/dev.stamp clients/node_modules/.stamp
 	$(BIN)/python proto/generate.py
+	$(BIN)/python proto/reference.py
+	cd clients && npm run generate && npm run build
+
+bench: .venv/bench.stamp build/peers/node_modules
+	$(BIN)/python -m tests.benchmarks
+
+bench-wide: .venv/bench.stamp clients/node_modules/.stamp
+	mkdir -p build
+	cd clients && npm run build --workspace typescript
+	$(BIN)/python -m tests.benchmarks.wide
+
+soak: .venv/dev.stamp
+	$(BIN)/python -m tests.faults.soak
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -26,6 +42,14 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev.stamp: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+.venv/%.stamp: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
+
+clients/node_modules/.stamp: $(wildcard clients/package.json clients/*/package.json)
+	cd clients && npm install --no-audit --no-fund
+	touch $@
+
+build/peers/node_modules:
+	mkdir -p build/peers
+	npm install --prefix build/peers --no-audit --no-fund --no-package-lock boardgame.io@0.50.2
