@@ -87,6 +87,7 @@ MISTAKES = {
     "show --at -1": "--at",
     "show -e 0123456789abcdef": "turnlog list",
     "show --server 'http://x y'": "HOST:PORT",
+    "show --server 127.0.0.1:99999": "HOST:PORT",
     "show --token wrong": "token",
     "show --token é": "token",
     "show --tls-ca /no/such.pem": "such.pem",

@@ -1,5 +1,6 @@
 """The `turnlog` command."""
 
+import errno
 import io
 import os
 import signal
@@ -89,10 +90,11 @@ def main() -> None:
         sys.exit(f"turnlog: {plain(refusal.message)}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except BrokenPipeError:
-        # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except OSError as error:
+        if error.errno in (errno.EPIPE, errno.ENOSPC):
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EPIPE:
+            sys.exit(1)
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"turnlog: {plain(place)}{error.strerror or error}.")

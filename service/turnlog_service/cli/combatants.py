@@ -11,8 +11,8 @@ from turnlog.v1 import combatant_pb2 as pb
 from turnlog_service.cli import names, render, sheets
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight
-from turnlog_service.cli.options import Picks, Roster, Several, spread
-from turnlog_service.cli.sheets import LARGEST, SheetOptions
+from turnlog_service.cli.options import Picks, Roster, Several, number, spread
+from turnlog_service.cli.sheets import SheetOptions
 from turnlog_service.cli.terminal import draw, say
 from turnlog_service.refusal import invalid
 
@@ -48,10 +48,7 @@ def add(
     roster: Roster = None,
     pick: Picks = None,
     roll_hp: Annotated[bool, typer.Option("--roll-hp", help="Roll the roster's hit dice.")] = False,
-    initiative: Annotated[
-        int | None,
-        typer.Option("--rolled", min=-LARGEST, max=LARGEST, metavar="N", help="An initiative total."),
-    ] = None,
+    initiative: Annotated[int | None, number("--rolled", "An initiative total.", lowest=None)] = None,
     hidden: Annotated[bool, typer.Option("--hidden", help="Keep them from the players.")] = False,
     until_first_turn: Ambush = False,
 ) -> None:

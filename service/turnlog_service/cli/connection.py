@@ -84,7 +84,7 @@ class Connection:
             self._server or self._linked or (joined and joined.server) or self.from_folder("grpc-address")
         )
         found = _ADDRESS.fullmatch(address or "127.0.0.1")
-        if not found:
+        if not found or (found[2] and int(found[2][1:]) > 65535):
             message = (
                 f"{quoted(address)} is no address. Give --server as HOST:PORT, such as 127.0.0.1:{GRPC_PORT}."
             )

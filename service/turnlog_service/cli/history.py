@@ -13,8 +13,7 @@ from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.cli import names, render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight
-from turnlog_service.cli.options import AsJson
-from turnlog_service.cli.sheets import LARGEST
+from turnlog_service.cli.options import AsJson, number
 from turnlog_service.cli.terminal import console, say
 from turnlog_service.refusal import invalid
 
@@ -30,12 +29,8 @@ _KINDS = [field.name for field in Event.DESCRIPTOR.oneofs_by_name["kind"].fields
 @connected
 def show(
     connection: Connection,
-    at: Annotated[
-        int | None, typer.Option(min=0, max=LARGEST, metavar="REVISION", help="Just after it.")
-    ] = None,
-    round: Annotated[
-        int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="As its turns began.")
-    ] = None,
+    at: Annotated[int | None, number("--at", "Just after it.", metavar="REVISION")] = None,
+    round: Annotated[int | None, number("--round", "As its turns began.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the order, the combatants and what is awaited: now, or in the past."""
@@ -104,13 +99,11 @@ def _combatant_ever(fight: Fight, typed: str) -> str:
 @connected
 def log(
     connection: Connection,
-    round: Annotated[
-        int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="0 is the set-up.")
-    ] = None,
+    round: Annotated[int | None, number("--round", "0 is the set-up.")] = None,
     combatant: Annotated[str, typer.Option("--combatant", "--who", help="Events that name them.")] = "",
     sender: Annotated[str, typer.Option(help="Events from the participant with this whole name.")] = "",
     kind: Annotated[list[str] | None, typer.Option(help="Such as rolled or damaged.")] = None,
-    after: Annotated[int, typer.Option(min=0, max=LARGEST, metavar="REVISION", help="Start after it.")] = 0,
+    after: Annotated[int, number("--after", "Start after it.", metavar="REVISION")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Print the history: revision, time, sender and what happened."""

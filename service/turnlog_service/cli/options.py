@@ -26,6 +26,21 @@ Picks = Annotated[
 ]
 
 
+def number(flag: str, help: str, *, lowest: int | None = 0, metavar: str = "N") -> Any:
+    """A whole number that the messages can carry. The server has the real limits."""
+
+    def parse(given: str | int) -> int:
+        text = str(given)
+        if not re.fullmatch("[+-]?[0-9]{1,9}", text) or (lowest is not None and int(text) < lowest):
+            wanted = "" if lowest is None else f" from {lowest} on"
+            raise typer.BadParameter(
+                f"{quoted(text)} does not fit. Give a whole number{wanted}, of up to 9 digits."
+            )
+        return int(text)
+
+    return typer.Option(flag, help=help, parser=parse, metavar=metavar, show_default=False)
+
+
 def faces_in(text: str) -> list[int]:
     faces = text.replace(",", " ").split()
     if not all(re.fullmatch("[+-]?[0-9]{1,7}", face) for face in faces) or (text and not faces):

@@ -3,28 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.system_pb2 import Form
 from turnlog_service.cli import forms
+from turnlog_service.cli.options import number
 from turnlog_service.refusal import invalid, quoted
 
-# What the messages can carry. The server has the real limits.
-LARGEST = 2**31 - 1
-
 _TYPES = "Damage types, with commas between."
-
-
-def _number(flag: str, help: str, lowest: int = -LARGEST) -> Any:
-    def parse(text: str) -> int:
-        if not re.fullmatch("[+-]?[0-9]{1,9}", text) or int(text) < lowest:
-            raise typer.BadParameter(f"{quoted(text)} does not fit. Give a whole number, such as 12.")
-        return int(text)
-
-    return typer.Option(flag, help=help, parser=parse, metavar="N")
 
 
 @dataclass
@@ -35,11 +24,13 @@ class SheetOptions:
     side: Annotated[str | None, typer.Option(help="By default the party for a --pc, else Foes.")] = None
     group: Annotated[str | None, typer.Option(help="A group shares one initiative roll.")] = None
     max_hp: Annotated[str | None, typer.Option("--hp", help="Full hit points: 22, or dice to roll.")] = None
-    armor_class: Annotated[int | None, _number("--ac", "Armor class.")] = None
-    initiative_bonus: Annotated[int | None, _number("--init-bonus", "The whole initiative modifier.")] = None
-    dexterity: Annotated[int | None, _number("--dex", "The Dexterity score.", 0)] = None
+    armor_class: Annotated[int | None, number("--ac", "Armor class.", lowest=None)] = None
+    initiative_bonus: Annotated[
+        int | None, number("--init-bonus", "The whole initiative modifier.", lowest=None)
+    ] = None
+    dexterity: Annotated[int | None, number("--dex", "The Dexterity score.")] = None
     concentration_bonus: Annotated[
-        int | None, _number("--con-save", "The bonus to concentration checks.")
+        int | None, number("--con-save", "The bonus to concentration checks.", lowest=None)
     ] = None
     resistances: Annotated[list[str] | None, typer.Option("--resist", help=_TYPES)] = None
     immunities: Annotated[list[str] | None, typer.Option("--immune", help=_TYPES)] = None

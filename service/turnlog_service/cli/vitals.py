@@ -9,8 +9,7 @@ from turnlog.v1 import effect_pb2
 from turnlog_service.cli import names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight, dice
-from turnlog_service.cli.options import By, Faces, Secret, Several
-from turnlog_service.cli.sheets import LARGEST
+from turnlog_service.cli.options import By, Faces, Secret, Several, number
 from turnlog_service.refusal import invalid
 
 app = typer.Typer()
@@ -69,10 +68,8 @@ def heal(
 def vitals(
     connection: Connection,
     who: Several,
-    hp: Annotated[
-        int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="Present hit points.")
-    ] = None,
-    temp: Annotated[int | None, typer.Option(min=0, max=LARGEST, metavar="N", help="Temporary ones.")] = None,
+    hp: Annotated[int | None, number("--hp", "Present hit points.")] = None,
+    temp: Annotated[int | None, number("--temp", "Temporary ones.")] = None,
     defeated: Annotated[bool | None, typer.Option("--defeated/--standing", help="Out of the fight.")] = None,
 ) -> None:
     """Correct hit points directly, or mark combatants as defeated."""
@@ -89,7 +86,7 @@ def effect(
     name: Annotated[str, typer.Argument(help="Such as Poisoned.", show_default=False)],
     who: Several,
     by: By = "",
-    rounds: Annotated[int | None, typer.Option(min=1, max=LARGEST, metavar="N", help="Whole rounds.")] = None,
+    rounds: Annotated[int | None, number("--rounds", "Whole rounds.", lowest=1)] = None,
     until_start: Annotated[str, typer.Option(metavar="WHO", help="Until their turn next starts.")] = "",
     until_end: Annotated[
         str, typer.Option(metavar="WHO", help="Until their turn next ends, even this one.")
