@@ -97,7 +97,10 @@ async def test_a_sqlite_store_moves_whole_and_only_once(store, opened, place, tm
     with pytest.raises(Refusal, match="Another turnlog"):
         to_postgres(old.path, place)
     await old.close()
-    assert to_postgres(old.path, place) == (2, 0)
+    backup = tmp_path / "backup"
+    backup.write_bytes(old.path.read_bytes())
+    assert to_postgres(backup, place) == (2, 0)
+    assert backup.read_bytes() == old.path.read_bytes()
     assert await contents(store) == expected
     await append(store, 601)
     assert to_postgres(old.path, place) == (0, 2)

@@ -3,9 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
+import grpc
 import pytest
 
-from tests.transport.wire import NOTE, Failed
+from tests.transport.wire import NOTE, SERVICE, Failed
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
 
 
@@ -185,3 +186,23 @@ def test_encounters_come_in_pages(api):
 def test_a_roster_of_many_megabytes_reaches_its_reader(api):
     with pytest.raises(Failed, match=r"LIMIT_EXCEEDED.*32 MiB"):
         api.call("ReadRoster", data=bytes(32 * 2**20 + 1))
+
+
+@pytest.mark.parametrize(
+    ("commands", "limit"),
+    [([{}] * 200_000, "1,000|100,000"), ([{"add_note": {"text": "x" * 9 * 2**20}}], "6,291,456|8388608")],
+    ids=["too many", "too long"],
+)
+def test_an_outsize_request_is_refused_by_name_of_its_limit(api, commands, limit):
+    table = api.create()
+    with pytest.raises(Failed, match=limit):
+        table.submit(*commands)
+    assert table.view().revision == 1
+
+
+@pytest.mark.parametrize("method", ["Submit", "WatchEvents", "SubmitStream"])
+def test_bytes_that_are_no_request_are_refused(owner, method):
+    stub = owner.channel.stream_stream(f"/{SERVICE.full_name}/{method}")
+    with pytest.raises(grpc.RpcError, match=f"no {method}Request") as refused:
+        next(stub(iter([b"\xff\xff"]), metadata=[("authorization", f"Bearer {owner.token}")]))
+    assert refused.value.code() == grpc.StatusCode.INVALID_ARGUMENT

@@ -46,6 +46,13 @@ def test_an_oversized_body_is_refused(server):
     assert json.loads(post(server, "ListSystems", "{}" + " " * 10_000).text)["code"] == "resource_exhausted"
 
 
+def test_a_guest_may_send_less_json_than_the_game_master(server):
+    table = Api(server).create()
+    body = json.dumps({"encounterId": table.id, "kinds": ["rolled"] * 10_001})
+    assert post(server, "ListEvents", body).status == 200
+    assert "10,000 commas" in post(server, "ListEvents", body, table.invite("SPECTATOR").token).text
+
+
 @pytest.mark.parametrize("method", ["Sumbit", "SubmitStream"])
 def test_a_method_that_the_port_lacks_is_unimplemented(server, method):
     assert json.loads(post(server, method, "{}").text)["code"] == "unimplemented"

@@ -1,7 +1,7 @@
 """Copies a whole store between SQLite and PostgreSQL. These functions block."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import apsw
 import psycopg
 
 from turnlog_service.log.postgres_schema import cause, connection_string, prepare
-from turnlog_service.log.sqlite_schema import LIVE, lock, open_writer
+from turnlog_service.log.sqlite_schema import LIVE, lock, open_reader, open_writer
 from turnlog_service.log.store import EncounterRow, ParticipantRow, RevisionRow
 from turnlog_service.refusal import not_now
 
@@ -72,8 +72,10 @@ def _copy(source: apsw.Connection, target: psycopg.Connection[Any], encounter_id
 
 def to_postgres(path: Path, url: str) -> tuple[int, int]:
     """All or nothing. Gives how many encounters it moved, and how many were there already."""
+    # A server would go on writing to the old store. A backup has no lock, and may be on a read-only disk.
+    unserved = lock(path) if Path(f"{path}.lock").exists() else nullcontext()
     try:
-        with lock(path), closing(open_writer(path)) as source, prepared(url) as target, target.transaction():
+        with unserved, closing(open_reader(path)) as source, prepared(url) as target, target.transaction():
             ids = [str(row[0]) for row in source.execute(f"SELECT id FROM encounters WHERE stage = {LIVE}")]
             new = [encounter_id for encounter_id in ids if not _is_there(source, target, encounter_id)]
             for encounter_id in new:

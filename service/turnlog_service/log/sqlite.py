@@ -18,6 +18,7 @@ from turnlog_service.log.sqlite_schema import (
     LIVE,
     SCHEMA_VERSION,
     lock,
+    open_reader,
     open_writer,
 )
 from turnlog_service.log.sqlite_writer import Waiter, Writer
@@ -65,7 +66,7 @@ class SqliteStore(Store):
             stack.enter_context(lock(path))
             try:
                 self._writer = Writer(open_writer(path))
-                self._reader = stack.enter_context(closing(self._open_reader()))
+                self._reader = stack.enter_context(closing(open_reader(path)))
                 unfinished = self._reader.execute(
                     f"SELECT id FROM encounters WHERE stage != {LIVE}"
                 ).fetchall()
@@ -77,9 +78,6 @@ class SqliteStore(Store):
         self._long_writes: dict[str, asyncio.Task[None]] = {}
         for (encounter_id,) in unfinished:
             self._sweep_later(str(encounter_id))
-
-    def _open_reader(self) -> apsw.Connection:
-        return apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READONLY)
 
     def _execute(self, sql: str, *values: Any) -> Waiter:
         return self._writer.run(lambda connection: connection.execute(sql, values))
@@ -226,7 +224,7 @@ class SqliteStore(Store):
     async def back_up(self, path: Path) -> None:
         def copy() -> None:
             path.touch(mode=0o600)
-            with closing(self._open_reader()) as connection:
+            with closing(open_reader(self.path)) as connection:
                 connection.execute("VACUUM INTO ?", [str(path)])
 
         await asyncio.to_thread(copy)

@@ -90,16 +90,27 @@ def lock(path: Path) -> Iterator[None]:
         yield
 
 
+def _check(connection: apsw.Connection, path: Path) -> None:
+    if connection.pragma("application_id") != _APPLICATION_ID:
+        raise not_now("FOREIGN_DATABASE", f"{path} is not a turnlog database. Choose another data folder.")
+    if connection.pragma("user_version") > SCHEMA_VERSION:
+        raise not_now("NEWER_SCHEMA", f"{path} was written by a newer turnlog. Upgrade turnlog to open it.")
+
+
+def open_reader(path: Path) -> apsw.Connection:
+    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
+    _check(connection, path)
+    return connection
+
+
 def open_writer(path: Path) -> apsw.Connection:
     # The file holds seeds and secrets. SQLite gives its journal the same mode.
     path.touch(mode=0o600)
     connection = apsw.Connection(str(path))
     connection.set_busy_timeout(2000)
     empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
-    if not empty and connection.pragma("application_id") != _APPLICATION_ID:
-        raise not_now("FOREIGN_DATABASE", f"{path} is not a turnlog database. Choose another data folder.")
-    if connection.pragma("user_version") > SCHEMA_VERSION:
-        raise not_now("NEWER_SCHEMA", f"{path} was written by a newer turnlog. Upgrade turnlog to open it.")
+    if not empty:
+        _check(connection, path)
     connection.pragma("journal_mode", "wal")
     connection.pragma("synchronous", "full")
     connection.pragma("fullfsync", sys.platform == "darwin")

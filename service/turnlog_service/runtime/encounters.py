@@ -9,6 +9,7 @@ from turnlog.v1.event_pb2 import EncounterCreated, Event
 from turnlog.v1.log_pb2 import LoggedEvent, Revision
 from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.decide import create
+from turnlog_service.encounter.limits import MAX_COMMANDS
 from turnlog_service.encounter.state import Encounter
 from turnlog_service.encounter.table import Table
 from turnlog_service.log import chain
@@ -137,8 +138,9 @@ class EncounterCalls:
         room = await self._node.room(grant, request.encounter_id)
         grant.count_write()
         caller = grant.caller
+        # One command too many is enough for the refusal.
         committed = await room.submit(
-            caller, RequestId(caller, request.request_id, request), request.commands[:]
+            caller, RequestId(caller, request.request_id, request), request.commands[: MAX_COMMANDS + 1]
         )
         after = committed.after
         response = pb.SubmitResponse(

@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["EncounterService"]
 # A roster file of 32 MiB has to fit.
 MAX_REQUEST_BYTES = 33 * 2**20
-_REQUEST_BYTES = {"ReadRoster": MAX_REQUEST_BYTES, "ListSystems": 2**12}
+_REQUEST_BYTES = {"ReadRoster": MAX_REQUEST_BYTES, "ImportEncounter": MAX_REQUEST_BYTES, "ListSystems": 2**12}
 _USUAL_REQUEST_BYTES = 6 * 2**20
 _NEEDS_NO_TOKEN = {"ListSystems"}
 _HANDLER_TYPES = (

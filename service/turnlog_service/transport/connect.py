@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from contextvars import ContextVar
 from typing import Any
 
 from connectrpc.code import Code
@@ -19,6 +20,9 @@ from turnlog_service.transport.metrics import CALLS
 
 _Context = RequestContext[Any, Any]
 _STRICT_JSON = google_protobuf_json_codec(ignore_unknown_fields=False)
+# Reading JSON takes microseconds for each value, during which every table waits.
+_GAME_MASTER_COMMAS, _GUEST_COMMAS = 100_000, 10_000
+_max_commas = ContextVar("max_commas", default=_GUEST_COMMAS)
 
 
 class _Binary:
@@ -33,13 +37,16 @@ class _Binary:
 
 
 class _Json:
-    decode = _STRICT_JSON.decode
-
     def __init__(self, response_type: type[Message]) -> None:
         self._parse = response_type.FromString
 
     def name(self) -> str:
         return "json"
+
+    def decode(self, data: bytes | bytearray, message_class: type[Message]) -> Any:
+        if data.count(b",") > (limit := _max_commas.get()):
+            raise ValueError(f"A JSON request may hold at most {limit:,} commas. Send less, or binary.")
+        return _STRICT_JSON.decode(data, message_class)
 
     def encode(self, message: Message | bytes) -> bytes:
         return _STRICT_JSON.encode(self._parse(message) if isinstance(message, bytes) else message)
@@ -91,7 +98,8 @@ class ConnectMethod(ConnectASGIApplication[None]):
         """Runs before the body is read, so that a stranger's is never parsed."""
         CALLS[self._call.method.name] += 1
         try:
-            await self._grant(ctx)
+            game_master = (await self._grant(ctx)).caller.game_master
+            _max_commas.set(_GAME_MASTER_COMMAS if game_master else _GUEST_COMMAS)
         except Exception as error:
             raise _connect_error(self._call, error) from None
 

@@ -1,15 +1,17 @@
 """The native gRPC port, with health and reflection."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from typing import Any, NoReturn
 
 import grpc
+from google.protobuf.message import DecodeError, Message
 from google.rpc import status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
+from turnlog_service.refusal import invalid, over_limit
 from turnlog_service.transport.calls import (
     MAX_REQUEST_BYTES,
     SERVICE,
@@ -53,16 +55,31 @@ def _authorization(context: _Context) -> str:
     return ""
 
 
+def _parser(call: Call) -> Callable[[bytes], Message]:
+    limit, parse = call.max_request_bytes, call.request_type.FromString
+
+    def parsed(data: bytes) -> Message:
+        if len(data) > limit:
+            raise over_limit(f"A {call.method.name} request may have at most {limit:,} bytes. Send less.")
+        try:
+            return parse(data)
+        except DecodeError:
+            message = f"The request is no {call.method.input_type.name}. Check the client's generated code."
+            raise invalid("BAD_MESSAGE", message) from None
+
+    return parsed
+
+
 def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
     name, handler, authenticate = call.method.name, call.handler, call.authenticate
-    takes_stream = call.method.client_streaming
+    takes_stream, parse = call.method.client_streaming, _parser(call)
 
     async def unary(request: Any, context: _Context) -> Any:
         CALLS[name] += 1
         try:
             grant = await authenticate(_authorization(context))
             if not takes_stream:
-                return await handler(request, grant)
+                return await handler(parse(request), grant)
             async with call.incoming(grant):
                 return await handler(request, grant)
         except Exception as error:
@@ -72,6 +89,7 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
         CALLS[name] += 1
         try:
             grant = await authenticate(_authorization(context))
+            request = request if takes_stream else parse(request)
             async with call.incoming(grant), aclosing(handler(request, grant)) as responses:
                 async for response in responses:
                     try:
@@ -87,7 +105,8 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
     )
     made: grpc.RpcMethodHandler[Any, Any] = getattr(grpc, f"{takes}_{gives}_rpc_method_handler")(
         streaming if call.method.server_streaming else unary,
-        request_deserializer=call.request_type.FromString,
+        # Left to the handlers where it can be, so that a stranger's request is never parsed.
+        request_deserializer=parse if takes_stream else None,
         response_serializer=serialized
         if call.method.server_streaming
         else call.response_type.SerializeToString,

@@ -88,7 +88,7 @@ class HttpPort:
                 access_log=False,
                 server_header=False,
                 timeout_keep_alive=75,
-                timeout_graceful_shutdown=1,
+                timeout_graceful_shutdown=3,
                 ssl_certfile=config.tls_cert,
                 ssl_keyfile=config.tls_key,
             )
@@ -110,4 +110,8 @@ class HttpPort:
 
     async def stop(self) -> None:
         self._server.should_exit = True
+        await asyncio.wait([self._serving], timeout=1)
+        # Those left have stopped reading, so their last message will never go out.
+        for connection in list(self._server.server_state.connections):
+            connection.transport.abort()
         await self._serving

@@ -14,6 +14,7 @@ from turnlog_service.refusal import not_now
 from turnlog_service.runtime.access import checked_token, owner_token
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.pulse import POLL_SECONDS
+from turnlog_service.systems import registry
 from turnlog_service.transport.calls import calls
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.grpc_port import GrpcPort
@@ -70,6 +71,8 @@ async def serving(config: Config) -> AsyncIterator[Running]:
                 f"Cannot use the data folder {config.data}: {error.strerror}. Choose another with --data."
             )
             raise not_now("BAD_FOLDER", message) from None
+        # A broken plug-in is reported now, and no request waits for the imports.
+        registry.installed()
         node = Node(store, token, config.heartbeat_seconds, config.idle_seconds)
         stack.push_async_callback(node.close)
         handlers = calls(node)
