@@ -97,3 +97,17 @@ def test_work_grows_in_step_with_the_number_of_combatants(system_id):
     battle(system_id, 10)
     small, large = (calls_made(lambda size=size: battle(system_id, size)) for size in (100, 400))
     assert large < 6 * small
+
+
+def test_a_run_of_commands_does_not_cost_a_pass_over_the_fight_each(system_id):
+    def work(size):
+        play = Play(system_id)
+        play.do("add_combatants", **entry(size, max_hp=9))
+        play.do("start_fight")
+        hits = [
+            Command(damage={"target_ids": [key], "amount": {"expression": "1"}})
+            for key in play.fight.combatants
+        ]
+        return calls_made(lambda: play.submit(hits))
+
+    assert work(400) < 6 * work(100)

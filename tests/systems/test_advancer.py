@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import combinations_with_replacement, product
 
 import pytest
 from google.protobuf.struct_pb2 import Struct
@@ -147,7 +147,7 @@ def test_every_one_against_one_pairing_has_the_texts_verdict():
         form.update(action)
         forms.append((action, Declaration(pack(form), "")))
     compared = 0
-    for high, low in ((high, low) for high in range(1, 7) for low in range(1, high + 1)):
+    for low, high in combinations_with_replacement(range(1, 7), 2):
         play = round_of((high, low), {"W": SWORD}, {"L": SWORD})
         for (winner, first), (loser, second) in product(forms, repeat=2):
             fight = replace(play.fight, declarations={"W": first, "L": second})

@@ -108,14 +108,32 @@ _HANDLERS: Mapping[str, _Handler] = {
     "set_vitals": vitals.set_vitals,
     "rotate_seed": _rotate_seed,
 }
+# These name no turn or prompt. A run of them moves the fight on once, since each look costs a pass over it.
+_UNPROMPTED = frozenset(
+    (
+        "add_combatants",
+        "edit_combatant",
+        "declare",
+        "roll_dice",
+        "damage",
+        "heal",
+        "set_vitals",
+        "apply_effect",
+        "remove_effect",
+        "add_note",
+        "add_entropy",
+    )
+)
 
 
 def _carry_out(table: Table, commands: Sequence[cmd.Command]) -> None:
     if len(commands) > limits.MAX_COMMANDS:
         raise over_limit(f"A request may hold at most {limits.MAX_COMMANDS:,} commands. Split it.")
-    game_master = table.caller.game_master
+    game_master, behind = table.caller.game_master, False
     for command in commands:
         kind = command.WhichOneof("kind")
+        if behind and kind not in _UNPROMPTED:
+            rounds.advance(table)
         if kind is None:
             raise invalid(
                 "MISSING_FIELD", "A command is empty, or newer than this server. Set one of its kinds."
@@ -132,6 +150,9 @@ def _carry_out(table: Table, commands: Sequence[cmd.Command]) -> None:
         if table.fight.phase == PHASE_ENDED and kind != "add_note":
             raise not_now("FIGHT_ENDED", "The fight has ended. Undo that, or start a new encounter.")
         _HANDLERS[kind](table, getattr(command, kind))
+        if not (behind := kind in _UNPROMPTED):
+            rounds.advance(table)
+    if behind:
         rounds.advance(table)
 
 
