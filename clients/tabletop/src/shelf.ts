@@ -1,0 +1,29 @@
+import type { Link } from "./tabletop.js";
+
+/** Values that stay in this browser. A tabletop's own storage is sent to every player, so secrets go here. */
+export class Shelf {
+  private readonly prefix: string;
+
+  constructor(private readonly path: string[]) {
+    this.prefix = `turnlog ${path.map(encodeURIComponent).join(" ")} `;
+  }
+
+  /** The address is part of the key, so a token is never sent to another server when a link changes. */
+  of(link: Link): Shelf {
+    return new Shelf([...this.path, link.url, link.encounterId]);
+  }
+
+  get<T>(key: string): T | undefined {
+    const text = localStorage.getItem(this.prefix + key);
+    return text === null ? undefined : (JSON.parse(text) as T);
+  }
+
+  set(key: string, value: unknown): void {
+    localStorage.setItem(this.prefix + key, JSON.stringify(value));
+  }
+
+  clear(): void {
+    for (const key of Object.keys(localStorage))
+      if (key.startsWith(this.prefix)) localStorage.removeItem(key);
+  }
+}
