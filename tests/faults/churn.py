@@ -32,7 +32,7 @@ async def _over_grpc(node, table):
 
 
 async def _over_http(node, table):
-    reader, writer = await asyncio.open_connection("127.0.0.1", node.server.url.rpartition(":")[2])
+    reader, writer = await asyncio.open_connection(*node.http_address.split(":"))
     message = json.dumps({"encounterId": table.id}).encode()
     writer.write(
         b"POST /turnlog.v1.EncounterService/WatchEvents HTTP/1.1\r\nHost: 127.0.0.1\r\n"
@@ -44,8 +44,7 @@ async def _over_http(node, table):
 
 
 def watchers(node):
-    address = node.server.url.removeprefix("http://")
-    with closing(HTTPConnection(address)) as connection:
+    with closing(HTTPConnection(node.http_address)) as connection:
         connection.request("GET", "/metrics", headers=dict(bearer()))
         page = connection.getresponse()
         return next(float(line.split()[1]) for line in page if line.startswith(b"turnlog_watchers "))

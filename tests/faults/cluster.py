@@ -9,8 +9,8 @@ import apsw
 import grpc
 import psycopg
 
+from tests.faults import forked
 from tests.faults.proxy import Proxy
-from tests.server import Server
 from turnlog.v1.service_pb2_grpc import EncounterServiceStub
 
 OWNER = "the-owner-token-of-a-fault-run"
@@ -39,16 +39,15 @@ def channel(port):
 class Node:
     """Each start takes a new port, since another program may have taken the old one."""
 
-    def __init__(self, folder, flags, env):
-        self._setup = folder, flags, {"TURNLOG_OWNER_TOKEN": OWNER, "TURNLOG_LOG_LEVEL": "warning", **env}
+    def __init__(self, arguments, bug):
+        self._setup = arguments, OWNER, bug
         self.proxy = Proxy(None)
         self.up = asyncio.Event()
 
     async def start(self):
-        folder, flags, env = self._setup
-        self.server = await asyncio.to_thread(Server(folder, *flags, env=env).start)
-        self.pid = self.server.process.pid
-        self.port = self.proxy.target = int(self.server.address.rpartition(":")[2])
+        self._process, announced = await asyncio.to_thread(forked.serve, *self._setup)
+        self.pid, self.http_address = self._process.pid, announced["HTTP"].removeprefix("http://")
+        self.port = self.proxy.target = int(announced["gRPC"].rpartition(":")[2])
         self._channels = channel(self.port), channel(self.proxy.port)
         self.stub, self.proxied = map(EncounterServiceStub, self._channels)
         self.up.set()
@@ -57,7 +56,8 @@ class Node:
         if self.up.is_set():
             self.up.clear()
             self.proxy.target = None
-            self.server.kill()
+            self._process.kill()
+            self._process.join()
             # Calls under way should meet the broken connection, not a closed channel.
             await asyncio.gather(*(one.close(grace=0.2) for one in self._channels))
 
@@ -116,7 +116,7 @@ class Cluster:
 
 
 @asynccontextmanager
-async def running(folder, postgres=None, env=None):
+async def running(folder, postgres=None, bug=""):
     """One node on SQLite, or three on PostgreSQL, of which the first reaches it through a proxy."""
     cluster = Cluster(folder, postgres)
     async with AsyncExitStack() as ending:
@@ -127,7 +127,7 @@ async def running(folder, postgres=None, env=None):
             proxied = postgres.url(cluster.url.rpartition("/")[2], cluster.database_proxy.port)
             flags = [("--database", url) for url in (proxied, cluster.url, cluster.url)]
         for number, own in enumerate(flags):
-            node = Node(folder / str(number), own, env or {})
+            node = Node(("--data", str(folder / str(number)), *own), bug)
             ending.push_async_callback((await node.proxy.start()).close)
             ending.push_async_callback(node.kill)
             cluster.nodes.append(node)

@@ -15,9 +15,9 @@ def store(request):
 def on_nodes(tmp_path):
     """Runs a coroutine function on a fresh cluster of real servers, and gives its result."""
 
-    def run(scenario, postgres=None, env=None):
+    def run(scenario, postgres=None, bug=""):
         async def main():
-            async with running(tmp_path, postgres, env) as cluster:
+            async with running(tmp_path, postgres, bug) as cluster:
                 return await scenario(cluster)
 
         return asyncio.run(main())

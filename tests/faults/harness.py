@@ -70,7 +70,7 @@ class _Faults:
     async def database_crash(self):
         await asyncio.to_thread(self._cluster.postgres.restart)
 
-    async def inflict(self, kills, commands):
+    async def inflict(self, kills, commands, report):
         """Spreads the faults over the commands, so that each meets a busy server."""
         plan = [self.kill] * kills + self.others * max(1, kills // 25)
         self._random.shuffle(plan)
@@ -80,13 +80,14 @@ class _Faults:
             if fault:
                 await fault()
                 self._tally[f"fault: {fault.__name__.replace('_', ' ')}"] += 1
+                report(self._tally)
 
     async def _progress(self, commands):
         await until(lambda: self._tally["commands acknowledged"] >= commands)
 
 
-async def run(cluster, seed, kills, commands, tables=4):
-    """Gives each table's record, and a tally of what happened."""
+async def run(cluster, seed, kills, commands, tables=4, report=lambda tally: None):
+    """Gives each table's record, and a tally of what happened. `report` gets the tally after each fault."""
     tally, done, stub = Counter(), asyncio.Event(), cluster.nodes[0].stub
     opened = [await Table.open(stub) for _ in range(tables)]
     tokens = [(await table.invite(stub, "ida"), await table.invite(stub)) for table in opened]
@@ -105,7 +106,7 @@ async def run(cluster, seed, kills, commands, tables=4):
                 group.create_task(clients.watch_events(random(), "spectator", spectator)),
                 group.create_task(clients.watch_views(random(), player)),
             ]
-        await _Faults(cluster, everyone, tally, random()).inflict(kills, commands)
+        await _Faults(cluster, everyone, tally, random()).inflict(kills, commands, report)
         done.set()
         await asyncio.wait(writers)
         for clients in everyone:

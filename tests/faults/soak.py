@@ -17,9 +17,17 @@ from tests.postgres import Postgres
 STORES = ("sqlite", "postgres")
 
 
+def _report(tally):
+    print(
+        f"{tally['fault: kill']} kills, {tally['commands acknowledged']:,} commands",
+        end="\r",
+        file=sys.stderr,
+    )
+
+
 async def _run(folder, postgres, options):
     async with running(folder, postgres) as cluster:
-        return await harness.run(cluster, options.seed, options.kills, options.commands)
+        return await harness.run(cluster, options.seed, options.kills, options.commands, report=_report)
 
 
 def _soak(store, options):

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from tests.faults import harness
@@ -27,6 +25,5 @@ def test_every_guarantee_holds_through_every_fault_on_postgresql(on_nodes):
 
 @pytest.mark.parametrize("checker", [check.__name__ for check in CHECKERS])
 def test_a_checker_finds_the_bug_planted_against_its_guarantee(on_nodes, checker):
-    planted = {"PYTHONPATH": str(Path(__file__).with_name("planted")), "PLANTED_BUG": checker}
-    records, _ = on_nodes(lambda c: harness.run(c, seed=1, kills=0, commands=400, tables=1), env=planted)
+    records, _ = on_nodes(lambda c: harness.run(c, seed=1, kills=0, commands=400, tables=1), bug=checker)
     assert checker in violations(records)

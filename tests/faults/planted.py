@@ -1,14 +1,19 @@
-"""Plants the bug named by PLANTED_BUG in a server that has this folder on its PYTHONPATH."""
+"""Bugs to plant in a server as it starts. Each is named after the checker that must find it."""
 
 import os
+import sys
 from contextlib import aclosing
+
+
+def _replace(function, faulty):
+    for name, module in list(sys.modules.items()):
+        if name.startswith("turnlog_service") and vars(module).get(function.__name__) is function:
+            setattr(module, function.__name__, faulty)
 
 
 def durable():
     """Loses the last revisions at each start, as a log that is acknowledged before it is written would."""
-    from turnlog_service.log import sqlite_schema
-
-    open_writer = sqlite_schema.open_writer
+    from turnlog_service.log.sqlite_schema import open_writer
 
     def forgetful(path):
         import apsw
@@ -22,7 +27,7 @@ def durable():
         connection.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 1)
         return connection
 
-    sqlite_schema.open_writer = forgetful
+    _replace(open_writer, forgetful)
 
 
 def exactly_once():
@@ -77,7 +82,7 @@ def tamper_evident():
     from turnlog_service.log import chain
 
     link = chain.link
-    chain.link = lambda head, revision, digests: link(chain.GENESIS, revision, digests)
+    _replace(link, lambda head, revision, digests: link(chain.GENESIS, revision, digests))
 
 
 def checkable_dice():
@@ -90,7 +95,4 @@ def checkable_dice():
         face = fair(*source)
         return lambda low, high: max(low + 1, face(low, high))
 
-    seeds.seeded_faces = loaded
-
-
-globals()[os.environ["PLANTED_BUG"]]()
+    _replace(fair, loaded)
