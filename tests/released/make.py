@@ -4,16 +4,20 @@ The folder gets a database with an unfinished fight in each installed system, an
 once it has ended. Its seeds and tokens guard nothing.
 """
 
+import inspect
 import json
 import lzma
 import tempfile
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
 from tests.audit.fights import export, fight
 from tests.server import Server
 from turnlog import Client
+from turnlog_service.audit import archive
 from turnlog_service.systems import registry
+from turnlog_service.views import narrate
 
 
 def gist(view):
@@ -27,6 +31,11 @@ def gist(view):
         "order": [" ".join(place.combatant_id for place in slot.places) for slot in view.slots],
         "hp": {who.id: who.vitals.hp for who in view.combatants},
     }
+
+
+def wording():
+    """The edition of the sentences, and a fingerprint of the code that words them."""
+    return [archive.WORDING, sha256(inspect.getsource(narrate).encode()).hexdigest()]
 
 
 def make(folder):
@@ -48,6 +57,7 @@ def make(folder):
                 files[f"{system_id}-player.jsonl"] = export(player, known["id"])
     for name, content in files.items():
         (folder / f"{name}.xz").write_bytes(lzma.compress(content))
+    (folder / "wording.json").write_text(json.dumps(wording()) + "\n")
     (folder / "fights.json").write_text(json.dumps(fights, indent=1) + "\n")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.audit.fights import export, play
-from tests.released.make import gist
+from tests.released.make import gist, wording
 from tests.server import Server
 from turnlog import Client
 from turnlog_service.audit.verify import verify
@@ -45,10 +45,16 @@ def test_its_database_opens_and_plays_on(release, tmp_path):
 
 @each_release
 def test_its_archives_verify_and_import(release, server):
-    """If a sentence "does not agree", `narrate` has changed: raise `audit.archive.WORDING`."""
     with Client(server.address, server.token) as owner:
         for system_id, known in fights(release):
             for name in (f"{system_id}-player.jsonl", f"{system_id}.jsonl"):
                 assert verify(io.BytesIO(read(release, name)), known["archived"]["head"]).rolls["verified"]
             imported = owner.import_encounter(read(release, f"{system_id}.jsonl"))
             assert gist(owner.get_encounter(imported.encounter_id)) == known["archived"]
+
+
+@each_release
+def test_new_sentences_come_with_a_new_wording(release):
+    """Or else `verify` would call that release's honest archives edited."""
+    then, now = json.loads((release / "wording.json").read_text()), wording()
+    assert now == then or now[0] > then[0], "views/narrate.py has changed: raise WORDING in audit/archive.py"

@@ -72,7 +72,7 @@ def hit_points(tally: Tally, round_starts: Sequence[int], turns: int) -> Markup:
 def bars(names: Sequence[str], series: Sequence[Sequence[float]], description: str) -> Markup:
     """A row for each name, with a bar of each series."""
     chart = pygal.HorizontalBar(
-        width=460,
+        width=420,
         height=16 + len(names) * (10 + 12 * len(series)),
         print_values=True,
         print_zeroes=False,
