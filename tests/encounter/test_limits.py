@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tests.encounter.fights import gathered, kinds, refused, to_turn
 from turnlog.v1.command_pb2 import Command
-from turnlog_service.testing.play import SPECTATOR, Play
+from turnlog_service.testing.play import SPECTATOR, Play, player
 
 NOTE = Command(add_note={"text": "n"})
 
@@ -39,6 +39,13 @@ def test_a_limit_can_be_reached_and_its_refusal_names_it(command, at_limit, past
     with refused("LIMIT_EXCEEDED", named):
         play.do(command, **past_it)
     assert play.do(command, **at_limit)
+
+
+def test_a_player_cannot_fill_a_revision_with_text():
+    play, note = gathered("chain"), Command(add_note={"text": "n" * 4000})
+    with refused("LIMIT_EXCEEDED", "100,000 bytes"):
+        play.submit([note] * 25, player("A"))
+    assert len(play.submit([note] * 24, player("A"))) == 24
 
 
 def test_commands_in_a_request():

@@ -138,8 +138,10 @@ def parse(expression: str) -> Term:
 
 def roll(expression: str, faces: Faces) -> Roll:
     rolled: list[Die] = []
-    total = parse(expression).roll(faces, rolled)
-    return Roll(expression=expression, dice=rolled, total=total)
+    result = Roll()
+    result.expression, result.total = expression, parse(expression).roll(faces, rolled)
+    result.dice.extend(rolled)
+    return result
 
 
 def enter(expression: str, entered: Sequence[int]) -> Roll:

@@ -93,7 +93,8 @@ def dice(count: int, low: int, high: int, modifiers: Modifiers) -> Term:
             while again and face in reroll:
                 rolled.append(Die(sides=sides, face=face, fudge=fudge, dropped=True))
                 face, again = faces(low, high), modifiers.reroll_repeats
-            die = Die(sides=sides, face=face, fudge=fudge)
+            die = Die()
+            die.sides, die.face, die.fudge = sides, face, fudge
             rolled.append(die)
             live.append(die)
             values.append(worth(face))

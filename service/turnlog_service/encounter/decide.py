@@ -173,10 +173,13 @@ def _outcome(table: Table, past: Mapping[int, Encounter]) -> Encounter:
 
 def decide(table: Table, commands: Sequence[cmd.Command], past: Mapping[int, Encounter]) -> Encounter:
     """Fills `table.events` and gives the state after them. `past` holds what `undo.needs_past` names."""
-    if not table.caller.game_master and table.caller.role != ROLE_PLAYER:
+    game_master = table.caller.game_master
+    if not game_master and table.caller.role != ROLE_PLAYER:
         raise denied("SPECTATOR", "A spectator only watches. Ask the game master for a player's invitation.")
     if not commands:
         raise invalid("MISSING_FIELD", "commands is empty. Give at least one.")
+    if not game_master and sum(command.ByteSize() for command in commands) > limits.MAX_PLAYER_BYTES:
+        raise over_limit(f"A player's request may have at most {limits.MAX_PLAYER_BYTES:,} bytes. Split it.")
     if len(commands) == 1 and commands[0].WhichOneof("kind") in ("undo", "redo"):
         undo.jump(table, commands[0], past)
     else:

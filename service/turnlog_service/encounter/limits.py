@@ -9,6 +9,8 @@ MAX_EFFECTS = 100
 MAX_COMMANDS = 1_000
 MAX_EVENTS = 1_000_000
 MAX_EVENTS_IN_REQUEST = 20_000
+# So that no player can fill a revision with more text than a stock gRPC client takes in one message.
+MAX_PLAYER_BYTES = 100_000
 MAX_NAME = 200
 MAX_NOTE = 4_000
 MAX_LIST = 100

@@ -23,7 +23,14 @@ def vitals_of(hp: int | None, max_hp: int | None, temp_hp: int, defeated: bool, 
         health = pb.HEALTH_BLOODIED
     else:
         health = pb.HEALTH_HURT if hp < max_hp else pb.HEALTH_UNHURT
-    return Vitals(hp=hp, max_hp=max_hp, temp_hp=temp_hp, health=health, defeated=defeated)
+    # Here and on other busy paths, fields are assigned because that takes half the time of keywords.
+    vitals = Vitals()
+    vitals.temp_hp, vitals.health, vitals.defeated = temp_hp, health, defeated
+    if hp is not None:
+        vitals.hp = hp
+    if max_hp is not None:
+        vitals.max_hp = max_hp
+    return vitals
 
 
 def _defeated_at(combatant: Combatant, hp: int | None) -> bool:
@@ -63,16 +70,13 @@ def _hurt(
     absorbed = min(taken, target.temp_hp)
     hp = None if target.hp is None else max(0, target.hp - taken + absorbed)
     hurt = taken > absorbed or target.health != pb.HEALTH_UNHURT
-    table.emit(
-        ev.Damaged(
-            target_id=target.id,
-            source_id=source_id,
-            amount=amount,
-            damage_type=damage_type,
-            taken=taken,
-            vitals=vitals_of(hp, target.max_hp, target.temp_hp - absorbed, _defeated_at(target, hp), hurt),
-        )
+    hit = ev.Damaged()
+    hit.target_id, hit.source_id, hit.damage_type = target.id, source_id, damage_type
+    hit.amount, hit.taken = amount, taken
+    hit.vitals.CopyFrom(
+        vitals_of(hp, target.max_hp, target.temp_hp - absorbed, _defeated_at(target, hp), hurt)
     )
+    table.emit(hit)
     if hp == 0 and not target.down:
         effects.interrupt(table, target.id, source_id)
         table.system.after_fall(table, table.fight.combatants[target.id])
@@ -103,10 +107,11 @@ def deal(
 
 
 def damage(table: Table, command: Damage) -> None:
-    halved_ids = set(command.half_target_ids)
-    everyone = table.find_all((*command.target_ids, *command.half_target_ids), "target_ids")
-    full = [target for target in everyone if target.id not in halved_ids]
-    halved = [target for target in everyone if target.id in halved_ids]
+    halved_ids = dict.fromkeys(command.half_target_ids[:])
+    full, halved = table.find_all([*command.target_ids[:], *halved_ids], "target_ids"), []
+    if halved_ids:
+        halved = [target for target in full if target.id in halved_ids]
+        full = [target for target in full if target.id not in halved_ids]
     deal(table, command.amount, command.damage_type, command.source_id, full, halved)
 
 
