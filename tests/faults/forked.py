@@ -15,8 +15,7 @@ _CONTEXT.set_forkserver_preload(["tests.faults.preloaded"])
 
 
 def _serve(arguments, token, bug, output):
-    os.dup2(output.fileno(), 1)
-    sys.stdout = sys.__stdout__
+    sys.stdout = os.fdopen(output.fileno(), "w", closefd=False)
     os.environ["TURNLOG_OWNER_TOKEN"] = token
     if bug:
         getattr(planted, bug)()
