@@ -1,1 +1,19 @@
+import pytest
+
 from tests.web.browser import browser, open_page  # noqa: F401
+from tests.web.fight import Fight
+from turnlog import Client
+
+
+@pytest.fixture
+def owner(server):
+    with Client(server.address, server.token) as client:
+        yield client
+
+
+@pytest.fixture
+def new_fight(server, owner, open_page):  # noqa: F811
+    def new_fight(system_id="dnd5e", **options):
+        return Fight(server, owner, open_page, system_id, **options)
+
+    return new_fight

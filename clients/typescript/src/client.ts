@@ -1,4 +1,4 @@
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import { equals, type MessageInitShape } from "@bufbuild/protobuf";
 import { type CallOptions, type Client as Stub, Code, createClient } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcWebTransport } from "@connectrpc/connect-web";
 
@@ -7,7 +7,7 @@ import type { CommandSchema } from "./gen/turnlog/v1/command_pb.js";
 import type { SubmitResponse } from "./gen/turnlog/v1/encounter_pb.js";
 import type { Revision } from "./gen/turnlog/v1/log_pb.js";
 import { EncounterService } from "./gen/turnlog/v1/service_pb.js";
-import type { View } from "./gen/turnlog/v1/view_pb.js";
+import { type View, ViewSchema } from "./gen/turnlog/v1/view_pb.js";
 
 type Methods = (typeof EncounterService)["method"];
 type Rpc = Stub<typeof EncounterService>;
@@ -131,7 +131,12 @@ export class Client {
   /** The view now and after each change. After a break it goes on with the view of that moment. */
   async *watchTurnOrder(encounterId: string, options: WatchOptions = {}): AsyncGenerator<View> {
     const open = (signal: AbortSignal) => this.rpc.watchTurnOrder({ encounterId }, { signal });
-    for await (const { view } of this.follow(open, options)) if (view) yield view;
+    let shown: View | undefined;
+    for await (const { view } of this.follow(open, options)) {
+      // A resumed stream opens with the present view, which the caller may have already.
+      if (!view || (view.revision === shown?.revision && equals(ViewSchema, view, shown))) continue;
+      yield (shown = view);
+    }
   }
 
   /** Every revision after `afterRevision`, once and in order, across any number of breaks. */
@@ -169,6 +174,12 @@ export class Client {
     open: (signal: AbortSignal) => AsyncIterable<T>,
     { signal, onConnection }: WatchOptions,
   ): AsyncGenerator<T> {
+    // With nobody to tell, a watch on a wrong address would wait for ever in silence.
+    if (!onConnection) {
+      await this.call("getCaller", {}, { signal }).catch((error: unknown) => {
+        if (!signal?.aborted) throw error;
+      });
+    }
     for (let failures = 0; !signal?.aborted; failures++) {
       const attempt = new AbortController();
       const hangUp = () => attempt.abort();

@@ -25,7 +25,7 @@ export function Picker({ label, among, picked, onPick }: Props) {
   return (
     <fieldset class="picker">
       <legend>{label}</legend>
-      {among.length > 4 && (
+      {among.length > 2 && (
         <input
           type="search"
           aria-label={`${label}: find by name`}
@@ -41,7 +41,7 @@ export function Picker({ label, among, picked, onPick }: Props) {
           }}
         />
       )}
-      <div class="chips">
+      <div class={among.length > 12 ? "chips long" : "chips"}>
         {bunches.map(([name, ids]) => {
           const all = ids.every((id) => picked.includes(id));
           const others = picked.filter((id) => !ids.includes(id));

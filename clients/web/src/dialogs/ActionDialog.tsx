@@ -6,7 +6,7 @@ import type { Entries } from "../controls/entries.js";
 import { Input, Select } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
 import { useTable } from "../play/table.js";
-import { combatant, isGameMaster, nameOf } from "../round/reading.js";
+import { combatant, mayWound, nameOf } from "../round/reading.js";
 import { DAMAGE_TYPES } from "./actors.js";
 
 const OUTCOMES = [
@@ -49,7 +49,7 @@ export function ActionDialog({ actorId, prompt }: { actorId: string; prompt?: Pr
       <div class="fields">
         <Input label="Attack roll or check" name="roll" placeholder="d20+5" />
         <Select label="Outcome" name="outcome" choices={OUTCOMES} none="—" />
-        {(isGameMaster(view) || !view.settings?.forbidPlayerDamage) && (
+        {mayWound(view) && (
           <>
             <Input label="Damage" name="damage" placeholder="7, or 1d8+3" />
             <Input label="Damage type" name="type" suggestions={DAMAGE_TYPES} />

@@ -1,4 +1,4 @@
-import { Phase } from "@turnlog/client";
+import { type CombatantView, Phase } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { CombatantDialog, MoveDialog } from "../dialogs/CombatantDialog.js";
@@ -6,8 +6,8 @@ import { DamageDialog } from "../dialogs/DamageDialog.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { AddDialog } from "../dialogs/AddDialog.js";
 import { useRevisions } from "../live/history.js";
-import { isGameMaster } from "../round/reading.js";
-import { Sides } from "../round/Sides.js";
+import { isGameMaster, mayWound } from "../round/reading.js";
+import { Member, Sides } from "../round/Sides.js";
 import { Timeline } from "../round/Timeline.js";
 import { Transcript } from "../round/Transcript.js";
 import { useTable } from "./table.js";
@@ -32,20 +32,23 @@ function Order() {
   );
 }
 
+function useMemberHandlers() {
+  const { view, open } = useTable();
+  if (view.phase === Phase.ENDED) return {};
+  return {
+    onOpen: (who: CombatantView) => open(<CombatantDialog combatantId={who.id} />),
+    onHitPoints: mayWound(view)
+      ? (who: CombatantView) => open(<DamageDialog targetId={who.id} />)
+      : undefined,
+  };
+}
+
 function Combatants() {
   const { view, open } = useTable();
-  const live = view.phase !== Phase.ENDED;
-  const master = isGameMaster(view);
-  const wounds =
-    live && (master || (view.combatants.some((who) => who.yours) && !view.settings?.forbidPlayerDamage));
   return (
     <div class="scroll" tabIndex={0} role="group" aria-label="Everyone, by side">
-      <Sides
-        view={view}
-        onOpen={live ? (who) => open(<CombatantDialog combatantId={who.id} />) : undefined}
-        onHitPoints={wounds ? (who) => open(<DamageDialog targetId={who.id} />) : undefined}
-      />
-      {master && view.phase === Phase.SETUP && (
+      <Sides view={view} {...useMemberHandlers()} />
+      {isGameMaster(view) && view.phase === Phase.SETUP && (
         <div class="drop-hint">
           <div class="row">
             <button type="button" onClick={() => open(<AddDialog />)}>
@@ -73,9 +76,18 @@ export function Panes() {
   const { view } = useTable();
   const [chosen, setChosen] = useState<(typeof PANES)[number]>();
   const shown = chosen ?? (view.phase === Phase.TURNS && view.slots.length ? "Order" : "Combatants");
+  const mine = view.combatants.filter((who) => who.yours).slice(0, 3);
+  const handlers = useMemberHandlers();
   const contents = { Order: <Order />, Combatants: <Combatants />, Log: <Log /> };
   return (
     <>
+      {mine.length > 0 && shown !== "Combatants" && (
+        <ul class="mine card" aria-label="Yours">
+          {mine.map((who) => (
+            <Member key={who.id} view={view} who={who} {...handlers} />
+          ))}
+        </ul>
+      )}
       <div class="switch" role="group" aria-label="Show">
         {PANES.map((pane) => (
           <button key={pane} type="button" aria-pressed={pane === shown} onClick={() => setChosen(pane)}>

@@ -18,7 +18,7 @@ import {
 } from "../dialogs/occasional.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { SettingsDialog, SidesDialog } from "../dialogs/SettingsDialog.js";
-import { isGameMaster } from "../round/reading.js";
+import { isGameMaster, mayWound } from "../round/reading.js";
 import { nextStep } from "./next.js";
 import { type Table, useTable } from "./table.js";
 
@@ -34,7 +34,7 @@ function toolsFor({ view, act, open }: Table, shortcuts: boolean): Tool[] {
   const master = isGameMaster(view);
   const live = view.phase !== Phase.ENDED;
   const running = live && view.phase !== Phase.SETUP;
-  const wounds = live && (master || !view.settings?.forbidPlayerDamage);
+  const wounds = live && mayWound(view);
   const next = () => {
     const step = nextStep(view);
     if (step) act(step);

@@ -37,7 +37,7 @@ export function Now({ view }: { view: View }) {
           </p>
         )}
         {view.notices.map(({ text }) => (
-          <p key={text} class="next">
+          <p key={text} class="notice">
             {text}
           </p>
         ))}

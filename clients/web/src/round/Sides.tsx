@@ -34,7 +34,7 @@ function HitPoints({ who }: { who: CombatantView }) {
   const share = hp !== undefined && maxHp ? hp / maxHp : (ROUGHLY[health] ?? 0);
   return (
     <>
-      <span>
+      <span class={hp === undefined ? "word" : ""}>
         {hp === undefined ? healthOf(who) : <b>{hp}</b>}
         {hp !== undefined && maxHp !== undefined && `/${maxHp}`}
         {tempHp > 0 && ` +${tempHp}`}
@@ -46,7 +46,7 @@ function HitPoints({ who }: { who: CombatantView }) {
   );
 }
 
-function Member({ view, who, onOpen, onHitPoints }: Props & { who: CombatantView }) {
+export function Member({ view, who, onOpen, onHitPoints }: Props & { who: CombatantView }) {
   const { sheet } = who;
   const state = progress(view, who);
   const hidden = sheet?.visibility === Visibility.HIDDEN || sheet?.visibility === Visibility.ON_FIRST_TURN;
@@ -65,11 +65,11 @@ function Member({ view, who, onOpen, onHitPoints }: Props & { who: CombatantView
           {who.yours && <span class="tag you">you</span>}
           {state && <span class={`state ${state}`}>{state}</span>}
           {who.vitals?.defeated && who.vitals.hp !== undefined && <span>defeated</span>}
-          {sheet?.armorClass !== undefined && <span>AC {sheet.armorClass}</span>}
+          {sheet?.armorClass !== undefined && <span class="armor">AC {sheet.armorClass}</span>}
           {hidden && <span class="tag">hidden</span>}
           {sheet?.surprised && view.round <= 1 && <span class="tag">surprised</span>}
           {who.reacted && <span class="tag">reacted</span>}
-          {who.declared && <em>{who.declared}</em>}
+          {who.declared && <em title={who.declared}>{who.declared}</em>}
           {who.effects.map((effect) => (
             <span key={effect.id} class="tag spell" title={lasting(view, effect)}>
               {effect.name}

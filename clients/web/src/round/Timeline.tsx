@@ -2,45 +2,41 @@ import { Phase, type Place, type Slot, SlotStatus, type View } from "@turnlog/cl
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { combatant, isGameMaster, nameOf } from "./reading.js";
+import { combatant, isGameMaster, listed, nameOf } from "./reading.js";
 import { Token } from "./Token.js";
 
 interface Bar {
-  label: string;
   /** The index of the slot in which it completes; the number of slots when that is in a later round. */
   end: number;
-  over: boolean;
+  /** What is still being cast, and by whom. None once all of it has gone off or is lost. */
+  castings: string[];
 }
 
-/** A spell is begun as the round opens, or was begun in an earlier one. */
+/** A spell is begun as the round opens, or in an earlier one. Those that complete together share a bar. */
 function spellBars(view: View): Bar[] {
   const ends = new Map<string, number>();
   view.slots.forEach(({ places }, index) => {
     for (const place of places) if (place.completesCasting) ends.set(place.combatantId, index);
   });
-  const bars = view.combatants.flatMap((who): Bar[] => {
-    const end = ends.get(who.id);
-    if (!who.casting) return end === undefined ? [] : [{ label: nameOf(who), end, over: true }];
-    const due = end === undefined ? `, due in round ${who.casting.dueRound}` : "";
-    return [
-      {
-        label: `${nameOf(who)} begins ${who.casting.name}${due}`,
-        end: end ?? view.slots.length,
-        over: false,
-      },
-    ];
-  });
-  return bars.sort((a, b) => b.end - a.end);
+  const bars = new Map<number, Bar>();
+  for (const who of view.combatants.filter(({ id, casting }) => casting || ends.has(id))) {
+    const end = ends.get(who.id) ?? view.slots.length;
+    const bar = bars.get(end) ?? { end, castings: [] };
+    bars.set(end, bar);
+    const due = ends.has(who.id) ? "" : ` (due in round ${who.casting?.dueRound})`;
+    if (who.casting) bar.castings.push(`${nameOf(who)} begins ${who.casting.name}${due}`);
+  }
+  return [...bars.values()].sort((a, b) => b.end - a.end);
 }
 
 function Lanes({ bars, row }: { bars: Bar[]; row: number }) {
   return (
     <span class="lanes" aria-hidden="true">
-      {bars.map(({ label, end, over }, lane) => (
+      {bars.map(({ end, castings }, lane) => (
         <i
           key={lane}
-          title={label}
-          class={`${row < 0 ? "start" : row < end ? "through" : row === end ? "end" : ""} ${over ? "over" : ""}`}
+          title={listed(castings)}
+          class={`${row < 0 ? "start" : row < end ? "through" : row === end ? "end" : ""} ${castings.length ? "" : "over"}`}
         />
       ))}
     </span>
@@ -89,14 +85,14 @@ export function Timeline({ view, extra }: Props) {
   }, [view.activeSlotId, view.round]);
 
   const bars = spellBars(view);
-  const casting = bars.filter((bar) => !bar.over);
+  const casting = bars.flatMap((bar) => bar.castings);
   return (
     <div class="scroll" ref={scroller}>
       {!view.slots.length && <p class="empty">{EMPTY[view.phase]}</p>}
       {bars.length > 0 && (
         <div class="castings">
           <Lanes bars={bars} row={-1} />
-          <p>{casting.length ? casting.map((bar) => bar.label).join(" · ") : "The round opens"}</p>
+          <p>{casting.length ? listed(casting) : "The round opens"}</p>
         </div>
       )}
       <ol class="timeline">
@@ -107,7 +103,7 @@ export function Timeline({ view, extra }: Props) {
             aria-current={slot.status === SlotStatus.ACTIVE ? "step" : undefined}
           >
             {bars.length > 0 && <Lanes bars={bars} row={row} />}
-            <div class="slot">
+            <div class={slot.places.length > 2 ? "slot crowded" : "slot"}>
               <button
                 type="button"
                 aria-expanded={opened === slot.id}

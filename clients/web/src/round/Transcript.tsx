@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 
 // Bookkeeping that the live log leaves to the replay.
 const MINOR = new Set(["turnEnded", "seedCommitted", "seedRevealed", "sideSet", "groupSet", "orderSettled"]);
+const MOST_LINES = 14;
 
 function undone(revisions: readonly Revision[]): Set<number> {
   const found = new Set<number>();
@@ -54,6 +55,7 @@ export function Transcript({ revisions, replay }: Props) {
           const told = events.filter(
             ({ text, event }) => text && (replay || !MINOR.has(event?.kind.case ?? "")),
           );
+          const cut = replay ? 0 : told.length - MOST_LINES;
           return (
             told.length > 0 && (
               <li
@@ -73,7 +75,8 @@ export function Transcript({ revisions, replay }: Props) {
                 )}
                 <div>
                   {voided.has(revision) && <span class="spoken">Undone: </span>}
-                  {told.map(({ text, event }) => (
+                  {cut > 0 && <p>({cut + 1} lines are left to the replay.)</p>}
+                  {told.slice(cut > 0 ? cut + 1 : 0).map(({ text, event }) => (
                     <p key={event?.sequence} data-kind={event?.kind.case}>
                       {text}
                     </p>

@@ -47,6 +47,10 @@ export function playable(view: View): CombatantView[] {
   return view.combatants.filter((who) => isGameMaster(view) || who.yours);
 }
 
+export function mayWound(view: View): boolean {
+  return isGameMaster(view) || (view.role === Role.PLAYER && !view.settings?.forbidPlayerDamage);
+}
+
 export function stanceOf(view: View, side?: string): string {
   const stance = view.sides.find(({ name }) => name === side)?.stance;
   return stance === Stance.PARTY ? "party" : stance === Stance.NEUTRAL ? "neutral" : "hostile";

@@ -52,7 +52,7 @@ export function Encounter({ client, encounterId, owner, screen }: Props) {
   const replaying = screen === "replay";
   const link = (
     <a class="button quiet" href={linkTo({ screen: replaying ? "" : "replay" })}>
-      {replaying ? "Back to the fight" : "Replay"}
+      {replaying ? "Live" : "Replay"}
     </a>
   );
   return (

@@ -107,7 +107,7 @@ export function Replay({ client, latest, owner }: { client: Client; latest: View
             </button>
           </div>
           <span class="position">
-            {at} of {last}
+            {at}/{last}
           </span>
           {owner && (
             <button type="button" disabled={view.revision !== at} onClick={() => setForking(view)}>

@@ -1,0 +1,115 @@
+"""The package as a user gets it: packed, and installed into a project of their own."""
+
+import json
+import shutil
+import socket
+import subprocess
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+
+from tests.web.browser import browser, open_page  # noqa: F401
+from turnlog import Client, TurnlogError, commands
+
+HERE = Path(__file__).parent
+CLIENTS = HERE.parents[2] / "clients"
+TOOLS = CLIENTS / "node_modules" / ".bin"
+PROTOCOLS = ["connect", "grpc-web"]
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    if not (shutil.which("npm") and TOOLS.exists()):
+        pytest.skip("This needs Node, and `npm install` in clients/")
+    # Packing compiles in place, so parallel workers each pack a copy.
+    workspace = tmp_path_factory.mktemp("clients")
+    shutil.copytree(CLIENTS / "typescript", workspace / "typescript", ignore=shutil.ignore_patterns("dist"))
+    shutil.copy(CLIENTS / "tsconfig.base.json", workspace)
+    (workspace / "node_modules").symlink_to(CLIENTS / "node_modules")
+    folder = tmp_path_factory.mktemp("project")
+    run("npm", "pack", "--pack-destination", folder, cwd=workspace / "typescript")
+    (folder / "package.json").write_text('{"type": "module"}')
+    run("npm", "install", "--prefer-offline", "--no-audit", *folder.glob("*.tgz"), cwd=folder)
+    for script in HERE.glob("*.mjs"):
+        shutil.copy(script, folder)
+    return folder
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_node_sees_each_revision_once_across_a_crash(project, own_server, protocol):
+    command = ["node", "follow.mjs", own_server.url, own_server.token, protocol]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as node:
+        try:
+            said = map(json.loads, node.stdout)
+            refusal = next(said)
+            assert next(said) == "ready"
+            own_server.kill()
+            own_server.start()
+            assert next(said) == [1, 2, 3, 4]
+            assert node.wait(60) == 0
+        finally:
+            node.kill()
+
+    with Client(own_server.address, own_server.token) as owner, pytest.raises(TurnlogError) as over_grpc:
+        owner.submit(next(owner.list_encounters()).encounter_id, commands.end_turn(99))
+    assert (refusal["reason"], refusal["message"]) == (over_grpc.value.reason, over_grpc.value.message)
+    assert refusal["code"].upper() == over_grpc.value.code.name.replace("_", "")
+
+
+def test_silence_reopens_a_stream_and_a_dead_address_is_named(project, server):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
+        said = json.loads(run("node", "silence.mjs", server.url, server.token, dead, cwd=project))
+    assert said["seen"] == [1, 2]
+    assert f"No answer from {dead}" in said["message"]
+
+
+def test_the_types_catch_a_misspelt_field(project):
+    (project / "typed.ts").write_text(
+        'import { command } from "@turnlog/client";\n'
+        'import { Adnd2eMode } from "@turnlog/client/v1/adnd2e_pb";\n'
+        'command("endTurn", { turn: Adnd2eMode.GROUP });\n'
+        "// @ts-expect-error\n"
+        'command("endTurn", { trun: 1 });\n'
+    )
+    flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"]
+    assert run(TOOLS / "tsc", *flags, "typed.ts", cwd=project) == ""
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_page_on_another_origin_plays(project, server, open_page, tmp_path, protocol):  # noqa: F811
+    (project / "all.js").write_text('export * from "@turnlog/client";')
+    run(TOOLS / "esbuild", "all.js", "--bundle", "--format=esm", f"--outdir={tmp_path}", cwd=project)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        Thread(target=site.serve_forever, daemon=True).start()
+        page = open_page(f"http://127.0.0.1:{site.server_port}/")
+        names, reason = page.evaluate(
+            """async (options) => {
+                const { Client, command } = await import("/all.js");
+                const client = new Client(options);
+                const { view } = await client.call("createEncounter", { systemId: "dnd5e", name: "Old" });
+                const names = [];
+                for await (const { name } of client.watchTurnOrder(view.encounterId)) {
+                    if (names.push(name) === 2) break;
+                    await client.submit(view.encounterId, command("configure", { name: "New" }));
+                }
+                const request = { requestId: "once", encounterId: view.encounterId };
+                const rename = (name) =>
+                    client.call("submit", { ...request, commands: [command("configure", { name })] });
+                await rename("A");
+                return [names, await rename("B").catch((error) => error.reason)];
+            }""",
+            {"url": server.url, "token": server.token, "protocol": protocol},
+        )
+        site.shutdown()
+    assert (names, reason) == (["Old", "New"], "REQUEST_ID_REUSED")

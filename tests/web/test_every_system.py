@@ -1,0 +1,106 @@
+import re
+from itertools import cycle
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.web.fight import button, entry, headline, shows
+from turnlog.v1 import turn_pb2
+from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
+from turnlog.v1.system_pb2 import FIELD_TYPE_BOOLEAN, FIELD_TYPE_CHOICE
+from turnlog_service.systems import registry
+
+CAST = (
+    entry("Ash", player_character=True),
+    entry("Bree", player_character=True),
+    entry("Ogre"),
+    entry("Lurker", visibility=VISIBILITY_HIDDEN),
+)
+
+
+def fill_in(form, fields, sample):
+    """Enters one of the system's own sample declarations, knowing only the form's description."""
+    for field in (field for field in fields if field.name in sample):
+        value = sample[field.name]
+        control = form.get_by_label(field.label, exact=True)
+        chips = form.get_by_role("group", name=field.label, exact=True, include_hidden=True)
+        if not (control.or_(chips)).first.is_visible():
+            form.locator("summary").click()
+        if field.type == FIELD_TYPE_BOOLEAN:
+            control.set_checked(value)
+        elif field.type != FIELD_TYPE_CHOICE:
+            control.fill(str(value))
+        elif chips.count():
+            labels = {choice.id: choice.label for choice in field.choices}
+            for choice in value if field.repeated else [value]:
+                button(chips, labels[choice]).click()
+        else:
+            control.select_option(value)
+
+
+def answer(page, prompt, fields, samples):
+    panel = page.get_by_role("region", name="What to do")
+    buttons = panel.get_by_role("group", name=prompt.text, exact=True).first
+    if prompt.kind == turn_pb2.PROMPT_KIND_DECLARE:
+        fill_in(panel, fields, next(samples))
+        button(panel, re.compile("^Declare for")).click()
+    elif prompt.kind == turn_pb2.PROMPT_KIND_CHOOSE:
+        button(buttons, prompt.options[0].label).click()
+    else:
+        button(buttons, re.compile("^(Start the fight|Roll |End turn|Move on)")).click()
+
+
+def drawn_order(page):
+    return page.locator(".timeline > li").evaluate_all(
+        """slots => slots.map(slot => [
+            slot.querySelector(".label").textContent,
+            [...slot.querySelectorAll(".name")].map(name => name.textContent),
+            slot.hasAttribute("aria-current"),
+        ])"""
+    )
+
+
+def order_of(view):
+    names = {who.id: who.sheet.name for who in view.combatants}
+    return [
+        [slot.label, [names[place.combatant_id] for place in slot.places], slot.id == view.active_slot_id]
+        for slot in view.slots
+    ]
+
+
+def test_three_browsers_play_two_rounds_and_a_grpc_watcher_agrees(new_fight, owner, system_id):
+    fight = new_fight(system_id, cast=CAST, start=False)
+    master, player, spectator = fight.game_master(), fight.player(), fight.spectator()
+    fields = next(system for system in owner.list_systems() if system.id == system_id).declaration.fields
+    samples = cycle(registry.installed()[system_id].samples)
+    answered_by_player = set()
+
+    for view in owner.watch_turn_order(fight.id):
+        for page in (master, player, spectator):
+            shows(page, view.revision)
+        assert drawn_order(master) == order_of(view)
+        acting = [who.sheet.name for who in view.combatants if who.id in view.active_combatant_ids]
+        for page in (player, spectator):
+            active = [name for _, names, current in drawn_order(page) if current for name in names]
+            assert set(acting) - {"Lurker"} <= set(active)
+            assert "Lurker" not in page.content()
+        assert (headline(player).text_content() == "Your turn") == ("Ash" in acting)
+        if view.round > 2:
+            break
+        prompt = next(prompt for prompt in view.prompts if not prompt.optional)
+        theirs = "ash" in prompt.combatant_ids
+        if theirs:
+            answered_by_player.add(view.round)
+        answer(player if theirs else master, prompt, fields, samples)
+        # A refusal would leave the watcher waiting for ever.
+        expect(master.locator(f'[data-revision="{view.revision}"]')).to_have_count(0)
+
+    assert answered_by_player == {1, 2}
+
+
+def test_the_page_names_no_system():
+    sources = list((Path(__file__).parents[2] / "clients/web/src").rglob("*.ts*"))
+    # "side" is also a word of the table.
+    ids = "|".join(set(registry.installed()) - {"side"})
+    assert sources
+    assert [path.name for path in sources if re.search(rf"\b({ids})\b", path.read_text())] == []

@@ -1,0 +1,88 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.fight import button, entry, headline, member, send_dialog, shows
+from turnlog import commands
+from turnlog.v1.command_pb2 import Settings
+
+
+def test_a_player_is_told_when_they_are_next_and_when_it_is_their_turn(new_fight):
+    fight = new_fight()
+    phone = fight.player("bree")
+    fight.end_turn()
+    expect(phone.locator(".now")).to_contain_text("You are next")
+    expect(button(phone, "End turn")).to_have_count(0)
+    fight.end_turn()
+    expect(headline(phone)).to_have_text("Your turn")
+    expect(phone).to_have_title(re.compile("Your turn"))
+    button(phone, "End turn").tap()
+    expect(phone).to_have_title("Ford")
+
+
+def test_a_player_enters_real_dice_and_rolls_their_own(new_fight):
+    fight = new_fight(cast=[entry("Ash", player_character=True, initiative_bonus=2), entry("Ogre")])
+    phone = fight.player()
+    button(phone, "Enter dice").tap()
+    phone.get_by_role("textbox").fill("seventeen")
+    button(phone, "Enter").tap()
+    expect(phone.get_by_role("alert")).to_contain_text("not a die's face")
+    phone.get_by_role("textbox").fill("17")
+    send_dialog(phone, "Enter")
+    expect(phone.locator(".toast .total")).to_have_text("= 19")
+
+    button(phone, "Dice").tap()
+    for die in ("d6", "d6", "d8"):
+        button(phone, die).tap()
+    send_dialog(phone, "Roll")
+    *_, last = fight.owner.list_events(fight.id)
+    roll = last.events[-1].event.rolled.roll
+    assert roll.expression == "2d6+1d8"
+    expect(phone.locator(".toast .die")).to_have_text([str(die.face) for die in roll.dice])
+
+
+def test_a_player_is_not_offered_what_the_table_forbids(new_fight):
+    settings = Settings(forbid_player_damage=True, forbid_player_entered_rolls=True)
+    phone = new_fight(cast=[entry("Ash", player_character=True), entry("Ogre")], settings=settings).player()
+    expect(button(phone, re.compile("^Roll "))).to_be_visible()
+    expect(button(phone, re.compile("Enter dice|Damage|Invite"))).to_have_count(0)
+
+
+def test_a_half_filled_declaration_outlives_the_declarations_of_others(new_fight):
+    fight = new_fight("adnd2e")
+    phone = fight.player()
+    phone.get_by_label("Weapon", exact=True).fill("long sword")
+    shows(phone, fight.submit(commands.declare("bree", {"weapon": "dagger"})).revision)
+    button(phone, "Declare for Ash").tap()
+    expect(member(phone, "Ash")).to_contain_text("long sword")
+
+
+def test_a_spectator_sees_who_has_acted_and_no_numbers_of_foes(new_fight):
+    fight = new_fight()
+    tv = fight.spectator()
+    fight.submit(commands.damage("ogre", 17))
+    fight.end_turn()
+    expect(member(tv, "Ash")).to_contain_text("acted")
+    expect(member(tv, "Bree")).to_contain_text("waiting")
+    expect(member(tv, "Ogre").locator(".hp")).to_have_text("bloodied")
+    expect(tv.get_by_role("group", name="Tools")).to_have_count(0)
+
+
+def test_the_overlay_is_transparent_and_follows_the_turn(new_fight):
+    fight = new_fight()
+    overlay = fight.spectator("overlay")
+    fight.end_turn()
+    expect(overlay.locator("[aria-current]")).to_contain_text("Ogre")
+    behind = overlay.locator("html, body, .turnlog, main")
+    assert set(behind.evaluate_all("all => all.map(one => getComputedStyle(one).backgroundColor)")) == {
+        "rgba(0, 0, 0, 0)"
+    }
+
+
+def test_a_wrong_token_is_explained_and_a_pasted_link_works(new_fight, server, open_page):
+    fight = new_fight()
+    page = open_page(f"{server.url}/#token=wrong")
+    expect(page.get_by_role("alert")).to_contain_text("token")
+    page.get_by_label("Or paste the link").fill(f" {server.url}/#token={fight.owner.invite(fight.id).token} ")
+    button(page, "Join").click()
+    expect(headline(page)).to_have_text("Ash")

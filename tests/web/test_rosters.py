@@ -1,0 +1,59 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.web.fight import button, send_dialog
+
+
+def drop(page, name, text):
+    files = page.evaluate_handle(
+        """([name, text]) => {
+            const files = new DataTransfer();
+            files.items.add(new File([text], name));
+            return files;
+        }""",
+        [name, text],
+    )
+    page.dispatch_event("h1", "drop", {"dataTransfer": files})
+
+
+def test_a_dropped_sheet_is_shown_before_anything_is_added(new_fight):
+    fight = new_fight(cast=(), start=False)
+    page = fight.game_master()
+    drop(page, "foes.csv", "Name;HP;AC;Favourite soup\nGoblin x3;7;15;leek\nGhost;;11;none\n")
+    expect(page.get_by_role("dialog")).to_contain_text("Ignored columns: Favourite soup")
+    expect(page.get_by_role("row", name="Ghost").get_by_role("cell").nth(2)).to_have_text("?")
+    assert not fight.view.combatants
+
+    send_dialog(page, "Add 4 combatants")
+    assert [who.sheet.name for who in fight.view.combatants] == ["Goblin 1", "Goblin 2", "Goblin 3", "Ghost"]
+    assert not fight.who("Ghost").sheet.HasField("max_hp")
+
+
+def test_a_bad_cell_is_named_and_nothing_can_be_added(new_fight):
+    page = new_fight(cast=(), start=False).game_master()
+    drop(page, "foes.csv", "Name,HP\nGoblin,7\nOgre,plenty\n")
+    expect(page.get_by_role("alert")).to_contain_text("plenty")
+    expect(page.get_by_role("dialog").get_by_role("button", name="Add")).to_have_count(0)
+
+
+def test_monsters_are_picked_from_a_bestiary_by_name_and_count(new_fight):
+    names = [
+        f"Beast {first}{second}" for first in "abcdefghijklmnopqrst" for second in "abcdefghijklmnopqrst"
+    ]
+    bestiary = [
+        {"index": name, "name": name, "hit_points": 11, "dexterity": 14, "armor_class": [{"value": 13}]}
+        for name in [*names, "Wolf", "Wyvern"]
+    ]
+    fight = new_fight(cast=(), start=False)
+    page = fight.game_master()
+    button(page, "Choose a file").click()
+    file = {"name": "monsters.json", "mimeType": "application/json", "buffer": json.dumps(bestiary).encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(button(page, "Add 0 combatants")).to_be_disabled()
+    for name, count in (("Wolf", "2"), ("Wyvern", "1")):
+        page.get_by_label("Find by name").fill(name.lower())
+        page.get_by_label(f"How many of {name}").fill(count)
+    send_dialog(page, "Add 3 combatants")
+    added = [(who.sheet.name, who.vitals.hp) for who in fight.view.combatants]
+    assert added == [("Wolf 1", 11), ("Wolf 2", 11), ("Wyvern", 11)]
