@@ -13,7 +13,7 @@ def dealt(*cards, **sheets):
 
 
 def deal(play, *cards):
-    """Enters real cards, for those who are owed one in the order they joined."""
+    """Enters real cards, for those who are owed one in the order they joined, groups last."""
     for card in cards:
         play.choose(card)
     return play

@@ -68,7 +68,9 @@ def _step(table: Table) -> None:
 
 def advance(table: Table) -> None:
     count = -1
-    while count != len(table.events) and table.fight.phase in (PHASE_INITIATIVE, PHASE_TURNS):
+    while count != len(table.events) and (fight := table.fight).phase in (PHASE_INITIATIVE, PHASE_TURNS):
+        if fight.active and not fight.unseated and not fight.settings.auto_roll:
+            return
         count = len(table.events)
         _step(table)
 

@@ -17,7 +17,8 @@ def between_picks(fight: Fight) -> bool:
 
 
 def yet_to_act(fight: Fight) -> list[Combatant]:
-    return [who for who in fight.standing() if who.id not in fight.acted]
+    acted = fight.acted
+    return [who for key, who in fight.combatants.items() if key not in acted and not who.defeated]
 
 
 def line_up(table: Table, combatant_id: str, label: str, reason: str) -> None:

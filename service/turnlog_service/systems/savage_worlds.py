@@ -1,6 +1,6 @@
 """Savage Worlds: a card each, every round. A draw rolls a die with a face for each card in the deck."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 
 from turnlog.v1 import event_pb2 as ev
@@ -59,13 +59,17 @@ def _kept(cards: bytes, packed_traits: bytes) -> int | None:
     return None if traits.quick and best < LOWEST_SIX else best
 
 
-def _holders(fight: Fight, entrants: Sequence[Combatant]) -> dict[str, list[Combatant]]:
+def _holders(fight: Fight, entrants: Iterable[Combatant]) -> Iterator[tuple[str, list[Combatant]]]:
     """Those who are dealt in, by the id of whoever holds their card. A group has its first member's edges."""
-    holders: dict[str, list[Combatant]] = {}
+    groups: dict[str, list[Combatant]] = {}
     for who in entrants:
-        if who.id not in fight.delaying and not fight.surprised(who):
-            holders.setdefault(fight.roller(who) if who.group else who.id, []).append(who)
-    return holders
+        if who.id in fight.delaying or fight.surprised(who):
+            continue
+        if (holder := fight.roller(who)) == who.id:
+            yield holder, [who]
+        else:
+            groups.setdefault(holder, []).append(who)
+    yield from groups.items()
 
 
 def _announce(holder: str, ids: Sequence[str], table: Table, answer: object) -> None:
@@ -118,7 +122,9 @@ class SavageWorlds(System):
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[RollCall]:
         memory = _memory(fight)
         hands, dice = memory.hands, f"1d{len(_deck(memory))}"
-        for holder, members in _holders(fight, entrants).items():
+        # This runs again after every draw, so it passes quickly over those who need no second card.
+        unsure = (who for who in entrants if who.traits or who.id not in hands)
+        for holder, members in _holders(fight, unsure):
             cards = hands[holder].cards if holder in hands else b""
             if _kept(cards, members[0].traits) is None:
                 key, ids = f"{_DRAW}{len(cards) + 1}:{holder}", tuple([who.id for who in members])
@@ -127,7 +133,7 @@ class SavageWorlds(System):
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         hands = _memory(fight).hands
         seated = {slot.rank[1]: slot.rank for slot in fight.slots if len(slot.rank) == 2}
-        for holder, members in _holders(fight, entrants).items():
+        for holder, members in _holders(fight, entrants):
             hand = hands[holder]
             card = _kept(hand.cards, members[0].traits)
             assert card is not None
