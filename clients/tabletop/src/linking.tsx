@@ -72,14 +72,9 @@ export function Linking({ shelf, url, encounterId, theme, onLinked }: LinkingPro
       )}
       {owner ? (
         <>
-          <NewFight
-            client={owner.client}
-            theme={theme}
-            onCreated={(view) => attempt(linkAsOwner(owner.client, view.encounterId))}
-          />
           {owner.encounters.length > 0 && (
-            <section class="vtt-box">
-              <h2>Or join a fight</h2>
+            <section class="vtt-box vtt-fights">
+              <h2>Join a fight</h2>
               {owner.encounters.map((one) => (
                 <button
                   key={one.encounterId}
@@ -91,6 +86,14 @@ export function Linking({ shelf, url, encounterId, theme, onLinked }: LinkingPro
               ))}
             </section>
           )}
+          <div class="vtt-box">
+            <h2>Start a new fight</h2>
+          </div>
+          <NewFight
+            client={owner.client}
+            theme={theme}
+            onCreated={(view) => attempt(linkAsOwner(owner.client, view.encounterId))}
+          />
         </>
       ) : (
         <form

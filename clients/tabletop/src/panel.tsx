@@ -8,6 +8,7 @@ import type { Session } from "./session.js";
 const OWN_STYLES = `
 .turnlog.vtt { min-height: 100%; box-sizing: border-box; }
 .turnlog .vtt-box { display: grid; gap: 0.5rem; margin: 0; padding: 0.75rem; }
+.turnlog .vtt-fights { max-height: 14rem; overflow: auto; }
 .turnlog .vtt-box h2 { margin: 0; }
 .turnlog .vtt-box label { display: grid; gap: 0.25rem; }
 .turnlog .vtt-problem { position: sticky; top: 0; z-index: 2; margin: 0; padding: 0.5rem 0.75rem;

@@ -144,23 +144,29 @@ export class Session {
   }
 
   private async follow(client: Client, signal: AbortSignal): Promise<void> {
+    const arrive = (view: View) => {
+      // A player's view also changes with no new revision, when they are given a combatant.
+      if (this.online && view.revision < (this.view?.revision ?? 0)) return;
+      if (!this.online) {
+        this.bridge?.resume(view);
+        if (this.tabletop.writes()) this.post({ type: "offer" });
+      }
+      this.online = true;
+      this.show(view);
+    };
     const onConnection = (online: boolean) => {
-      if (online || this.online === false) return;
-      this.online = false;
-      this.tabletop.warn(this.unreachable);
-      this.announce();
+      if (online && !this.online) {
+        // A resumed stream yields a view right after this call, but only if it is a new one.
+        setTimeout(() => !this.online && !signal.aborted && this.view && arrive(this.view));
+      } else if (!online && this.online !== false) {
+        this.online = false;
+        this.tabletop.warn(this.unreachable);
+        this.announce();
+      }
     };
     try {
-      for await (const view of client.watchTurnOrder(this.link.encounterId, { signal, onConnection })) {
-        // A player's view also changes with no new revision, when they are given a combatant.
-        if (this.online && view.revision < (this.view?.revision ?? 0)) continue;
-        if (!this.online) {
-          this.bridge?.resume(view);
-          if (this.tabletop.writes()) this.post({ type: "offer" });
-        }
-        this.online = true;
-        this.show(view);
-      }
+      for await (const view of client.watchTurnOrder(this.link.encounterId, { signal, onConnection }))
+        arrive(view);
     } catch (error) {
       [this.online, this.view, this.refusal] = [false, undefined, messageOf(error)];
       this.tabletop.warn(this.refusal);

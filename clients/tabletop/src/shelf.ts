@@ -1,5 +1,16 @@
 import type { Link } from "./tabletop.js";
 
+/** A private window denies storage to a frame of another site. Values then last until the page is left. */
+function openStorage(): Record<string, string | undefined> {
+  try {
+    return localStorage;
+  } catch {
+    return {};
+  }
+}
+
+const storage = openStorage();
+
 /** Values that stay in this browser. A tabletop's own storage is sent to every player, so secrets go here. */
 export class Shelf {
   private readonly prefix: string;
@@ -14,16 +25,15 @@ export class Shelf {
   }
 
   get<T>(key: string): T | undefined {
-    const text = localStorage.getItem(this.prefix + key);
-    return text === null ? undefined : (JSON.parse(text) as T);
+    const text = storage[this.prefix + key];
+    return text === undefined ? undefined : (JSON.parse(text) as T);
   }
 
   set(key: string, value: unknown): void {
-    localStorage.setItem(this.prefix + key, JSON.stringify(value));
+    storage[this.prefix + key] = JSON.stringify(value);
   }
 
   clear(): void {
-    for (const key of Object.keys(localStorage))
-      if (key.startsWith(this.prefix)) localStorage.removeItem(key);
+    for (const key of Object.keys(storage)) if (key.startsWith(this.prefix)) delete storage[key];
   }
 }

@@ -1,0 +1,123 @@
+"""Users of the two stand-in tabletops, each in a browser context of their own."""
+
+import re
+import time
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from tests.web.browser import PATIENCE_MS
+
+
+def eventually(read, wanted):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while (got := read()) != wanted and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert got == wanted, f"{got!r} is not {wanted!r}"
+
+
+class Screen:
+    def button(self, name):
+        return self.panel.get_by_role("button", name=re.compile(rf"^{name}\b")).first
+
+    def connect(self, server):
+        self.panel.get_by_label("Link or token").fill(f"{server.url}/#token={server.token}")
+        self.button("Connect").click()
+
+    def create(self, server, system_id):
+        self.connect(server)
+        self.panel.get_by_label("Initiative system").select_option(system_id)
+        self.button("Create the fight").click()
+        expect(self.panel.locator(".board")).to_be_visible()
+
+    def join(self, server, name):
+        self.connect(server)
+        self.panel.get_by_role("button", name=name).click()
+        expect(self.panel.locator(".board")).to_be_visible()
+
+    def shows(self, revision):
+        expect(self.panel.locator(".board")).to_have_attribute("data-revision", str(revision))
+
+
+class Foundry(Screen):
+    def __init__(self, open_page, relay, user):
+        self.page = open_page(f"{relay.url}/foundry.html?user={user}")
+        self.panel = self.page.locator("#turnlog")
+        self.open_window()
+
+    def open_window(self):
+        self.page.get_by_role("button", name="turnlog", exact=True).click()
+
+    def do(self, script):
+        return self.page.evaluate(f"async () => void await {script}")
+
+    def add(self, name, hp, *, bonus=0, owner=None, hidden=False):
+        """An actor and its row. Both have the name in lower case as their id."""
+        key = name.lower()
+        system = {"attributes": {"hp": {"value": hp, "max": hp, "temp": None}, "init": {"total": bonus}}}
+        actor = {"id": key, "system": system, "ownership": {f"id-{owner}": 3}}
+        self.page.evaluate("data => write({kind: 'createActor', data})", actor)
+        row = {"id": key, "actorId": key, "name": name, "hidden": hidden}
+        self.page.evaluate("row => combat.createEmbeddedDocuments('Combatant', [row])", row)
+
+    def set_hp(self, key, hp):
+        self.do(f"game.actors.get('{key}').update({{'system.attributes.hp.value': {hp}}})")
+
+    def hp(self, key):
+        return self.page.evaluate(f"game.actors.get('{key}').system.attributes.hp.value")
+
+    def rows(self):
+        return self.page.locator("#combat li").all_inner_texts()
+
+    def turn(self):
+        return tuple(self.page.evaluate("[combat.round, combat.combatant?.name ?? null]"))
+
+    def notices(self):
+        return self.page.evaluate("notices")
+
+    @property
+    def encounter_id(self):
+        return self.page.evaluate("combat.getFlag('turnlog', 'link').encounterId")
+
+
+def token(name, *, owner="GM", visible=True):
+    return {
+        "id": f"token-{name.lower()}",
+        "type": "IMAGE",
+        "layer": "CHARACTER",
+        "name": f"{name}.png",
+        "text": {"plainText": name},
+        "visible": visible,
+        "createdUserId": f"id-{owner}",
+        "metadata": {},
+    }
+
+
+class Owlbear(Screen):
+    def __init__(self, open_page, relay, server, user):
+        role = "GM" if user.startswith("GM") else "PLAYER"
+        query = urlencode({"user": user, "role": role, "manifest": f"{server.url}/owlbear/manifest.json"})
+        self.page = open_page(f"{relay.url}/owlbear.html?{query}")
+        self.panel = self.page.frame_locator("iframe").locator("main")
+        expect(self.panel.locator(".vtt")).to_be_visible()
+
+    def open_scene(self, *tokens):
+        self.page.evaluate("items => room.setScene(true, items)", list(tokens))
+
+    def choose(self, label, *names):
+        self.page.evaluate(
+            "([label, ids]) => room.click(label, ids)", [label, [token(n)["id"] for n in names]]
+        )
+
+    def set_visible(self, name, visible):
+        self.page.evaluate("update => room.update(update)", {"id": token(name)["id"], "visible": visible})
+
+    def visible(self, name):
+        return self.page.evaluate("id => room.items.find(item => item.id === id).visible", token(name)["id"])
+
+    def ringed(self):
+        return self.page.evaluate("room.local.map(ring => ring.attachedTo)")
+
+    @property
+    def encounter_id(self):
+        return self.page.evaluate("room.metadata['turnlog/encounter']")
