@@ -70,6 +70,13 @@ function backOff(failures: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/** Node 20 forgets a request's signal once the request is garbage collected, and would keep the stream open. */
+const abortableFetch: typeof fetch = async (input, init) => {
+  const response = await fetch(input, init);
+  if (response.status !== 200 || !response.body || !init?.signal) return response;
+  return new Response(response.body.pipeThrough(new TransformStream(), { signal: init.signal }), response);
+};
+
 /** Calls that are safe to repeat, and streams that resume. Failures are thrown as `TurnlogError`. */
 export class Client {
   readonly url: string;
@@ -90,6 +97,7 @@ export class Client {
     const transport = (protocol === "connect" ? createConnectTransport : createGrpcWebTransport)({
       baseUrl: url,
       useBinaryFormat: true,
+      fetch: abortableFetch,
       interceptors: [
         (next) => (request) => {
           if (token) request.header.set("Authorization", `Bearer ${token}`);

@@ -21,7 +21,7 @@ PROTOCOLS = ["connect", "grpc-web"]
 
 
 def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False, timeout=200)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -72,6 +72,10 @@ def test_silence_reopens_a_stream_and_a_dead_address_is_named(project, server):
         said = json.loads(run("node", "silence.mjs", server.url, server.token, dead, cwd=project))
     assert said["seen"] == [1, 2]
     assert f"No answer from {dead}" in said["message"]
+
+
+def test_leaving_a_watch_lets_node_exit(project, server):
+    assert run("node", "--expose-gc", "leave.mjs", server.url, server.token, cwd=project) == "1\n"
 
 
 def test_the_types_catch_a_misspelt_field(project):

@@ -55,7 +55,7 @@ export function DiceDialog() {
         autofocus={!taps && matchMedia("(pointer: fine)").matches}
       />
       <div class="fields">
-        <Input label="For" name="purpose" placeholder="Perception" />
+        <Input label="What for" name="purpose" placeholder="Perception" />
         <SourceSelect view={view} label="Who rolls" assume={false} />
       </div>
       {mayEnterFaces(view) && (
