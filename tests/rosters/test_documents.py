@@ -36,6 +36,11 @@ def test_a_stated_initiative_bonus_wins_over_dexterity(document, bonus):
     assert numbers(read(document))[0][-1] == bonus
 
 
+def test_a_2024_monster_without_its_bonus_gets_a_remark():
+    assert not read(files.DATABASE).remarks
+    assert "Dexterity" in read(files.DATABASE | {"url": "/api/2024/monsters/fen-wight"}).remarks[0]
+
+
 @pytest.mark.parametrize("formula", ["1d4", "@scale.monk.die"])
 def test_a_formula_with_no_fixed_value_stays_unknown(formula):
     response = read(actor(formula))
@@ -142,6 +147,7 @@ def test_a_file_with_nobody_in_it_says_what_was_looked_for(content):
         (lambda: b" " * (32 * 2**20 + 1), "32 MiB"),
         (lambda: "[" + "[]," * 2_000_000 + "[]]", "3,000,000 values"),
         (lambda: "Name\n" + "Imp x1000\n" * 21, "20,000 combatants"),
+        (lambda: {"combatants": [{"actorId": "a"}] * 200_000}, "20,000 combatants"),
         (lambda: "Name" + "," * 3_000_000, "2,000,000 cells"),
     ],
 )

@@ -30,4 +30,8 @@ def read(monster: Record, reading: Reading) -> None:
         constitution_save=next(saves, NOTHING)["value"],
         defences=[monster[f"damage_{k}"].listed for k in ("resistances", "immunities", "vulnerabilities")],
     )
+    if "/2024/" in monster["url"].text and not monster["initiative_bonus"]:
+        reading.remark(
+            "The file has no initiative bonuses, so Dexterity gave them. Many 2024 monsters have more."
+        )
     reading.add(entry)

@@ -6,7 +6,7 @@ from turnlog.v1.combatant_pb2 import Entry
 from turnlog_service.dice import notation
 from turnlog_service.refusal import Refusal, quoted
 from turnlog_service.rosters.notations import modifier
-from turnlog_service.rosters.reading import Reading
+from turnlog_service.rosters.reading import Reading, check_total
 from turnlog_service.rosters.records import NOTHING, Record
 from turnlog_service.rosters.stat_blocks import add_fight, hide, stat_block, wound
 
@@ -120,6 +120,7 @@ def _actor(actor: Record, reading: Reading, name: str = "") -> Entry:
 
 
 def _combat(combat: Record, actors: dict[str, Record], reading: Reading) -> None:
+    check_total(len(combat["combatants"].items))
     fighters = []
     for combatant in combat["combatants"].items:
         actor = combatant["actor"] or actors.get(combatant["actorId"].text, NOTHING)

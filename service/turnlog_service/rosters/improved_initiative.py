@@ -2,7 +2,7 @@
 
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog_service.rosters.notations import modifier
-from turnlog_service.rosters.reading import Reading
+from turnlog_service.rosters.reading import Reading, check_total
 from turnlog_service.rosters.records import NOTHING, Record
 from turnlog_service.rosters.stat_blocks import add_fight, hide, stat_block, wound
 
@@ -45,6 +45,7 @@ def read(record: Record, reading: Reading) -> None:
     if not record.has("Combatants"):
         reading.add(_entry(record, reading))
         return
+    check_total(len(record["Combatants"].items))
     fighters = [(c, _entry(c, reading)) for c in record["Combatants"].items if c["StatBlock"]]
     # Before initiative is rolled, everyone's is saved as 0.
     rolled = any(c["Initiative"].real for c, _ in fighters)
