@@ -54,7 +54,8 @@ def test_next_damage_and_undo_need_only_the_keyboard(new_fight):
     expect(headline(page)).to_have_text("Ogre")
     page.keyboard.press("d")
     expect(page.get_by_label("Amount")).to_be_focused()
-    page.keyboard.type("12\tbr\n\n")
+    for key in ("1", "2", "Tab", "b", "r", "Enter", "Enter"):
+        page.keyboard.press(key)
     expect(member(page, "Bree")).to_contain_text("18/30")
     expect(page.get_by_role("dialog")).to_have_count(0)
     page.keyboard.press("u")

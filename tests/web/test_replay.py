@@ -42,7 +42,7 @@ def test_the_transcript_keeps_up_with_the_slider_in_a_long_fight(new_fight):
 
 def test_the_archive_verifies_and_the_report_can_leave_out_secrets(new_fight):
     fight = new_fight()
-    fight.submit(commands.add_combatants(entry("the mayor", 1, visibility=VISIBILITY_HIDDEN)))
+    fight.submit(commands.add_combatants(entry("Lurker", 1, visibility=VISIBILITY_HIDDEN)))
     page = fight.game_master("replay")
 
     def download(what, public):
@@ -56,7 +56,7 @@ def test_the_archive_verifies_and_the_report_can_leave_out_secrets(new_fight):
     archive = download("Archive: to verify, replay or import", public=False)
     assert subprocess.run([TURNLOG, "verify", archive.path()], check=False).returncode == 0
     report = "Report: one web page, with statistics"
-    assert "the mayor" in download(report, public=False).path().read_text()
+    assert "Lurker" in download(report, public=False).path().read_text()
     public = download(report, public=True)
     assert public.suggested_filename.endswith(".html")
-    assert "the mayor" not in public.path().read_text()
+    assert "Lurker" not in public.path().read_text()

@@ -35,8 +35,9 @@ export function Picker({ label, among, picked, onPick }: Props) {
           onKeyDown={(event) => {
             if (event.key !== "Enter" || !search) return;
             event.preventDefault();
-            if (!found[0]) return;
-            onPick(toggled(picked, found[0].id));
+            const meant = found.find((who) => nameOf(who).length === search.trim().length) ?? found[0];
+            if (!meant) return;
+            onPick(toggled(picked, meant.id));
             setSearch("");
           }}
         />

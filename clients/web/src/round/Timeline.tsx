@@ -51,11 +51,13 @@ function Actor({ view, slot, place }: { view: View; slot: Slot; place: Place }) 
   return (
     <span class={`actor ${who?.vitals?.defeated || lost ? "out" : ""} ${finished ? "finished" : ""}`}>
       <Token view={view} who={who} />
-      <span class="name">{nameOf(who)}</span>
-      {who?.yours && <span class="tag you">you</span>}
-      {place.completesCasting && (
-        <span class="tag spell">{lost ? "lost" : (who?.casting?.name ?? "completes")}</span>
-      )}
+      <span class="called">
+        <span class="name">{nameOf(who)}</span>
+        {who?.yours && <span class="tag you">you</span>}
+        {place.completesCasting && (
+          <span class="tag spell">{lost ? "lost" : (who?.casting?.name ?? "completes")}</span>
+        )}
+      </span>
     </span>
   );
 }
