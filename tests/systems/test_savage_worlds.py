@@ -134,3 +134,9 @@ def test_more_hands_than_cards_take_a_second_deck_and_are_never_simultaneous():
     cards = [CARDS.index(label) for label, _ in play.order]
     assert len(cards) == 70 and len(set(cards)) == 54
     assert all(high >= low for high, low in pairwise(cards))
+
+
+def test_someone_who_joins_a_group_after_drawing_uses_the_groups_card():
+    play = dealt("ace of clubs", Orc={}, Ada=HERO)
+    play.do("edit_combatant", combatant_id="Orc", sheet={"group": "Orcs"})
+    assert names(deal(play, "9 of clubs", "2 of clubs")) == ["Ada", "Orc"]

@@ -123,7 +123,7 @@ class SavageWorlds(System):
         memory = _memory(fight)
         hands, dice = memory.hands, f"1d{len(_deck(memory))}"
         # This runs again after every draw, so it passes quickly over those who need no second card.
-        unsure = (who for who in entrants if who.traits or who.id not in hands)
+        unsure = (who for who in entrants if who.traits or who.group or who.id not in hands)
         for holder, members in _holders(fight, unsure):
             cards = hands[holder].cards if holder in hands else b""
             if _kept(cards, members[0].traits) is None:
