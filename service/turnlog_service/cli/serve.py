@@ -37,6 +37,7 @@ def _announce(config: "Config", running: "Running") -> None:
 
 async def _run(config: "Config") -> None:
     import asyncio
+    import gc
     import logging
     import signal
 
@@ -46,6 +47,9 @@ async def _run(config: "Config") -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(config) as running:
+        # Commands leave few cycles, so the collector's default pace is time lost.
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
         _announce(config, running)
         log.info("Serving", extra={"fields": {"store": "postgresql" if config.database else "sqlite"}})
         await stop.wait()

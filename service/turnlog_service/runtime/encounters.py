@@ -143,11 +143,11 @@ class EncounterCalls:
             caller, RequestId(caller, request.request_id, request), request.commands[: MAX_COMMANDS + 1]
         )
         after = committed.after
-        response = pb.SubmitResponse(
-            revision=after.revision, head=committed.head.hex(), turn=after.fight.turn, phase=after.fight.phase
-        )
+        response = pb.SubmitResponse()
+        response.revision, response.head = after.revision, committed.head.hex()
+        response.turn, response.phase = after.fight.turn, after.fight.phase
         if not request.brief:
-            response.events.extend(committed.shown_to(caller).events)
+            response.events.extend(committed.shown_to(caller).events[:])
             response.view.MergeFromString(room.viewer(caller, after).serialized(after, committed.head))
         return response
 

@@ -29,6 +29,8 @@ _OPTIONS = (
     # Without this, a second server shares the port silently.
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    # Bookkeeping for each call that nothing here reads.
+    ("grpc.enable_channelz", 0),
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
