@@ -3,9 +3,11 @@ from itertools import pairwise
 import pytest
 
 from tests.systems.seating import HERO, act, awaited, barred, names, offered, rest_of_round, started, told
+from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
 from turnlog_service.dice.seeds import NO_ENTROPY, seeded_faces
+from turnlog_service.refusal import Refusal
 from turnlog_service.systems.savage_worlds import CARDS
-from turnlog_service.testing.play import SPECTATOR, player
+from turnlog_service.testing.play import SPECTATOR, Play, player
 
 
 def dealt(*cards, **sheets):
@@ -140,3 +142,19 @@ def test_someone_who_joins_a_group_after_drawing_uses_the_groups_card():
     play = dealt("ace of clubs", Orc={}, Ada=HERO)
     play.do("edit_combatant", combatant_id="Orc", sheet={"group": "Orcs"})
     assert names(deal(play, "9 of clubs", "2 of clubs")) == ["Ada", "Orc"]
+
+
+def test_no_face_tells_players_about_a_hidden_card():
+    play = Play("savage-worlds")
+    play.add("Spy", visibility=VISIBILITY_HIDDEN)
+    play.add("Ada", player_character=True)
+    play.do("start_fight")
+    play.roll("Spy", 1)
+    ada = player("Ada")
+    assert [(prompt.yours, prompt.dice) for prompt in play.view(ada).prompts] == [(True, "")]
+    with pytest.raises(Refusal, match="Send no faces"):
+        play.roll("Ada", 99, by=ada)
+    play.do("roll_due", ada)
+    assert any(logged.event.HasField("rolled") for logged in play.events())
+    assert not any(logged.event.HasField("rolled") for logged in play.events(ada))
+    assert any(logged.text.startswith("Ada draws the") for logged in play.events(ada))

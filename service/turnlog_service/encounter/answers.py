@@ -89,9 +89,11 @@ def options_for(caller: Caller, fight: Fight, question: Question) -> list[Option
 def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
     fight = table.fight
     rollers = [fight.combatants[combatant_id] for combatant_id in call.combatant_ids]
-    secret = not any(not who.hidden and (call.open or fight.in_party(who)) for who in rollers)
+    if call.sealed and faces and not table.caller.game_master:
+        raise denied("ENTERED_ROLLS_FORBIDDEN", "The service makes this roll. Send no faces.")
+    secret = call.sealed or not any(not who.hidden and (call.open or fight.in_party(who)) for who in rollers)
     roll = table.throw(call.dice, faces, secret)
-    total = table.emit_roll(roll, call.purpose, () if call.side else call.combatant_ids, call.side, call.key)
+    total = table.emit_roll(roll, call.purpose, () if call.side else call.combatant_ids, call)
     if call.then:
         call.then(table, total)
 

@@ -120,7 +120,7 @@ def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
     extra: tuple[str, ...] = ()
     unable: tuple[str, ...] = ()
     held = fight.held() if fight.effects else ()
-    for place in began.places:
+    for place in began.places[:]:
         actor = place.combatant_id
         actors += (actor,)
         if place.extra:

@@ -17,14 +17,14 @@ _AT_ONCE = -1_000_000_000
 
 
 def place_message(place: Place) -> turn_pb2.Place:
-    return turn_pb2.Place(
-        combatant_id=place.combatant_id,
-        reason=place.reason,
-        note=place.note,
-        completes_casting=place.completes_casting,
-        extra=place.extra,
-        veiled=place.veiled,
+    message = turn_pb2.Place()
+    message.combatant_id, message.reason, message.note = place.combatant_id, place.reason, place.note
+    message.completes_casting, message.extra, message.veiled = (
+        place.completes_casting,
+        place.extra,
+        place.veiled,
     )
+    return message
 
 
 def _messages(slots: Iterable[Slot]) -> list[turn_pb2.Slot]:

@@ -41,6 +41,8 @@ class RollCall(Struct, frozen=True):
     then: Callable[[Table, int], None] | None = None
     # Other latecomers who cannot be placed until it is made, as in a roll-off.
     rival_ids: tuple[str, ...] = ()
+    # The dice would give a secret away. A player may ask for the roll, but only the game master sees it.
+    sealed: bool = False
 
 
 class Question(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """The table on which one request is decided: the fight so far, the dice, and the events to be."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from google.protobuf.message import Message
 
@@ -12,12 +13,18 @@ from turnlog_service.dice.seeds import derive_seed, seeded_faces
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.replay import count_roll, evolve_seeds, reducer
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Stream
-from turnlog_service.encounter.system import System
+from turnlog_service.encounter.system import RollCall, System
 from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
 
 _KINDS = {
     f.message_type.name: f.name for f in Event.DESCRIPTOR.oneofs_by_name["kind"].fields if f.message_type
 }
+
+
+@lru_cache(maxsize=1024)
+def _stamp(caller: Caller) -> bytes:
+    """An event with only its sender. Parsing this is the quickest way to begin one."""
+    return Event(sender=Sender(id=caller.id, name=caller.name, role=caller.role)).SerializeToString()
 
 
 class Table:
@@ -42,7 +49,7 @@ class Table:
         self._master_seed = master_seed
         self._applies = reducer(system)
         self._time_ms = time_ms
-        self._sender = Sender(id=caller.id, name=caller.name, role=caller.role)
+        self._stamp = _stamp(caller)
 
     def record(self, payload: Message) -> Event:
         """Adds an event to the revision without applying it."""
@@ -51,14 +58,10 @@ class Table:
             raise over_limit(
                 f"A request may cause at most {limits.MAX_EVENTS_IN_REQUEST:,} events. Split it."
             )
-        event = Event(
-            sequence=self.encounter.sequence + count,
-            revision=self.encounter.revision + 1,
-            round=self.fight.round,
-            time_ms=self._time_ms,
-            sender=self._sender,
-            **{_KINDS[type(payload).__name__]: payload},  # type: ignore[arg-type]
-        )
+        event = Event.FromString(self._stamp)
+        event.sequence, event.revision = self.encounter.sequence + count, self.encounter.revision + 1
+        event.round, event.time_ms = self.fight.round, self._time_ms
+        getattr(event, _KINDS[type(payload).__name__]).CopyFrom(payload)
         self.events.append(event)
         return event
 
@@ -115,8 +118,15 @@ class Table:
         roll.secret = secret
         return roll
 
-    def emit_roll(self, roll: Roll, purpose: str, ids: Sequence[str], side: str = "", key: str = "") -> int:
-        self.emit(ev.Rolled(roll=roll, purpose=purpose, combatant_ids=ids, side=side, key=key))
+    def emit_roll(self, roll: Roll, purpose: str, ids: Sequence[str], call: RollCall | None = None) -> int:
+        made = ev.Rolled()
+        made.purpose = purpose
+        made.roll.CopyFrom(roll)
+        if ids:
+            made.combatant_ids.extend(ids)
+        if call:
+            made.side, made.key, made.sealed = call.side, call.key, call.sealed
+        self.emit(made)
         self.ledger = count_roll(self.ledger, roll)
         self.rolled = True
         return roll.total

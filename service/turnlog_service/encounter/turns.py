@@ -35,14 +35,11 @@ def begin(table: Table, slot: Slot) -> None:
         if who.hidden and not place.extra and who.sheet.visibility == VISIBILITY_ON_FIRST_TURN:
             _reveal(table, who)
     if places:
-        table.emit(
-            ev.TurnBegan(
-                slot_id=slot.id,
-                label=slot.label,
-                places=map(place_message, places),
-                refreshes_reactions=table.system.reactions is Reactions.PER_TURN,
-            )
-        )
+        began = ev.TurnBegan()
+        began.slot_id, began.label = slot.id, slot.label
+        began.refreshes_reactions = table.system.reactions is Reactions.PER_TURN
+        began.places.extend([place_message(place) for place in places])
+        table.emit(began)
     else:
         table.emit(ev.SlotSkipped(slot_id=slot.id, combatant_ids=[place.combatant_id for place in absent]))
     for place in places:

@@ -102,12 +102,15 @@ class SavageWorlds(System):
         memory = _memory(fight)
         if key.startswith(_DRAW):
             _take(memory, key.partition(":")[2], _deck(memory)[event.rolled.roll.total - 1])
+            memory.unseen |= event.rolled.roll.secret
         elif option_id.startswith(_DRAW):
             card, _, holder = option_id.removeprefix(_DRAW).partition(":")
             _take(memory, holder, int(card))
+            memory.unseen |= all(who.hidden for who in fight.standing() if fight.roller(who) == holder)
         elif opening.round > 1 or opening.reset:
             joker = any(max(hand.cards) >= JOKER for hand in memory.hands.values())
-            memory = SavageWorldsMemory(gone=b"" if joker else memory.gone, reshuffled=joker)
+            kept = SavageWorldsMemory(gone=memory.gone, unseen=memory.unseen)
+            memory = SavageWorldsMemory(reshuffled=True) if joker else kept
         return memory.SerializeToString(deterministic=True)
 
     def joins_mid_round(self, fight: Fight) -> bool:
@@ -128,7 +131,9 @@ class SavageWorlds(System):
             cards = hands[holder].cards if holder in hands else b""
             if _kept(cards, members[0].traits) is None:
                 key, ids = f"{_DRAW}{len(cards) + 1}:{holder}", tuple([who.id for who in members])
-                yield RollCall(key, dice, "a card", ids, open=True, then=partial(_announce, holder, ids))
+                then = partial(_announce, holder, ids)
+                # Beside the card that it gave, a face would tell which cards are missing from the deck.
+                yield RollCall(key, dice, "a card", ids, open=True, then=then, sealed=memory.unseen)
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         hands = _memory(fight).hands

@@ -62,7 +62,7 @@ def _ask(fight: Fight, ask: Ask, sight: Sight, seen: Sequence[str], yours: bool)
         combatant_ids=seen,
         yours=yours,
         optional=ask.optional or fight.phase == PHASE_SETUP or fight.active is not None,
-        dice=ask.dice if isinstance(ask, RollCall) else "",
+        dice=ask.dice if isinstance(ask, RollCall) and (sight.caller.game_master or not ask.sealed) else "",
         options=options,
     )
 

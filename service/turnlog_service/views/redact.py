@@ -65,7 +65,7 @@ def _rolled(made: ev.Rolled, m: Moment) -> Message | None:
     seen = m.sight.seen(made.combatant_ids)
     if made.roll.secret:
         # A roll with a key was due, so the service may have made it during anyone's request.
-        allowed = any(map(m.sight.caller.plays, seen)) if made.key else m.sent_it
+        allowed = not made.sealed and (any(map(m.sight.caller.plays, seen)) if made.key else m.sent_it)
     else:
         allowed = bool(seen or not made.combatant_ids) and (not made.side or m.sight.sees_side(made.side))
     return only(made, "purpose side key roll", combatant_ids=seen) if allowed else None

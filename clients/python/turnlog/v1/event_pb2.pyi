@@ -679,12 +679,15 @@ class Rolled(_message.Message):
     COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     SIDE_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
+    SEALED_FIELD_NUMBER: _builtins.int
     purpose: _builtins.str
     """Such as "initiative" or "damage"."""
     side: _builtins.str
     """The side, when it rolled as one."""
     key: _builtins.str
     """The name under which the system keeps the result for the round. Empty for other rolls."""
+    sealed: _builtins.bool
+    """Not even the roller's player may see it, because its dice would give a secret away."""
     @_builtins.property
     def roll(self) -> _dice_pb2.Roll:
         """The dice and their faces."""
@@ -701,10 +704,11 @@ class Rolled(_message.Message):
         combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
         side: _builtins.str = ...,
         key: _builtins.str = ...,
+        sealed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["roll", b"roll"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "key", b"key", "purpose", b"purpose", "roll", b"roll", "side", b"side"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "key", b"key", "purpose", b"purpose", "roll", b"roll", "sealed", b"sealed", "side", b"side"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

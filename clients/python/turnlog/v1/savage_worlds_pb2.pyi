@@ -120,10 +120,13 @@ class SavageWorldsMemory(_message.Message):
     GONE_FIELD_NUMBER: _builtins.int
     HANDS_FIELD_NUMBER: _builtins.int
     RESHUFFLED_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
     gone: _builtins.bytes
     """The cards that are not in the deck."""
     reshuffled: _builtins.bool
     """True when the latest draw, or the opening of the round, reshuffled the deck."""
+    unseen: _builtins.bool
+    """True when a card that players have not seen is out of the deck."""
     @_builtins.property
     def hands(self) -> _containers.MessageMap[_builtins.str, Global___SavageWorldsHand]:
         """By the id of the combatant or group."""
@@ -134,10 +137,11 @@ class SavageWorldsMemory(_message.Message):
         gone: _builtins.bytes = ...,
         hands: _abc.Mapping[_builtins.str, Global___SavageWorldsHand] | None = ...,
         reshuffled: _builtins.bool = ...,
+        unseen: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gone", b"gone", "hands", b"hands", "reshuffled", b"reshuffled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gone", b"gone", "hands", b"hands", "reshuffled", b"reshuffled", "unseen", b"unseen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -265,7 +265,7 @@ class Prompt(_message.Message):
     optional: _builtins.bool
     """True when play goes on without an answer."""
     dice: _builtins.str
-    """For a roll: the dice that are due."""
+    """For a roll: the dice that are due. Empty when they are secret, so that only the service can roll them."""
     can_repeat: _builtins.bool
     """For a declaration: true when there is an earlier one to repeat. Only when `yours`."""
     @_builtins.property
