@@ -106,6 +106,16 @@ def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(
     assert "turnlog window" in second.notices()[-1]
 
 
+def test_initiative_rolled_before_linking_stands(gm, own_server):
+    for key, total in (("zed", 3), ("lurker", 12), ("ogre", 17.14)):
+        gm.do(f"combat.combatants.get('{key}').update({{initiative: {total}}})")
+    gm.create(own_server, "dnd5e")
+    gm.shows(2)
+    gm.do("combat.startCombat()")
+    eventually(gm.turn, (1, "Ogre"))
+    assert gm.rows() == ["Ogre", "Zed", "Lurker"]
+
+
 def test_vitals_flags_and_rows_flow_both_ways(gm, own_server, client):
     aria = Entry(id="old", sheet=Sheet(name="zed", player_character=True))
     fight = client.create_encounter("dnd5e", "Ford", commands=[commands.add_combatants(aria)]).encounter_id

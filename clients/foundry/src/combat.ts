@@ -23,7 +23,7 @@ export function extendCombat(sessions: Sessions): void {
   const undo = (view: View) => [command("undo", { revision: view.undoRevision })];
   const reset = (reroll: boolean) => (view: View) => [command("resetRound", { turn: view.turn, reroll })];
 
-  class LinkedCombat extends (CONFIG.Combat.documentClass as typeof Combat) {
+  class LinkedCombat extends CONFIG.Combat.documentClass {
     override async startCombat(): Promise<this> {
       if (!linkOf(this)) return super.startCombat();
       await play(this, () => [command("startFight", {})]);

@@ -63,10 +63,11 @@ export async function writeOrder(combat: Combat.Stored, view: View): Promise<voi
   if (updates.length) await combat.updateEmbeddedDocuments("Combatant", updates, { ...quietly });
 
   const active = new Set(view.activeCombatantIds.map((id) => rows.get(id)?.id));
-  const index = combat.turns.findIndex((row) => active.has(row.id!));
+  const index = combat.turns.findIndex((row) => active.has(row.id));
   const [round, turn] = [view.round, index < 0 ? null : index];
   if (round === combat.round && turn === combat.turn) return;
   const back = round === combat.round ? turn !== null && turn < (combat.turn ?? 0) : round < combat.round;
-  const delta = combat.getTimeDelta(combat.round, combat.turn, round, turn);
+  // Linking a Combat that was under way starts it anew, which is no reason to turn the world's clock back.
+  const delta = round && combat.getTimeDelta(combat.round, combat.turn, round, turn);
   await combat.update({ round, turn }, { direction: back ? -1 : 1, worldTime: { delta } });
 }

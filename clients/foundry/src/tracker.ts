@@ -25,6 +25,7 @@ function pieceOf(combatant: Combatant.Implementation): Piece {
     tempHp: maxHp && (numberAt(actor, `${pool}.temp`) ?? 0),
     playerCharacter: !combatant.isNPC,
     initiativeBonus: numberAt(actor, game.settings.get(ID, "initiativeBonus")),
+    initiative: combatant.initiative === null ? undefined : Math.trunc(combatant.initiative),
     dexterity: numberAt(actor, "abilities.dex.value"),
   };
 }

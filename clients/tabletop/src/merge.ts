@@ -66,7 +66,7 @@ export function paired(program: string, pieces: Piece[], view: View): Map<string
 
 function addition(program: string, piece: Piece): Step {
   const here = factsOfPiece(piece);
-  const { playerCharacter, initiativeBonus, dexterity } = piece;
+  const { playerCharacter, initiativeBonus, dexterity, initiative } = piece;
   const sheet = {
     name: here.name,
     maxHp: here.maxHp,
@@ -77,7 +77,7 @@ function addition(program: string, piece: Piece): Step {
     dexterity,
   };
   // With the piece's id as its own, a combatant cannot be added twice.
-  const entry = { id: piece.id, count: 1, sheet, hp: here.hp, tempHp: here.tempHp };
+  const entry = { id: piece.id, count: 1, sheet, hp: here.hp, tempHp: here.tempHp, initiative };
   const commands = [command("addCombatants", { entries: [entry] })];
   if (here.defeated) commands.push(command("setVitals", { combatantId: piece.id, defeated: true }));
   return { combatantId: piece.id, commands, change: {}, agreed: { pieceId: piece.id, here, there: here } };

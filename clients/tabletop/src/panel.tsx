@@ -6,7 +6,7 @@ import { Linking, type LinkingProps } from "./linking.js";
 import type { Session } from "./session.js";
 
 const OWN_STYLES = `
-.turnlog.vtt { min-height: 100%; box-sizing: border-box; }
+.turnlog.vtt { min-height: 100%; box-sizing: border-box; background: var(--page); }
 .turnlog .vtt-box { display: grid; gap: 0.5rem; margin: 0; padding: 0.75rem; }
 .turnlog .vtt-fights { max-height: 14rem; overflow: auto; }
 .turnlog .vtt-box h2 { margin: 0; }

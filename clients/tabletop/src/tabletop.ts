@@ -27,6 +27,8 @@ export interface Piece extends Facts {
   playerCharacter?: boolean;
   initiativeBonus?: number;
   dexterity?: number;
+  /** A total that was rolled before the piece joined. */
+  initiative?: number;
 }
 
 /** A user, as the tabletop itself vouches for them. Never take this from a message's own content. */
