@@ -42,10 +42,10 @@ export function Input({ label, help, initial, suggestions, onText, type = "text"
   return (
     <Field id={id} label={label} help={help}>
       <input
-        {...(rest as object)}
+        {...rest}
         ref={ref}
         id={id}
-        type={type as "text"}
+        type={type}
         autocomplete="off"
         aria-describedby={`${id}-help`}
         list={suggestions?.length ? `${id}-list` : undefined}

@@ -264,7 +264,7 @@ export type Prompt = Message<"turnlog.v1.Prompt"> & {
   optional: boolean;
 
   /**
-   * For a roll: the dice that are due.
+   * For a roll: the dice that are due. Empty when they are secret, so that only the service can roll them.
    *
    * @generated from field: string dice = 7;
    */
