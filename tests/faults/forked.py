@@ -47,3 +47,11 @@ def serve(arguments, token, bug):
             if name == "Data":
                 return process, announced
     raise RuntimeError("The server did not start")
+
+
+def aside(function):
+    """Calls it in another process. A fork made here, among gRPC's threads, can crash before its exec."""
+    process = _CONTEXT.Process(target=function)
+    process.start()
+    process.join()
+    assert process.exitcode == 0

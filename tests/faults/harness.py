@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from random import Random
 
+from tests.faults import forked
 from tests.faults.clients import REQUEST, Clients
 from tests.faults.cluster import OWNER
 from tests.faults.table import PATIENCE, Table
@@ -68,7 +69,7 @@ class _Faults:
         await self._cluster.lose_notifications()
 
     async def database_crash(self):
-        await asyncio.to_thread(self._cluster.postgres.restart)
+        await asyncio.to_thread(forked.aside, self._cluster.postgres.restart)
 
     async def inflict(self, kills, commands, report):
         """Spreads the faults over the commands, so that each meets a busy server."""
