@@ -42,10 +42,11 @@ class Postgres:
         self._run("initdb", "-U", "turnlog", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "-N")
 
     def _run(self, program, *arguments):
+        # subprocess's own `user` needs a full fork, which gRPC's threads can crash.
+        as_user = ("/usr/sbin/runuser", "-u", self._user, "--") if self._user else ()
         done = subprocess.run(
-            [self._programs / program, "-D", "data", *arguments],
+            [*as_user, self._programs / program, "-D", "data", *arguments],
             cwd=self._folder,
-            user=self._user,
             env=os.environ | {"LC_ALL": "C"},
             capture_output=True,
             text=True,
