@@ -152,3 +152,31 @@ def test_roll_needs_no_server(terminal):
     rolled = json.loads(terminal()("roll -1 + 2d6 --faces 3,4 --json"))
     assert (rolled["total"], [die["face"] for die in rolled["dice"]]) == (6, [3, 4])
     assert 100 < json.loads(terminal()("roll 100d6 --json"))["total"] < 600
+
+
+def test_a_number_after_an_option_stays_with_its_name(ambush):
+    ambush("damage 4 --half goblin 2")
+    assert (ambush.hp()["Goblin 1"], ambush.hp()["Goblin 2"]) == (7, 5)
+    assert "Brannoc takes 3 damage from Goblin 2" in ambush("damage 3 brannoc --by goblin 2")
+    assert "Ogre takes 5 damage from Brannoc" in ambush("damage --by brannoc 5 ogre")
+
+
+@pytest.mark.parametrize("faces", ["3 4", "3, 4", "3,4"])
+def test_faces_may_be_parted_by_spaces(ambush, faces):
+    assert "Ogre takes 7 damage" in ambush(f"damage 2d6 ogre --faces {faces}")
+
+
+def test_the_zero_of_a_physical_die_is_explained(terminal):
+    assert "Enter its 0 as 100" in terminal().refused("roll d% --faces 00")
+
+
+def test_a_fork_finds_its_system_by_the_start_of_its_name(ambush):
+    ambush("fork --survivors --system grey")
+    assert ambush.view()["system_id"] == "greyhawk"
+
+
+def test_a_real_card_is_entered_for_the_one_whose_draw_it_is(gm):
+    gm("new -s savage-worlds", "add Mira --pc", "add Orc x2", "start")
+    assert "dealt at the table to Mira" in gm.refused("choose --for orc 9 of clubs")
+    assert "Mira draws the 9 of clubs" in gm("choose --for mira 9 of clubs")
+    assert "Orc draws the 2 of clubs" in gm("choose 2 of clubs --for orc 2")

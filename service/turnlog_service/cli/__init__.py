@@ -83,7 +83,9 @@ def main() -> None:
         except UnicodeEncodeError:
             sys.exit("turnlog: The command line is not valid UTF-8. Set the terminal to UTF-8.")
         try:
-            build(*sys.argv[1:2])(prog_name="turnlog")
+            from turnlog_service.cli.options import rejoined
+
+            build(*sys.argv[1:2])(rejoined(sys.argv[1:]), prog_name="turnlog")
         finally:
             sys.stdout.flush()
     except Refusal as refusal:

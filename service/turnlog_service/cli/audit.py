@@ -185,6 +185,10 @@ def fork(
     system: Annotated[str, typer.Option(help="With --survivors: the new fight's system.")] = "",
 ) -> None:
     """Start a new encounter from a point of this one, and make it the current one."""
+    from turnlog_service.cli.fight import pick_system
+
+    if system:
+        system = pick_system(connection.client.list_systems(), system).id
     view = connection.client.fork_encounter(
         connection.encounter_id, revision=at or 0, name=name, survivors=survivors, system_id=system
     )

@@ -1,5 +1,6 @@
 """Commands that move a fight along: each answers a prompt, or overrules one."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from turnlog import commands
 from turnlog.v1 import turn_pb2
 from turnlog.v1.command_pb2 import Outcome
+from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli import forms, names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight, dice
@@ -26,6 +28,14 @@ def _prompts(
     """The caller's prompts of one kind; with `ids`, only those about these combatants."""
     mine = (prompt for prompt in fight.view.prompts if prompt.kind == kind and prompt.yours)
     return [prompt for prompt in mine if not ids or set(ids).intersection(prompt.combatant_ids)]
+
+
+def _concerns(prompt: turn_pb2.Prompt, who: CombatantView) -> bool:
+    """A prompt for the game master alone lists no combatants, so only its text says whom it is about."""
+    if prompt.combatant_ids:
+        return who.id in prompt.combatant_ids
+    known = "|".join(re.escape(name) for name in (who.sheet.name, who.sheet.group) if name)
+    return bool(re.search(rf"(?<!\w)({known})(?!\w| \d)", prompt.text))
 
 
 @app.command()
@@ -107,7 +117,13 @@ def choose(
 ) -> None:
     """Answer a choice, such as who goes next, or take up an offer, such as to delay."""
     fight, typed = Fight(connection), " ".join(option)
-    prompts = _prompts(fight, turn_pb2.PROMPT_KIND_CHOOSE, fight.ids([who] if who else ()))
+    prompts = _prompts(fight, turn_pb2.PROMPT_KIND_CHOOSE)
+    if who and prompts:
+        whose = fight.several([who])
+        questions = names.listed(prompt.text for prompt in prompts)
+        prompts = [prompt for prompt in prompts if any(_concerns(prompt, one) for one in whose)]
+        if not prompts:
+            raise not_now("NO_CHOICE", f"No choice is open for {quoted(who)}. These are open: {questions}")
     offers = [(prompt, offer) for prompt in prompts for offer in prompt.options]
     if not offers:
         raise not_now("NO_CHOICE", "No choice of yours is open. See `turnlog show` for what is next.")

@@ -151,13 +151,15 @@ def enter(expression: str, entered: Sequence[int]) -> Roll:
     def next_face(low: int, high: int) -> int:
         nonlocal used
         if used == len(entered):
-            raise invalid("BAD_FACES", f"{quoted(expression)} needs more than {used} faces. Give each die's.")
+            message = f"{quoted(expression)} needs more faces than the {used} given. Give one for each die."
+            raise invalid("BAD_FACES", message)
         face = entered[used]
         used += 1
         if not low <= face <= high:
+            advice = f"Enter its 0 as {high}." if face == 0 and high in (10, 100) else "Check it."
             raise invalid(
                 "BAD_FACES",
-                f"Die {used} of {quoted(expression)} shows {low} to {high}, not {face}. Check it.",
+                f"Die {used} of {quoted(expression)} shows {low} to {high}, not {face}. {advice}",
             )
         return face
 
