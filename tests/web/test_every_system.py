@@ -47,7 +47,7 @@ def answer(page, prompt, fields, samples):
     elif prompt.kind == turn_pb2.PROMPT_KIND_CHOOSE:
         button(buttons, prompt.options[0].label).click()
     else:
-        button(buttons, re.compile("^(Start the fight|Roll |End turn|Move on)")).click()
+        button(buttons, re.compile("^(Start the fight|Roll|End turn|Move on)")).click()
 
 
 def drawn_order(page):

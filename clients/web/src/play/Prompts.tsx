@@ -65,7 +65,7 @@ function Answers({ prompt, alone }: { prompt: Prompt; alone: boolean }) {
     case PromptKind.ROLL:
       return (
         <>
-          {mayEnterFaces(view) && (
+          {prompt.dice && mayEnterFaces(view) && (
             <button type="button" class="quiet" onClick={() => open(<FacesDialog prompt={prompt} />)}>
               Enter dice
             </button>
