@@ -34,6 +34,8 @@ bench-wide: .venv/bench.stamp clients/node_modules/.stamp
 
 soak: .venv/dev.stamp
 	$(BIN)/python -m tests.faults.soak
+	$(BIN)/python -m tests.faults.churn
+	$(BIN)/python -m tests.faults.limits
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

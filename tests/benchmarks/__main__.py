@@ -19,14 +19,14 @@ FANOUT = 500
 class Bench:
     def __init__(self, folder, stack, runs, seconds):
         self.folder, self.runs, self.seconds = folder, runs, seconds
-        self.server = stack.enter_context(Server(folder / "turnlog"))
+        self.server = stack.enter_context(Server(folder / "turnlog", "--log-level", "warning"))
         self.eventsourcing = stack.enter_context(
             measure.python_module("peer_eventsourcing", str(folder / "peer.db"))
         )
         self.boardgames = {mode: stack.enter_context(measure.boardgame(mode)) for mode in ("whole", "delta")}
-        self.empty = {
-            kind: stack.enter_context(measure.python_module("empty", kind)) for kind in ("grpc", "connect")
-        }
+        grpc_port = measure.free_port()
+        http_port, pid = stack.enter_context(measure.python_module("empty", str(grpc_port)))
+        self.empty = ({"grpc": grpc_port, "connect": http_port}, pid)
 
     async def side_by_side(self, **contenders):
         """They take turns, so that a slow spell of the machine falls on all alike."""
@@ -55,24 +55,28 @@ class Bench:
             await self.side_by_side(
                 turnlog=self.ours(),
                 peer=self.theirs(self.eventsourcing, drivers.eventsourcing_table),
-                empty=self.theirs(self.empty["grpc"], drivers.empty_table, "unary"),
+                empty=self.theirs(self.empty, drivers.empty_table, "unary"),
                 turnlog_with_view=self.ours(brief=False),
                 turnlog_connect=self.ours(via="connect"),
-                empty_connect=self.theirs(self.empty["connect"], drivers.empty_table, "connect"),
+                empty_connect=self.theirs(self.empty, drivers.empty_table, "connect"),
             )
         )
 
     async def streamed(self):
-        empty = self.theirs(self.empty["grpc"], drivers.empty_table, "stream")
+        empty = self.theirs(self.empty, drivers.empty_table, "stream")
         return against_best_peer(
             await self.side_by_side(turnlog=self.ours(via="stream"), **self.boardgame_rates(0), empty=empty)
         )
 
     async def table(self):
-        empty = self.theirs(self.empty["grpc"], drivers.empty_table, "stream", work.PLAYERS)
-        ours = self.ours(via="stream", players=work.PLAYERS)
         return against_best_peer(
-            await self.side_by_side(turnlog=ours, **self.boardgame_rates(work.PLAYERS), empty=empty)
+            await self.side_by_side(
+                turnlog=self.ours(via="stream", players=work.PLAYERS),
+                **self.boardgame_rates(work.PLAYERS),
+                empty=self.theirs(self.empty, drivers.empty_table, "stream", work.PLAYERS),
+                turnlog_grpc=self.ours(via="stream", players=work.PLAYERS, watching="grpc"),
+                empty_grpc=self.theirs(self.empty, drivers.empty_table, "stream", work.PLAYERS, "grpc"),
+            )
         )
 
     async def fanout(self):
@@ -88,7 +92,11 @@ class Bench:
                 f"peer_{mode}": timed(drivers.boardgame_table, port, FANOUT)
                 for mode, (port, _) in self.boardgames.items()
             },
-            empty=timed(drivers.empty_table, self.empty["grpc"][0], "stream", FANOUT),
+            empty=timed(drivers.empty_table, self.empty[0], "stream", FANOUT),
+            turnlog_grpc=timed(
+                drivers.turnlog_table, self.server, via="stream", spectators=FANOUT, watching="grpc"
+            ),
+            empty_grpc=timed(drivers.empty_table, self.empty[0], "stream", FANOUT, "grpc"),
         )
         best = min(run["ms"] for name, run in figures.items() if name.startswith("peer"))
         return {"ratio": round(best / figures["turnlog"]["ms"], 2), **figures}

@@ -6,7 +6,7 @@ from uuid import uuid4
 import grpc
 
 from tests.benchmarks import work
-from tests.benchmarks.wire import Connect, Grpc, SocketIo
+from tests.benchmarks.wire import Connect, ConnectStream, Grpc, SocketIo
 from turnlog.v1 import access_pb2
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.command_pb2 import Command
@@ -68,14 +68,16 @@ async def link_to(port, via, token=""):
     return (await (Connect if via == "connect" else Grpc).to(port)).aim(METHODS + method, token)
 
 
-async def watch(port, token, encounter_id):
-    link = (await Grpc.to(port)).aim(METHODS + "WatchTurnOrder", token)
+async def watch(port, via, token, encounter_id):
+    link = (await (ConnectStream if via == "connect" else Grpc).to(port)).aim(
+        METHODS + "WatchTurnOrder", token
+    )
     link.call(pb.WatchTurnOrderRequest(encounter_id=encounter_id).SerializeToString())
     await link.receive()
     return link
 
 
-async def turnlog_table(server, via="unary", players=0, spectators=0, brief=True):
+async def turnlog_table(server, via="unary", players=0, spectators=0, watching="connect", brief=True):
     owner = {"metadata": [("authorization", f"Bearer {server.token}")]}
     with grpc.insecure_channel(server.address) as channel:
         stub = EncounterServiceStub(channel)
@@ -93,7 +95,8 @@ async def turnlog_table(server, via="unary", players=0, spectators=0, brief=True
         tokens += [invite(role=access_pb2.ROLE_SPECTATOR) for _ in range(spectators)]
     link = await link_to(port_of(server.url if via == "connect" else server.address), via, server.token)
     table = Submitting(link, view.encounter_id, view.turn, streamed=via == "stream", brief=brief)
-    table.watchers = [await watch(port_of(server.address), token, view.encounter_id) for token in tokens]
+    port = port_of(server.url if watching == "connect" else server.address)
+    table.watchers = [await watch(port, watching, token, view.encounter_id) for token in tokens]
     return table
 
 
@@ -101,9 +104,10 @@ async def eventsourcing_table(port):
     return Submitting(await link_to(port, "unary"), uuid4().hex)
 
 
-async def empty_table(port, via, watchers=0):
-    table = Submitting(await link_to(port, via), uuid4().hex, revision=0, streamed=via == "stream")
-    table.watchers = [await watch(port, "", table.encounter_id) for _ in range(watchers)]
+async def empty_table(ports, via, watchers=0, watching="connect"):
+    link = await link_to(ports["connect" if via == "connect" else "grpc"], via)
+    table = Submitting(link, uuid4().hex, revision=0, streamed=via == "stream")
+    table.watchers = [await watch(ports[watching], watching, "", table.encounter_id) for _ in range(watchers)]
     return table
 
 

@@ -8,6 +8,7 @@ import uvicorn
 import uvloop
 
 from turnlog.v1 import encounter_pb2 as pb
+from turnlog_service.runtime.access import ANONYMOUS
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.connect import ConnectMethod
 from turnlog_service.transport.grpc_port import GrpcPort
@@ -21,7 +22,7 @@ sleepers = defaultdict(list)
 
 
 async def anyone(authorization):
-    return None
+    return ANONYMOUS
 
 
 async def submit(request, grant):
@@ -49,22 +50,19 @@ def call(name, handler):
     return Call(SERVICE.methods_by_name[name], *types, handler, anyone, 2**20)
 
 
-async def serve(port, kind):
-    if kind == "connect":
-        application = ConnectMethod(call("Submit", submit))
-        await uvicorn.Server(
-            uvicorn.Config(application, port=port, lifespan="off", log_level="error")
-        ).serve()
-    else:
-        calls = [
-            call("Submit", submit),
-            call("SubmitStream", submit_stream),
-            call("WatchTurnOrder", watch_turn_order),
-        ]
-        server = GrpcPort(calls, f"127.0.0.1:{port}")
-        await server.start()
-        await asyncio.Event().wait()
+async def serve(http_port, grpc_port):
+    unary, watching = call("Submit", submit), call("WatchTurnOrder", watch_turn_order)
+    server = GrpcPort([unary, watching, call("SubmitStream", submit_stream)], f"127.0.0.1:{grpc_port}")
+    await server.start()
+    methods = {method.path: method for method in map(ConnectMethod, (unary, watching))}
+
+    async def application(scope, receive, send):
+        await methods[scope["path"]](scope, receive, send)
+
+    await uvicorn.Server(
+        uvicorn.Config(application, port=http_port, lifespan="off", log_level="error")
+    ).serve()
 
 
 if __name__ == "__main__":
-    uvloop.run(serve(int(sys.argv[1]), sys.argv[2]))
+    uvloop.run(serve(*map(int, sys.argv[1:])))

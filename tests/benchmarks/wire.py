@@ -139,6 +139,27 @@ class Connect(Link):
         return end
 
 
+class ConnectStream(Connect):
+    """One server-streaming Connect call, as a browser makes it."""
+
+    _streaming = False
+
+    def call(self, message):
+        self._head = self._head.replace(b"application/proto", b"application/connect+proto")
+        super().call(b"\0" + len(message).to_bytes(4) + message)
+
+    def parse(self, buffer, start):
+        if not self._streaming:
+            self._streaming = b"\r\n\r\n" in buffer
+            return buffer.find(b"\r\n\r\n") + 4 if self._streaming else 0
+        body = buffer.find(b"\r\n", start) + 2
+        if body < 2 or len(buffer) < (end := body + int(buffer[start : body - 2], 16) + 2):
+            return 0
+        # The server writes each message as one chunk. A flag marks the stream's end.
+        self.deliver(RuntimeError(buffer[body:end]) if buffer[body] else buffer[body + 5 : end - 2])
+        return end
+
+
 class SocketIo(Link):
     """Socket.IO over a WebSocket."""
 

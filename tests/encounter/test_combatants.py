@@ -121,3 +121,14 @@ def entry(**sheet):
 def test_a_mistake_is_refused_by_name(command, fields, reason):
     with refused(reason):
         gathered("greyhawk").do(command, **fields)
+
+
+def test_reinforcements_join_their_namesakes_but_never_across_sides():
+    play = Play("dnd5e")
+    for name, side in (("Wolf x2", "Party"), ("Wolf x2", ""), ("Goblin x2", "Tribe"), ("Goblin x2", "")):
+        play.do("add_combatants", entries=[{"sheet": {"name": name, "side": side}}])
+    assert {(who.group, who.side) for who in play.fight.combatants.values()} == {
+        ("Wolf", "Party"),
+        ("Wolf (Foes)", "Foes"),
+        ("Goblin", "Tribe"),
+    }

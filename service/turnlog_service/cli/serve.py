@@ -49,7 +49,7 @@ async def _run(config: "Config") -> None:
     async with serving(config) as running:
         # Commands leave few cycles, so the collector's default pace is time lost.
         gc.freeze()
-        gc.set_threshold(20_000, 10, 10)
+        gc.set_threshold(2_000, 10, 10)
         _announce(config, running)
         log.info("Serving", extra={"fields": {"store": "postgresql" if config.database else "sqlite"}})
         await stop.wait()

@@ -68,6 +68,17 @@ def _name_and_count(entry: Entry) -> tuple[str, int]:
     return (name, entry.count) if entry.count else split_count(name)
 
 
+def _join_namesakes(table: Table, sheet: Sheet) -> None:
+    """More goblins join the goblins and their side. Those of another side form a group of their own."""
+    folded = sheet.name.casefold()
+    namesake = next((who for who in table.fight.combatants.values() if who.group.casefold() == folded), None)
+    if namesake and not sheet.side and not sheet.player_character and not table.fight.in_party(namesake):
+        sheet.side = namesake.side
+    side = sides.side_for(table, sheet.side, sheet.player_character)
+    apart = namesake and namesake.side != side
+    sheet.group = f"{sheet.name} ({side})"[: limits.MAX_NAME] if apart else sheet.name
+
+
 def _add(table: Table, entry: Entry, taken: set[str]) -> None:
     name, number = _name_and_count(entry)
     if number < 1:
@@ -78,7 +89,9 @@ def _add(table: Table, entry: Entry, taken: set[str]) -> None:
         raise Refusal(Code.ALREADY_EXISTS, "ID_TAKEN", f"The id {quoted(entry.id)} is taken. Choose another.")
     given = Sheet()
     given.CopyFrom(entry.sheet)
-    given.name, given.group = name, given.group or (name if number > 1 else "")
+    given.name = name
+    if number > 1 and not given.group:
+        _join_namesakes(table, given)
     template = _checked(table, given)
     secret = template.visibility > pb.VISIBILITY_VISIBLE or not table.fight.sides[template.side].party
     names = _free_names(name, number > 1, taken)

@@ -18,6 +18,20 @@ from turnlog_service.dice.seeds import NO_ENTROPY
 # Slots are played in ascending order of rank.
 Rank = tuple[int, ...]
 by_rank = attrgetter("rank")
+_GAME_MASTERS = (access_pb2.ROLE_OWNER, access_pb2.ROLE_GAME_MASTER)
+
+
+def vitals_message(
+    hp: int | None, max_hp: int | None, temp_hp: int, health: combatant_pb2.Health.ValueType, defeated: bool
+) -> Vitals:
+    # Here and on other busy paths, fields are assigned because that takes half the time of keywords.
+    vitals = Vitals()
+    vitals.temp_hp, vitals.health, vitals.defeated = temp_hp, health, defeated
+    if hp is not None:
+        vitals.hp = hp
+    if max_hp is not None:
+        vitals.max_hp = max_hp
+    return vitals
 
 
 class Combatant(Struct, frozen=True):
@@ -53,9 +67,7 @@ class Combatant(Struct, frozen=True):
         return self.sheet.dexterity if self.sheet.HasField("dexterity") else 10
 
     def vitals(self) -> Vitals:
-        return Vitals(
-            hp=self.hp, max_hp=self.max_hp, temp_hp=self.temp_hp, health=self.health, defeated=self.defeated
-        )
+        return vitals_message(self.hp, self.max_hp, self.temp_hp, self.health, self.defeated)
 
 
 class Side(Struct, frozen=True):
@@ -270,7 +282,7 @@ class Caller(Struct, frozen=True, cache_hash=True):
 
     @property
     def game_master(self) -> bool:
-        return self.role == access_pb2.ROLE_OWNER or self.role == access_pb2.ROLE_GAME_MASTER
+        return self.role in _GAME_MASTERS
 
     def plays(self, combatant_id: str) -> bool:
         return self.game_master or combatant_id in self.combatant_ids

@@ -8,7 +8,7 @@ from turnlog.v1.combatant_pb2 import Vitals
 from turnlog.v1.command_pb2 import Damage, Heal, SetVitals
 from turnlog.v1.dice_pb2 import Dice
 from turnlog_service.encounter import effects, limits
-from turnlog_service.encounter.state import Combatant
+from turnlog_service.encounter.state import Combatant, vitals_message
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid
 
@@ -23,14 +23,7 @@ def vitals_of(hp: int | None, max_hp: int | None, temp_hp: int, defeated: bool, 
         health = pb.HEALTH_BLOODIED
     else:
         health = pb.HEALTH_HURT if hp < max_hp else pb.HEALTH_UNHURT
-    # Here and on other busy paths, fields are assigned because that takes half the time of keywords.
-    vitals = Vitals()
-    vitals.temp_hp, vitals.health, vitals.defeated = temp_hp, health, defeated
-    if hp is not None:
-        vitals.hp = hp
-    if max_hp is not None:
-        vitals.max_hp = max_hp
-    return vitals
+    return vitals_message(hp, max_hp, temp_hp, health, defeated)
 
 
 def _defeated_at(combatant: Combatant, hp: int | None) -> bool:

@@ -34,10 +34,13 @@ def digests_of(body: bytes) -> list[bytes]:
 
 def seal(head: bytes, revision: int, events: Sequence[Event]) -> tuple[bytes, bytes]:
     """A new revision's body to store, and the head after it."""
-    encoded = [event.SerializeToString() for event in events]
-    salts = os.urandom(SALT_BYTES * len(encoded))
-    digests = [digest(salts[i * SALT_BYTES : (i + 1) * SALT_BYTES], event) for i, event in enumerate(encoded)]
-    return StoredRevision(events=encoded, salts=salts).SerializeToString(), link(head, revision, digests)
+    stored, digests, start = StoredRevision(), [], 0
+    stored.salts = salts = os.urandom(SALT_BYTES * len(events))
+    add = stored.events.append
+    for event in events:
+        add(encoded := event.SerializeToString())
+        digests.append(digest(salts[start : (start := start + SALT_BYTES)], encoded))
+    return stored.SerializeToString(), link(head, revision, digests)
 
 
 def checksum(head: bytes, body: bytes) -> int:

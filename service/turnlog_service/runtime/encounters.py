@@ -137,6 +137,8 @@ class EncounterCalls:
     async def submit(self, request: pb.SubmitRequest, grant: Grant) -> pb.SubmitResponse:
         room = await self._node.room(grant, request.encounter_id)
         grant.count_write()
+        if group := self._node.gathering.join(room.id):
+            await group
         caller = grant.caller
         # One command too many is enough for the refusal.
         committed = await room.submit(

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from turnlog_service.log.store import Store
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Access, Grant
+from turnlog_service.runtime.gathering import Gathering
 from turnlog_service.runtime.peers import Peers
 from turnlog_service.runtime.pulse import POLL_SECONDS, Pulse
 from turnlog_service.runtime.room import Room, unknown_encounter
@@ -33,6 +34,7 @@ class Node:
         self.rooms: dict[str, Room] = {}
         self.watchers = 0
         self.pulse = Pulse(store)
+        self.gathering = Gathering()
         # Why every stream must end, while there is such a reason.
         self.ending: tuple[str, str] | None = None
         self._idle_seconds = idle_seconds

@@ -23,7 +23,7 @@ from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
 from turnlog_service.views.turn_order import Gallery, Viewer
 
-_RECENT = 16
+_RECENT = 8
 
 
 def new_id() -> str:
@@ -149,12 +149,18 @@ class Room:
     async def _past(self, revision: int) -> dict[int, Encounter]:
         return {revision: (await self.at(revision))[0]} if revision else {}
 
-    def _stored(self, committed: Committed, outcome: asyncio.Future[None]) -> None:
+    def _stored(
+        self, committed: Committed, done: asyncio.Future[None], outcome: asyncio.Future[None]
+    ) -> None:
         """Runs even if the caller has given up, so that a commit always reaches the watchers."""
         self._lock.release()
         if error := unavailable() if outcome.cancelled() else outcome.exception():
             self.unsure = self.unsure or not isinstance(error, Conflict)
+            if not done.cancelled():
+                done.set_exception(error)
             return
+        if not done.cancelled():
+            done.set_result(None)
         self._store.tally.revisions += 1
         self._publish(committed)
         if committed.after.revision % snapshots.SNAPSHOT_EVERY == 0:
@@ -194,8 +200,9 @@ class Room:
                 )
                 committed = Committed(self.system, before, after, table.events, past, head, body)
                 stored = self._store.append(row, follows)
-                stored.add_done_callback(partial(self._stored, committed))
-                await asyncio.shield(stored)
+                done = stored.get_loop().create_future()
+                stored.add_done_callback(partial(self._stored, committed, done))
+                await done
                 return committed
             except Conflict:
                 if first := await self._first_answer(request):

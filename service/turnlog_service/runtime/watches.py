@@ -41,7 +41,8 @@ class _Watch:
         self._count(-1)
 
     def check(self) -> None:
-        self._grant.check_valid()
+        if self._grant.revoked:
+            self._grant.check_valid()
         if self._room.deleted:
             raise self._room.gone()
         if self._node.ending:
@@ -62,15 +63,18 @@ class WatchCalls:
         self, request: pb.WatchTurnOrderRequest, grant: Grant
     ) -> AsyncIterator[pb.WatchTurnOrderResponse | bytes]:
         room = await self._node.current(grant, request.encounter_id)
-        shown = None
+        caller, shown = grant.caller, None
+        viewer = room.viewer(caller, room.state)
         with _Watch(self._node, room, grant) as watch:
             while True:
                 watch.check()
-                present = (room.state.revision, grant.caller)
-                if present != shown:
-                    shown = present
+                if grant.caller is not caller and grant.caller != caller:
+                    caller, shown = grant.caller, None
+                    viewer = room.viewer(caller, room.state)
+                if room.state is not shown:
+                    shown = room.state
                     watch.sending()
-                    yield room.viewer(grant.caller, room.state).wrapped(room.state, room.head)
+                    yield viewer.wrapped(shown, room.head)
                 elif watch.quiet():
                     watch.sending()
                     yield pb.WatchTurnOrderResponse()

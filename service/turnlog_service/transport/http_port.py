@@ -11,12 +11,12 @@ from typing import Any
 import uvicorn
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.applications import Starlette
-from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.node import Node
@@ -32,7 +32,7 @@ async def _no_such_method(request: Request) -> Response:
     return JSONResponse({"code": "unimplemented", "message": message}, 404)
 
 
-def _application(node: Node, calls: Sequence[Call], config: Config) -> Starlette:
+def _application(node: Node, calls: Sequence[Call], config: Config) -> ASGIApp:
     collectors, scraper = metrics.registry(node), f"Bearer {config.metrics_token}".encode()
 
     async def health(request: Request) -> Response:
@@ -48,9 +48,23 @@ def _application(node: Node, calls: Sequence[Call], config: Config) -> Starlette
             return PlainTextResponse(message, 401, {"www-authenticate": "Bearer"})
         return Response(generate_latest(collectors), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    methods = [ConnectMethod(call) for call in calls if not call.method.client_streaming]
-    cors = Middleware(
-        CORSMiddleware,
+    routes = [
+        Route(f"/{SERVICE.full_name}/{{method}}", _no_such_method, methods=["POST"]),
+        Route("/healthz", health),
+        Route("/metrics", scrape),
+        Route("/foundry/module.json", partial(foundry_manifest, config.public_url)),
+        Mount("/", GZipMiddleware(Pages(), compresslevel=4)),
+    ]
+    site = Starlette(routes=routes)
+    methods = {m.path: m for m in (ConnectMethod(call) for call in calls if not call.method.client_streaming)}
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        # Calls go past Starlette, whose layers would each wrap every message to a watcher.
+        application: Any = methods.get(scope["path"], site)
+        await application(scope, receive, send)
+
+    return CORSMiddleware(
+        route,
         allow_origins=config.origins,
         allow_methods=("GET", "POST"),
         allow_headers=("*",),
@@ -58,15 +72,6 @@ def _application(node: Node, calls: Sequence[Call], config: Config) -> Starlette
         expose_headers=("Grpc-Status", "Grpc-Message", "Grpc-Status-Details-Bin"),
         max_age=7200,
     )
-    routes = [
-        *(Route(method.path, method) for method in methods),
-        Route(f"/{SERVICE.full_name}/{{method}}", _no_such_method, methods=["POST"]),
-        Route("/healthz", health),
-        Route("/metrics", scrape),
-        Route("/foundry/module.json", partial(foundry_manifest, config.public_url)),
-        Mount("/", GZipMiddleware(Pages(), compresslevel=4)),
-    ]
-    return Starlette(routes=routes, middleware=[cors])
 
 
 class _Uvicorn(uvicorn.Server):

@@ -59,18 +59,14 @@ class Board:
         changed = self._changed(fight, last) if last else None
         if changed is None:
             self._recast(fight)
-        self._sight = sight = _Settled(self._caller, fight, self._levels)
+        self._sight = sight = self.sight(self._caller, fight)
         if last is None or changed is None or _framing(fight) != _framing(last):
             self._frame = self._framed(fight)
         self._show_combatants(fight, fight.combatants if changed is None else changed)
 
-        view = View(
-            revision=encounter.revision,
-            head=head.hex(),
-            turn=fight.turn,
-            phase=fight.phase,
-            round=fight.round,
-        )
+        view = View()
+        view.revision, view.head, view.turn = encounter.revision, head.hex(), fight.turn
+        view.phase, view.round = fight.phase, fight.round
         active_id = ""
         if (turn := fight.active) and (actor_ids := sight.seen(turn.waiting_ids)):
             view.active_combatant_ids.extend(actor_ids)
@@ -88,9 +84,15 @@ class Board:
         self.rest = self._frame + self._order + view.SerializeToString()
 
         asked = prompts(self._system, fight, sight)
-        self.prompts = View(prompts=asked).SerializeToString()
+        view.Clear()
+        view.prompts.extend(asked)
+        self.prompts = view.SerializeToString()
         self.prompted = {key for prompt in asked for key in prompt.combatant_ids[:]}
         self._encounter = encounter
+
+    def sight(self, caller: Caller, fight: Fight) -> Sight:
+        """For a caller who sees the same combatants as this board, in the fight that it shows."""
+        return _Settled(caller, fight, self._levels)
 
     def _changed(self, fight: Fight, last: Fight) -> Iterable[str] | None:
         """The combatants who may look different. None if it may have changed who is seen, or how well."""
@@ -149,7 +151,9 @@ class Board:
             if effects and not self._all:
                 effects = list(filter(None, map(self._sight.effect, effects)))
             declared, casting = fight.declarations.get(key), fight.castings.get(key)
-            basis = (who, level, key in fight.delaying, key in fight.reacted, declared, casting, effects)
+            # Hit points that are not shown change nothing, until they change the word.
+            body = who if level > 1 else (who.sheet, who.health, who.defeated)
+            basis = (body, level, key in fight.delaying, key in fight.reacted, declared, casting, effects)
             kept = self._combatants.get(key)
             if kept is None or kept[0] != basis:
                 kept = self._combatants[key] = (basis, {})
@@ -166,7 +170,8 @@ class Board:
             kept = self._sheets[key] = ((who.sheet, level), view.SerializeToString())
         view = View.FromString(kept[1])
         shown = view.combatants[0]
-        shown.vitals.CopyFrom(who.vitals() if self._all else sight.vitals(key, who.vitals()))
+        vitals = who.vitals()
+        shown.vitals.CopyFrom(vitals if self._all else sight.vitals(key, vitals))
         shown.acted = acted = key in fight.acted
         shown.delaying, shown.reacted = key in fight.delaying, key in fight.reacted
         if effects:

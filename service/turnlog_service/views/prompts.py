@@ -1,6 +1,7 @@
 """What a fight is waiting for, as one caller may see it."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from turnlog.v1 import turn_pb2 as pb
 from turnlog.v1.event_pb2 import ActionRecorded
@@ -15,18 +16,26 @@ from turnlog_service.views.sight import Sight, shown_whole
 _WAITING = Prompt(kind=pb.PROMPT_KIND_MOVE_ON, text="Waiting for the game master")
 
 
+@lru_cache(maxsize=1024)
+def _offering(kinds: tuple[str, ...]) -> bytes:
+    options = [Option(id=kind, label=kind.replace("_", " ").capitalize()) for kind in kinds]
+    return Prompt(kind=pb.PROMPT_KIND_TURN, options=options).SerializeToString()
+
+
 def _turn(system: System, fight: Fight, actor: Combatant, yours: bool) -> Prompt:
-    prompt = Prompt(
-        kind=pb.PROMPT_KIND_TURN, text=f"{actor.name}: take your turn" if yours else f"{actor.name} acts"
-    )
-    prompt.combatant_ids.append(actor.id)
+    allowed = []
     if yours:
-        prompt.id, prompt.yours = f"turn:{fight.turn}:{actor.id}", True
-        action = ActionRecorded(actor_id=actor.id)
+        action = ActionRecorded()
+        action.actor_id = actor.id
         for kind in system.action_kinds:
             action.kind = kind
             if not objection(system, fight, actor, action):
-                prompt.options.add(id=kind, label=kind.replace("_", " ").capitalize())
+                allowed.append(kind)
+    prompt = Prompt.FromString(_offering(tuple(allowed)))
+    prompt.combatant_ids.append(actor.id)
+    prompt.text = f"{actor.name}: take your turn" if yours else f"{actor.name} acts"
+    if yours:
+        prompt.id, prompt.yours = f"turn:{fight.turn}:{actor.id}", True
     return prompt
 
 

@@ -11,7 +11,6 @@ from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import redoable, undoable
 from turnlog_service.views.board import Board
 from turnlog_service.views.prompts import prompts
-from turnlog_service.views.sight import Sight
 
 _PUBLIC = Caller("", "", ROLE_SPECTATOR)
 _MAX_AUDIENCES = 64
@@ -64,9 +63,9 @@ class Viewer:
             if board is self._public and not own.isdisjoint(board.prompted):
                 fight = encounter.fight
                 asked = View(
-                    prompts=prompts(self._system, fight, Sight(caller, (fight,)))
+                    prompts=prompts(self._system, fight, board.sight(caller, fight))
                 ).SerializeToString()
-        undo, redo = undoable(encounter, caller), redoable(encounter, caller)
+        undo, redo = undoable(encounter, caller), redoable(encounter, caller) if encounter.undone else 0
         if undo != self._standing[0] or redo != self._standing[1]:
             standing = View(role=self._role, undo_revision=undo, redo_revision=redo)
             self._standing = (undo, redo, standing.SerializeToString())
@@ -77,7 +76,9 @@ class Viewer:
     def wrapped(self, encounter: Encounter, head: bytes) -> bytes:
         """A serialized message whose field 1 is the view, such as `WatchTurnOrderResponse`."""
         if encounter is not self._shown or not self._wrapped:
-            self._wrapped = BytesValue(value=self.serialized(encounter, head)).SerializeToString()
+            wrapper = BytesValue()
+            wrapper.value = self.serialized(encounter, head)
+            self._wrapped = wrapper.SerializeToString()
         return self._wrapped
 
     def view(self, encounter: Encounter, head: bytes) -> View:
