@@ -92,6 +92,14 @@ def main() -> None:
         sys.exit(f"turnlog: {plain(refusal.message)}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    except RuntimeError as error:
+        # Ctrl-C can land while gRPC is handing a lock over, which then fails on the way out.
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, KeyboardInterrupt):
+            cause = cause.__context__
+        if cause is None:
+            raise
+        sys.exit(128 + signal.SIGINT)
     except OSError as error:
         if error.errno in (errno.EPIPE, errno.ENOSPC):
             # Python flushes once more as it exits.
