@@ -18,7 +18,7 @@ from turnlog_service.views.turn_order import audience
 _log = logging.getLogger(__name__)
 
 # Revisions that are read and folded before other tables get their turn.
-PAGE = 250
+PAGE = 64
 
 
 class Committed:

@@ -23,7 +23,7 @@ from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
 from turnlog_service.views.turn_order import Gallery, Viewer
 
-_RECENT = 8
+_RECENT = 4
 
 
 def new_id() -> str:
