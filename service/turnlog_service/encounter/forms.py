@@ -41,7 +41,8 @@ def slug(text: str) -> str:
     return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", text.strip()).lower()
 
 
-def _words(name: str) -> str:
+def label(name: str) -> str:
+    """`light_melee` is shown as `Light melee`."""
     return name.replace("_", " ").capitalize()
 
 
@@ -72,7 +73,7 @@ def _described(cls: Descriptor | None) -> Form:
         hints: FieldHelp = field.GetOptions().Extensions[system_pb2.form]
         described = form.fields.add(
             name=field.name,
-            label=hints.label or _words(field.name),
+            label=hints.label or label(field.name),
             help=hints.help,
             type=_TYPES[field.cpp_type],
             repeated=field.is_repeated,
@@ -80,7 +81,7 @@ def _described(cls: Descriptor | None) -> Form:
         )
         if field.enum_type:
             described.choices.extend(
-                Choice(id=short, label=_words(short)) for short in _choices(cls, field.name)
+                Choice(id=short, label=label(short)) for short in _choices(cls, field.name)
             )
         if described.type == system_pb2.FIELD_TYPE_INTEGER:
             described.min, described.max = hints.min, hints.max if hints.HasField("max") else 1000

@@ -24,9 +24,7 @@ def describe(system: System) -> SystemDescription:
         options=forms.describe(system.options_type),
         traits=forms.describe(system.traits_type),
         declaration=forms.describe(system.declaration_type),
-        action_kinds=[
-            Choice(id=kind, label=kind.replace("_", " ").capitalize()) for kind in system.action_kinds
-        ],
+        action_kinds=[Choice(id=kind, label=forms.label(kind)) for kind in system.action_kinds],
     )
 
 

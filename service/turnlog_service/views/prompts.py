@@ -7,7 +7,7 @@ from turnlog.v1 import turn_pb2 as pb
 from turnlog.v1.event_pb2 import ActionRecorded
 from turnlog.v1.turn_pb2 import Option, Prompt
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_SETUP
-from turnlog_service.encounter import answers, awaited
+from turnlog_service.encounter import answers, awaited, forms
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.turns import objection
@@ -18,7 +18,7 @@ _WAITING = Prompt(kind=pb.PROMPT_KIND_MOVE_ON, text="Waiting for the game master
 
 @lru_cache(maxsize=1024)
 def _offering(kinds: tuple[str, ...]) -> bytes:
-    options = [Option(id=kind, label=kind.replace("_", " ").capitalize()) for kind in kinds]
+    options = [Option(id=kind, label=forms.label(kind)) for kind in kinds]
     return Prompt(kind=pb.PROMPT_KIND_TURN, options=options).SerializeToString()
 
 
