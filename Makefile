@@ -48,7 +48,9 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
 
+# An install on top of an older one can keep a second copy of a package, which would end up in the committed bundles.
 clients/node_modules/.stamp: $(wildcard clients/package.json clients/*/package.json)
+	rm -rf clients/node_modules clients/*/node_modules
 	cd clients && npm install --no-audit --no-fund
 	touch $@
 
