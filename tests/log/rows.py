@@ -1,5 +1,6 @@
 """Rows for a store, which does not look inside them."""
 
+import asyncio
 from contextlib import closing
 
 import apsw
@@ -29,8 +30,15 @@ async def filled(store, name="a", count=1, created_ms=1):
     await store.create(encounter(name, created_ms), (revision(n + 1, name) for n in range(count)))
 
 
-def append(store, number, name="a", **fields):
-    return store.append(revision(number, name, **fields), head(number - 1))
+def append(store, number, name="a", follows=None, **fields):
+    """Starts the write at once, and gives its future."""
+    done = asyncio.get_running_loop().create_future()
+    store.append(
+        revision(number, name, **fields),
+        follows or head(number - 1),
+        lambda error: done.set_exception(error) if error else done.set_result(None),
+    )
+    return done
 
 
 async def contents(store):

@@ -25,7 +25,7 @@ async def test_a_revision_must_follow_the_head_that_its_writer_saw(store):
     await filled(store)
     for number, follows in [(2, b"another log's head"), (3, head(2))]:
         with pytest.raises(Conflict):
-            await store.append(revision(number), follows)
+            await append(store, number, follows=follows)
     assert await store.latest("a") == 1
 
 

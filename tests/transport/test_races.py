@@ -86,16 +86,16 @@ async def test_an_encounter_that_is_deleted_while_it_loads_stays_deleted(table):
 async def test_a_commit_reaches_watchers_though_its_caller_never_hears(table, mishap):
     append = table.store.append
 
-    async def unheard(row, follows):
+    def unheard(row, follows, then):
         if mishap == "the caller gives up":
             caller.cancel()
-        await append(row, follows)
-        if mishap == "the confirmation is lost":
-            raise unavailable()
+            append(row, follows, then)
+        else:
+            append(row, follows, lambda error: then(unavailable()))
 
     async with aclosing(table.call("WatchEvents")) as stream, asyncio.timeout(30):
         await anext(stream)
-        table.store.append = lambda *arguments: asyncio.create_task(unheard(*arguments))
+        table.store.append = unheard
         caller = asyncio.create_task(table.call("Submit", request_id="once", commands=[NOTE]))
         seen = (await anext(stream)).revision
         (outcome,) = await asyncio.gather(caller, return_exceptions=True)

@@ -20,6 +20,7 @@ from turnlog_service.log.store import (
     EncounterRow,
     Link,
     Mark,
+    Outcome,
     ParticipantRow,
     RevisionRow,
     Store,
@@ -145,8 +146,10 @@ class PostgresStore(Store):
         self.tally.seconds += perf_counter() - began
         self._hints.tell(row.encounter_id)
 
-    def append(self, row: RevisionRow, follows: bytes) -> asyncio.Future[None]:
-        return self._start(self._append(row, follows))
+    def append(self, row: RevisionRow, follows: bytes, then: Outcome) -> None:
+        # Each is a commit of its own: in a batch, one encounter's lock would hold up the others.
+        write = self._start(self._append(row, follows))
+        write.add_done_callback(lambda _: then(unavailable() if write.cancelled() else write.exception()))
 
     async def delete(self, encounter_id: str) -> None:
         await self._select("DELETE FROM turnlog.encounters WHERE id = %s RETURNING true", encounter_id)

@@ -14,9 +14,9 @@ import apsw
 from turnlog_service.log.sqlite_schema import (
     FILLING,
     GOING,
-    INSERT_REVISION,
     LIVE,
     SCHEMA_VERSION,
+    insert_revisions,
     lock,
     open_reader,
     open_writer,
@@ -25,6 +25,7 @@ from turnlog_service.log.sqlite_writer import Waiter, Writer
 from turnlog_service.log.store import (
     EncounterRow,
     Link,
+    Outcome,
     ParticipantRow,
     RevisionRow,
     Store,
@@ -54,7 +55,7 @@ def _store_batch(
 ) -> None:
     if first:
         connection.execute(f"INSERT INTO encounters VALUES (?, ?, ?, ?, {FILLING})", encounter)
-    connection.executemany(INSERT_REVISION, rows)
+    connection.executemany(insert_revisions(), rows)
     if last:
         connection.execute(f"UPDATE encounters SET stage = {LIVE} WHERE id = ?", [encounter.id])
 
@@ -144,8 +145,8 @@ class SqliteStore(Store):
     async def create(self, encounter: EncounterRow, revisions: Iterable[RevisionRow]) -> None:
         await asyncio.shield(self._in_turn(encounter.id, partial(self._create, encounter, revisions)))
 
-    def append(self, row: RevisionRow, follows: bytes) -> Waiter:
-        return self._writer.append(row)
+    def append(self, row: RevisionRow, follows: bytes, then: Outcome) -> None:
+        self._writer.append(row, then)
 
     async def delete(self, encounter_id: str) -> None:
         deleted = self._in_turn(encounter_id, partial(self._remove_some, encounter_id))

@@ -15,7 +15,6 @@ _APPLICATION_ID = int.from_bytes(b"trnl")
 
 # A long log is written and removed in many commits, so that no table waits. Only a live one shows.
 FILLING, LIVE, GOING = range(3)
-INSERT_REVISION = "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 _SCHEMA = f"""
 CREATE TABLE encounters (
@@ -79,6 +78,10 @@ PRAGMA user_version = {SCHEMA_VERSION};
 """
 
 
+def insert_revisions(count: int = 1) -> str:
+    return "INSERT INTO revisions VALUES " + ",".join(["(?,?,?,?,?,?,?,?)"] * count)
+
+
 @contextmanager
 def lock(path: Path) -> Iterator[None]:
     try:
@@ -115,6 +118,8 @@ def open_writer(path: Path) -> apsw.Connection:
     connection.pragma("synchronous", "full")
     connection.pragma("fullfsync", sys.platform == "darwin")
     connection.pragma("foreign_keys", True)
+    # A statement of many rows keeps a journal of its own, which would otherwise be a temporary file.
+    connection.pragma("temp_store", "memory")
     if empty:
         with connection:
             connection.execute(_SCHEMA)

@@ -2,7 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from asyncio import Future
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +66,10 @@ class Mark(NamedTuple):
 Link = tuple[int, bytes, bytes, int]
 
 
+# Told how a write ended: None once it is synced, or else why it failed.
+Outcome = Callable[[BaseException | None], None]
+
+
 class Tally(Struct):
     """What this node has stored since it started."""
 
@@ -116,8 +119,8 @@ class Store(ABC):
         """Stores an encounter with its first revisions. Raises `Conflict` if the id is taken."""
 
     @abstractmethod
-    def append(self, row: RevisionRow, follows: bytes) -> Future[None]:
-        """Stores the next revision. Fails with `Conflict` if its number or request key is taken.
+    def append(self, row: RevisionRow, follows: bytes, then: Outcome) -> None:
+        """Starts to store the next revision. It fails with `Conflict` if its number or request key is taken.
 
         A shared store also fails so unless the head before it is `follows`: a node's memory can outlive a
         deletion by another node, or a restore of the database.

@@ -110,7 +110,7 @@ class EncounterCalls:
         try:
             room = self._node.rooms.get(row.id)
             if room is None or self._node.store.shared:
-                room = Room(self._node.store, row)
+                room = Room(self._node.store, self._node.gathering, row)
                 await room.load()
             room.check_playable()
         except Refusal as refusal:
@@ -137,8 +137,6 @@ class EncounterCalls:
     async def submit(self, request: pb.SubmitRequest, grant: Grant) -> pb.SubmitResponse:
         room = await self._node.room(grant, request.encounter_id)
         grant.count_write()
-        if group := self._node.gathering.join(room.id):
-            await group
         caller = grant.caller
         # One command too many is enough for the refusal.
         committed = await room.submit(

@@ -5,6 +5,7 @@ and the processor's caches stay warm as well.
 """
 
 import asyncio
+from collections.abc import Callable
 from time import monotonic
 
 LATELY_SECONDS = 0.03
@@ -21,31 +22,25 @@ class Gathering:
         self._tables: set[str] = set()
         self._since = 0.0
         self._wanted = 0
-        self._waiting: list[asyncio.Future[None]] = []
+        self._waiting: list[Callable[[], None]] = []
         self._timer: asyncio.TimerHandle | None = None
 
-    def join(self, encounter_id: str) -> asyncio.Future[None] | None:
-        """What to wait for before deciding a request, if anything."""
+    def run(self, encounter_id: str, write: Callable[[], None]) -> None:
+        """Calls `write` with the next group, which may be at once. It must not raise."""
         self._tables.add(encounter_id)
         now = monotonic()
         if now - self._since > LATELY_SECONDS:
             self._wanted = len(self._tables) // 2 if now - self._since < 3 * LATELY_SECONDS else 0
             self._tables, self._since = set(), now
-        if self._wanted < 2:
-            return None
-        loop = asyncio.get_running_loop()
-        waiter = loop.create_future()
-        self._waiting.append(waiter)
+        self._waiting.append(write)
         if len(self._waiting) >= self._wanted:
             self._release()
         elif self._timer is None:
-            self._timer = loop.call_later(LONGEST_WAIT_SECONDS, self._release)
-        return waiter
+            self._timer = asyncio.get_running_loop().call_later(LONGEST_WAIT_SECONDS, self._release)
 
     def _release(self) -> None:
         if self._timer:
             self._timer.cancel()
         waiting, self._waiting, self._timer = self._waiting, [], None
-        for waiter in waiting:
-            if not waiter.done():
-                waiter.set_result(None)
+        for write in waiting:
+            write()

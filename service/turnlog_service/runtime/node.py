@@ -51,7 +51,7 @@ class Node:
             row = await self.store.encounter(encounter_id)
             if row is None:
                 raise unknown_encounter()
-            room = Room(self.store, row)
+            room = Room(self.store, self.gathering, row)
             await room.load()
             # A deletion during the load would have found no room to mark.
             if await self.store.encounter(encounter_id) != row:

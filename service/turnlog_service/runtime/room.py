@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from functools import partial
 
 from turnlog.v1.command_pb2 import Command
@@ -18,6 +18,7 @@ from turnlog_service.encounter.undo import needs_past
 from turnlog_service.log import chain, snapshots
 from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow, Store, unavailable
 from turnlog_service.refusal import Code, Refusal, not_found, not_now, quoted
+from turnlog_service.runtime.gathering import Gathering
 from turnlog_service.runtime.history import PAGE, Committed, History
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
@@ -40,7 +41,7 @@ def unknown_encounter() -> Refusal:
 
 
 class Room:
-    def __init__(self, store: Store, row: EncounterRow) -> None:
+    def __init__(self, store: Store, gathering: Gathering, row: EncounterRow) -> None:
         self.id = row.id
         self.row = row
         self.system = registry.for_replay(row.system_id)
@@ -55,6 +56,7 @@ class Room:
         # A write failed in a way that leaves open whether it was stored.
         self.unsure = False
         self._store = store
+        self._gathering = gathering
         self._lock = asyncio.Lock()
         self._recent: deque[Committed] = deque(maxlen=_RECENT)
         self._sleepers: list[asyncio.Future[None]] = []
@@ -149,18 +151,47 @@ class Room:
     async def _past(self, revision: int) -> dict[int, Encounter]:
         return {revision: (await self.at(revision))[0]} if revision else {}
 
-    def _stored(
-        self, committed: Committed, done: asyncio.Future[None], outcome: asyncio.Future[None]
+    def _write(
+        self,
+        caller: Caller,
+        request: RequestId,
+        commands: Sequence[Command],
+        before: Encounter,
+        follows: bytes,
+        past: Mapping[int, Encounter],
+        done: asyncio.Future[Committed],
     ) -> None:
-        """Runs even if the caller has given up, so that a commit always reaches the watchers."""
+        """Decides a request and hands it to the store. It runs even if the caller has given up."""
+        try:
+            if self.deleted:
+                raise self.gone()
+            table = Table(self.system, before, caller, self.row.master_seed, now_ms(), new_id)
+            after = decide(table, commands, past)
+            body, head = chain.seal(follows, after.revision, table.events)
+            restored, checksum = max(past) if past else 0, chain.checksum(head, body)
+            row = RevisionRow(
+                self.id, after.revision, request.key, request.digest, restored, head, body, checksum
+            )
+            committed = Committed(self.system, before, after, table.events, past, head, body)
+            self._store.append(row, follows, partial(self._stored, committed, done))
+        except Exception as error:
+            self._fail(done, error)
+
+    def _fail(self, done: asyncio.Future[Committed], error: BaseException) -> None:
         self._lock.release()
-        if error := unavailable() if outcome.cancelled() else outcome.exception():
-            self.unsure = self.unsure or not isinstance(error, Conflict)
-            if not done.cancelled():
-                done.set_exception(error)
-            return
         if not done.cancelled():
-            done.set_result(None)
+            done.set_exception(error)
+
+    def _stored(
+        self, committed: Committed, done: asyncio.Future[Committed], error: BaseException | None
+    ) -> None:
+        if error:
+            self.unsure = self.unsure or not isinstance(error, Conflict)
+            self._fail(done, error)
+            return
+        self._lock.release()
+        if not done.cancelled():
+            done.set_result(committed)
         self._store.tally.revisions += 1
         self._publish(committed)
         if committed.after.revision % snapshots.SNAPSHOT_EVERY == 0:
@@ -184,26 +215,20 @@ class Room:
         self.check_playable()
         caught_up = False
         while True:
+            queued = self._lock.locked()
             await self._lock.acquire()
-            before, follows, stored = self.state, self.head, None
+            before, follows, done = self.state, self.head, None
             try:
-                if self.deleted:
-                    raise self.gone()
                 target = needs_past(before, commands)
-                past = await self._past(target) if target else {}
-                table = Table(self.system, before, caller, self.row.master_seed, now_ms(), new_id)
-                after = decide(table, commands, past)
-                body, head = chain.seal(follows, after.revision, table.events)
-                checksum = chain.checksum(head, body)
-                row = RevisionRow(
-                    self.id, after.revision, request.key, request.digest, target, head, body, checksum
-                )
-                committed = Committed(self.system, before, after, table.events, past, head, body)
-                stored = self._store.append(row, follows)
-                done = stored.get_loop().create_future()
-                stored.add_done_callback(partial(self._stored, committed, done))
-                await done
-                return committed
+                past = await self._past(target) if target and not self.deleted else {}
+                # From here on the lock is the write's to release.
+                done = asyncio.get_running_loop().create_future()
+                write = partial(self._write, caller, request, commands, before, follows, past, done)
+                if queued:
+                    write()
+                else:
+                    self._gathering.run(self.id, write)
+                return await done
             except Conflict:
                 if first := await self._first_answer(request):
                     return first
@@ -219,5 +244,5 @@ class Room:
                     raise
                 caught_up = True
             finally:
-                if stored is None:
+                if done is None:
                     self._lock.release()
