@@ -89,11 +89,28 @@ def end_turn(table: Table, command: cmd.EndTurn) -> None:
     finish(table, ending)
 
 
-def objection(system: System, fight: Fight, actor: Combatant, action: ev.ActionRecorded) -> str:
+def _helpless(fight: Fight, turn: Turn, actor: Combatant) -> bool:
+    return actor.id in turn.unable_ids and fight.unable(actor)
+
+
+def open_actions(system: System, fight: Fight, turn: Turn, actor: Combatant) -> tuple[str, ...]:
+    """The kinds of action that an actor of the active turn may take."""
+    if _helpless(fight, turn, actor):
+        return ()
+    action, allowed = ev.ActionRecorded(), []
+    action.actor_id = actor.id
+    for kind in system.action_kinds:
+        action.kind = kind
+        if not system.forbids(fight, actor, action):
+            allowed.append(kind)
+    return tuple(allowed)
+
+
+def _objection(system: System, fight: Fight, actor: Combatant, action: ev.ActionRecorded) -> str:
     """Why an action cannot be taken now, or nothing."""
     turn = fight.active
     if turn and actor.id in turn.waiting_ids and not action.reaction:
-        unable = actor.id in turn.unable_ids and fight.unable(actor)
+        unable = _helpless(fight, turn, actor)
     elif action.reaction or system.out_of_turn(fight, actor, action):
         unable = fight.unable(actor)
     else:
@@ -127,7 +144,7 @@ def record_action(table: Table, command: cmd.RecordAction) -> None:
         outcome=command.outcome or (cmd.OUTCOME_HIT if hurts else cmd.OUTCOME_UNSPECIFIED),
         reaction=command.reaction,
     )
-    if reason := objection(table.system, table.fight, actor, action):
+    if reason := _objection(table.system, table.fight, actor, action):
         raise not_now("ACTION_NOT_ALLOWED", reason)
     table.emit(action)
     if command.HasField("roll"):

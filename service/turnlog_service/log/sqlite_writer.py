@@ -68,7 +68,7 @@ class Writer:
         connection.execute(insert_revisions(len(rows)), [*chain.from_iterable(rows)])
 
     def _commit(self, rows: Sequence[RevisionRow]) -> Sequence[Conflict | None]:
-        """Runs on the thread. It must win the interpreter back after each statement, so one holds all rows."""
+        """Runs on the thread, which must win the interpreter back after each statement. So there is one."""
         conflicts: Sequence[Conflict | None] = [None] * len(rows)
         try:
             if rows:

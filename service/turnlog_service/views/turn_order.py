@@ -1,6 +1,7 @@
 """An encounter's state and turn order as one caller may see them."""
 
 from collections.abc import Hashable
+from functools import lru_cache
 
 from google.protobuf.wrappers_pb2 import BytesValue
 
@@ -9,8 +10,7 @@ from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import redoable, undoable
-from turnlog_service.views.board import Board
-from turnlog_service.views.prompts import prompts
+from turnlog_service.views.board import PROMPTS, Board
 
 _PUBLIC = Caller("", "", ROLE_SPECTATOR)
 _MAX_AUDIENCES = 64
@@ -19,6 +19,18 @@ _MAX_AUDIENCES = 64
 def audience(caller: Caller) -> Hashable:
     """Callers with the same audience see the same."""
     return caller if caller.role == ROLE_PLAYER else caller.game_master
+
+
+def _marked_yours(combatant: bytes) -> bytes:
+    view = View.FromString(combatant)
+    view.combatants[0].yours = True
+    return view.SerializeToString()
+
+
+@lru_cache(maxsize=4096)
+def _opening(size: int) -> bytes:
+    """What comes before a message of that size, when it is field 1 of another."""
+    return BytesValue(value=bytes(size)).SerializeToString()[:-size]
 
 
 class Viewer:
@@ -34,52 +46,44 @@ class Viewer:
         self._yours: dict[str, tuple[bytes, bytes]] = {}
         self._standing = (0, 0, View(role=self._role).SerializeToString())
         self._shown: Encounter | None = None
-        self._serialized = self._wrapped = b""
+        self._wrapped = b""
 
-    def _marked_yours(self, key: str, plain: bytes) -> bytes:
-        kept = self._yours.get(key)
-        if kept is None or kept[0] is not plain:
-            view = View.FromString(plain)
-            view.combatants[0].yours = True
-            kept = self._yours[key] = (plain, view.SerializeToString())
-        return kept[1]
-
-    def serialized(self, encounter: Encounter, head: bytes) -> bytes:
-        if encounter is self._shown:
-            return self._serialized
+    def _parts(self, encounter: Encounter, head: bytes) -> list[bytes]:
         caller, own = self._caller, self._caller.combatant_ids
         board = self._public or self._board
-        board.show(encounter, head)
-        # A player of visible party members knows no more of the fight than a spectator does.
-        if board is self._public and not own.isdisjoint(board.veiled):
-            board = self._board
+        if board.encounter is not encounter:
             board.show(encounter, head)
-        roster, asked = board.roster, board.prompts
-        if own:
-            roster = roster.copy()
-            for key in own:
-                if key in roster:
-                    roster[key] = self._marked_yours(key, roster[key])
-            if board is self._public and not own.isdisjoint(board.prompted):
-                fight = encounter.fight
-                asked = View(
-                    prompts=prompts(self._system, fight, board.sight(caller, fight))
-                ).SerializeToString()
+        # A player of visible party members knows no more of the fight than a spectator does.
+        if not own.isdisjoint(board.veiled):
+            board = self._board
+            if board.encounter is not encounter:
+                board.show(encounter, head)
+        parts = board.parts.copy()
+        for key in own:
+            if (position := board.positions.get(key)) is not None:
+                kept = self._yours.get(key)
+                if kept is None or kept[0] is not parts[position]:
+                    kept = self._yours[key] = (parts[position], _marked_yours(parts[position]))
+                parts[position] = kept[1]
+        if board is self._public and not own.isdisjoint(board.awaited.combatant_ids):
+            parts[PROMPTS] = board.awaited.shown(board.sight(caller, encounter.fight))
         undo, redo = undoable(encounter, caller), redoable(encounter, caller) if encounter.undone else 0
         if undo != self._standing[0] or redo != self._standing[1]:
-            standing = View(role=self._role, undo_revision=undo, redo_revision=redo)
+            standing = View()
+            standing.role, standing.undo_revision, standing.redo_revision = self._role, undo, redo
             self._standing = (undo, redo, standing.SerializeToString())
-        self._serialized = b"".join((board.rest, *roster.values(), asked, self._standing[2]))
-        self._shown, self._wrapped = encounter, b""
-        return self._serialized
+        parts.append(self._standing[2])
+        return parts
 
     def wrapped(self, encounter: Encounter, head: bytes) -> bytes:
-        """A serialized message whose field 1 is the view, such as `WatchTurnOrderResponse`."""
-        if encounter is not self._shown or not self._wrapped:
-            wrapper = BytesValue()
-            wrapper.value = self.serialized(encounter, head)
-            self._wrapped = wrapper.SerializeToString()
+        """A serialized `WatchTurnOrderResponse` with the view."""
+        if encounter is not self._shown:
+            view = b"".join(self._parts(encounter, head))
+            self._shown, self._wrapped = encounter, _opening(len(view)) + view
         return self._wrapped
+
+    def serialized(self, encounter: Encounter, head: bytes) -> bytes:
+        return b"".join(self._parts(encounter, head))
 
     def view(self, encounter: Encounter, head: bytes) -> View:
         return View.FromString(self.serialized(encounter, head))
