@@ -11,8 +11,7 @@ from turnlog_service.encounter.forms import choice_id, typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, RollCall, System
 from turnlog_service.refusal import not_now
-from turnlog_service.systems.declaring import acting, bad_declaration
-from turnlog_service.systems.fallen import kept_turns
+from turnlog_service.systems.declaring import acting, bad_declaration, kept_turns, titled
 from turnlog_service.systems.ranking import Team, named, side_teams, teams
 
 SEGMENTS = 10
@@ -50,6 +49,10 @@ def _action(made: AdvancerDeclaration) -> str:
     return choice_id(AdvancerDeclaration, "action", made.action).replace("_", " ") or "melee"
 
 
+def _timed(made: AdvancerDeclaration) -> str:
+    return f"{made.segments}-segment {_action(made)}{' in melee' if made.in_melee else ''}"
+
+
 def _casts_in_melee(made: AdvancerDeclaration) -> bool:
     return made.action == pb.ADVANCER_ACTION_SPELL and made.in_melee and made.segments <= SEGMENTS
 
@@ -61,8 +64,7 @@ def immediate_segment(dice: Dice) -> tuple[int, str]:
 
 
 def timed_segment(made: AdvancerDeclaration, dice: Dice, winner_casts_in_melee: bool) -> tuple[int, str]:
-    n = made.segments
-    words = f"{n}-segment {_action(made)}{' in melee' if made.in_melee else ''}"
+    n, words = made.segments, _timed(made)
     if dice.tied or made.action == pb.ADVANCER_ACTION_CHARGE:
         return n, f"{words}, {dice}"
     if dice.lost and made.in_melee and winner_casts_in_melee:
@@ -167,12 +169,7 @@ class Advancer(System):
             raise bad_declaration(
                 f"{action.capitalize()} is immediate. Leave out segments, or declare a delay."
             )
-        words = (
-            f"{made.segments}-segment {action}{' in melee' if made.in_melee else ''}"
-            if made.segments
-            else action
-        )
-        return f"{made.name} ({words})" if made.name else words
+        return titled(made.name, _timed(made) if made.segments else action)
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
         return [side.call("initiative", "1d6", "initiative") for side in _coalitions(fight)]

@@ -1,6 +1,6 @@
 """Chain initiative: a side keeps picking its next member for as long as its checks succeed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.chain_pb2 import ChainMemory, ChainOptions, ChainTraits
@@ -13,6 +13,7 @@ from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Rea
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.picking import between_picks, line_up, pick, yet_to_act
+from turnlog_service.systems.ruling import rule
 
 FIRST_DC = 8
 DC_STEP = 2
@@ -50,24 +51,11 @@ def _bonus(memory: ChainMemory, side: Side) -> int:
     return memory.party_bonus if side.party else SIDE_BONUS
 
 
-def _rule(
-    table: Table,
-    memory: ChainMemory,
-    text: str,
-    about: Sequence[str] = (),
-    side: str = "",
-    public: bool = True,
-) -> None:
-    table.emit(
-        ev.Ruled(text=text, public=public, combatant_ids=about, side=side, memory=memory.SerializeToString())
-    )
-
-
 def _hand_to(table: Table, side_id: str) -> None:
     memory, side = _memory(table.fight), _side(table.fight, side_id)
     assert side is not None
     memory.side_id, memory.dc = side_id, FIRST_DC
-    _rule(table, memory, f"The turn goes to {side.name}, at DC {FIRST_DC}.", side=side.name)
+    rule(table, f"The turn goes to {side.name}, at DC {FIRST_DC}.", memory=memory, side=side.name)
 
 
 def _settle_check(table: Table, passed: bool, why: str) -> None:
@@ -81,7 +69,7 @@ def _settle_check(table: Table, passed: bool, why: str) -> None:
     text = (
         f"{checker.name if checker else 'The last actor'} {'keeps' if passed else 'breaks'} the chain: {why}."
     )
-    _rule(table, memory, text, [checker_id])
+    rule(table, text, [checker_id], memory=memory)
 
 
 def _rolled(table: Table, total: int) -> None:
@@ -140,7 +128,7 @@ class Chain(System):
 
     def open_round(self, table: Table) -> None:
         memory = ChainMemory(dc=FIRST_DC, party_bonus=party_bonus(table.fight))
-        _rule(table, memory, f"The party's bonus is {memory.party_bonus:+} this round.")
+        rule(table, f"The party's bonus is {memory.party_bonus:+} this round.", memory=memory)
 
     def between_turns(self, table: Table) -> None:
         fight = table.fight
@@ -151,7 +139,7 @@ class Chain(System):
         checker = fight.combatants.get(memory.checker_id)
         if lairs := _lairs_due(fight, memory):
             memory.lair_done = True
-            _rule(table, memory, "Lair actions are due.", [who.id for who in lairs])
+            rule(table, "Lair actions are due.", [who.id for who in lairs], memory=memory)
             places = (Place(who.id, "lair action, once a round", extra=True) for who in lairs)
             order.change(
                 table, [Placing(order.rank_last(fight), "lair", place, once=True) for place in places]
@@ -161,7 +149,7 @@ class Chain(System):
                 _settle_check(table, False, "nobody else on the side is left")
             elif len(waiting) == 1:
                 memory.checker_id = ""
-                _rule(table, memory, "No other side is left, so there is no check.", public=False)
+                rule(table, "No other side is left, so there is no check.", memory=memory, public=False)
             elif checker is None or fight.surprised(checker):
                 _settle_check(table, False, "surprised" if checker else "gone from the fight")
         elif len(own) == 1:

@@ -15,6 +15,7 @@ from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.fixed_places import ALWAYS, FixedPlaces, Score
 from turnlog_service.systems.picking import options_of
+from turnlog_service.systems.ruling import rule
 
 LAIR_RANK = (-20, ALWAYS)
 LAIR, LEGENDARY = "lair", "legendary"
@@ -42,14 +43,6 @@ def _memory(fight: Fight) -> Dnd5eMemory:
     return Dnd5eMemory.FromString(fight.memory)
 
 
-def _rule(table: Table, memory: Dnd5eMemory, text: str, about: Sequence[str], public: bool = True) -> None:
-    table.emit(
-        ev.Ruled(
-            text=text, public=public, combatant_ids=about, memory=memory.SerializeToString(deterministic=True)
-        )
-    )
-
-
 def _off_guard(fight: Fight, who: Combatant) -> bool:
     """Surprise under the 2014 rules, which lasts until the first turn ends."""
     if not fight.surprised(who) or _options(fight).rules == DND5E_RULES_2024:
@@ -69,10 +62,10 @@ def _swap(who: Combatant, moment: str, table: Table, ally_id: str) -> None:
     fight, memory = table.fight, _memory(table.fight)
     memory.answered[who.id] = moment
     if ally_id == _KEEP.id:
-        _rule(table, memory, f"{who.name} keeps their place.", [who.id], public=False)
+        rule(table, f"{who.name} keeps their place.", [who.id], memory=memory, public=False)
         return
     text = f"{who.name} swaps places with {fight.combatants[ally_id].name}."
-    _rule(table, memory, text, [who.id, ally_id], public=fight.in_party(who))
+    rule(table, text, [who.id, ally_id], memory=memory, public=fight.in_party(who))
     own, other = fight.slots_of(who.id)[0], fight.slots_of(ally_id)[0]
     placings = [
         Placing(slot.rank, slot.label, Place(mover_id, "swapped places with an ally"))
@@ -102,7 +95,7 @@ def _spend(who: Combatant, moment: str, table: Table, option_id: str) -> None:
     cost = 0 if option_id == _PASS.id else int(option_id)
     memory.spent[who.id] += cost
     left = _traits(who).legendary_actions - memory.spent[who.id]
-    _rule(table, memory, f"Legendary actions left to {who.name}: {left}.", [who.id], public=False)
+    rule(table, f"Legendary actions left to {who.name}: {left}.", [who.id], memory=memory, public=False)
     if cost:
         rank = order.rank_next(table.fight, table.fight.turn)
         place = Place(who.id, "after another creature's turn", extra=True)
@@ -179,9 +172,9 @@ class Dnd5e(FixedPlaces):
             name = table.fight.combatants[key].name
             if key in memory.ready_ids:
                 memory.ready_ids.remove(key)
-                _rule(table, memory, f"The readied action of {name} lapses.", [key])
+                rule(table, f"The readied action of {name} lapses.", [key], memory=memory)
             if memory.spent.pop(key, 0):
-                _rule(table, memory, f"{name} regains their legendary actions.", [key], public=False)
+                rule(table, f"{name} regains their legendary actions.", [key], memory=memory, public=False)
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
         if fight.active or fight.phase != PHASE_TURNS:
@@ -213,11 +206,11 @@ class Dnd5e(FixedPlaces):
         memory, who = _memory(table.fight), table.fight.combatants[action.actor_id]
         if not action.reaction and who.id not in memory.ready_ids:
             memory.ready_ids.append(who.id)
-            _rule(table, memory, f"{who.name} holds the action until their next turn starts.", [who.id])
+            rule(table, f"{who.name} holds the action until their next turn starts.", [who.id], memory=memory)
         elif action.reaction and who.id in memory.ready_ids:
             memory.ready_ids.remove(who.id)
             outcome = "is taken" if action.kind == "ready" else "is lost with the reaction"
-            _rule(table, memory, f"The readied action of {who.name} {outcome}.", [who.id])
+            rule(table, f"The readied action of {who.name} {outcome}.", [who.id], memory=memory)
 
     def notices(self, fight: Fight) -> Iterator[Notice]:
         for key in _memory(fight).ready_ids if fight.memory else ():

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.popcorn_pb2 import PopcornMemory, PopcornOptions
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.systems.picking import between_picks, line_up, pick, yet_to_act
+from turnlog_service.systems.ruling import rule
 
 
 def _next(table: Table, combatant_id: str) -> None:
@@ -23,9 +23,7 @@ def _rolled(candidates: Sequence[Combatant], table: Table, face: int) -> None:
 def _opens_next_round(table: Table, combatant_id: str) -> None:
     memory = PopcornMemory(first_id=combatant_id, round=table.fight.round + 1)
     text = f"{table.fight.combatants[combatant_id].name} will open round {memory.round}."
-    table.emit(
-        ev.Ruled(text=text, public=True, combatant_ids=[combatant_id], memory=memory.SerializeToString())
-    )
+    rule(table, text, [combatant_id], memory=memory)
 
 
 def _naming(fight: Fight) -> Question | None:

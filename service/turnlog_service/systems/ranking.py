@@ -106,6 +106,12 @@ def roll_off(fight: Fight, contenders: Sequence[Team], ranks: Mapping[str, Rank]
     return result
 
 
+def rolled_once(fight: Fight, rollers: Sequence[Team], dice: str) -> tuple[list[RollCall], dict[str, int]]:
+    """Ties stand. Gives the rolls that are due, and each team's face, which is 0 until it is rolled."""
+    faces = {team.key: team.total(fight, "initiative") or 0 for team in rollers}
+    return [team.call("initiative", dice, "initiative") for team in rollers if not faces[team.key]], faces
+
+
 def rerolled_until_apart(
     fight: Fight, sides: Sequence[Team], dice: str
 ) -> tuple[list[RollCall], dict[str, int]]:

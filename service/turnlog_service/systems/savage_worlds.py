@@ -13,6 +13,7 @@ from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Ask, Placing, Question, RollCall, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.systems import delaying
+from turnlog_service.systems.ruling import rule
 
 VALUES = (*map(str, range(2, 11)), "jack", "queen", "king", "ace")
 SUITS = ("clubs", "diamonds", "hearts", "spades")
@@ -75,10 +76,10 @@ def _holders(fight: Fight, entrants: Iterable[Combatant]) -> Iterator[tuple[str,
 def _announce(holder: str, ids: Sequence[str], table: Table, answer: object) -> None:
     fight, memory = table.fight, _memory(table.fight)
     if memory.reshuffled:
-        table.emit(ev.Ruled(text="The deck has run out, and its discards are reshuffled.", public=True))
+        rule(table, "The deck has run out, and its discards are reshuffled.")
     who = min((fight.combatants[key] for key in ids), key=lambda member: member.hidden)
     text = f"{who.name if holder == who.id else who.group} draws the {CARDS[memory.hands[holder].cards[-1]]}."
-    table.emit(ev.Ruled(text=text, public=True, combatant_ids=[who.id]))
+    rule(table, text, [who.id])
 
 
 def _holds_joker(fight: Fight, who: Combatant) -> bool:
@@ -120,7 +121,7 @@ class SavageWorlds(System):
         delaying.drop_defeated(table)
         memory = _memory(table.fight)
         if memory.reshuffled and not memory.hands:
-            table.emit(ev.Ruled(text="A joker was dealt, so the deck is reshuffled.", public=True))
+            rule(table, "A joker was dealt, so the deck is reshuffled.")
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[RollCall]:
         memory = _memory(fight)

@@ -11,18 +11,25 @@ from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, RollCall, System
 from turnlog_service.refusal import quoted
-from turnlog_service.systems.declaring import acting, declared
-from turnlog_service.systems.ranking import Team, join_seated, next_in_tie, rerolled_until_apart, side_teams
+from turnlog_service.systems.declaring import acting, declared, titled
+from turnlog_service.systems.ranking import (
+    Team,
+    join_seated,
+    next_in_tie,
+    rerolled_until_apart,
+    rolled_once,
+    side_teams,
+)
 
+SLOW = "slow weapons"
 # A side's phases in order, each with the kinds of action that it is for. The last waits for all sides.
 PHASES = {
     "movement": ("move",),
     "missiles": ("missile",),
     "spells": ("spell",),
     "melee": ("melee",),
-    "slow weapons": ("melee", "missile"),
+    SLOW: ("melee", "missile"),
 }
-SLOW = "slow weapons"
 
 
 def _options(fight: Fight) -> SideOptions:
@@ -55,8 +62,7 @@ def _dice(fight: Fight, sides: Sequence[Team]) -> tuple[list[RollCall], dict[str
     # More sides than faces could never all differ, and a side that comes late loses its ties.
     if _options(fight).reroll_ties and len(sides) <= die and fight.phase != PHASE_TURNS:
         return rerolled_until_apart(fight, sides, f"1d{die}")
-    faces = {side.key: side.total(fight, "initiative") or 0 for side in sides}
-    return [side.call("initiative", f"1d{die}", "initiative") for side in sides if not faces[side.key]], faces
+    return rolled_once(fight, sides, f"1d{die}")
 
 
 def _newcomers(fight: Fight, entrants: Sequence[Combatant]) -> tuple[list[Placing], list[Team]]:
@@ -98,7 +104,7 @@ class SideBySide(System):
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         made = typed(SideDeclaration, form)
         action = {pb.SIDE_INTENT_SPELL: "spell", pb.SIDE_INTENT_RETREAT: "retreat"}.get(made.action, "fight")
-        return f"{made.name} ({action})" if made.name else action
+        return titled(made.name, action)
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
         return _dice(fight, _newcomers(fight, entrants)[1])[0]

@@ -1,16 +1,12 @@
 """Plays any system from its views alone, as a front end would."""
 
 from random import Random
-from typing import Any
 
 from turnlog.v1 import turn_pb2
 from turnlog.v1.command_pb2 import OUTCOME_HIT, Command
 from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.system import System
-
-
-def _command(**kind: Any) -> Command:
-    return Command(**kind)
+from turnlog_service.testing.play import command
 
 
 def answer(system: System, view: View, random: Random, damage: str = "") -> list[Command]:
@@ -18,32 +14,31 @@ def answer(system: System, view: View, random: Random, damage: str = "") -> list
     awaited = [prompt for prompt in view.prompts if not prompt.optional]
     prompt = awaited[0]
     if prompt.kind == turn_pb2.PROMPT_KIND_START:
-        return [_command(start_fight={})]
+        return [command("start_fight")]
     if prompt.kind == turn_pb2.PROMPT_KIND_DECLARE:
         return [
-            _command(
-                declare={"combatant_ids": due.combatant_ids, "declaration": random.choice(system.samples)}
-            )
+            command("declare", combatant_ids=due.combatant_ids, declaration=random.choice(system.samples))
             for due in awaited
             if due.kind == turn_pb2.PROMPT_KIND_DECLARE
         ]
     if prompt.kind == turn_pb2.PROMPT_KIND_ROLL:
-        return [_command(roll_due={})]
+        return [command("roll_due")]
     if prompt.kind == turn_pb2.PROMPT_KIND_CHOOSE:
-        return [_command(choose={"prompt_id": prompt.id, "option_id": random.choice(prompt.options).id})]
+        return [command("choose", prompt_id=prompt.id, option_id=random.choice(prompt.options).id)]
     if prompt.kind == turn_pb2.PROMPT_KIND_MOVE_ON:
-        return [_command(move_on={"turn": view.turn})]
+        return [command("move_on", turn=view.turn)]
     actor = next(who for who in view.combatants if who.id == prompt.combatant_ids[0])
     foes = [who for who in view.combatants if who.sheet.side != actor.sheet.side and who.vitals.hp]
-    commands = [_command(end_turn={"turn": view.turn, "combatant_id": actor.id})]
-    if damage and foes and prompt.options:
-        action = {
-            "turn": view.turn,
-            "actor_id": actor.id,
-            "kind": prompt.options[0].id,
-            "target_ids": [random.choice(foes).id],
-            "outcome": OUTCOME_HIT,
-            "damage": {"expression": damage},
-        }
-        commands.insert(0, _command(record_action=action))
-    return commands
+    end = command("end_turn", turn=view.turn, combatant_id=actor.id)
+    if not (damage and foes and prompt.options):
+        return [end]
+    attack = command(
+        "record_action",
+        turn=view.turn,
+        actor_id=actor.id,
+        kind=prompt.options[0].id,
+        target_ids=[random.choice(foes).id],
+        outcome=OUTCOME_HIT,
+        damage={"expression": damage},
+    )
+    return [attack, end]

@@ -17,7 +17,7 @@ from turnlog_service.encounter.system import System
 from turnlog_service.refusal import Refusal
 from turnlog_service.systems import registry
 from turnlog_service.testing import bot
-from turnlog_service.testing.play import GAME_MASTER, Play
+from turnlog_service.testing.play import GAME_MASTER, Play, command
 from turnlog_service.testing.random_commands import ONLOOKERS, SECRET, RandomCommands
 
 # A round that takes more requests than this for each combatant is taken never to end.
@@ -76,7 +76,7 @@ def _play_until(play: Play, number: int, request: Callable[[Play], Sequence[Comm
 
 
 def _moving_on(play: Play) -> list[Command]:
-    return [Command(move_on={"turn": play.fight.turn})]  # type: ignore[arg-type]
+    return [command("move_on", turn=play.fight.turn)]
 
 
 def _seating(fight: Fight, among: Fight) -> list[list[str]]:
@@ -97,7 +97,7 @@ class _Trial:
 
     def run(self, steps: int) -> None:
         options = self.commands.form(self.play.system.options_type, 0.4)
-        self.send(GAME_MASTER, [Command(configure={"options": options})])  # type: ignore[arg-type]
+        self.send(GAME_MASTER, [command("configure", options=options)])
         self.send(GAME_MASTER, [self.commands.cast()])
         for step in range(1, steps + 1):
             self.send(*self.commands.request())

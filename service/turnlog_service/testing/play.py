@@ -25,6 +25,12 @@ GAME_MASTER = Caller("gm", "Game master", ROLE_GAME_MASTER)
 SPECTATOR = Caller("spectator", "Spectator", ROLE_SPECTATOR)
 
 
+def command(kind: str, /, **fields: Any) -> Command:
+    """A command by its field name in `Command`, with plain values for its fields."""
+    arguments: dict[str, Any] = {kind: fields}
+    return Command(**arguments)
+
+
 def player(*combatant_ids: str) -> Caller:
     return Caller(f"player of {'+'.join(combatant_ids)}", "Player", ROLE_PLAYER, frozenset(combatant_ids))
 
@@ -76,12 +82,11 @@ class Play:
         self.log.append(table.events)
         return table.events
 
-    def do(self, command: str, /, by: Caller = GAME_MASTER, **fields: Any) -> list[Event]:
+    def do(self, kind: str, /, by: Caller = GAME_MASTER, **fields: Any) -> list[Event]:
         """Sends one command, by its field name in `Command`. A `turn` that it needs is filled in."""
-        if command in ("end_turn", "move_on", "reset_round", "record_action"):
+        if kind in ("end_turn", "move_on", "reset_round", "record_action"):
             fields.setdefault("turn", self.fight.turn)
-        arguments: dict[str, Any] = {command: fields}
-        return self.submit([Command(**arguments)], by)
+        return self.submit([command(kind, **fields)], by)
 
     def add(self, name: str, **sheet: Any) -> None:
         self.do("add_combatants", entries=[{"id": name, "sheet": {"name": name, **sheet}}])

@@ -13,7 +13,7 @@ from turnlog.v1.system_pb2 import Field
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.encounter.forms import describe
 from turnlog_service.encounter.state import Caller
-from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, Play, player
+from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, Play, command, player
 
 PLAYERS = (player("ada"), player("bo", "cy"))
 ONLOOKERS = (*PLAYERS, SPECTATOR)
@@ -22,11 +22,6 @@ SECRET = re.compile(r"unseen|\b(?:73001|64001|55001|46001)\b", re.IGNORECASE)
 _STATISTICS = {"initiative_bonus": 73001, "dexterity": 64001, "max_hp": 55001, "armor_class": 46001}
 
 _Fields = dict[str, Any]
-
-
-def command(kind: str, /, **fields: Any) -> Command:
-    arguments: _Fields = {kind: fields}
-    return Command(**arguments)
 
 
 class RandomCommands:

@@ -11,9 +11,8 @@ from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Notice, Placing, RollCall, System
 from turnlog_service.refusal import not_now, quoted
 from turnlog_service.systems.adnd2e.modifiers import CASTS, Modifier, modifiers
-from turnlog_service.systems.declaring import acting
-from turnlog_service.systems.fallen import kept_turns
-from turnlog_service.systems.ranking import Team, rerolled_until_apart, side_teams, teams
+from turnlog_service.systems.declaring import acting, kept_turns, titled
+from turnlog_service.systems.ranking import Team, rerolled_until_apart, rolled_once, side_teams, teams
 
 # The parts of a round, in order. Each further attack is a part of its own after the first.
 ZERO, FIRST_ATTACK, ROUND_END, DOWN = 0, 1, 100, 101
@@ -49,12 +48,7 @@ def _dice(fight: Fight, entrants: Sequence[Combatant]) -> tuple[list[Team], list
             return rollers, *rerolled_until_apart(fight, rollers, "1d10")
     else:
         rollers = teams((who for who, _ in _actors(fight, entrants)), fight.roller)
-    faces = {team.key: team.total(fight, "initiative") or 0 for team in rollers}
-    return (
-        rollers,
-        [team.call("initiative", "1d10", "initiative") for team in rollers if not faces[team.key]],
-        faces,
-    )
+    return rollers, *rolled_once(fight, rollers, "1d10")
 
 
 def _count(fight: Fight, who: Combatant, face: int) -> tuple[int, str]:
@@ -118,7 +112,7 @@ class Adnd2e(System):
                 f"{made.casting_rounds}-round {action}" if made.casting_rounds else f"{action}, {parts[0]}"
             )
         words = ", ".join(parts + [f"{made.attacks} attacks"] * (made.attacks > 1))
-        return f"{made.name} ({words})" if made.name else words
+        return titled(made.name, words)
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
         calls = _dice(fight, entrants)[1]

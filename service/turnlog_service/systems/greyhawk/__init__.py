@@ -13,8 +13,7 @@ from turnlog_service.encounter.system import Ask, Placing, Reactions, RollCall, 
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying
-from turnlog_service.systems.declaring import acting, declared
-from turnlog_service.systems.fallen import kept_turns
+from turnlog_service.systems.declaring import acting, declared, kept_turns
 from turnlog_service.systems.greyhawk.pool import Die, dice_for, open_categories, table_dice, worded, words
 from turnlog_service.systems.ranking import RollOffs, Team, roll_off, teams
 
