@@ -13,7 +13,7 @@ def read(data):
 
 
 def write(revisions, audience="game master"):
-    writer = archive.Writer(audience, len(revisions), revisions[-1].head)
+    writer = archive.Writer(archive.Header.of(audience, len(revisions), revisions[-1].head))
     return writer.first_line + b"".join(map(writer.lines, revisions))
 
 

@@ -85,12 +85,11 @@ def test_a_players_exports_hold_no_secret_in_any_system_or_format(server, owner,
 
 
 def test_a_spectators_copy_is_the_same_however_it_is_made(server, owner, played):
-    offline = io.BytesIO()
-    list(redact_archive(Verifier(io.BytesIO(played.archive)), offline))
+    revisions = []
+    list(redact_archive(Verifier(io.BytesIO(played.archive)), revisions.append))
+    offline = forging.write(revisions, "spectator")
     with Client(server.address, owner.invite(played.id, role=ROLE_SPECTATOR).token) as spectator:
-        assert (
-            offline.getvalue() == export(spectator, played.id) == export(owner, played.id, as_spectator=True)
-        )
+        assert offline == export(spectator, played.id) == export(owner, played.id, as_spectator=True)
 
 
 def test_a_players_archive_replays_to_what_the_player_saw(server, owner, system_id):

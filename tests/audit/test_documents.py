@@ -6,7 +6,7 @@ import pytest
 
 from tests.audit import forging
 from tests.audit.fights import FORMULA, SCRIPT, export, play
-from turnlog import commands
+from turnlog import Client, commands
 from turnlog.v1 import audit_pb2 as pb
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog_service.audit.documents import FORMATS, render
@@ -26,6 +26,12 @@ def statistics(archive):
     stats = Statistics()
     list(Verifier(io.BytesIO(archive)).steps(stats.add))
     return stats
+
+
+@pytest.mark.parametrize("chosen", pb.ExportFormat.values()[2:])
+def test_a_player_gets_the_same_document_as_their_archive_gives(server, played, chosen):
+    with Client(server.address, played.token) as player:
+        assert export(player, played.id, chosen).decode() == document(played.player_archive, chosen)
 
 
 @pytest.mark.parametrize("chosen", pb.ExportFormat.values()[2:])

@@ -42,6 +42,10 @@ class Header(Struct, forbid_unknown_fields=True):
     revisions: int
     head: str
 
+    @classmethod
+    def of(cls, audience: Audience, revisions: int, head: bytes) -> "Header":
+        return cls(VERSION, WORDING, audience, revisions, head.hex())
+
     @property
     def complete(self) -> bool:
         return self.audience == "game master"
@@ -131,9 +135,8 @@ class Checks:
 
 
 class Writer:
-    def __init__(self, audience: Audience, revisions: int, head: bytes) -> None:
+    def __init__(self, header: Header) -> None:
         self._checks, self._names = Checks(), Names()
-        header = Header(VERSION, WORDING, audience, revisions, head.hex())
         self.first_line = self._checks.close(_encode(header)) + b"\n"
 
     def lines(self, sealed: Sealed) -> bytes:

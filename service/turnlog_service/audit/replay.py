@@ -1,11 +1,11 @@
 """Folds a game master's archive with the real rules, and redacts it for others."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_SPECTATOR
 from turnlog.v1.view_pb2 import View
-from turnlog_service.audit.archive import Damaged, Writer
+from turnlog_service.audit.archive import Damaged
 from turnlog_service.audit.board import Board
 from turnlog_service.audit.entries import Sealed, redacted
 from turnlog_service.audit.verify import Checked, Verifier
@@ -87,15 +87,13 @@ class Playback:
         return self._fold.view(GAME_MASTER) if self.exact else self._board.view(self.verifier.header.audience)
 
 
-def redact_archive(verifier: Verifier, out: IO[bytes]) -> Iterator[int]:
-    """Writes a spectator's copy of a game master's archive."""
-    header, fold = verifier.header, Fold(verifier)
-    writer = Writer("spectator", header.revisions, bytes.fromhex(header.head))
-    out.write(writer.first_line)
+def redact_archive(verifier: Verifier, keep: Callable[[Sealed], object]) -> Iterator[int]:
+    """Hands on each revision of a game master's archive as a spectator would get it."""
+    fold = Fold(verifier)
 
     def observe(checked: Checked) -> None:
         sealed = checked.sealed
         shown = disclose(SPECTATOR, fold.apply(sealed), [entry.digest for entry in sealed.entries])
-        out.write(writer.lines(redacted(sealed, shown)))
+        keep(redacted(sealed, shown))
 
     return verifier.steps(observe)

@@ -30,12 +30,12 @@ class Survey:
     def read(self, file: IO[bytes]) -> Iterator[None]:
         for number, line in numbered_lines(file):
             if _LOOKS_BACK.search(line) and (parsed := parse_line(without_check(line))):
-                self._note(parsed[0].event)
+                self.note(parsed[0].event)
                 yield
             elif number % _LINES_PER_STEP == 0:
                 yield
 
-    def _note(self, event: Event) -> None:
+    def note(self, event: Event) -> None:
         if event.HasField("seed_revealed"):
             with suppress(ValueError):
                 seed = bytes.fromhex(event.seed_revealed.seed)

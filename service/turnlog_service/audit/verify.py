@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from msgspec import Struct, field
@@ -12,6 +12,7 @@ from turnlog.v1.log_pb2 import DISCLOSURE_WITHHELD
 from turnlog_service.audit import archive
 from turnlog_service.audit.archive import Damaged, Header
 from turnlog_service.audit.entries import Entry, Names, Sealed
+from turnlog_service.audit.extract import Extract
 from turnlog_service.audit.rolls import Proof, RollChecker
 from turnlog_service.audit.survey import Survey
 from turnlog_service.encounter.replay import FORMAT_VERSION
@@ -65,15 +66,21 @@ class Checked(Struct):
 
 
 class Verifier:
-    """`through` is the revision as of which others count as undone; 0 means the last."""
+    """Reads its source once. An archive's revisions count as undone as of `through`; 0 means the last."""
 
-    def __init__(self, file: IO[bytes], kept_head: str | None = None, through: int = 0) -> None:
-        self._file = file
+    def __init__(self, source: IO[bytes] | Extract, kept_head: str | None = None, through: int = 0) -> None:
         self._kept = (kept_head or "").strip().lower()
         if kept_head is not None and not re.fullmatch("[0-9a-f]{16,64}", self._kept):
             raise invalid("BAD_HEAD", "A head is 64 hexadecimal digits. Give at least the first 16.")
-        self.header = archive.read_header(file)
-        self.survey = Survey(through or self.header.revisions)
+        if isinstance(source, Extract):
+            self.header, self.survey = source.header, source.survey
+            self._first_pass: Iterable[None] = ()
+            self._revisions, self._worded = source.revisions(), False
+        else:
+            self.header = archive.read_header(source)
+            self.survey = Survey(through or self.header.revisions)
+            self._first_pass, self._revisions = self.survey.read(source), archive.read_revisions(source)
+            self._worded = self.header.wording == archive.WORDING
         self.findings = Findings(self.header)
         self.names = Names()
         self.created = EncounterCreated()
@@ -82,10 +89,10 @@ class Verifier:
 
     def steps(self, observe: Callable[[Checked], object] = lambda checked: None) -> Iterator[int]:
         """Verifies in small steps, and says after each how many revisions are done. Raises `Damaged`."""
-        for _ in self.survey.read(self._file):
+        for _ in self._first_pass:
             yield 0
         done = 0
-        for sealed in archive.read_revisions(self._file):
+        for sealed in self._revisions:
             observe(self._check(sealed))
             done = sealed.revision
             yield done
@@ -145,7 +152,7 @@ class Verifier:
             text = self.names.tell(entry)
         except ValueError:
             return "holds a value that no event has"
-        if text != entry.text and self.header.wording == archive.WORDING:
+        if self._worded and text != entry.text:
             return "has a sentence that does not agree with it"
         entry.text = text
         return ""

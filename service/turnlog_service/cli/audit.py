@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from turnlog_service.cli.audit_files import opened, progress, save, tracked, written
 from turnlog_service.cli.connection import Connection, connected
@@ -129,14 +130,16 @@ def _document(
     import tempfile
 
     from turnlog_service.audit.documents import FORMATS, render
+    from turnlog_service.audit.extract import Extract
     from turnlog_service.audit.replay import redact_archive
     from turnlog_service.audit.verify import Verifier
 
     with opened(archive) as file, tempfile.TemporaryFile() as spool:
         verifier = Verifier(file)
         if public and verifier.header.complete:
-            tracked("Leaving out secrets", redact_archive(verifier, spool), verifier.header.revisions)
-            verifier = Verifier(spool)
+            extract = Extract(replace(verifier.header, audience="spectator"), spool)
+            tracked("Leaving out secrets", redact_archive(verifier, extract.add), verifier.header.revisions)
+            verifier = Verifier(extract)
         yield render(verifier, FORMATS[chosen]), verifier.header.revisions, verifier.header.complete
 
 
