@@ -143,7 +143,7 @@ def test_a_file_with_nobody_in_it_says_what_was_looked_for(content):
     [
         (lambda: '[{"name": "Imp",', "JSON is damaged"),
         (lambda: "[" * 100_000, "nested too deeply"),
-        (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text or xlsx"),
+        (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not xlsx, nor text"),
         (lambda: b" " * (32 * 2**20 + 1), "32 MiB"),
         (lambda: "[" + "[]," * 2_000_000 + "[]]", "3,000,000 values"),
         (lambda: "Name\n" + "Imp x1000\n" * 21, "20,000 combatants"),

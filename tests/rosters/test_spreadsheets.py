@@ -42,6 +42,28 @@ def test_a_short_file_keeps_its_accents(name, encoding):
     assert read(f"Name,HP\n{name},7\n".encode(encoding)).entries[0].sheet.name == name
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Zoë", "cp1252"), ("Michał", "cp1250"), ("Гоблин", "cp1251"), ("Ayşe", "cp1254"), ("哥布林", "gbk")],
+)
+def test_a_code_page_is_never_guessed_at_in_silence(name, encoding):
+    content = f"Name,HP\nOgre,59\n{name},7\n"
+    response = read(content.encode(encoding))
+    (remark,) = response.remarks
+    assert f"Western European, which gives {response.entries[1].sheet.name!r}" in remark
+    assert "CSV (UTF-8)" in remark
+    assert not read(content.encode()).remarks
+
+
+def test_a_code_page_that_cannot_be_western_is_named_as_the_cause():
+    with pytest.raises(Refusal, match=r"code page.*CSV \(UTF-8\)"):
+        read("Name,HP\nŠťastný,7\n".encode("cp1250"))
+
+
+def test_plain_ascii_needs_no_remark():
+    assert not read("Name,HP\nOgre,59\n").remarks
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_an_accent_at_the_end_of_a_long_file_is_kept(encoding):
     content = "Name,Notes\n" + f"Rat,{'squeak ' * 100}\n" * 1000 + "Zoë,\n"
