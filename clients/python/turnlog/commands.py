@@ -7,6 +7,7 @@ Where dice go, a number, an expression such as "2d6+3", or a `Dice` with entered
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from turnlog.arguments import Several, several
 from turnlog.v1 import combatant_pb2 as combatant
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command, Outcome, Settings
@@ -14,8 +15,6 @@ from turnlog.v1.dice_pb2 import Dice
 from turnlog.v1.effect_pb2 import UNTIL_UNSPECIFIED, Until
 
 Amount: TypeAlias = int | str | Dice
-# One id, or several.
-Ids: TypeAlias = str | Sequence[str]
 
 
 def _command(kind: str, /, **fields: Any) -> Command:
@@ -27,10 +26,6 @@ def _dice(amount: Amount | None) -> Dice | None:
     return Dice(expression=str(amount)) if isinstance(amount, int | str) else amount
 
 
-def _ids(ids: Ids) -> Sequence[str]:
-    return [ids] if isinstance(ids, str) else ids
-
-
 def add_combatants(*entries: Entry | Sheet) -> Command:
     """Adds combatants. A name such as "Goblin x6" makes a numbered group."""
     return _command(
@@ -38,9 +33,9 @@ def add_combatants(*entries: Entry | Sheet) -> Command:
     )
 
 
-def edit_combatant(combatant_id: str, sheet: Sheet, *, fields: Sequence[str] = ()) -> Command:
+def edit_combatant(combatant_id: str, sheet: Sheet, *, fields: Several = ()) -> Command:
     """Changes what is set in `sheet`, or else replaces the named `fields`."""
-    return _command("edit_combatant", combatant_id=combatant_id, sheet=sheet, fields=fields)
+    return _command("edit_combatant", combatant_id=combatant_id, sheet=sheet, fields=several(fields))
 
 
 def hide(combatant_id: str, *, until_first_turn: bool = False) -> Command:
@@ -54,9 +49,9 @@ def reveal(combatant_id: str) -> Command:
     return edit_combatant(combatant_id, Sheet(visibility=combatant.VISIBILITY_VISIBLE))
 
 
-def remove_combatants(combatant_ids: Ids) -> Command:
+def remove_combatants(combatant_ids: Several) -> Command:
     """Takes combatants out."""
-    return _command("remove_combatants", combatant_ids=_ids(combatant_ids))
+    return _command("remove_combatants", combatant_ids=several(combatant_ids))
 
 
 def set_side(
@@ -100,7 +95,7 @@ def start_fight() -> Command:
 
 
 def declare(
-    combatant_ids: Ids = (),
+    combatant_ids: Several = (),
     declaration: Mapping[str, Any] | None = None,
     *,
     group: str = "",
@@ -110,7 +105,7 @@ def declare(
 ) -> Command:
     """Says what combatants mean to do this round, by the system's declaration form."""
     what = {"declaration": declaration, "repeat": repeat, "nothing": nothing}
-    return _command("declare", combatant_ids=_ids(combatant_ids), group=group, round=round, **what)
+    return _command("declare", combatant_ids=several(combatant_ids), group=group, round=round, **what)
 
 
 def roll_due(*, prompt_id: str = "", combatant_id: str = "", faces: Sequence[int] = ()) -> Command:
@@ -129,7 +124,7 @@ def record_action(
     kind: str,
     *,
     name: str = "",
-    target_ids: Ids = (),
+    target_ids: Several = (),
     outcome: Outcome.ValueType = OUTCOME_UNSPECIFIED,
     reaction: bool = False,
     roll: Amount | None = None,
@@ -139,7 +134,7 @@ def record_action(
     """Records an action in the turn `View.turn`, or a reaction."""
     action = {"turn": turn, "actor_id": actor_id, "kind": kind, "name": name, "reaction": reaction}
     result = {"outcome": outcome, "roll": _dice(roll), "damage": _dice(damage), "damage_type": damage_type}
-    return _command("record_action", target_ids=_ids(target_ids), **action, **result)
+    return _command("record_action", target_ids=several(target_ids), **action, **result)
 
 
 def end_turn(turn: int, combatant_id: str = "") -> Command:
@@ -175,17 +170,22 @@ def roll_dice(dice: Amount, *, combatant_id: str = "", purpose: str = "") -> Com
 
 
 def damage(
-    target_ids: Ids, amount: Amount, damage_type: str = "", *, source_id: str = "", half_target_ids: Ids = ()
+    target_ids: Several,
+    amount: Amount,
+    damage_type: str = "",
+    *,
+    source_id: str = "",
+    half_target_ids: Several = (),
 ) -> Command:
     """Deals damage, rolled once for all."""
-    targets = {"target_ids": _ids(target_ids), "half_target_ids": _ids(half_target_ids)}
+    targets = {"target_ids": several(target_ids), "half_target_ids": several(half_target_ids)}
     return _command("damage", amount=_dice(amount), damage_type=damage_type, source_id=source_id, **targets)
 
 
-def heal(target_ids: Ids, amount: Amount, *, source_id: str = "", temporary: bool = False) -> Command:
+def heal(target_ids: Several, amount: Amount, *, source_id: str = "", temporary: bool = False) -> Command:
     """Restores hit points, or grants temporary ones."""
     return _command(
-        "heal", target_ids=_ids(target_ids), amount=_dice(amount), source_id=source_id, temporary=temporary
+        "heal", target_ids=several(target_ids), amount=_dice(amount), source_id=source_id, temporary=temporary
     )
 
 
@@ -198,7 +198,7 @@ def set_vitals(
 
 def apply_effect(
     name: str,
-    bearer_ids: Ids,
+    bearer_ids: Several,
     *,
     source_id: str = "",
     rounds: int = 0,
@@ -214,7 +214,7 @@ def apply_effect(
     return _command(
         "apply_effect",
         name=name,
-        bearer_ids=_ids(bearer_ids),
+        bearer_ids=several(bearer_ids),
         source_id=source_id,
         duration=duration,
         **marks,

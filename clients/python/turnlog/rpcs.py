@@ -1,11 +1,12 @@
 """A plan for each RPC: what to send, what to hand back, and where to resume."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
 from io import BytesIO
 from threading import Lock
 from typing import IO, Any
 from uuid import uuid4
 
+from turnlog.arguments import Several, several
 from turnlog.plans import Step
 from turnlog.v1 import access_pb2 as access
 from turnlog.v1 import audit_pb2 as audit
@@ -108,7 +109,7 @@ def list_events(
     round: int | None = None,
     combatant_id: str = "",
     sender: str = "",
-    kinds: Sequence[str] = (),
+    kinds: Several = (),
     page_size: int = 0,
 ) -> Iterator[Step[Revision]]:
     """The history up to now, oldest first, with only the events that pass every filter."""
@@ -118,7 +119,7 @@ def list_events(
         round=round,
         combatant_id=combatant_id,
         sender=sender,
-        kinds=kinds,
+        kinds=several(kinds),
         page_size=page_size,
     )
 
@@ -177,12 +178,14 @@ def invite(
     name: str = "",
     *,
     role: access.Role.ValueType = access.ROLE_PLAYER,
-    combatant_ids: Sequence[str] = (),
+    combatant_ids: Several = (),
     request_id: str = "",
 ) -> Step[access.InviteResponse]:
     """Makes a token for one encounter."""
-    fields = {"encounter_id": encounter_id, "name": name, "role": role, "combatant_ids": combatant_ids}
-    return Step(_request(access.InviteRequest, request_id, **fields), _whole)
+    fields = {"encounter_id": encounter_id, "name": name, "role": role}
+    return Step(
+        _request(access.InviteRequest, request_id, combatant_ids=several(combatant_ids), **fields), _whole
+    )
 
 
 def list_participants(encounter_id: str) -> Step[list[access.Participant]]:
@@ -192,11 +195,11 @@ def list_participants(encounter_id: str) -> Step[list[access.Participant]]:
 
 
 def assign_combatants(
-    encounter_id: str, participant_id: str, combatant_ids: Sequence[str]
+    encounter_id: str, participant_id: str, combatant_ids: Several
 ) -> Step[access.Participant]:
     """Replaces a player's combatants."""
     request = access.AssignCombatantsRequest(
-        encounter_id=encounter_id, participant_id=participant_id, combatant_ids=combatant_ids
+        encounter_id=encounter_id, participant_id=participant_id, combatant_ids=several(combatant_ids)
     )
     return Step(request, _participant)
 
@@ -279,9 +282,9 @@ def back_up() -> Iterator[Step[audit.BackUpResponse]]:
     yield _download(audit.BackUpRequest())
 
 
-def read_roster(data: bytes, picks: Sequence[str] = ()) -> Step[roster.ReadRosterResponse]:
+def read_roster(data: bytes, picks: Several = ()) -> Step[roster.ReadRosterResponse]:
     """What a file would import. Give its `entries` to `add_combatants`."""
-    return Step(roster.ReadRosterRequest(data=data, picks=picks), _whole)
+    return Step(roster.ReadRosterRequest(data=data, picks=several(picks)), _whole)
 
 
 def get_roll20_turn_order(encounter_id: str) -> Step[str]:

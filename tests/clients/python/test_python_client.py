@@ -238,6 +238,17 @@ def test_a_stream_of_submits_answers_in_order_and_can_be_sent_again(client):
         assert answers == [2, "UNKNOWN_COMBATANT", 3]
 
 
+def test_one_id_or_name_does_for_a_list_of_them(client):
+    encounter = troll(client)
+    ann = client.invite(encounter, "Ann", combatant_ids="troll").participant
+    assert (
+        ann.combatant_ids == client.assign_combatants(encounter, ann.id, "troll").combatant_ids == ["troll"]
+    )
+    assert client.edit_combatant(encounter, "troll", Sheet(name="Tom"), fields="name").revision == 2
+    assert [one.revision for one in client.list_events(encounter, kinds="combatant_edited")] == [2]
+    assert [e.sheet.name for e in client.read_roster(b"Name\nImp\nOrc", "Orc").entries] == ["Orc"]
+
+
 def test_an_encounter_is_forked_exported_deleted_imported_and_backed_up(client):
     encounter = troll(client)
     head = client.damage(encounter, "troll", 7).head
