@@ -190,9 +190,12 @@ def test_natural_weapons_go_by_size():
     ("declaration", "message"),
     [
         ({"weapon": "long swrod"}, "Try long sword"),
-        ({"action": "spell"}, "casting_time"),
-        ({"casting_time": 1, "casting_rounds": 1}, "one of"),
-        ({"action": "weapon"}, "weapon's name"),
+        ({"action": "spell"}, "A spell takes time"),
+        ({"casting_time": 1, "casting_rounds": 1}, "either its casting time or"),
+        ({"action": "wand", "casting_time": 1}, "Only a spell or scroll"),
+        ({"action": "weapon"}, "needs a weapon"),
+        ({"action": "weapon", "second_weapon": "dagger"}, "needs a weapon"),
+        ({"action": "potion", "weapon": "dagger"}, "Only a weapon attack"),
         ({"action": "natural_weapons", "attacks": 3}, "claw, claw, bite"),
     ],
 )

@@ -83,18 +83,23 @@ def action_of(made: Adnd2eDeclaration, traits: Adnd2eTraits) -> str:
     return "weapon" if made.weapon else "natural_weapons" if traits.size else "other"
 
 
-def _of_action(action: str, made: Adnd2eDeclaration, traits: Adnd2eTraits) -> Modifier:
-    timed = made.HasField("casting_time") + bool(made.casting_rounds)
-    if timed != (action in CASTS):
-        raise bad_declaration(
-            "A spell or scroll, and nothing else, takes one of casting_time and casting_rounds."
-        )
-    if bool(made.weapon) != (action == "weapon") or (made.second_weapon and not made.weapon):
-        raise bad_declaration("A weapon attack, and nothing else, takes a weapon's name or speed factor.")
-    if made.attacks > 1 and action != "weapon":
+def _check(action: str, made: Adnd2eDeclaration) -> None:
+    times = made.HasField("casting_time") + bool(made.casting_rounds)
+    if action in CASTS and times != 1:
+        raise bad_declaration(f"A {action} takes time. Give either its casting time or its casting rounds.")
+    if action not in CASTS and times:
+        raise bad_declaration("Only a spell or scroll takes time to cast. Leave that out, or declare one.")
+    if action == "weapon" and not made.weapon:
+        raise bad_declaration("A weapon attack needs a weapon. Give its name or its speed factor.")
+    if action != "weapon" and (made.weapon or made.second_weapon):
+        raise bad_declaration("Only a weapon attack takes a weapon. Leave it out, or declare an attack.")
+    if action != "weapon" and made.attacks > 1:
         raise bad_declaration(
             "Only a weapon makes further attacks; claw, claw, bite is one. Leave out attacks."
         )
+
+
+def _of_action(action: str, made: Adnd2eDeclaration, traits: Adnd2eTraits) -> Modifier:
     if action == "weapon":
         return max(
             map(weapon_speed, filter(None, (made.weapon, made.second_weapon))), key=lambda pair: pair[1]
@@ -112,6 +117,7 @@ def modifiers(form: bytes, packed_traits: bytes) -> tuple[str, tuple[Modifier, .
     """A declaration's action, and its modifiers with the action's own first."""
     made, traits = typed(Adnd2eDeclaration, form), typed(Adnd2eTraits, packed_traits)
     action = action_of(made, traits)
+    _check(action, made)
     found = [_of_action(action, made, traits)]
     for number in dict.fromkeys(made.situations):
         situation = choice_id(Adnd2eDeclaration, "situations", number)

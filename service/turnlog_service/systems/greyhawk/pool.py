@@ -51,7 +51,7 @@ def table_dice(options: GreyhawkOptions) -> dict[str, int]:
     for entry in options.dice:
         match = re.fullmatch(r"(.+?)[ :=]+1?d([1-9][0-9]?)", entry.lower())
         if not match or slug(match[1]) not in DICE:
-            categories = ", ".join(DICE)
+            categories = ", ".join(map(words, DICE))
             raise invalid(
                 "BAD_FORM", f"Cannot read {quoted(entry)}. Write like 'spell d12', for: {categories}."
             )
@@ -68,7 +68,7 @@ def _pool(made: GreyhawkDeclaration, options: GreyhawkOptions) -> list[Die]:
     dice += [Die(category, sizes[category]) for category in _categories(made.bonus)]
     if not dice:
         raise bad_declaration(
-            f"Name at least one action, or declare nothing. The actions are: {', '.join(DICE)}."
+            f"Name at least one action, or declare nothing. The actions are: {', '.join(map(words, DICE))}."
         )
     if len(dice) > MAX_POOL:
         raise bad_declaration(f"A declaration may roll at most {MAX_POOL} dice. Name fewer actions.")
@@ -77,7 +77,7 @@ def _pool(made: GreyhawkDeclaration, options: GreyhawkOptions) -> list[Die]:
         attack = next((die for die in dice if die.category in ATTACKS), None)
         if not match or not attack:
             raise bad_declaration(
-                "damage_dice needs a declared attack, and dice such as 2d6 with no modifier."
+                "Damage dice need a declared attack. Write them like 2d6, with no modifier."
             )
         attack.count, attack.sides = int(match[1] or 1), int(match[2])
     return dice
