@@ -21,7 +21,7 @@ class Screen:
         return self.panel.get_by_role("button", name=re.compile(rf"^{name}\b")).first
 
     def connect(self, server):
-        self.panel.get_by_label("Link or token").fill(f"{server.url}/#token={server.token}")
+        self.panel.get_by_label("Link or token").fill(f"{server.url}/#token={server.token}&screen=replay")
         self.button("Connect").click()
 
     def create(self, server, system_id):

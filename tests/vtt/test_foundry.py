@@ -98,7 +98,7 @@ def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(
     second.do("write({kind: 'userConnected', id: 'id-GM', active: false})")
     ann.page.reload()
     second.do("combat.startCombat()")
-    ann.button("Declare").click()
+    ann.button("Declare for").click()
     eventually(lambda: bool(client.get_encounter(fight).combatants[0].declared), True)
     second.set_hp("ogre", 50)
     eventually(lambda: hit_points(client, fight)["Ogre"], 50)

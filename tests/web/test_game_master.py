@@ -137,7 +137,7 @@ def test_actions_effects_moves_and_the_end_are_all_on_the_page(new_fight):
     expect(page.locator(".timeline .name")).to_have_text(["Ash", "Bree", "Ogre"])
 
     more(page, "Sides and groups")
-    page.get_by_role("group", name="Foes").get_by_label("Side").fill("Giants")
+    page.get_by_role("group", name="Side Foes").get_by_label("Side").fill("Giants")
     send_dialog(page, "Save")
     more(page, "Write a note")
     page.get_by_label("Note", exact=True).fill("The bridge burns")
@@ -156,6 +156,27 @@ def test_actions_effects_moves_and_the_end_are_all_on_the_page(new_fight):
     send_dialog(page, "End the fight")
     assert (fight.view.phase, fight.view.name) == (PHASE_ENDED, "Bridge")
     assert fight.who("Ogre").sheet.side == "Giants"
+
+
+def test_an_empty_side_is_removed_and_groups_are_changed_in_one_revision(new_fight):
+    cast = [entry("Ash", player_character=True), entry("Ogre", side="Giants")]
+    fight = new_fight(cast=[*cast, entry("Rat", count=2), entry("Bat", count=2)])
+    before = fight.submit(commands.remove_combatants("ogre"))
+    page = fight.game_master()
+    more(page, "Sides and groups")
+    expect(page.get_by_role("checkbox", name="Remove")).to_have_count(1)
+    page.get_by_label("Remove Giants").check()
+    page.get_by_label("Dissolve Rat").check()
+    bats = page.get_by_role("group", name="Group Bat")
+    bats.get_by_label("Group").fill("Swarm")
+    bats.get_by_label("Each rolls their own initiative").check()
+    send_dialog(page, "Save")
+
+    view = fight.view
+    assert view.revision == before.revision + 1
+    assert [side.name for side in view.sides] == ["Party", "Foes"]
+    assert [(group.name, group.separate_initiative) for group in view.groups] == [("Swarm", True)]
+    assert [who.sheet.group for who in view.combatants] == ["", "", "", "Swarm", "Swarm"]
 
 
 def test_a_spell_is_a_bar_up_to_its_slot_and_ties_stand_side_by_side(new_fight):

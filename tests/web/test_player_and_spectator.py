@@ -41,6 +41,19 @@ def test_a_player_enters_real_dice_and_rolls_their_own(new_fight):
     expect(phone.locator(".toast .die")).to_have_text([str(die.face) for die in roll.dice])
 
 
+def test_a_refused_declaration_unfolds_the_field_that_it_lacks(new_fight):
+    fight = new_fight("adnd2e")
+    phone = fight.player()
+    button(phone, "Spell").tap()
+    expect(phone.get_by_label("Casting time")).to_be_hidden()
+    button(phone, "Declare for Ash").tap()
+    expect(phone.get_by_role("alert")).to_contain_text("its casting time")
+    phone.get_by_label("Casting time").fill("3")
+    button(phone, "Declare for Ash").tap()
+    expect(button(phone, "Roll 1d10")).to_be_visible()
+    assert fight.who("Ash").declared == "spell, casting time 3"
+
+
 def test_a_player_is_not_offered_what_the_table_forbids(new_fight):
     settings = Settings(forbid_player_damage=True, forbid_player_entered_rolls=True)
     phone = new_fight(cast=[entry("Ash", player_character=True), entry("Ogre")], settings=settings).player()

@@ -15,7 +15,7 @@ export function extendCombat(sessions: Sessions): void {
   const next = (view: View) => {
     const step = nextStep(view);
     if (step) return [step];
-    // A slip of the finger must not make everyone sit the round out.
+    // A slip of the finger must not throw away everyone's declarations.
     const awaited = view.prompts.find(({ optional }) => !optional)?.text ?? "The fight has ended.";
     warn(`${awaited} See the turnlog window.`);
     return [];
@@ -76,9 +76,10 @@ export function extendCombat(sessions: Sessions): void {
         );
       };
       const rolls = (view: View) => {
-        if (!due(view).length) warn("No roll is due for them. The turnlog window shows what is awaited.");
+        const prompts = due(view);
+        if (!prompts.length) warn("No roll is due for them. The turnlog window shows what is awaited.");
         // A player's request may hold one roll.
-        return due(view)
+        return prompts
           .slice(0, game.user.isGM ? undefined : 1)
           .map(({ id }) => command("rollDue", { promptId: id }));
       };

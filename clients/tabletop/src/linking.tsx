@@ -1,5 +1,5 @@
 import { Client, type EncounterSummary, Phase, Role } from "@turnlog/client";
-import { NewFight } from "@turnlog/web";
+import { NewFight, readLink } from "@turnlog/web";
 import { useState } from "preact/hooks";
 
 import type { Shelf } from "./shelf.js";
@@ -20,13 +20,13 @@ interface Access {
   token: string;
 }
 
-/** Takes a token, or a link that carries one. */
+/** An address that was typed comes before the one in a pasted link. */
 function accessFrom(address: string, pasted: string): Access {
-  const [front = "", token] = pasted.trim().split("#token=");
-  const url = (address.trim() || (token ? front : "")).replace(/\/*(#.*)?$/, "");
+  const link = readLink(pasted);
+  const url = (address.trim() || link.url).replace(/\/*(#.*)?$/, "");
   if (!/^https?:\/\/./.test(url))
     throw new Error("Give the server's address, starting with https:// or http://.");
-  return { url, token: token ?? front };
+  return { url, token: link.token };
 }
 
 /** Joins the table to a new or existing encounter. */

@@ -1,5 +1,6 @@
 import { type Field, FieldType, type Form, type View } from "@turnlog/client";
 
+import { commaList } from "./entries.js";
 import { Check, Chip, Input, Select } from "./fields.js";
 
 /** A system's options, traits or declaration: one key for each field that is filled in. */
@@ -72,13 +73,7 @@ function SystemField({ field, value, onValue, leading }: FieldProps & { leading:
   }
   const suggestions = choices.map((choice) => choice.id);
   if (field.repeated) {
-    const onText = (text: string) =>
-      onValue(
-        text
-          .split(",")
-          .map((part) => part.trim())
-          .filter(Boolean),
-      );
+    const onText = (text: string) => onValue(commaList(text));
     const hint = `${help} Put commas between several.`;
     return <Input label={label} help={hint} initial={initial} suggestions={suggestions} onText={onText} />;
   }
@@ -116,10 +111,12 @@ interface Props {
   onValues: (values: Values) => void;
   /** For a form filled in every round: all but the first fields are folded away. */
   brief?: boolean;
+  /** Opens what `brief` has folded away. */
+  unfolded?: boolean;
 }
 
 /** Draws any system's form from its description. */
-export function SystemForm({ form, values, onValues, brief = false }: Props) {
+export function SystemForm({ form, values, onValues, brief = false, unfolded = false }: Props) {
   const fields = (form?.fields ?? []).map((field, index) => (
     <SystemField
       key={field.name}
@@ -140,7 +137,7 @@ export function SystemForm({ form, values, onValues, brief = false }: Props) {
     <>
       <div class="fields">{fields.slice(0, shown)}</div>
       {shown < fields.length && (
-        <details>
+        <details open={unfolded}>
           <summary>
             More:{" "}
             {form.fields

@@ -1,3 +1,10 @@
+export function commaList(text: string): string[] {
+  return text
+    .split(",")
+    .map((part) => part.trim())
+    .filter(Boolean);
+}
+
 /** What was typed into a form, by the names of its inputs. */
 export class Entries {
   constructor(private readonly data: FormData) {}
@@ -17,10 +24,7 @@ export class Entries {
   }
 
   list(name: string): string[] {
-    return this.text(name)
-      .split(",")
-      .map((part) => part.trim())
-      .filter(Boolean);
+    return commaList(this.text(name));
   }
 
   /** Faces from physical dice, such as "3 5" or "3, 5". */

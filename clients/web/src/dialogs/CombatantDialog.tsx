@@ -4,19 +4,17 @@ import {
   type CommandInit,
   Phase,
   SheetSchema,
-  SlotStatus,
   Visibility,
 } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { Problem, useAttempt } from "../controls/attempt.js";
-import { Dialog, Form, FormDialog } from "../controls/Dialog.js";
+import { Dialog, Form } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
-import { Check, NumberInput, Select } from "../controls/fields.js";
+import { Check, NumberInput } from "../controls/fields.js";
 import { Declaring } from "../play/Declaring.js";
 import { useTable } from "../play/table.js";
-import { actorsOf, combatant, healthOf, isGameMaster, listed, nameOf } from "../round/reading.js";
-import { lasting } from "../round/Sides.js";
+import { combatant, healthOf, isGameMaster, lasting, nameOf } from "../round/reading.js";
 import { ActionDialog } from "./ActionDialog.js";
 import { EffectDialog } from "./EffectDialog.js";
 import { SheetFields, sheetFrom } from "./SheetFields.js";
@@ -149,40 +147,5 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
       <Problem error={error} />
       {master && <Editing who={who} onRemove={remove} />}
     </Dialog>
-  );
-}
-
-export function MoveDialog({ combatantId }: { combatantId: string }) {
-  const { view, send, close } = useTable();
-  const choices = view.slots
-    .filter(({ status }) => status === SlotStatus.WAITING)
-    .map((slot) => ({
-      id: slot.id,
-      label: `Before ${listed(actorsOf(view, slot).map(nameOf))} (${slot.label})`,
-    }));
-  const move = (entries: Entries) =>
-    send(
-      command("moveInOrder", {
-        combatantId,
-        beforeSlotId: entries.text("before"),
-        wholeSlot: entries.flag("all"),
-      }),
-    );
-  return (
-    <FormDialog
-      title={`Move ${nameOf(combatant(view, combatantId))}`}
-      action="Move"
-      onClose={close}
-      onSubmit={move}
-    >
-      <Select
-        label="To"
-        name="before"
-        choices={choices}
-        none="The end of the round"
-        help="The log records it as an override."
-      />
-      <Check label="With everyone who shares the slot" name="all" />
-    </FormDialog>
   );
 }

@@ -35,8 +35,8 @@ export function MoveOnDialog({ turn }: { turn: number }) {
       onSubmit={() => send(command("moveOn", { turn }))}
     >
       <p>
-        The active turn ends. Between turns, whoever has not declared sits the round out, the dice that are
-        due are rolled, and a choice takes its first option.
+        The active turn ends. Between turns, whoever has not declared declares nothing, the dice that are due
+        are rolled, and a choice takes its first option.
       </p>
     </FormDialog>
   );

@@ -20,6 +20,7 @@ export function Declaring({ due, repeatable = [], onDone }: Props) {
   const [picks, setPicks] = useState<string[]>();
   const [declaration, setDeclaration] = useState<Values>({});
   const [sent, setSent] = useState(0);
+  const [refused, setRefused] = useState(false);
 
   const first = due[0];
   const alike = (who: CombatantView) =>
@@ -28,7 +29,14 @@ export function Declaring({ due, repeatable = [], onDone }: Props) {
   const combatantIds = picked.map((who) => who.id);
   const round = view.round;
   const declare = async () => {
-    await send(command("declare", { combatantIds, declaration, round }));
+    try {
+      await send(command("declare", { combatantIds, declaration, round }));
+    } catch (refusal) {
+      // It may ask for a field that is folded away.
+      setRefused(true);
+      throw refusal;
+    }
+    setRefused(false);
     setPicks(undefined);
     setDeclaration({});
     setSent(sent + 1);
@@ -38,7 +46,7 @@ export function Declaring({ due, repeatable = [], onDone }: Props) {
     act(command("declare", { combatantIds: ids, repeat: true, round }));
     setPicks(undefined);
   };
-  const sitOut = () => {
+  const declareNothing = () => {
     act(command("declare", { combatantIds, nothing: true, round }));
     setPicks(undefined);
     onDone?.();
@@ -61,8 +69,8 @@ export function Declaring({ due, repeatable = [], onDone }: Props) {
               All {repeatable.length} as before
             </button>
           )}
-          <button type="button" class="quiet" disabled={!picked.length} onClick={sitOut}>
-            Sit out
+          <button type="button" class="quiet" disabled={!picked.length} onClick={declareNothing}>
+            Declare nothing
           </button>
         </>
       }
@@ -71,6 +79,7 @@ export function Declaring({ due, repeatable = [], onDone }: Props) {
       <SystemForm
         key={sent}
         brief
+        unfolded={refused}
         form={system?.declaration}
         values={declaration}
         onValues={(values) => {

@@ -1,10 +1,11 @@
 import { type CombatantView, Phase } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
-import { CombatantDialog, MoveDialog } from "../dialogs/CombatantDialog.js";
-import { DamageDialog } from "../dialogs/DamageDialog.js";
-import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { AddDialog } from "../dialogs/AddDialog.js";
+import { CombatantDialog } from "../dialogs/CombatantDialog.js";
+import { DamageDialog } from "../dialogs/DamageDialog.js";
+import { MoveDialog } from "../dialogs/MoveDialog.js";
+import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { useRevisions } from "../live/history.js";
 import { isGameMaster, mayWound } from "../round/reading.js";
 import { Member, Sides } from "../round/Sides.js";

@@ -9,6 +9,10 @@ import { combatants, listed, nameOf, owed } from "../round/reading.js";
 import { Declaring } from "./Declaring.js";
 import { useTable } from "./table.js";
 
+function allOf({ length }: Prompt[]): string {
+  return length === 2 ? "both" : `all ${length}`;
+}
+
 /** The second half of a double click would land on the next turn's button. */
 function Step({
   does,
@@ -146,12 +150,12 @@ export function Prompts() {
         <div class="row end">
           {rolls.length > 1 && (
             <Step primary does={command("rollDue", {})}>
-              Roll all {rolls.length}
+              Roll {allOf(rolls)}
             </Step>
           )}
           {turns.length > 1 && (
             <Step primary does={command("endTurn", { turn: view.turn })}>
-              End all {turns.length} turns
+              End {allOf(turns)} turns
             </Step>
           )}
         </div>

@@ -17,7 +17,8 @@ import {
   ShortcutsDialog,
 } from "../dialogs/occasional.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
-import { SettingsDialog, SidesDialog } from "../dialogs/SettingsDialog.js";
+import { SettingsDialog } from "../dialogs/SettingsDialog.js";
+import { SidesDialog } from "../dialogs/SidesDialog.js";
 import { isGameMaster, mayWound } from "../round/reading.js";
 import { nextStep } from "./next.js";
 import { type Table, useTable } from "./table.js";

@@ -1,6 +1,6 @@
-import { type CombatantView, type Effect, Health, Phase, type View, Visibility } from "@turnlog/client";
+import { type CombatantView, Health, Phase, type View, Visibility } from "@turnlog/client";
 
-import { combatant, healthOf, nameOf, stanceOf } from "./reading.js";
+import { healthOf, lasting, nameOf, stanceOf } from "./reading.js";
 import { Token } from "./Token.js";
 
 interface Props {
@@ -21,12 +21,6 @@ function progress(view: View, who: CombatantView): string {
   if (view.phase !== Phase.TURNS) return "";
   if (view.activeCombatantIds.includes(who.id)) return "acting";
   return who.delaying ? "delaying" : who.acted ? "acted" : "waiting";
-}
-
-export function lasting(view: View, { expiry }: Effect): string {
-  if (!expiry) return "until removed";
-  const turn = expiry.combatantId ? `${nameOf(combatant(view, expiry.combatantId))}'s turn in ` : "";
-  return `until the ${expiry.atStart ? "start" : "end"} of ${turn}round ${expiry.round}`;
 }
 
 function HitPoints({ who }: { who: CombatantView }) {

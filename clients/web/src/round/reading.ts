@@ -1,6 +1,7 @@
 /** What the components read out of a view. */
 import {
   type CombatantView,
+  type Effect,
   Health,
   Phase,
   type Prompt,
@@ -59,6 +60,12 @@ export function stanceOf(view: View, side?: string): string {
 export function healthOf({ vitals }: CombatantView): string {
   if (vitals?.defeated) return "defeated";
   return vitals?.health ? Health[vitals.health].toLowerCase() : "";
+}
+
+export function lasting(view: View, { expiry }: Effect): string {
+  if (!expiry) return "until removed";
+  const turn = expiry.combatantId ? `${nameOf(combatant(view, expiry.combatantId))}'s turn in ` : "";
+  return `until the ${expiry.atStart ? "start" : "end"} of ${turn}round ${expiry.round}`;
 }
 
 export function actorsOf(view: View, slot: Slot): CombatantView[] {

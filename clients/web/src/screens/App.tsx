@@ -5,6 +5,7 @@ import { Problem } from "../controls/attempt.js";
 import { Form } from "../controls/Dialog.js";
 import { Input } from "../controls/fields.js";
 import { Root, type Theme, useSystemTheme } from "../controls/Root.js";
+import { readLink } from "../link.js";
 import { useAnswer } from "../live/answer.js";
 import { type Address, linkTo, rememberOwner, useAddress } from "./address.js";
 import { Encounter } from "./Encounter.js";
@@ -26,10 +27,7 @@ function Welcome({ error }: { error?: Error }) {
         <Form
           action="Join"
           onSubmit={(entries) => {
-            const pasted = entries.text("link");
-            location.hash = linkTo({
-              token: new URLSearchParams(pasted.split("#")[1]).get("token") ?? pasted,
-            });
+            location.hash = linkTo({ token: readLink(entries.text("link")).token });
           }}
         >
           <Input type="password" label="Or paste the link or its token" name="link" required />

@@ -144,6 +144,10 @@ export function Home({ client }: { client: Client }) {
               </li>
             ))}
           </ul>
+          <p>
+            To bring back a fight from its archive, run <code>turnlog import FILE</code> on the server's
+            computer, and reload this page.
+          </p>
         </section>
       </div>
       {dialog}
