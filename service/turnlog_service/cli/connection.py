@@ -13,6 +13,7 @@ import typer
 from turnlog_service.cli import names
 from turnlog_service.cli.memory import Joined, Memory, keep, recall
 from turnlog_service.cli.options import spread
+from turnlog_service.cli.refusals import reworded
 from turnlog_service.cli.serve import DATA_FOLDER, GRPC_PORT
 from turnlog_service.refusal import Code, Refusal, invalid, not_now, quoted
 
@@ -152,7 +153,7 @@ class Connection:
 
     def refusal(self, error: "TurnlogError") -> Refusal:
         """Adds the way out that only a terminal has."""
-        message = error.message
+        message, unknown = reworded(error.reason, error.message), error.code.name == "UNAUTHENTICATED"
         if error.reason == error.UNREACHABLE:
             message = (
                 f"No server answers at {self.address}. Start one with `turnlog serve`, "
@@ -160,15 +161,10 @@ class Connection:
             )
             if error.request_id:
                 message += " The command may have been stored: look at `turnlog log` before you repeat it."
-        elif error.code.name == "UNAUTHENTICATED" and not self.credentials.token:
+        elif unknown and not self.credentials.token:
             message = "There is no token. Give --token, or the server's folder as --data, or `turnlog join`."
-        elif error.code.name == "UNAUTHENTICATED" or error.reason == "OWNER_ONLY":
-            if self.credentials == self.memory.joined:
-                message += " This is the token that you joined with; `turnlog leave` forgets it."
-        elif error.reason == "UNKNOWN_ENCOUNTER":
-            message = "That encounter is not on this server. Pick one from `turnlog list` with `turnlog use`."
-        elif " view" in message:
-            message += " `turnlog show` prints the view."
+        elif (unknown or error.reason == "OWNER_ONLY") and self.credentials == self.memory.joined:
+            message += " This is the token that you joined with; `turnlog leave` forgets it."
         return Refusal(Code.__members__.get(error.code.name, Code.UNAVAILABLE), error.reason, message)
 
     def close(self) -> None:
