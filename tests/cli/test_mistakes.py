@@ -56,6 +56,14 @@ MISTAKES = {
     "add Imp --hp 99999999999999": "--hp",
     "add Imp --dex -3": "--dex",
     "add Imp --ac 99999999999": "--ac",
+    "add Imp --hp 9999999": "--hp may be at most",
+    "add Imp --init-bonus 9999999": "--init-bonus may be at most",
+    "vitals ogre --hp 60": "59 hit points. Raise them first, with `turnlog edit",
+    "start": "started already. See `turnlog show`",
+    "side Elves --remove": "'Elves'. `turnlog side` lists",
+    "group Elves --remove": "'Elves'. `turnlog group` lists",
+    "fork --system chain": "--survivors",
+    "export -o fight.pdf": "Cannot write .pdf",
     "add Imp x5000": "1,000",
     "add Imp --external-id abc": "PROGRAM=ID",
     "add Imp --trait pace=hasted --trait slowed": "one value",
@@ -159,6 +167,14 @@ def test_a_number_after_an_option_stays_with_its_name(ambush):
     assert (ambush.hp()["Goblin 1"], ambush.hp()["Goblin 2"]) == (7, 5)
     assert "Brannoc takes 3 damage from Goblin 2" in ambush("damage 3 brannoc --by goblin 2")
     assert "Ogre takes 5 damage from Brannoc" in ambush("damage --by brannoc 5 ogre")
+
+
+@pytest.mark.parametrize("typed", ["2d1 +2", "2d1 + 2", "2d1+ 2", "2d1 + 3d1 - 1", "(1d1 + 1) * 2"])
+def test_dice_may_be_parted_by_spaces(ambush, typed):
+    before = ambush.hp()
+    ambush(f"damage {typed} ogre", f"act melee ogre --damage {typed}", f"add Imp --hp {typed}")
+    assert ambush.hp() == before | {"Ogre": 51, "Imp": 4}
+    assert "= 4" in ambush(f"check {typed}")
 
 
 @pytest.mark.parametrize("faces", ["3 4", "3, 4", "3,4"])

@@ -1,6 +1,8 @@
 """The `turnlog` command."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -9,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from turnlog_service.cli.terminal import plain
+from turnlog_service.cli.words import rejoined
 from turnlog_service.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -72,6 +75,9 @@ def build(wanted: str = "") -> "typer.Typer":
 
 
 def main() -> None:
+    # Most of a command's time goes to imports, which leave no garbage to look for, then or at the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # gRPC's own log would bury the one message that a failure gets.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -83,8 +89,6 @@ def main() -> None:
         except UnicodeEncodeError:
             sys.exit("turnlog: The command line is not valid UTF-8. Set the terminal to UTF-8.")
         try:
-            from turnlog_service.cli.options import rejoined
-
             build(*sys.argv[1:2])(rejoined(sys.argv[1:]), prog_name="turnlog")
         finally:
             sys.stdout.flush()

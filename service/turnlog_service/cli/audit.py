@@ -1,17 +1,23 @@
 """Archives and what is made of them, forks, deletion and backups."""
 
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from msgspec.structs import replace
 
+from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
+from turnlog.v1.audit_pb2 import EXPORT_FORMAT_REPORT, ExportFormat
 from turnlog_service.cli.audit_files import opened, progress, save, tracked, written
 from turnlog_service.cli.connection import Connection, connected
+from turnlog_service.cli.fight import pick_system
+from turnlog_service.cli.render import print_json, print_view
 from turnlog_service.cli.terminal import say
 from turnlog_service.refusal import invalid, not_now, quoted
 
@@ -32,13 +38,21 @@ class Kind(StrEnum):
 
 
 Format = Annotated[Kind | None, typer.Option("--format", "-f", help="By default it follows the file's name.")]
-_BY_SUFFIX = {".txt": Kind.TRANSCRIPT, ".md": Kind.MARKDOWN, ".csv": Kind.EVENTS_CSV, ".html": Kind.REPORT}
+_BY_SUFFIX = {
+    ".txt": Kind.TRANSCRIPT,
+    ".md": Kind.MARKDOWN,
+    ".csv": Kind.EVENTS_CSV,
+    ".html": Kind.REPORT,
+    ".htm": Kind.REPORT,
+}
+_NOT_WRITTEN = {".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".ods"}
 
 
-def _format(kind: Kind | None, output: Path | None, default: Kind) -> int:
-    from turnlog.v1.audit_pb2 import ExportFormat
-
+def _format(kind: Kind | None, output: Path | None, default: Kind) -> ExportFormat.ValueType:
     name = Path(output.name.lower() if output else "")
+    if kind is None and name.suffix in _NOT_WRITTEN:
+        message = f"Cannot write {name.suffix} files. End the name in .txt, .md, .csv or .html instead."
+        raise invalid("UNKNOWN_FORMAT", message)
     by_name = Kind.ROLLS_CSV if name.name.endswith("rolls.csv") else _BY_SUFFIX.get(name.suffix, default)
     return ExportFormat.Value(f"EXPORT_FORMAT_{(kind or by_name).name}")
 
@@ -49,12 +63,7 @@ def export(
     connection: Connection, output: Output = None, kind: Format = None, as_spectator: AsSpectator = False
 ) -> None:
     """Save the encounter as you see it: as an archive, a transcript, a spreadsheet or a report."""
-    from itertools import chain
-
-    from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
-    from turnlog.v1.audit_pb2 import ExportFormat
-
-    chosen = ExportFormat.ValueType(_format(kind, output, Kind.ARCHIVE))
+    chosen = _format(kind, output, Kind.ARCHIVE)
     parts = iter(
         connection.client.export_encounter(connection.encounter_id, chosen, as_spectator=as_spectator)
     )
@@ -111,7 +120,6 @@ def replay(
 ) -> None:
     """Show the state at a revision of an archive, offline."""
     from turnlog_service.audit.replay import Playback
-    from turnlog_service.cli.render import print_json, print_view
 
     with opened(archive) as file:
         playback = Playback(file, at)
@@ -127,8 +135,6 @@ def _document(
     archive: Path, chosen: int, public: bool
 ) -> Iterator[tuple[Iterable[tuple[bytes, int]], int, bool]]:
     """A document's pieces, the number of revisions, and whether it holds the game master's secrets."""
-    import tempfile
-
     from turnlog_service.audit.documents import FORMATS, render
     from turnlog_service.audit.extract import Extract
     from turnlog_service.audit.replay import redact_archive
@@ -157,7 +163,7 @@ def report(
     """Write a battle report for the group as one HTML file, offline."""
     path = output or _unused(archive.with_name(f"{archive.stem}.html") if archive.name else archive)
     _check_apart(archive, path)
-    with _document(archive, _format(Kind.REPORT, None, Kind.REPORT), public=not secrets) as document:
+    with _document(archive, EXPORT_FORMAT_REPORT, public=not secrets) as document:
         save(path, "Reporting", *document)
 
 
@@ -188,8 +194,6 @@ def fork(
     system: Annotated[str, typer.Option(help="With --survivors: the new fight's system.")] = "",
 ) -> None:
     """Start a new encounter from a point of this one, and make it the current one."""
-    from turnlog_service.cli.fight import pick_system
-
     if system:
         system = pick_system(connection.client.list_systems(), system).id
     view = connection.client.fork_encounter(

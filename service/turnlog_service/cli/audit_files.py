@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,8 +17,6 @@ STANDARD = Path("-")
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """An archive is read twice, so one that comes through a pipe is first kept in a file."""
-    import tempfile
-
     with open(sys.stdin.fileno() if path == STANDARD else path, "rb") as file:
         if file.seekable():
             yield file

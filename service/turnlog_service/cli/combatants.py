@@ -1,7 +1,5 @@
 """Commands for combatants, sides and groups."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -12,6 +10,7 @@ from turnlog_service.cli import names, render, sheets
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight
 from turnlog_service.cli.options import Picks, Roster, Several, number, spread
+from turnlog_service.cli.roster import roster_entries
 from turnlog_service.cli.sheets import SheetOptions
 from turnlog_service.cli.terminal import draw, say
 from turnlog_service.refusal import invalid
@@ -20,20 +19,6 @@ app = typer.Typer()
 
 Ambush = Annotated[bool, typer.Option("--until-first-turn", help="Hidden until their first turn begins.")]
 Rename = Annotated[str, typer.Option(help="A new name.")]
-
-
-def roster_entries(roster: Path | None, picks: Sequence[str] | None) -> list[pb.Entry]:
-    """Also shows what was understood and ignored."""
-    if roster is None:
-        if picks:
-            raise invalid("NO_ROSTER", "--pick takes from a file. Give one with --roster.")
-        return []
-    from turnlog_service.cli.roster import print_roster, read_file
-
-    understood = read_file(roster, picks or ())
-    print_roster(understood)
-    say()
-    return list(understood.entries)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from turnlog_service.cli.options import Picks, Roster
+from turnlog_service.cli.options import Picks, Roster, System
 from turnlog_service.refusal import invalid
 
 app = typer.Typer()
@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(
-    system: Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")] = "",
+    system: System = "",
     roster: Roster = None,
     pick: Picks = None,
     export: Annotated[Path | None, typer.Option(help="Write the fight's archive to this file.")] = None,
@@ -23,19 +23,16 @@ def demo(
 
     from turnlog import TurnlogError
     from turnlog_service.cli import exhibition
-    from turnlog_service.cli.combatants import roster_entries
     from turnlog_service.cli.fight import pick_system
+    from turnlog_service.cli.roster import roster_entries
     from turnlog_service.cli.systems import installed
     from turnlog_service.cli.terminal import say
 
-    systems = installed()
-    if not system:
-        raise invalid("NO_SYSTEM", f"Give --system, one of: {', '.join(one.id for one in systems)}.")
+    chosen = pick_system(installed(), system)
     if export and (export.is_dir() or not export.absolute().parent.is_dir()):
         raise invalid("BAD_FILE", f"Cannot write {export}. Give --export a file in a folder that exists.")
     if export and roster and export.exists() and export.samefile(roster):
         raise invalid("BAD_FILE", "--export would overwrite the roster. Give another file.")
-    chosen = pick_system(systems, system)
     try:
         archive = asyncio.run(exhibition.run(chosen, roster_entries(roster, pick), export is not None))
     except TurnlogError as error:

@@ -8,6 +8,7 @@ import typer
 
 from turnlog_service.cli.options import SIGNED, AsJson, Faces, faces_in
 from turnlog_service.cli.terminal import plain
+from turnlog_service.refusal import invalid, quoted
 
 app = typer.Typer()
 
@@ -20,7 +21,6 @@ def roll(
 ) -> None:
     """Roll dice, with no server and no record."""
     from turnlog_service.dice import notation
-    from turnlog_service.refusal import invalid, quoted
 
     for word in expression:
         if word.startswith("--") and word[2:3].isalpha():

@@ -10,12 +10,11 @@ from google.protobuf.json_format import MessageToDict
 from turnlog import commands
 from turnlog.v1.command_pb2 import Settings
 from turnlog_service.cli import forms, render
-from turnlog_service.cli.combatants import roster_entries
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight, pick_system
-from turnlog_service.cli.options import AsJson, Picks, Roster, spread
+from turnlog_service.cli.options import AsJson, Picks, Roster, System, spread
+from turnlog_service.cli.roster import roster_entries
 from turnlog_service.cli.terminal import draw, say
-from turnlog_service.refusal import invalid
 
 app = typer.Typer()
 
@@ -48,16 +47,13 @@ def new(
     connection: Connection,
     habits: Habits,
     name: Annotated[list[str] | None, typer.Argument(help="Players can see it.", show_default=False)] = None,
-    system: Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")] = "",
+    system: System = "",
     option: Options = None,
     roster: Roster = None,
     pick: Picks = None,
 ) -> None:
     """Make an encounter, and make it the current one."""
-    systems = connection.client.list_systems()
-    if not system:
-        raise invalid("NO_SYSTEM", f"Give --system, one of: {', '.join(one.id for one in systems)}.")
-    chosen, entries = pick_system(systems, system), roster_entries(roster, pick)
+    chosen, entries = pick_system(connection.client.list_systems(), system), roster_entries(roster, pick)
     view = connection.client.create_encounter(
         chosen.id,
         " ".join(name or ()),

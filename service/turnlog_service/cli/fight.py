@@ -22,6 +22,8 @@ def dice(expression: str, faces: str = "", secret: bool = False) -> Dice:
 
 
 def pick_system(systems: Sequence[SystemDescription], typed: str) -> SystemDescription:
+    if not typed:
+        raise invalid("NO_SYSTEM", f"Give --system, one of: {', '.join(one.id for one in systems)}.")
     by_id = names.matches(typed, systems, lambda system: [system.id])
     return names.pick(typed, by_id or systems, "system", lambda system: [system.id, system.name])
 

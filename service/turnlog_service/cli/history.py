@@ -1,6 +1,7 @@
 """Commands that look at a fight, write into its log, or take things back."""
 
 import math
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 from typing import Annotated
@@ -8,8 +9,9 @@ from typing import Annotated
 import typer
 
 from turnlog import commands
+from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import Event
-from turnlog.v1.view_pb2 import PHASE_ENDED
+from turnlog.v1.view_pb2 import PHASE_ENDED, View
 from turnlog_service.cli import names, render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight
@@ -144,36 +146,32 @@ def note(
     Fight(connection).send(commands.add_note(" ".join(text), public=public))
 
 
-def _retell(fight: Fight, revision: int) -> None:
-    """Says what a revision held, since its number alone does not."""
-    if revision:
-        first = next(fight.client.list_events(fight.id, after_revision=revision - 1, page_size=1))
-        for logged in first.events:
-            render.print_event(logged, f"  {revision}: ")
+def _travel(
+    fight: Fight, steps: int, target: Callable[[View], int], command: Callable[[int], Command]
+) -> None:
+    """Undoes or redoes, and says what each revision held, since its number alone does not."""
+    for _ in range(steps):
+        revision = target(fight.view)
+        fight.send(command(revision), quiet=True)
+        if revision:
+            first = next(fight.client.list_events(fight.id, after_revision=revision - 1, page_size=1))
+            for logged in first.events:
+                render.print_event(logged, f"  {revision}: ")
+    render.print_view(fight.view, hints=True)
 
 
 @app.command()
 @connected
 def undo(connection: Connection, steps: Steps = 1) -> None:
     """Take back the latest revision."""
-    fight = Fight(connection)
-    for _ in range(steps):
-        revision = fight.view.undo_revision
-        fight.send(commands.undo(revision), quiet=True)
-        _retell(fight, revision)
-    render.print_view(fight.view, hints=True)
+    _travel(Fight(connection), steps, lambda view: view.undo_revision, commands.undo)
 
 
 @app.command()
 @connected
 def redo(connection: Connection, steps: Steps = 1) -> None:
     """Restore the revision undone last."""
-    fight = Fight(connection)
-    for _ in range(steps):
-        revision = fight.view.redo_revision
-        fight.send(commands.redo(revision), quiet=True)
-        _retell(fight, revision)
-    render.print_view(fight.view, hints=True)
+    _travel(Fight(connection), steps, lambda view: view.redo_revision, commands.redo)
 
 
 @app.command()

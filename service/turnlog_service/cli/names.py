@@ -10,13 +10,11 @@ from turnlog_service.refusal import invalid, not_found, quoted
 T = TypeVar("T")
 
 _LISTED = 20
+_MARKS = dict.fromkeys(range(0x300, 0x370))
 
 
 def _words(name: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKD", name).casefold().translate(_MARKS))
-
-
-_MARKS = dict.fromkeys(range(0x300, 0x370))
 
 
 def _abbreviates(typed: Sequence[str], name: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,18 +13,15 @@ from turnlog_service.refusal import invalid, quoted
 
 # Lets an argument begin with a minus, as "-1d4" does.
 SIGNED = {"ignore_unknown_options": True}
-_TAKE_FACES = {"--faces", "--roll-faces"}
-_TAKE_A_NAME = {
-    *("--by", "--half", "--for", "--before", "--after", "--combatant"),
-    *("--until-start", "--until-end", "--until-end-of-next"),
-}
 
 Who = Annotated[str, typer.Argument(help="A combatant.", show_default=False)]
 Several = Annotated[list[str], typer.Argument(help="Combatants, groups or sides.", show_default=False)]
+Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)]
 By = Annotated[str, typer.Option("--by", help="The combatant who does it.")]
 Faces = Annotated[str, typer.Option(help="The faces of physical dice, such as 3,4.")]
 Secret = Annotated[bool, typer.Option("--secret", help="Keep it from the players.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+System = Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")]
 Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a spreadsheet or a JSON file.")]
 Picks = Annotated[
     list[str] | None, typer.Option("--pick", help='Take only this from the roster, such as "Goblin x6".')
@@ -51,26 +48,6 @@ def faces_in(text: str) -> list[int]:
     if not all(re.fullmatch("[+-]?[0-9]{1,7}", face) for face in faces) or (text and not faces):
         raise invalid("BAD_FACES", f"Cannot read {quoted(text)} as faces. Write whole numbers, such as 3,4.")
     return [int(face) for face in faces]
-
-
-def rejoined(arguments: Sequence[str]) -> list[str]:
-    """Gives an option the numbers that the shell parted from it, as in `--half goblin 2` or `--faces 3 4`.
-
-    Before the first argument a number is that argument, as in `damage --by mira 5 ogre`.
-    """
-    joined: list[str] = []
-    begun = False
-    for word in arguments:
-        option = joined[-2] if len(joined) > 1 else ""
-        takes_it = option in _TAKE_FACES or (begun and option in _TAKE_A_NAME)
-        if takes_it and re.fullmatch("[0-9][0-9,]*", word):
-            joined[-1] += f" {word}"
-            continue
-        begun |= bool(joined) and not word.startswith("-") and not joined[-1].startswith("-")
-        # Only these commands have a first argument that can be a number.
-        begun |= not joined and word not in ("damage", "heal", "check", "choose")
-        joined.append(word)
-    return joined
 
 
 def spread(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

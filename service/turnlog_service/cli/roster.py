@@ -4,34 +4,33 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry
+from turnlog.v1.roster_pb2 import ReadRosterResponse
+from turnlog_service.cli import render
 from turnlog_service.cli.connection import Connection, connected
-from turnlog_service.cli.terminal import console, plain, say
-
-if TYPE_CHECKING:
-    from turnlog.v1.combatant_pb2 import Entry
-    from turnlog.v1.roster_pb2 import ReadRosterResponse
+from turnlog_service.cli.options import Picks
+from turnlog_service.cli.terminal import draw, say
+from turnlog_service.refusal import invalid
 
 app = typer.Typer()
 
 _SHEET_NUMBERS = ("max_hp", "initiative_bonus", "armor_class", "dexterity", "concentration_bonus")
 
 
-def read_file(path: Path, picks: Sequence[str] = ()) -> "ReadRosterResponse":
+def _read_file(path: Path, picks: Sequence[str] | None) -> ReadRosterResponse:
     """`-` is standard input."""
     from turnlog_service.rosters import read_roster
     from turnlog_service.rosters.reading import MAX_BYTES
 
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-        return read_roster(file.read(MAX_BYTES + 1), picks)
+        return read_roster(file.read(MAX_BYTES + 1), picks or ())
 
 
-def _combatants(entry: "Entry") -> Iterator[dict[str, object]]:
-    from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
-
+def _combatants(entry: Entry) -> Iterator[dict[str, object]]:
     sheet = entry.sheet
     known = {field.name: value for field, value in (*sheet.ListFields(), *entry.ListFields())}
     for number in range(1, entry.count + 1):
@@ -51,9 +50,7 @@ def _combatants(entry: "Entry") -> Iterator[dict[str, object]]:
         }
 
 
-def _cells(entry: "Entry") -> dict[str, str]:
-    from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
-
+def _cells(entry: Entry) -> dict[str, str]:
     sheet = entry.sheet
     hit_points = [
         f"{entry.hp} of" if entry.HasField("hp") else "",
@@ -81,25 +78,31 @@ def _cells(entry: "Entry") -> dict[str, str]:
     }
 
 
-def _print_remarks(response: "ReadRosterResponse", *, stderr: bool = False) -> None:
+def _print_remarks(response: ReadRosterResponse, *, stderr: bool = False) -> None:
     if response.ignored_columns:
         say(f"Ignored columns: {', '.join(response.ignored_columns)}", "yellow", stderr=stderr)
     for remark in response.remarks:
         say(remark, "yellow", stderr=stderr)
 
 
-def print_roster(response: "ReadRosterResponse") -> None:
-    from rich.table import Column, Table
-
+def _print_roster(response: ReadRosterResponse) -> None:
     total = sum(entry.count for entry in response.entries)
     say(f"{response.format}: {total:,} combatant{'s' * (total != 1)}", "bold")
     rows = [_cells(entry) for entry in response.entries]
-    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(plain(row[heading]) for heading in headings))
-    console().print(table)
+    draw(render.table(list(rows[0]), (list(row.values()) for row in rows)))
     _print_remarks(response)
+
+
+def roster_entries(roster: Path | None, picks: Sequence[str] | None) -> list[Entry]:
+    """Also shows what was understood and ignored."""
+    if roster is None:
+        if picks:
+            raise invalid("NO_ROSTER", "--pick takes from a file. Give one with --roster.")
+        return []
+    understood = _read_file(roster, picks)
+    _print_roster(understood)
+    say()
+    return list(understood.entries)
 
 
 @app.command()
@@ -107,18 +110,16 @@ def roster(
     file: Annotated[
         Path, typer.Argument(help="A spreadsheet, a bestiary or a tabletop's export; - for stdin.")
     ],
-    pick: Annotated[
-        list[str] | None, typer.Option(help='Take only this, such as "Goblin x6". May be repeated.')
-    ] = None,
+    pick: Picks = None,
     as_json: Annotated[bool, typer.Option("--json", help="One object per combatant.")] = False,
 ) -> None:
     """Show what a file would import. Nothing is added, and no server is needed."""
-    response = read_file(file, pick or ())
+    response = _read_file(file, pick)
     if as_json:
         print(json.dumps([one for entry in response.entries for one in _combatants(entry)], indent=2))
         _print_remarks(response, stderr=True)
     else:
-        print_roster(response)
+        _print_roster(response)
 
 
 @app.command()

@@ -13,7 +13,7 @@ from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli import forms, names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight, dice
-from turnlog_service.cli.options import SIGNED, By, Faces, Secret, Who, faces_in
+from turnlog_service.cli.options import SIGNED, Anyone, By, Faces, Secret, Who, faces_in
 from turnlog_service.cli.systems import print_form
 from turnlog_service.refusal import invalid, not_now, quoted
 
@@ -162,9 +162,7 @@ def _actor(fight: Fight, by: str, reaction: bool) -> str:
 def act(
     connection: Connection,
     kind: Annotated[str, typer.Argument(help="As the prompt offers, such as melee.", show_default=False)],
-    targets: Annotated[
-        list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)
-    ] = None,
+    targets: Anyone = None,
     by: By = "",
     name: Annotated[str, typer.Option("--name", "--with", help="Such as Longbow or Fireball.")] = "",
     outcome: Annotated[str, typer.Option("--outcome", "-o", help=", ".join(_OUTCOMES) + ".")] = "",

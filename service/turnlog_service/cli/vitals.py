@@ -9,13 +9,12 @@ from turnlog.v1 import effect_pb2
 from turnlog_service.cli import names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.fight import Fight, dice
-from turnlog_service.cli.options import By, Faces, Secret, Several, number
+from turnlog_service.cli.options import Anyone, By, Faces, Secret, Several, number
 from turnlog_service.refusal import invalid
 
 app = typer.Typer()
 
 Amount = Annotated[str, typer.Argument(help="A number, or dice such as 2d6+3.", show_default=False)]
-Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)]
 
 
 def _source(fight: Fight, by: str) -> str:

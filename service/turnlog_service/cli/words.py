@@ -1,0 +1,37 @@
+"""Puts together again what the shell parted at a space, so that dice and numbered names need no quotes."""
+
+import re
+from collections.abc import Sequence
+
+_TAKE_FACES = {"--faces", "--roll-faces"}
+_TAKE_A_NAME = {
+    *("--by", "--half", "--for", "--before", "--after", "--combatant", "--who"),
+    *("--until-start", "--until-end", "--until-end-of-next"),
+}
+_BEGIN_WITH_A_NUMBER = {"damage", "heal", "check", "choose"}
+_TAKE_DICE = {"damage", "heal", "check", "act", "add"}
+_SIGN = "[-+*/]"
+_TERM = r"[({]*(?:[0-9]|[dD][0-9%])"
+# "2d6" and then "+" or "+3", or else "2d6+" and then "3". A line feed stands for the gap.
+_PARTED_DICE = re.compile(rf"{_TERM}.*(?:\n{_SIGN}(?:{_TERM}.*)?|{_SIGN}\n{_TERM}.*)")
+
+
+def rejoined(arguments: Sequence[str]) -> list[str]:
+    """As in `damage 2d6 + 3`, `--half goblin 2` and `--faces 3 4`.
+
+    Before the first argument a number is that argument, as in `damage --by mira 5 ogre`.
+    """
+    if not arguments:
+        return []
+    command, *words = arguments
+    joined, begun = [command], command not in _BEGIN_WITH_A_NUMBER
+    for word in words:
+        option = joined[-2] if len(joined) > 1 else ""
+        takes_numbers = option in _TAKE_FACES or (begun and option in _TAKE_A_NAME)
+        more_numbers = takes_numbers and re.fullmatch("[0-9][0-9,]*", word)
+        if more_numbers or (command in _TAKE_DICE and _PARTED_DICE.fullmatch(f"{joined[-1]}\n{word}")):
+            joined[-1] += f" {word}"
+        else:
+            begun |= not word.startswith("-") and not joined[-1].startswith("-")
+            joined.append(word)
+    return joined
