@@ -1,4 +1,4 @@
-"""Runs the examples of docs/integrating.md as they are printed, with only the server's address changed."""
+"""Runs the examples of docs/integrating.md and the README as printed, but for the address and the token."""
 
 import os
 import re
@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from turnlog import Client
+from turnlog import Client, commands
+from turnlog.v1.access_pb2 import ROLE_SPECTATOR
+from turnlog.v1.combatant_pb2 import Sheet
 
 ROOT = Path(__file__).parents[2]
 CLIENTS = ROOT / "clients"
@@ -85,6 +87,16 @@ def test_python_plays_a_round(example, run):
     output = run("python", "-c", example("Python"))
     assert turns(output) == ["Aria", "Ogre"]
     assert "Round 2: " in output
+
+
+def test_the_readme_follows_a_fight_as_a_spectator(run, server):
+    setup = [commands.add_combatants(Sheet(name="Ogre")), commands.start_fight(), commands.roll_due()]
+    with Client(server.address, server.token) as client:
+        fight = client.create_encounter("dnd5e", commands=setup).encounter_id
+        token = client.invite(fight, "Overlay", role=ROLE_SPECTATOR).token
+    (code,) = re.findall(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+    code = code.replace("127.0.0.1:7420", server.address).replace("PASTE_THE_TOKEN", token)
+    assert run("python", "-uc", code, until="\n") == "1 ['Ogre']\n"
 
 
 def test_typescript_passes_the_type_checker_and_plays_a_round(example, run, tmp_path):
