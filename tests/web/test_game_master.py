@@ -179,6 +179,16 @@ def test_an_empty_side_is_removed_and_groups_are_changed_in_one_revision(new_fig
     assert [who.sheet.group for who in view.combatants] == ["", "", "", "Swarm", "Swarm"]
 
 
+def test_an_offer_with_many_options_is_folded_until_it_is_wanted(new_fight):
+    page = new_fight("savage-worlds").game_master(**PHONE)
+    expect(button(page, "Roll all 3")).to_be_visible()
+    expect(button(page, "ace of spades")).to_have_count(0)
+    page.locator("summary", has_text="A card dealt at the table to Ash").tap()
+    button(page, "ace of spades").tap()
+    expect(button(page, "Roll both")).to_be_visible()
+    expect(page.locator(".transcript")).to_contain_text("Ash draws the ace of spades")
+
+
 def test_a_spell_is_a_bar_up_to_its_slot_and_ties_stand_side_by_side(new_fight):
     fight = new_fight("adnd2e")
     view = fight.submit(

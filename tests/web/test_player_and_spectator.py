@@ -48,6 +48,7 @@ def test_a_refused_declaration_unfolds_the_field_that_it_lacks(new_fight):
     expect(phone.get_by_label("Casting time")).to_be_hidden()
     button(phone, "Declare for Ash").tap()
     expect(phone.get_by_role("alert")).to_contain_text("its casting time")
+    expect(phone.get_by_role("alert")).to_be_in_viewport()
     phone.get_by_label("Casting time").fill("3")
     button(phone, "Declare for Ash").tap()
     expect(button(phone, "Roll 1d10")).to_be_visible()

@@ -50,6 +50,11 @@ interface FormProps {
 
 export function Form({ action, danger, disabled, onSubmit, buttons, children }: FormProps) {
   const { attempt, busy, error } = useAttempt();
+  const end = useRef<HTMLDivElement>(null);
+  // On a phone, a long form's refusal would otherwise be below the screen's edge.
+  useLayoutEffect(() => {
+    if (error) end.current?.scrollIntoView({ block: "nearest" });
+  }, [error]);
   return (
     <form
       class="stack"
@@ -61,7 +66,7 @@ export function Form({ action, danger, disabled, onSubmit, buttons, children }: 
       }}
     >
       {children}
-      <div class="form-end">
+      <div class="form-end" ref={end}>
         <Problem error={error} />
         <div class="row">
           <button class={danger ? "primary danger" : "primary"} disabled={disabled}>

@@ -9,6 +9,9 @@ import { combatants, listed, nameOf, owed } from "../round/reading.js";
 import { Declaring } from "./Declaring.js";
 import { useTable } from "./table.js";
 
+const MOST_OFFERS = 2;
+const MOST_OPTIONS = 8;
+
 function allOf({ length }: Prompt[]): string {
   return length === 2 ? "both" : `all ${length}`;
 }
@@ -111,6 +114,21 @@ function PromptList({ prompts }: { prompts: Prompt[] }) {
   );
 }
 
+/** What may be done but holds nothing up. It is folded away when it would crowd out what does. */
+function Offers({ prompts }: { prompts: Prompt[] }) {
+  const list = <PromptList prompts={prompts} />;
+  if (prompts.length <= MOST_OFFERS && prompts.every(({ options }) => options.length <= MOST_OPTIONS))
+    return list;
+  return (
+    <details>
+      <summary>
+        {prompts.length > 1 ? `${prompts.length} things that can be done now` : prompts[0]?.text}
+      </summary>
+      {list}
+    </details>
+  );
+}
+
 /** What the fight waits for from the viewer, what it offers them, and whom else it waits for. */
 export function Prompts() {
   const { view } = useTable();
@@ -161,14 +179,7 @@ export function Prompts() {
         </div>
       )}
       <PromptList prompts={due.filter(({ kind }) => kind !== PromptKind.DECLARE)} />
-      {offers.length > 2 ? (
-        <details>
-          <summary>{offers.length} things that can be done now</summary>
-          <PromptList prompts={offers} />
-        </details>
-      ) : (
-        <PromptList prompts={offers} />
-      )}
+      <Offers prompts={offers} />
       {others.length > 0 && !due.length && (
         <p class="waiting-for">{awaited.length ? `Waiting for ${listed(awaited, 5)}` : others[0]?.text}…</p>
       )}
