@@ -16,7 +16,7 @@ _WAYS_OUT = {
     "UNKNOWN_GROUP": "`turnlog group` lists them.",
     "UNKNOWN_SIDE": "`turnlog side` lists them.",
     # These come only when someone else changed the fight while the command ran.
-    **dict.fromkeys(("UNKNOWN_COMBATANT", "UNKNOWN_EFFECT", "UNKNOWN_SLOT"), _SEE_NEXT),
+    **dict.fromkeys(("UNKNOWN_COMBATANT", "UNKNOWN_EFFECT", "UNKNOWN_SLOT", "PROMPT_PASSED"), _SEE_NEXT),
 }
 _OPTIONS = {
     "max_hp": "--hp",
