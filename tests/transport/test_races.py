@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, aclosing
 import pytest
 
 from tests.transport.wire import NOTE, message
+from turnlog.v1.encounter_pb2 import SubmitResponse
 from turnlog_service.log.postgres import PostgresStore
 from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.log.store import unavailable
@@ -101,7 +102,7 @@ async def test_a_commit_reaches_watchers_though_its_caller_never_hears(table, mi
         (outcome,) = await asyncio.gather(caller, return_exceptions=True)
     assert isinstance(outcome, asyncio.CancelledError | Refusal)
     table.store.append = append
-    repeat = await table.call("Submit", request_id="once", commands=[NOTE])
+    repeat = SubmitResponse.FromString(await table.call("Submit", request_id="once", commands=[NOTE]))
     assert (repeat.revision, repeat.head) == (2, seen.head)
 
 

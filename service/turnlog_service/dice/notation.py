@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from turnlog.v1.dice_pb2 import ROLL_SOURCE_ENTERED, Die, Roll
+from turnlog.v1.dice_pb2 import ROLL_SOURCE_ENTERED, Roll
 from turnlog_service.dice import terms
 from turnlog_service.dice.terms import Faces, Keep, Modifiers, Term
 from turnlog_service.refusal import invalid, over_limit, quoted
@@ -136,11 +136,10 @@ def parse(expression: str) -> Term:
     return term
 
 
-def roll(expression: str, faces: Faces) -> Roll:
-    rolled: list[Die] = []
-    result = Roll()
-    result.expression, result.total = expression, parse(expression).roll(faces, rolled)
-    result.dice.extend(rolled)
+def roll(expression: str, faces: Faces, into: Roll | None = None) -> Roll:
+    result = Roll() if into is None else into
+    result.expression = expression
+    result.total = parse(expression).roll(faces, result.dice)
     return result
 
 

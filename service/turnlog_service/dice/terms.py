@@ -7,7 +7,9 @@ that is never committed.
 import math
 import operator
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from msgspec import Struct
 
 from turnlog.v1.dice_pb2 import Die
@@ -19,6 +21,7 @@ MAX_TOTAL = 2_000_000_000
 
 # Gives the next face between two bounds, both included.
 Faces = Callable[[int, int], int]
+Rolled: TypeAlias = "RepeatedCompositeFieldContainer[Die]"
 
 
 class Term(Struct, frozen=True):
@@ -27,7 +30,7 @@ class Term(Struct, frozen=True):
     low: int
     high: int
     dice: float
-    roll: Callable[[Faces, list[Die]], int]
+    roll: Callable[[Faces, Rolled], int]
 
     def __post_init__(self) -> None:
         if self.dice > MAX_DICE:
@@ -84,20 +87,21 @@ def dice(count: int, low: int, high: int, modifiers: Modifiers) -> Term:
     def worth(face: int) -> int:
         return min(max(face, modifiers.minimum), modifiers.maximum)
 
-    def roll(faces: Faces, rolled: list[Die]) -> int:
+    plain = worth(low) == low and worth(high) == high
+
+    def roll(faces: Faces, rolled: Rolled) -> int:
         live: list[Die] = []
         values: list[int] = []
         owed = count
         while owed:
             face, again = faces(low, high), True
             while again and face in reroll:
-                rolled.append(Die(sides=sides, face=face, fudge=fudge, dropped=True))
+                rolled.add(sides=sides, face=face, fudge=fudge, dropped=True)
                 face, again = faces(low, high), modifiers.reroll_repeats
-            die = Die()
+            die = rolled.add()
             die.sides, die.face, die.fudge = sides, face, fudge
-            rolled.append(die)
             live.append(die)
-            values.append(worth(face))
+            values.append(face if plain else worth(face))
             owed -= face not in explode
         for keep in modifiers.keeps:
             for index in sorted(keep.losers(values), reverse=True):
@@ -117,7 +121,7 @@ def combine(left: Term, sign: str, right: Term) -> Term:
         raise invalid("BAD_DICE", "This could divide by zero. Divide by something that cannot be 0.")
     ends = [apply(a, b) for a in (left.low, left.high) for b in (right.low, right.high)]
 
-    def roll(faces: Faces, rolled: list[Die]) -> int:
+    def roll(faces: Faces, rolled: Rolled) -> int:
         result: int = apply(left.roll(faces, rolled), right.roll(faces, rolled))
         return result
 
@@ -125,7 +129,7 @@ def combine(left: Term, sign: str, right: Term) -> Term:
 
 
 def labelled(term: Term, label: str) -> Term:
-    def roll(faces: Faces, rolled: list[Die]) -> int:
+    def roll(faces: Faces, rolled: Rolled) -> int:
         first = len(rolled)
         total = term.roll(faces, rolled)
         for die in rolled[first:]:
@@ -140,7 +144,7 @@ def pool(terms: Sequence[Term], keep: Keep | None) -> Term:
     keep = keep or Keep(len(terms), highest=True, drops=False)
     kept = keep.kept(len(terms))
 
-    def roll(faces: Faces, rolled: list[Die]) -> int:
+    def roll(faces: Faces, rolled: Rolled) -> int:
         starts, totals = [], []
         for term in terms:
             starts.append(len(rolled))

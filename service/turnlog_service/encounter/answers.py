@@ -92,8 +92,7 @@ def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
     if call.sealed and faces and not table.caller.game_master:
         raise denied("ENTERED_ROLLS_FORBIDDEN", "The service makes this roll. Send no faces.")
     secret = call.sealed or not any(not who.hidden and (call.open or fight.in_party(who)) for who in rollers)
-    roll = table.throw(call.dice, faces, secret)
-    total = table.emit_roll(roll, call.purpose, () if call.side else call.combatant_ids, call)
+    total = table.throw(call.dice, faces, secret, call.purpose, () if call.side else call.combatant_ids, call)
     if call.then:
         call.then(table, total)
 

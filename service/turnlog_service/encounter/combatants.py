@@ -103,7 +103,7 @@ def _add(table: Table, entry: Entry, taken: set[str]) -> None:
         combatant_id = entry.id or table.new_id()
         hp = entry.hp if entry.HasField("hp") else None
         if sheet.hp_dice and (entry.roll_hp or not sheet.HasField("max_hp")):
-            total = table.emit_roll(table.throw(sheet.hp_dice, (), secret), "hit points", [combatant_id])
+            total = table.throw(sheet.hp_dice, (), secret, "hit points", [combatant_id])
             sheet.max_hp = min(max(1, total, hp or 0), limits.MAX_NUMBER)
         max_hp = sheet.max_hp if sheet.HasField("max_hp") else None
         hp = max_hp if hp is None else check_hp(hp, max_hp)

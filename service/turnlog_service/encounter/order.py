@@ -16,14 +16,11 @@ from turnlog_service.refusal import not_found, not_now, quoted
 _AT_ONCE = -1_000_000_000
 
 
-def place_message(place: Place) -> turn_pb2.Place:
-    message = turn_pb2.Place()
+def place_message(place: Place, into: turn_pb2.Place | None = None) -> turn_pb2.Place:
+    message = turn_pb2.Place() if into is None else into
     message.combatant_id, message.reason, message.note = place.combatant_id, place.reason, place.note
-    message.completes_casting, message.extra, message.veiled = (
-        place.completes_casting,
-        place.extra,
-        place.veiled,
-    )
+    message.completes_casting = place.completes_casting
+    message.extra, message.veiled = place.extra, place.veiled
     return message
 
 

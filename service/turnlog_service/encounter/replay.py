@@ -6,7 +6,6 @@ from functools import cache
 from google.protobuf.message import Message
 from msgspec.structs import replace
 
-from turnlog.v1.dice_pb2 import Roll
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.dice.seeds import mix
 from turnlog_service.encounter.evolve import APPLY, Apply
@@ -33,10 +32,8 @@ def reducer(system: System) -> Mapping[str, Apply]:
     return {kind: remembering(apply) if kind in system.reduces else apply for kind, apply in APPLY.items()}
 
 
-def count_roll(ledger: Ledger, roll: Roll) -> Ledger:
-    if not (number := roll.number):
-        return ledger
-    if roll.secret:
+def count_roll(ledger: Ledger, secret: bool, number: int) -> Ledger:
+    if secret:
         return Ledger(ledger.open, replace(ledger.secret, rolls=number), ledger.entropy)
     return Ledger(replace(ledger.open, rolls=number), ledger.secret, ledger.entropy)
 
@@ -75,7 +72,10 @@ def evolve(
             payload = getattr(event, kind)
             fight, stepped = apply(fight, payload, event), True
             if kind == "rolled":
-                ledger, holds_roll = count_roll(ledger, payload.roll), True
+                roll, holds_roll = payload.roll, True
+                # Entered dice have no number.
+                if number := roll.number:
+                    ledger = count_roll(ledger, roll.secret, number)
         elif kind in ("undone", "redone"):
             earlier = past[restores(event)]
             fight, step = earlier.fight, earlier.step

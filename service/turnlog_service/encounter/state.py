@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr
 
 from turnlog.v1 import access_pb2, combatant_pb2
 from turnlog.v1.combatant_pb2 import Sheet, Vitals
@@ -22,10 +23,15 @@ _GAME_MASTERS = (access_pb2.ROLE_OWNER, access_pb2.ROLE_GAME_MASTER)
 
 
 def vitals_message(
-    hp: int | None, max_hp: int | None, temp_hp: int, health: combatant_pb2.Health.ValueType, defeated: bool
+    hp: int | None,
+    max_hp: int | None,
+    temp_hp: int,
+    health: combatant_pb2.Health.ValueType,
+    defeated: bool,
+    into: Vitals | None = None,
 ) -> Vitals:
-    # Here and on other busy paths, fields are assigned because that takes half the time of keywords.
-    vitals = Vitals()
+    # Here and on other busy paths, a message is filled in place: keywords and copies take twice the time.
+    vitals = Vitals() if into is None else into
     vitals.temp_hp, vitals.health, vitals.defeated = temp_hp, health, defeated
     if hp is not None:
         vitals.hp = hp
@@ -279,10 +285,11 @@ class Caller(Struct, frozen=True, cache_hash=True):
     name: str
     role: access_pb2.Role.ValueType
     combatant_ids: frozenset[str] = frozenset()
+    # It follows from the role. A field is quicker to read than a property.
+    game_master: bool = False
 
-    @property
-    def game_master(self) -> bool:
-        return self.role in _GAME_MASTERS
+    def __post_init__(self) -> None:
+        force_setattr(self, "game_master", self.role in _GAME_MASTERS)
 
     def plays(self, combatant_id: str) -> bool:
         return self.game_master or combatant_id in self.combatant_ids

@@ -6,7 +6,7 @@ from functools import lru_cache
 from google.protobuf.message import Message
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE, Dice, Roll
+from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE, Dice
 from turnlog.v1.event_pb2 import Event, Sender
 from turnlog_service.dice import notation
 from turnlog_service.dice.seeds import derive_seed, seeded_faces
@@ -19,6 +19,7 @@ from turnlog_service.refusal import denied, invalid, not_found, over_limit, quot
 _KINDS = {
     f.message_type.name: f.name for f in Event.DESCRIPTOR.oneofs_by_name["kind"].fields if f.message_type
 }
+_parse_event = Event.FromString
 
 
 @lru_cache(maxsize=1024)
@@ -51,29 +52,38 @@ class Table:
         self._time_ms = time_ms
         self._stamp = _stamp(caller)
 
-    def record(self, payload: Message) -> Event:
+    def draft(self, payload: Message | None = None) -> Event:
+        """An event for `record` or `play`. Without a payload, the caller fills one in."""
+        event = _parse_event(self._stamp)
+        if payload is not None:
+            getattr(event, _KINDS[type(payload).__name__]).CopyFrom(payload)
+        return event
+
+    def record(self, event: Event) -> Event:
         """Adds an event to the revision without applying it."""
         count = len(self.events) + 1
         if count > limits.MAX_EVENTS_IN_REQUEST:
             raise over_limit(
                 f"A request may cause at most {limits.MAX_EVENTS_IN_REQUEST:,} events. Split it."
             )
-        event = Event.FromString(self._stamp)
         event.sequence, event.revision = self.encounter.sequence + count, self.encounter.revision + 1
         event.round, event.time_ms = self.fight.round, self._time_ms
-        getattr(event, _KINDS[type(payload).__name__]).CopyFrom(payload)
         self.events.append(event)
         return event
 
-    def emit(self, payload: Message) -> Event:
-        """Adds an event to the revision, so that `fight` shows its outcome from now on."""
-        event = self.record(payload)
+    def play(self, event: Event, payload: Message) -> Event:
+        """Records a draft that holds `payload`, so that `fight` shows its outcome from now on."""
+        self.record(event)
         kind = _KINDS[type(payload).__name__]
         if apply := self._applies.get(kind):
             self.fight = apply(self.fight, payload, event)
         else:
             self.ledger = evolve_seeds(self.ledger, kind, event)
         return event
+
+    def emit(self, payload: Message) -> Event:
+        """Plays a new event."""
+        return self.play(self.draft(payload), payload)
 
     def find(self, combatant_id: str) -> Combatant:
         """A combatant that the caller can see. A hidden one gets the same answer as an unknown one."""
@@ -85,7 +95,7 @@ class Table:
         return combatant
 
     def find_all(self, combatant_ids: Iterable[str], field: str) -> list[Combatant]:
-        if found := [self.find(combatant_id) for combatant_id in dict.fromkeys(combatant_ids)]:
+        if found := [*map(self.find, dict.fromkeys(combatant_ids))]:
             return found
         raise invalid("MISSING_FIELD", f"{field} is empty. Name at least one combatant.")
 
@@ -104,37 +114,41 @@ class Table:
             "TURN_PASSED", f"Turn {turn} has passed; it is turn {self.fight.turn}. Look again first."
         )
 
-    def throw(self, expression: str, faces: Sequence[int], secret: bool) -> Roll:
-        """Makes or reads a roll, which must then go into `emit_roll`."""
+    def throw(
+        self,
+        expression: str,
+        faces: Sequence[int],
+        secret: bool,
+        purpose: str,
+        combatant_ids: Sequence[str],
+        call: RollCall | None = None,
+    ) -> int:
+        """Makes a roll, or reads entered faces, and gives the total."""
+        event = self.draft()
+        made = event.rolled
+        roll = made.roll
         if faces:
             if self.fight.settings.forbid_player_entered_rolls and not self.caller.game_master:
                 raise denied("ENTERED_ROLLS_FORBIDDEN", "This table lets the service roll. Send no faces.")
-            roll = notation.enter(expression, faces)
+            roll.CopyFrom(notation.enter(expression, faces))
         else:
-            seed = self.commit_seed(secret)
-            number = self._stream(secret).rolls + 1
-            roll = notation.roll(expression, seeded_faces(seed, self.ledger.entropy, number))
+            seed = self._seed(secret) or self._commit_seed(secret)
+            ledger = self.ledger
+            number = (ledger.secret if secret else ledger.open).rolls + 1
+            notation.roll(expression, seeded_faces(seed, ledger.entropy, number), roll)
             roll.source, roll.number, self.drew = ROLL_SOURCE_SERVICE, number, True
-        roll.secret = secret
-        return roll
-
-    def emit_roll(self, roll: Roll, purpose: str, ids: Sequence[str], call: RollCall | None = None) -> int:
-        made = ev.Rolled()
-        made.purpose = purpose
-        made.roll.CopyFrom(roll)
-        if ids:
-            made.combatant_ids.extend(ids)
+            self.ledger = count_roll(ledger, secret, number)
+        roll.secret, made.purpose, self.rolled = secret, purpose, True
+        if combatant_ids:
+            made.combatant_ids.extend(combatant_ids)
         if call:
             made.side, made.key, made.sealed = call.side, call.key, call.sealed
-        self.emit(made)
-        self.ledger = count_roll(self.ledger, roll)
-        self.rolled = True
+        self.play(event, made)
         return roll.total
 
     def roll(self, dice: Dice, purpose: str, roller: Combatant | None, secret: bool = False) -> int:
         secret = secret or dice.secret or (roller is not None and roller.hidden)
-        roll = self.throw(dice.expression, dice.faces, secret)
-        return self.emit_roll(roll, purpose, (roller.id,) if roller else ())
+        return self.throw(dice.expression, dice.faces, secret, purpose, (roller.id,) if roller else ())
 
     def amount(self, dice: Dice, purpose: str, roller: Combatant | None, secret: bool) -> int:
         """Hit points to give or take. A plain number records no roll."""
@@ -152,16 +166,15 @@ class Table:
         seed, commitment = derive_seed(self._master_seed, secret, stream.epoch)
         return seed if commitment == stream.commitment and not stream.revealed else None
 
-    def commit_seed(self, secret: bool) -> bytes:
-        if seed := self._seed(secret):
-            return seed
+    def _commit_seed(self, secret: bool) -> bytes:
         seed, commitment = derive_seed(self._master_seed, secret, self._stream(secret).epoch + 1)
         self.emit(ev.SeedCommitted(secret=secret, commitment=commitment))
         return seed
 
     def commit_seeds(self) -> None:
-        self.commit_seed(secret=False)
-        self.commit_seed(secret=True)
+        for secret in (False, True):
+            if not self._seed(secret):
+                self._commit_seed(secret)
 
     def reveal_seeds(self) -> None:
         for secret in (False, True):

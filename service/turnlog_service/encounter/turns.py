@@ -35,11 +35,13 @@ def begin(table: Table, slot: Slot) -> None:
         if who.hidden and not place.extra and who.sheet.visibility == VISIBILITY_ON_FIRST_TURN:
             _reveal(table, who)
     if places:
-        began = ev.TurnBegan()
+        event = table.draft()
+        began = event.turn_began
         began.slot_id, began.label = slot.id, slot.label
         began.refreshes_reactions = table.system.reactions is Reactions.PER_TURN
-        began.places.extend([place_message(place) for place in places])
-        table.emit(began)
+        for place in places:
+            place_message(place, began.places.add())
+        table.play(event, began)
     else:
         table.emit(ev.SlotSkipped(slot_id=slot.id, combatant_ids=[place.combatant_id for place in absent]))
     for place in places:
@@ -55,7 +57,11 @@ def finish(table: Table, combatant_ids: Sequence[str]) -> None:
     """Ends these actors' part in the active turn."""
     turn = table.fight.active
     assert turn is not None
-    table.emit(ev.TurnEnded(combatant_ids=combatant_ids, last=len(combatant_ids) == len(turn.waiting_ids)))
+    event = table.draft()
+    ended = event.turn_ended
+    ended.last = len(combatant_ids) == len(turn.waiting_ids)
+    ended.combatant_ids.extend(combatant_ids)
+    table.play(event, ended)
     if table.fight.effects:
         effects.expire(table, set(combatant_ids).difference(turn.extra_ids), at_start=False)
 

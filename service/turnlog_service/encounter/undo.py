@@ -47,7 +47,7 @@ def jump(table: Table, command: Command, past: Mapping[int, Encounter]) -> None:
             raise denied(
                 "NOT_YOURS", "You can undo only your own latest step, if it has no roll. Ask the game master."
             )
-        event = table.record(ev.Undone(revision=encounter.step.revision, restores=target))
+        event = table.draft(ev.Undone(revision=encounter.step.revision, restores=target))
     else:
         _check_named(command.redo.revision, target)
         if not target:
@@ -56,9 +56,9 @@ def jump(table: Table, command: Command, past: Mapping[int, Encounter]) -> None:
             )
         if not redoable(encounter, caller):
             raise denied("NOT_YOURS", "You can redo only what you undid yourself. Ask the game master.")
-        event = table.record(ev.Redone(revision=target))
+        event = table.draft(ev.Redone(revision=target))
     table.fight = past[target].fight
-    event.round = table.fight.round
+    table.record(event)
     if table.fight.phase == PHASE_ENDED:
         table.reveal_seeds()
     else:

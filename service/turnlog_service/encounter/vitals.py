@@ -1,6 +1,7 @@
 """Damage and healing."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from turnlog.v1 import combatant_pb2 as pb
 from turnlog.v1 import event_pb2 as ev
@@ -12,8 +13,17 @@ from turnlog_service.encounter.state import Combatant, vitals_message
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid
 
+_hidden = attrgetter("hidden")
 
-def vitals_of(hp: int | None, max_hp: int | None, temp_hp: int, defeated: bool, hurt: bool = False) -> Vitals:
+
+def vitals_of(
+    hp: int | None,
+    max_hp: int | None,
+    temp_hp: int,
+    defeated: bool,
+    hurt: bool = False,
+    into: Vitals | None = None,
+) -> Vitals:
     """With unknown hit points, `hurt` says whether any damage was taken."""
     if hp == 0 or defeated:
         health = pb.HEALTH_DOWN
@@ -23,7 +33,7 @@ def vitals_of(hp: int | None, max_hp: int | None, temp_hp: int, defeated: bool, 
         health = pb.HEALTH_BLOODIED
     else:
         health = pb.HEALTH_HURT if hp < max_hp else pb.HEALTH_UNHURT
-    return vitals_message(hp, max_hp, temp_hp, health, defeated)
+    return vitals_message(hp, max_hp, temp_hp, health, defeated, into)
 
 
 def _defeated_at(combatant: Combatant, hp: int | None) -> bool:
@@ -33,7 +43,7 @@ def _defeated_at(combatant: Combatant, hp: int | None) -> bool:
 
 
 def _source(table: Table, source_id: str) -> Combatant | None:
-    if table.fight.settings.forbid_player_damage and not table.caller.game_master:
+    if not table.caller.game_master and table.fight.settings.forbid_player_damage:
         raise denied("PLAYER_DAMAGE_FORBIDDEN", "At this table the game master records damage and healing.")
     return table.own(source_id) if source_id else None
 
@@ -63,13 +73,12 @@ def _hurt(
     absorbed = min(taken, target.temp_hp)
     hp = None if target.hp is None else max(0, target.hp - taken + absorbed)
     hurt = taken > absorbed or target.health != pb.HEALTH_UNHURT
-    hit = ev.Damaged()
+    event = table.draft()
+    hit = event.damaged
     hit.target_id, hit.source_id, hit.damage_type = target.id, source_id, damage_type
     hit.amount, hit.taken = amount, taken
-    hit.vitals.CopyFrom(
-        vitals_of(hp, target.max_hp, target.temp_hp - absorbed, _defeated_at(target, hp), hurt)
-    )
-    table.emit(hit)
+    vitals_of(hp, target.max_hp, target.temp_hp - absorbed, _defeated_at(target, hp), hurt, hit.vitals)
+    table.play(event, hit)
     if hp == 0 and not target.down:
         effects.interrupt(table, target.id, source_id)
         table.system.after_fall(table, table.fight.combatants[target.id])
@@ -89,7 +98,7 @@ def deal(
 ) -> None:
     source = _source(table, source_id)
     damage_type = limits.name(damage_type, "A damage type").casefold()
-    unseen = all(target.hidden for target in (*targets, *halved))
+    unseen = all(map(_hidden, targets)) and all(map(_hidden, halved))
     amount = table.amount(dice, "damage", source, secret=unseen)
     borne = table.fight.effects
     concentrating = {effect.source_id for effect in borne.values() if effect.concentration} if borne else ()
@@ -100,9 +109,10 @@ def deal(
 
 
 def damage(table: Table, command: Damage) -> None:
-    halved_ids = dict.fromkeys(command.half_target_ids[:])
-    full, halved = table.find_all([*command.target_ids[:], *halved_ids], "target_ids"), []
-    if halved_ids:
+    half = command.half_target_ids[:]
+    full, halved = table.find_all(command.target_ids[:] + half, "target_ids"), []
+    if half:
+        halved_ids = set(half)
         halved = [target for target in full if target.id in halved_ids]
         full = [target for target in full if target.id not in halved_ids]
     deal(table, command.amount, command.damage_type, command.source_id, full, halved)
@@ -137,7 +147,7 @@ def heal(table: Table, command: Heal) -> None:
 def check_hp(hp: int, max_hp: int | None) -> int:
     if max_hp is not None and hp > max_hp:
         raise invalid(
-            "BAD_HIT_POINTS", f"{hp} is more than the full {max_hp} hit points. Raise max_hp first."
+            "BAD_HIT_POINTS", f"{hp} is more than the full {max_hp} hit points. Raise the maximum first."
         )
     return limits.number(hp, "Hit points")
 

@@ -1,6 +1,7 @@
 """The hash chain over stored events. It hashes the stored bytes, never a new serialization."""
 
 import os
+import struct
 import zlib
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -10,6 +11,10 @@ from turnlog.v1.log_pb2 import StoredRevision
 
 GENESIS = bytes(32)
 SALT_BYTES = 16
+
+# Asking the system for randomness gives up the interpreter, so salts are drawn many at a time.
+_SALT_RUN = struct.Struct(f"{SALT_BYTES}s" * 256)
+_unused_salts: list[bytes] = []
 
 
 def digest(salt: bytes, event: bytes) -> bytes:
@@ -34,12 +39,15 @@ def digests_of(body: bytes) -> list[bytes]:
 
 def seal(head: bytes, revision: int, events: Sequence[Event]) -> tuple[bytes, bytes]:
     """A new revision's body to store, and the head after it."""
-    stored, digests, start = StoredRevision(), [], 0
-    stored.salts = salts = os.urandom(SALT_BYTES * len(events))
+    stored, salts, digests = StoredRevision(), [], []
     add = stored.events.append
     for event in events:
+        if not _unused_salts:
+            _unused_salts.extend(_SALT_RUN.unpack(os.urandom(_SALT_RUN.size)))
         add(encoded := event.SerializeToString())
-        digests.append(digest(salts[start : (start := start + SALT_BYTES)], encoded))
+        salts.append(salt := _unused_salts.pop())
+        digests.append(digest(salt, encoded))
+    stored.salts = b"".join(salts)
     return stored.SerializeToString(), link(head, revision, digests)
 
 

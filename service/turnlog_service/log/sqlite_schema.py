@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import apsw
@@ -78,6 +79,7 @@ PRAGMA user_version = {SCHEMA_VERSION};
 """
 
 
+@cache
 def insert_revisions(count: int = 1) -> str:
     return "INSERT INTO revisions VALUES " + ",".join(["(?,?,?,?,?,?,?,?)"] * count)
 
@@ -120,6 +122,8 @@ def open_writer(path: Path) -> apsw.Connection:
     connection.pragma("foreign_keys", True)
     # A statement of many rows keeps a journal of its own, which would otherwise be a temporary file.
     connection.pragma("temp_store", "memory")
+    # Every write waits for a checkpoint, and one that covers more commits has fewer pages to copy for each.
+    connection.pragma("wal_autocheckpoint", 4000)
     if empty:
         with connection:
             connection.execute(_SCHEMA)

@@ -21,10 +21,12 @@ from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.room import Room, new_id, now_ms
 from turnlog_service.systems import registry
 from turnlog_service.views.history import combatants_named
+from turnlog_service.views.parts import as_field
 
 _KINDS = [field.name for field in Event.DESCRIPTOR.oneofs_by_name["kind"].fields]
 # A page stops growing here, to stay under gRPC's default limit of 4 MiB for a message.
 _PAGE_BYTES = 1_000_000
+_RESPONSE_FIELD = pb.SubmitStreamResponse.RESPONSE_FIELD_NUMBER
 
 
 def out_of_range(message: str) -> Refusal:
@@ -97,13 +99,14 @@ class EncounterCalls:
             view=await found(self._node, grant, request_id, created, request.commands)
         )
 
-    async def get_encounter(self, request: pb.GetEncounterRequest, grant: Grant) -> pb.GetEncounterResponse:
+    async def get_encounter(self, request: pb.GetEncounterRequest, grant: Grant) -> bytes:
         room = await self._node.current(grant, request.encounter_id)
         at = request.WhichOneof("at")
         revision = revision_at(
             room, request.revision if at == "revision" else None, request.round if at == "round" else None
         )
-        return pb.GetEncounterResponse(view=room.view_of(grant.caller, *await room.at(revision)))
+        state, head = await room.at(revision)
+        return room.viewer(grant.caller, state).wrapped(state, head)
 
     async def _summary(self, row: EncounterRow) -> pb.EncounterSummary:
         summary = pb.EncounterSummary(encounter_id=row.id, system_id=row.system_id, created_ms=row.created_ms)
@@ -134,7 +137,7 @@ class EncounterCalls:
         summaries = [await self._summary(row) for row in rows[:size]]
         return pb.ListEncountersResponse(encounters=summaries, next_page_token=token)
 
-    async def submit(self, request: pb.SubmitRequest, grant: Grant) -> pb.SubmitResponse:
+    async def submit(self, request: pb.SubmitRequest, grant: Grant) -> bytes:
         room = await self._node.room(grant, request.encounter_id)
         grant.count_write()
         caller = grant.caller
@@ -146,23 +149,24 @@ class EncounterCalls:
         response = pb.SubmitResponse()
         response.revision, response.head = after.revision, committed.head.hex()
         response.turn, response.phase = after.fight.turn, after.fight.phase
-        if not request.brief:
-            response.events.extend(committed.shown_to(caller).events[:])
-            response.view.MergeFromString(room.viewer(caller, after).serialized(after, committed.head))
-        return response
+        if request.brief:
+            return response.SerializeToString()
+        response.events.MergeFrom(committed.shown_to(caller).events)
+        view = room.viewer(caller, after).serialized(after, committed.head)
+        return response.SerializeToString() + as_field(pb.SubmitResponse.VIEW_FIELD_NUMBER, view)
 
     async def submit_stream(
         self, requests: AsyncIterator[pb.SubmitStreamRequest], grant: Grant
-    ) -> AsyncIterator[pb.SubmitStreamResponse]:
+    ) -> AsyncIterator[bytes]:
         async for wrapper in requests:
             if self._node.store.shared:
                 await self._node.access.confirm(grant)
             grant.check_valid()
             try:
-                answer = pb.SubmitStreamResponse(response=await self.submit(wrapper.request, grant))
+                answer = as_field(_RESPONSE_FIELD, await self.submit(wrapper.request, grant))
             except Refusal as refusal:
                 refused = pb.Refused(code=refusal.code, reason=refusal.reason, message=refusal.message)
-                answer = pb.SubmitStreamResponse(refused=refused)
+                answer = pb.SubmitStreamResponse(refused=refused).SerializeToString()
             yield answer
 
     async def list_events(self, request: pb.ListEventsRequest, grant: Grant) -> pb.ListEventsResponse:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 
-from turnlog.v1.event_pb2 import Event
 from turnlog.v1.log_pb2 import ParsedRevision, Revision
 from turnlog_service.encounter.replay import Replay, evolve
 from turnlog_service.encounter.state import Caller, Encounter
@@ -24,32 +23,26 @@ PAGE = 64
 class Committed:
     """A stored revision, with the states around it. Each audience's copy is made once."""
 
-    __slots__ = ("_changes", "_past", "_shown", "_system", "after", "before", "body", "events", "head")
+    __slots__ = ("_changes", "_past", "_shown", "_system", "after", "before", "body", "head")
 
     def __init__(
         self,
         system: System,
         before: Encounter,
         after: Encounter,
-        events: Sequence[Event],
         past: Mapping[int, Encounter],
         head: bytes,
         body: bytes,
     ) -> None:
         self._system, self._past = system, past
-        self.before, self.after, self.events, self.head, self.body = before, after, events, head, body
+        self.before, self.after, self.head, self.body = before, after, head, body
         self._changes: list[Change] = []
         self._shown: dict[Hashable, Revision] = {}
 
     def changes(self) -> list[Change]:
         if not self._changes:
-            evolve(
-                self._system,
-                self.before,
-                self.events,
-                self._past,
-                lambda *c: self._changes.append(Change(*c)),
-            )
+            events = ParsedRevision.FromString(self.body).events[:]
+            evolve(self._system, self.before, events, self._past, lambda *c: self._changes.append(Change(*c)))
         return self._changes
 
     def shown_to(self, caller: Caller) -> Revision:
@@ -120,4 +113,4 @@ class History:
         async for page in self.pages(after, through):
             for _, head, body, _ in page:
                 before, events = fold.state, ParsedRevision.FromString(body).events[:]
-                yield Committed(self._system, before, fold.apply(events), events, fold.past, head, body)
+                yield Committed(self._system, before, fold.apply(events), fold.past, head, body)

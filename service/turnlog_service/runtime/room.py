@@ -142,7 +142,7 @@ class Room:
                     events = ParsedRevision.FromString(body).events[:]
                     past = await self._past(restores(events[0]))
                     after = evolve(self.system, before, events, past)
-                    self._publish(Committed(self.system, before, after, events, past, head, body))
+                    self._publish(Committed(self.system, before, after, past, head, body))
             if len(page) < PAGE:
                 self.unsure = False
                 return
@@ -172,7 +172,7 @@ class Room:
             row = RevisionRow(
                 self.id, after.revision, request.key, request.digest, restored, head, body, checksum
             )
-            committed = Committed(self.system, before, after, table.events, past, head, body)
+            committed = Committed(self.system, before, after, past, head, body)
             self._store.append(row, follows, partial(self._stored, committed, done))
         except Exception as error:
             self._fail(done, error)
@@ -228,7 +228,8 @@ class Room:
                     write()
                 else:
                     self._gathering.run(self.id, write)
-                return await done
+                committed: Committed = await done
+                return committed
             except Conflict:
                 if first := await self._first_answer(request):
                     return first

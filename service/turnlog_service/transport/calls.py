@@ -45,7 +45,7 @@ class Call(Struct, frozen=True):
     request_type: type[Message]
     response_type: type[Message]
     # Takes the request, or an iterator of them, and a `Grant`. Gives the response, or an iterator of them.
-    # A streamed response may come as bytes, which many watchers then share.
+    # A response may come serialized already.
     handler: Callable[[Any, Grant], Any]
     authenticate: Callable[[str], Awaitable[Grant]]
     max_request_bytes: int

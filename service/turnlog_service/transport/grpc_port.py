@@ -109,9 +109,7 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
         streaming if call.method.server_streaming else unary,
         # Left to the handlers where it can be, so that a stranger's request is never parsed.
         request_deserializer=parse if takes_stream else None,
-        response_serializer=serialized
-        if call.method.server_streaming
-        else call.response_type.SerializeToString,
+        response_serializer=serialized,
     )
     return made
 

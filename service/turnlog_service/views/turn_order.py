@@ -1,9 +1,6 @@
 """An encounter's state and turn order as one caller may see them."""
 
 from collections.abc import Hashable
-from functools import lru_cache
-
-from google.protobuf.wrappers_pb2 import BytesValue
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_PLAYER, ROLE_SPECTATOR
 from turnlog.v1.view_pb2 import View
@@ -11,6 +8,7 @@ from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import redoable, undoable
 from turnlog_service.views.board import PROMPTS, Board
+from turnlog_service.views.parts import as_field
 
 _PUBLIC = Caller("", "", ROLE_SPECTATOR)
 _MAX_AUDIENCES = 64
@@ -25,12 +23,6 @@ def _marked_yours(combatant: bytes) -> bytes:
     view = View.FromString(combatant)
     view.combatants[0].yours = True
     return view.SerializeToString()
-
-
-@lru_cache(maxsize=4096)
-def _opening(size: int) -> bytes:
-    """What comes before a message of that size, when it is field 1 of another."""
-    return BytesValue(value=bytes(size)).SerializeToString()[:-size]
 
 
 class Viewer:
@@ -76,10 +68,10 @@ class Viewer:
         return parts
 
     def wrapped(self, encounter: Encounter, head: bytes) -> bytes:
-        """A serialized `WatchTurnOrderResponse` with the view."""
+        """A serialized message whose field 1 is the view, such as `WatchTurnOrderResponse`."""
         if encounter is not self._shown:
             view = b"".join(self._parts(encounter, head))
-            self._shown, self._wrapped = encounter, _opening(len(view)) + view
+            self._shown, self._wrapped = encounter, as_field(1, view)
         return self._wrapped
 
     def serialized(self, encounter: Encounter, head: bytes) -> bytes:
