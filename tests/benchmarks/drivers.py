@@ -1,6 +1,8 @@
 """One table of the benchmark's fight on each contender. Every answer is checked to be the next revision."""
 
 import json
+from functools import cache
+from random import getrandbits
 from uuid import uuid4
 
 import grpc
@@ -11,12 +13,19 @@ from turnlog.v1 import access_pb2
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.service_pb2_grpc import EncounterServiceStub
+from turnlog_service.views.parts import as_field
 
 METHODS = "/turnlog.v1.EncounterService/"
+_CYCLE = 2 * work.COMBATANTS
 
 
 def port_of(address):
     return int(address.rpartition(":")[2])
+
+
+@cache
+def _command(step, turn):
+    return pb.SubmitRequest(commands=[work.command(step, turn)]).SerializeToString()
 
 
 class Table:
@@ -42,20 +51,18 @@ class Submitting(Table):
     def __init__(self, link, encounter_id, turn=1, revision=1, streamed=False, brief=True):
         super().__init__()
         self.link, self.encounter_id, self.turn, self.revision = link, encounter_id, turn, revision
-        self.streamed, self.brief = streamed, brief
+        self.streamed = streamed
+        self.addressed = pb.SubmitRequest(encounter_id=encounter_id, brief=brief).SerializeToString()
 
     async def command(self):
-        request = pb.SubmitRequest(
-            request_id=uuid4().hex,
-            encounter_id=self.encounter_id,
-            commands=[work.command(self.step, self.turn)],
-            brief=self.brief,
-        )
+        # Serialized messages merge when they are joined, which is quicker than building each.
+        request_id = as_field(pb.SubmitRequest.REQUEST_ID_FIELD_NUMBER, b"%032x" % getrandbits(128))
+        request = request_id + self.addressed + _command(self.step % _CYCLE, self.step % 2 and self.turn)
         if self.streamed:
-            self.link.send(pb.SubmitStreamRequest(request=request).SerializeToString())
+            self.link.send(as_field(pb.SubmitStreamRequest.REQUEST_FIELD_NUMBER, request))
             answer = pb.SubmitStreamResponse.FromString(await self.link.receive()).response
         else:
-            self.link.call(request.SerializeToString())
+            self.link.call(request)
             answer = pb.SubmitResponse.FromString(await self.link.receive())
         self.turn = answer.turn
         if self.revision:

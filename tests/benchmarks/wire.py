@@ -13,6 +13,7 @@ class Link(asyncio.Protocol):
         self._buffer = b""
         self._messages = deque()
         self._waiter = None
+        self._future = asyncio.get_running_loop().create_future
 
     @classmethod
     async def to(cls, port):
@@ -37,7 +38,7 @@ class Link(asyncio.Protocol):
 
     async def receive(self):
         if not self._messages:
-            self._waiter = asyncio.get_running_loop().create_future()
+            self._waiter = self._future()
             await self._waiter
         message = self._messages.popleft()
         if isinstance(message, Exception):

@@ -57,6 +57,7 @@ class Room:
         self.unsure = False
         self._store = store
         self._gathering = gathering
+        self._new_future = asyncio.get_running_loop().create_future
         self._lock = asyncio.Lock()
         self._recent: deque[Committed] = deque(maxlen=_RECENT)
         self._sleepers: list[asyncio.Future[None]] = []
@@ -100,7 +101,7 @@ class Room:
 
     def changed(self) -> asyncio.Future[None]:
         """Completes at the next `wake`."""
-        sleeper = asyncio.get_running_loop().create_future()
+        sleeper: asyncio.Future[None] = self._new_future()
         self._sleepers.append(sleeper)
         return sleeper
 
@@ -222,7 +223,7 @@ class Room:
                 target = needs_past(before, commands)
                 past = await self._past(target) if target and not self.deleted else {}
                 # From here on the lock is the write's to release.
-                done = asyncio.get_running_loop().create_future()
+                done = self._new_future()
                 write = partial(self._write, caller, request, commands, before, follows, past, done)
                 if queued:
                     write()
