@@ -5,6 +5,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from turnlog.v1.command_pb2 import Command
@@ -57,10 +58,11 @@ class Room:
         self.unsure = False
         self._store = store
         self._gathering = gathering
-        self._new_future = asyncio.get_running_loop().create_future
+        self._loop = asyncio.get_running_loop()
         self._lock = asyncio.Lock()
         self._recent: deque[Committed] = deque(maxlen=_RECENT)
         self._sleepers: list[asyncio.Future[None]] = []
+        self._wanted: set[Viewer] = set()
         self.gallery = Gallery(self.system, row.id)
 
     async def load(self) -> None:
@@ -99,14 +101,17 @@ class Room:
             async for committed in self.history.revisions(after, through):
                 yield committed
 
-    def changed(self) -> asyncio.Future[None]:
-        """Completes at the next `wake`."""
-        sleeper: asyncio.Future[None] = self._new_future()
+    def changed(self, viewer: Viewer | None = None) -> asyncio.Future[None]:
+        """Completes at the next `wake`. After a revision, the viewer's view is then ready."""
+        if viewer:
+            self._wanted.add(viewer)
+        sleeper = self._loop.create_future()
         self._sleepers.append(sleeper)
         return sleeper
 
     def wake(self) -> None:
         sleepers, self._sleepers = self._sleepers, []
+        self._wanted.clear()
         for sleeper in sleepers:
             if not sleeper.done():
                 sleeper.set_result(None)
@@ -118,7 +123,13 @@ class Room:
         self.state, self.head = committed.after, committed.head
         self._recent.append(committed)
         if self._sleepers:
-            self.wake()
+            # A group's views are built in one run and sent in another. In turns, each takes twice as long.
+            self._loop.call_soon(self.wake)
+            # A watcher who builds the view again will meet the error, and report it.
+            with suppress(Exception):
+                for viewer in self._wanted:
+                    viewer.wrapped(self.state, self.head)
+            self._wanted.clear()
 
     def gone(self) -> Refusal:
         if self.replaced:
@@ -223,7 +234,7 @@ class Room:
                 target = needs_past(before, commands)
                 past = await self._past(target) if target and not self.deleted else {}
                 # From here on the lock is the write's to release.
-                done = self._new_future()
+                done = self._loop.create_future()
                 write = partial(self._write, caller, request, commands, before, follows, past, done)
                 if queued:
                     write()

@@ -79,7 +79,7 @@ class WatchCalls:
                     watch.sending()
                     yield pb.WatchTurnOrderResponse()
                 else:
-                    await room.changed()
+                    await room.changed(viewer)
 
     async def watch_events(
         self, request: pb.WatchEventsRequest, grant: Grant
