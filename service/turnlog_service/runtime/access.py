@@ -126,7 +126,8 @@ ANONYMOUS = Grant("", Caller("", "", access_pb2.ROLE_UNSPECIFIED), "")
 class Access:
     def __init__(self, store: Store, owner: str) -> None:
         self._store = store
-        self._grants = {token_hash(owner): Grant(owner, _OWNER, "")}
+        # By token. A dict compares texts only once their keyed hashes match, so timing gives nothing away.
+        self._grants = {owner: Grant(owner, _OWNER, "")}
         # Also those that only an open stream still holds, which a revocation must reach too.
         self._in_use: WeakValueDictionary[bytes, Grant] = WeakValueDictionary()
         self._reads = count(1)
@@ -136,14 +137,14 @@ class Access:
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not (token := token.strip()):
             raise _unauthenticated("NO_TOKEN", "This call needs a token. Send 'authorization: Bearer TOKEN'.")
-        key = token_hash(token)
-        grant = self._grants.get(key)
+        grant = self._grants.get(token)
         if grant is None:
+            key = token_hash(token)
             row = await self._store.participant(key)
             if row is None or row.revoked:
                 raise _bad_token()
             grant = self._in_use.setdefault(key, Grant(token, _caller(row), row.encounter_id))
-            self._grants[key] = grant
+            self._grants[token] = grant
         if self._store.shared:
             # For a new grant this second read covers a revocation that passed during the first.
             await self.confirm(grant)
@@ -153,7 +154,7 @@ class Access:
     def _update(self, key: bytes, grant: Grant, row: ParticipantRow | None, read: int) -> None:
         if row is None or row.revoked:
             grant.revoked = True
-            self._grants.pop(key, None)
+            self._grants.pop(grant.token, None)
             self._in_use.pop(key, None)
         # Answers can overtake each other.
         elif read > grant.read:
@@ -176,7 +177,7 @@ class Access:
 
     def forget_all_but(self, encounter_ids: Container[str]) -> None:
         self._grants = {
-            key: grant
-            for key, grant in self._grants.items()
+            token: grant
+            for token, grant in self._grants.items()
             if not grant.encounter_id or grant.encounter_id in encounter_ids
         }

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import AsyncIterator, Iterable, Sequence
+from functools import partial
 
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.command_pb2 import Command
@@ -10,12 +11,13 @@ from turnlog.v1.log_pb2 import LoggedEvent, Revision
 from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.decide import create
 from turnlog_service.encounter.limits import MAX_COMMANDS
-from turnlog_service.encounter.state import Encounter
+from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.table import Table
 from turnlog_service.log import chain
 from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow
 from turnlog_service.refusal import Code, Refusal, invalid, quoted
 from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.history import Committed
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.room import Room, new_id, now_ms
@@ -63,6 +65,19 @@ async def found(
         request.check_repeats(digest)
     room = await node.room(grant, row.id)
     return room.view_of(grant.caller, *await room.at(1))
+
+
+def _answer(room: Room, caller: Caller, brief: bool, committed: Committed) -> bytes:
+    """A serialized `SubmitResponse`."""
+    after = committed.after
+    response = pb.SubmitResponse()
+    response.revision, response.head = after.revision, committed.head.hex()
+    response.turn, response.phase = after.fight.turn, after.fight.phase
+    if brief:
+        return response.SerializeToString()
+    response.events.MergeFrom(committed.shown_to(caller).events)
+    view = room.viewer(caller, after).serialized(after, committed.head)
+    return response.SerializeToString() + as_field(pb.SubmitResponse.VIEW_FIELD_NUMBER, view)
 
 
 def _matching(request: pb.ListEventsRequest, events: Iterable[LoggedEvent]) -> Iterable[LoggedEvent]:
@@ -142,18 +157,8 @@ class EncounterCalls:
         grant.count_write()
         caller = grant.caller
         # One command too many is enough for the refusal.
-        committed = await room.submit(
-            caller, RequestId(caller, request.request_id, request), request.commands[: MAX_COMMANDS + 1]
-        )
-        after = committed.after
-        response = pb.SubmitResponse()
-        response.revision, response.head = after.revision, committed.head.hex()
-        response.turn, response.phase = after.fight.turn, after.fight.phase
-        if request.brief:
-            return response.SerializeToString()
-        response.events.MergeFrom(committed.shown_to(caller).events)
-        view = room.viewer(caller, after).serialized(after, committed.head)
-        return response.SerializeToString() + as_field(pb.SubmitResponse.VIEW_FIELD_NUMBER, view)
+        commands, answer = request.commands[: MAX_COMMANDS + 1], partial(_answer, room, caller, request.brief)
+        return await room.submit(caller, RequestId(caller, request.request_id, request), commands, answer)
 
     async def submit_stream(
         self, requests: AsyncIterator[pb.SubmitStreamRequest], grant: Grant

@@ -4,9 +4,11 @@ import asyncio
 import secrets
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+
+from msgspec import Struct
 
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.log_pb2 import ParsedRevision
@@ -26,6 +28,8 @@ from turnlog_service.systems import registry
 from turnlog_service.views.turn_order import Gallery, Viewer
 
 _RECENT = 4
+# Makes the response to a request from its revision.
+_Answer = Callable[[Committed], bytes]
 
 
 def new_id() -> str:
@@ -39,6 +43,31 @@ def now_ms() -> int:
 
 def unknown_encounter() -> Refusal:
     return not_found("UNKNOWN_ENCOUNTER", "There is no encounter with that id. Check it against the list.")
+
+
+class _Write(Struct, frozen=True):
+    """One try at a request. Its steps run beside those of other tables, while its caller waits for `done`."""
+
+    caller: Caller
+    request: RequestId
+    commands: Sequence[Command]
+    # What it is decided on.
+    before: Encounter
+    follows: bytes
+    past: Mapping[int, Encounter]
+    answer: _Answer
+    done: asyncio.Future[bytes]
+
+    def fail(self, error: BaseException) -> None:
+        if not self.done.cancelled():
+            self.done.set_exception(error)
+
+    def succeed(self, committed: Committed) -> None:
+        try:
+            if not self.done.cancelled():
+                self.done.set_result(self.answer(committed))
+        except Exception as error:
+            self.fail(error)
 
 
 class Room:
@@ -163,49 +192,34 @@ class Room:
     async def _past(self, revision: int) -> dict[int, Encounter]:
         return {revision: (await self.at(revision))[0]} if revision else {}
 
-    def _write(
-        self,
-        caller: Caller,
-        request: RequestId,
-        commands: Sequence[Command],
-        before: Encounter,
-        follows: bytes,
-        past: Mapping[int, Encounter],
-        done: asyncio.Future[Committed],
-    ) -> None:
+    def _write(self, write: _Write) -> None:
         """Decides a request and hands it to the store. It runs even if the caller has given up."""
+        before, past, request = write.before, write.past, write.request
         try:
             if self.deleted:
                 raise self.gone()
-            table = Table(self.system, before, caller, self.row.master_seed, now_ms(), new_id)
-            after = decide(table, commands, past)
-            body, head = chain.seal(follows, after.revision, table.events)
+            table = Table(self.system, before, write.caller, self.row.master_seed, now_ms(), new_id)
+            after = decide(table, write.commands, past)
+            body, head = chain.seal(write.follows, after.revision, table.events)
             restored, checksum = max(past) if past else 0, chain.checksum(head, body)
             row = RevisionRow(
                 self.id, after.revision, request.key, request.digest, restored, head, body, checksum
             )
             committed = Committed(self.system, before, after, past, head, body)
-            self._store.append(row, follows, partial(self._stored, committed, done))
+            self._store.append(row, write.follows, partial(self._stored, write, committed))
         except Exception as error:
-            self._fail(done, error)
+            self._lock.release()
+            write.fail(error)
 
-    def _fail(self, done: asyncio.Future[Committed], error: BaseException) -> None:
+    def _stored(self, write: _Write, committed: Committed, error: BaseException | None) -> None:
         self._lock.release()
-        if not done.cancelled():
-            done.set_exception(error)
-
-    def _stored(
-        self, committed: Committed, done: asyncio.Future[Committed], error: BaseException | None
-    ) -> None:
         if error:
             self.unsure = self.unsure or not isinstance(error, Conflict)
-            self._fail(done, error)
+            write.fail(error)
             return
-        self._lock.release()
-        if not done.cancelled():
-            done.set_result(committed)
         self._store.tally.revisions += 1
         self._publish(committed)
+        write.succeed(committed)
         if committed.after.revision % snapshots.SNAPSHOT_EVERY == 0:
             state = snapshots.encode(committed.after, committed.head)
             self._store.keep_snapshot(self.id, committed.after.revision, state)
@@ -222,40 +236,42 @@ class Room:
         (committed,) = [committed async for committed in self.revisions(first[0] - 1, first[0])]
         return committed
 
-    async def submit(self, caller: Caller, request: RequestId, commands: Sequence[Command]) -> Committed:
+    async def submit(
+        self, caller: Caller, request: RequestId, commands: Sequence[Command], answer: _Answer
+    ) -> bytes:
         """Decides first and looks for a repeat only on failure: the store's unique keys make that safe."""
         self.check_playable()
         caught_up = False
         while True:
             queued = self._lock.locked()
             await self._lock.acquire()
-            before, follows, done = self.state, self.head, None
+            before, follows, write = self.state, self.head, None
             try:
                 target = needs_past(before, commands)
                 past = await self._past(target) if target and not self.deleted else {}
                 # From here on the lock is the write's to release.
-                done = self._loop.create_future()
-                write = partial(self._write, caller, request, commands, before, follows, past, done)
+                write = _Write(
+                    caller, request, commands, before, follows, past, answer, self._loop.create_future()
+                )
                 if queued:
-                    write()
+                    self._write(write)
                 else:
-                    self._gathering.run(self.id, write)
-                committed: Committed = await done
-                return committed
+                    self._gathering.run(self.id, partial(self._write, write))
+                return await write.done
             except Conflict:
                 if first := await self._first_answer(request):
-                    return first
+                    return answer(first)
                 if self.state is before:
                     raise unavailable() from None
             except Refusal as refusal:
                 if refusal.code == Code.UNAVAILABLE or self.deleted:
                     raise
                 if first := await self._first_answer(request):
-                    return first
+                    return answer(first)
                 # Another node may have written. A refusal stands once it rests on all that came before it.
                 if self.state is before or caught_up:
                     raise
                 caught_up = True
             finally:
-                if done is None:
+                if write is None:
                     self._lock.release()
