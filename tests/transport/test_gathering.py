@@ -22,14 +22,14 @@ def after_a_spell_of(tables, monkeypatch):
 
 
 def test_a_few_tables_never_wait(monkeypatch):
-    send, written = after_a_spell_of(5, monkeypatch)
+    send, written = after_a_spell_of(3, monkeypatch)
     send(2)
     assert written == [2]
 
 
-def test_some_of_many_tables_go_through_together_and_a_straggler_follows(monkeypatch):
+def test_half_of_many_tables_go_through_together_and_a_straggler_follows(monkeypatch):
     async def play():
-        send, written = after_a_spell_of(11, monkeypatch)
+        send, written = after_a_spell_of(8, monkeypatch)
         send(0, 1, 2)
         assert written == []
         send(3, 4)

@@ -10,13 +10,12 @@ from time import monotonic
 
 LATELY_SECONDS = 0.03
 LONGEST_WAIT_SECONDS = 0.005
-_SHARE = 3 / 8
 
 
 class Gathering:
-    """A group is under half of the tables that wrote lately, so that others' calls come in during its sync.
+    """A group is half of the tables that wrote lately, so that the others' calls come in during its sync.
 
-    With up to five tables writing, nothing waits.
+    With up to three tables writing, nothing waits.
     """
 
     def __init__(self) -> None:
@@ -31,7 +30,7 @@ class Gathering:
         self._tables.add(encounter_id)
         now = monotonic()
         if now - self._since > LATELY_SECONDS:
-            self._wanted = int(len(self._tables) * _SHARE) if now - self._since < 3 * LATELY_SECONDS else 0
+            self._wanted = len(self._tables) // 2 if now - self._since < 3 * LATELY_SECONDS else 0
             self._tables, self._since = set(), now
         self._waiting.append(write)
         if len(self._waiting) >= self._wanted:
