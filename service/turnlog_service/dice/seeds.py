@@ -27,20 +27,26 @@ def mix(entropy: bytes, text: str) -> bytes:
     return hashlib.sha256(entropy + text.encode()).digest()
 
 
+@lru_cache(maxsize=1024)
+def _keyed(seed: bytes) -> hmac.HMAC:
+    return hmac.new(seed, digestmod="sha256")
+
+
 def seeded_faces(seed: bytes, entropy: bytes, number: int) -> Faces:
     """The faces of one roll: big-endian 32-bit words of HMAC-SHA256(seed, entropy ‖ number ‖ block)."""
-    words: list[int] = []
-    block = 0
+    words: tuple[int, ...] = ()
+    used = 0
 
     def next_face(low: int, high: int) -> int:
-        nonlocal block
+        nonlocal words, used
         sides = high - low + 1
         while True:
-            if not words:
-                digest = hmac.digest(seed, entropy + _COUNTER.pack(number, block), "sha256")
-                words.extend(reversed(_WORDS.unpack(digest)))
-                block += 1
-            word = words.pop()
+            if not used % 8:
+                mac = _keyed(seed).copy()
+                mac.update(entropy + _COUNTER.pack(number, used // 8))
+                words = _WORDS.unpack(mac.digest())
+            word = words[used % 8]
+            used += 1
             # Words in the last, incomplete run of `sides` would favour low faces.
             if word < 2**32 - 2**32 % sides:
                 return low + word % sides

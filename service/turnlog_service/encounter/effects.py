@@ -25,7 +25,9 @@ def _turns_to_come(table: Table, combatant_ids: Iterable[str]) -> set[str]:
     fight = table.fight
     if fight.phase != PHASE_TURNS:
         return set(combatant_ids)
-    coming = {p.combatant_id for slot in fight.slots_ahead() for p in slot.places if not p.extra}
+    coming = {
+        p.combatant_id for slot in filter(fight.waiting, fight.slots) for p in slot.places if not p.extra
+    }
     if table.system.picks_turns:
         coming.update(set(combatant_ids) - fight.acted)
     return coming.union(fight.delaying)

@@ -53,9 +53,10 @@ def _step(table: Table) -> None:
         answers.roll_all(table, lambda call: True)
     if len(table.events) != count or fight.active:
         return
-    if any(not ask.optional for ask in awaited.system_asks(system, fight)):
-        return
-    if slot := next(fight.slots_ahead(), None):
+    for ask in awaited.system_asks(system, fight):
+        if not ask.optional:
+            return
+    if slot := fight.next_slot():
         turns.begin(table, slot)
     elif any(awaited.initiative_rolls(system, fight)):
         return

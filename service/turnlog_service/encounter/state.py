@@ -1,7 +1,6 @@
 """An encounter's state. Nothing here is ever changed in place, the protobuf messages and dicts included."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from operator import attrgetter
 
 from msgspec import Struct, field
@@ -224,11 +223,13 @@ class Fight(Struct, frozen=True):
     def waiting(self, slot: Slot) -> bool:
         return slot.rank > self.reached and slot.id not in self.passed
 
-    def slots_ahead(self) -> Iterator[Slot]:
+    def next_slot(self) -> Slot | None:
+        """The first that is still to be played."""
         slots = self.slots
         for index in range(bisect_right(slots, self.reached, key=by_rank), len(slots)):
             if slots[index].id not in self.passed:
-                yield slots[index]
+                return slots[index]
+        return None
 
     def slots_of(self, combatant_id: str) -> list[Slot]:
         """The slots of a combatant's own turns."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE, Dice
@@ -17,7 +18,9 @@ from turnlog_service.encounter.system import RollCall, System
 from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
 
 _KINDS = {
-    f.message_type.name: f.name for f in Event.DESCRIPTOR.oneofs_by_name["kind"].fields if f.message_type
+    GetMessageClass(f.message_type): f.name
+    for f in Event.DESCRIPTOR.oneofs_by_name["kind"].fields
+    if f.message_type
 }
 _parse_event = Event.FromString
 
@@ -56,7 +59,7 @@ class Table:
         """An event for `record` or `play`. Without a payload, the caller fills one in."""
         event = _parse_event(self._stamp)
         if payload is not None:
-            getattr(event, _KINDS[type(payload).__name__]).CopyFrom(payload)
+            getattr(event, _KINDS[type(payload)]).CopyFrom(payload)
         return event
 
     def record(self, event: Event) -> Event:
@@ -74,7 +77,7 @@ class Table:
     def play(self, event: Event, payload: Message) -> Event:
         """Records a draft that holds `payload`, so that `fight` shows its outcome from now on."""
         self.record(event)
-        kind = _KINDS[type(payload).__name__]
+        kind = _KINDS[type(payload)]
         if apply := self._applies.get(kind):
             self.fight = apply(self.fight, payload, event)
         else:

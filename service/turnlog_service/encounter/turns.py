@@ -81,12 +81,13 @@ def end_turn(table: Table, command: cmd.EndTurn) -> None:
     turn = table.fight.active
     if turn is None or not _in_sight(table, turn):
         raise not_now("NO_ACTIVE_TURN", "No turn is active. Answer the view's prompts first.")
+    ending: Sequence[str] = turn.waiting_ids
     if command.combatant_id:
         who = table.own(command.combatant_id)
         if who.id not in turn.actor_ids:
             raise not_now("NOT_THEIR_TURN", f"It is not the turn of {quoted(who.name)}. Wait for it.")
         ending = [who.id] if who.id in turn.waiting_ids else []
-    else:
+    elif not table.caller.game_master:
         if not any(map(table.caller.plays, turn.actor_ids)):
             raise denied("NOT_YOURS", "This turn is not yours to end. Wait for your own.")
         ending = list(filter(table.caller.plays, turn.waiting_ids))

@@ -10,7 +10,7 @@ from turnlog_service.refusal import Code, Refusal, invalid
 
 
 class RequestId:
-    __slots__ = ("digest", "key")
+    __slots__ = ("_body", "key")
 
     def __init__(self, caller: Caller, request_id: str, request: Message) -> None:
         if not 0 < len(request_id) <= MAX_NAME or "\0" in request_id:
@@ -20,7 +20,11 @@ class RequestId:
             raise invalid("BAD_REQUEST_ID", message)
         # Scoped by sender, so that nobody can fetch another's answer or spoil their ids.
         self.key = f"{caller.id}:{request_id}"
-        self.digest = sha256(request.SerializeToString(deterministic=True)).digest()
+        self._body = request.SerializeToString(deterministic=True)
+
+    @property
+    def digest(self) -> bytes:
+        return sha256(self._body).digest()
 
     def derived_id(self) -> str:
         """An id for what the request makes, so that a repeat collides with the first."""

@@ -13,7 +13,7 @@ from turnlog_service.encounter.table import Table
 
 def between_picks(fight: Fight) -> bool:
     """Whether the round is under way, with no turn active and none lined up."""
-    return fight.phase == PHASE_TURNS and fight.active is None and next(fight.slots_ahead(), None) is None
+    return fight.phase == PHASE_TURNS and fight.active is None and fight.next_slot() is None
 
 
 def yet_to_act(fight: Fight) -> list[Combatant]:

@@ -132,7 +132,7 @@ class Greyhawk(System):
             delayed = GreyhawkMemory.FromString(fight.memory).delayed_ids if fight.memory else ()
             yield from (ask for ask in delaying.offers_to_delay(fight) if ask.combatant_ids[0] not in delayed)
         if fight.delaying:
-            last_call = not fight.active and next(fight.slots_ahead(), None) is None
+            last_call = not fight.active and fight.next_slot() is None
             # The last call goes to one delayer at a time, so that the lower total is first in that gap too.
             yield from islice(
                 delaying.offers_to_step_in(fight, last_call=last_call), 1 if last_call else None
