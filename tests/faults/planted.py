@@ -44,11 +44,11 @@ def no_double_step():
 
     submit = Room.submit
 
-    async def careless(self, caller, request, commands, answer):
+    async def careless(self, caller, request, commands, *more):
         if commands[-1].HasField("end_turn"):
             async with self._lock:
                 commands[-1].end_turn.turn = self.state.fight.turn
-        return await submit(self, caller, request, commands, answer)
+        return await submit(self, caller, request, commands, *more)
 
     Room.submit = careless
 

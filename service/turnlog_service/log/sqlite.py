@@ -16,12 +16,11 @@ from turnlog_service.log.sqlite_schema import (
     GOING,
     LIVE,
     SCHEMA_VERSION,
-    insert_revisions,
     lock,
     open_reader,
     open_writer,
 )
-from turnlog_service.log.sqlite_writer import Waiter, Writer
+from turnlog_service.log.sqlite_writer import Waiter, Writer, insert_revisions
 from turnlog_service.log.store import (
     EncounterRow,
     Link,
@@ -55,7 +54,7 @@ def _store_batch(
 ) -> None:
     if first:
         connection.execute(f"INSERT INTO encounters VALUES (?, ?, ?, ?, {FILLING})", encounter)
-    connection.executemany(insert_revisions(), rows)
+    insert_revisions(rows, connection)
     if last:
         connection.execute(f"UPDATE encounters SET stage = {LIVE} WHERE id = ?", [encounter.id])
 
@@ -66,7 +65,7 @@ class SqliteStore(Store):
         with ExitStack() as stack:
             stack.enter_context(lock(path))
             try:
-                self._writer = Writer(open_writer(path))
+                connection = open_writer(path)
                 self._reader = stack.enter_context(closing(open_reader(path)))
                 unfinished = self._reader.execute(
                     f"SELECT id FROM encounters WHERE stage != {LIVE}"
@@ -74,6 +73,7 @@ class SqliteStore(Store):
             except apsw.Error as error:
                 raise not_now("BAD_DATABASE", f"Cannot open {path}: {error}. Restore a backup.") from None
             self._held = stack.pop_all()
+        self._writer = Writer(connection)
         self.tally = self._writer.tally
         self._closing = False
         self._long_writes: dict[str, asyncio.Task[None]] = {}
@@ -146,7 +146,7 @@ class SqliteStore(Store):
         await asyncio.shield(self._in_turn(encounter.id, partial(self._create, encounter, revisions)))
 
     def append(self, row: RevisionRow, follows: bytes, then: Outcome) -> None:
-        self._writer.append(row, then)
+        self._writer.submit(row, then)
 
     async def delete(self, encounter_id: str) -> None:
         deleted = self._in_turn(encounter_id, partial(self._remove_some, encounter_id))

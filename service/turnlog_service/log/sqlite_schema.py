@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 import apsw
@@ -77,11 +76,6 @@ CREATE INDEX participants_by_encounter ON participants (encounter_id);
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
 """
-
-
-@cache
-def insert_revisions(count: int = 1) -> str:
-    return "INSERT INTO revisions VALUES " + ",".join(["(?,?,?,?,?,?,?,?)"] * count)
 
 
 @contextmanager

@@ -1,39 +1,32 @@
-"""SQLite's one writing connection, with one sync for many requests."""
+"""SQLite's one writing connection, on a thread of its own, with one sync for many requests."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
 from time import perf_counter
 
 import apsw
-from msgspec import Struct
 
-from turnlog_service.log.sqlite_schema import insert_revisions
 from turnlog_service.log.store import Conflict, Outcome, RevisionRow, Tally, unavailable
 
 _log = logging.getLogger(__name__)
 
 Job = Callable[[apsw.Connection], object]
 Waiter = asyncio.Future[None]
+_Write = tuple[RevisionRow | Job, Outcome]
 
 # SQLite takes at most 32,766 values in a statement.
-_MOST_ROWS = 500
+_MOST_IN_A_BATCH = 500
 
 
-class _Batch(Struct):
-    rows: list[RevisionRow]
-    # For the jobs, then for the rows.
-    waiting: list[Outcome]
-    began: float
-    conflicts: list[Conflict | None] = []
-
-
-def _insert(rows: Sequence[RevisionRow], connection: apsw.Connection) -> None:
-    connection.execute(insert_revisions(len(rows)), [*chain.from_iterable(rows)])
+def insert_revisions(rows: Sequence[RevisionRow], connection: apsw.Connection) -> None:
+    """In one statement, since the thread must win the interpreter back after each."""
+    sql = "INSERT INTO revisions VALUES (?,?,?,?,?,?,?,?)" + ",(?,?,?,?,?,?,?,?)" * (len(rows) - 1)
+    connection.execute(sql, [*chain.from_iterable(rows)], can_cache=len(rows) <= 64)
 
 
 def _settle(waiter: Waiter, error: BaseException | None) -> None:
@@ -45,6 +38,14 @@ def _settle(waiter: Waiter, error: BaseException | None) -> None:
         waiter.set_result(None)
 
 
+def _tell(batch: Sequence[_Write], errors: Sequence[Exception | None]) -> None:
+    for (_, then), error in zip(batch, errors, strict=True):
+        try:
+            then(error)
+        except Exception:
+            _log.exception("A step after a commit failed")
+
+
 class Writer:
     """Commits all that is queued together. What arrives during the sync makes the next batch."""
 
@@ -53,94 +54,78 @@ class Writer:
         self.failing = False
         self.tally = Tally()
         self._connection = connection
-        self._rows: list[RevisionRow] = []
-        self._after_rows: list[Outcome] = []
-        self._jobs: list[tuple[Job, Outcome]] = []
-        self._idle = asyncio.Event()
-        self._idle.set()
-        # An executor's futures would cost several times as much for each commit. None ends the thread.
-        self._batches: SimpleQueue[tuple[asyncio.AbstractEventLoop, _Batch] | None] = SimpleQueue()
-        Thread(target=self._commit_batches, name="turnlog-commit", daemon=True).start()
+        self._loop = asyncio.get_running_loop()
+        self._queue: SimpleQueue[_Write | None] = SimpleQueue()
+        self._closing = False
+        self._thread = Thread(target=self._work, name="turnlog-commit", daemon=True)
+        self._thread.start()
 
-    def _wake(self) -> None:
-        if self._idle.is_set():
-            self._idle.clear()
-            asyncio.get_running_loop().call_soon(self._begin)
-
-    def append(self, row: RevisionRow, then: Outcome) -> None:
-        if not self._rows:
-            self._wake()
-        self._rows.append(row)
-        self._after_rows.append(then)
+    def submit(self, write: RevisionRow | Job, then: Outcome) -> None:
+        if self._closing:
+            self._loop.call_soon(then, unavailable())
+        else:
+            self._queue.put((write, then))
 
     def run(self, job: Job) -> Waiter:
         """Queues a short job, which is stored whole or not at all, even if nobody waits for it."""
-        waiter = asyncio.get_running_loop().create_future()
-        self._jobs.append((job, partial(_settle, waiter)))
-        self._wake()
+        waiter = self._loop.create_future()
+        self.submit(job, partial(_settle, waiter))
         return waiter
 
-    def _attempt(self, job: Job) -> Conflict | None:
-        """Adds a job to the open transaction, or to a new one."""
-        if not self._connection.in_transaction:
+    def _work(self) -> None:
+        # The None that ends the queue also ends this iterator for good.
+        queued = iter(self._queue.get, None)
+        for first in queued:
+            batch = [first, *islice(queued, min(self._queue.qsize(), _MOST_IN_A_BATCH - 1))]
+            began = perf_counter()
+            errors: Sequence[Exception | None]
+            try:
+                errors = self._commit([write for write, _ in batch])
+                self.tally.commits += 1
+                self.tally.seconds += perf_counter() - began
+                self.failing = False
+            except Exception as error:
+                if not self.failing:
+                    _log.error("A write to the database failed: %s", error)
+                self.failing = True
+                errors = [unavailable() for _ in batch]
+                self._roll_back()
+            self._loop.call_soon_threadsafe(_tell, batch, errors)
+
+    def _commit(self, writes: Sequence[RevisionRow | Job]) -> Sequence[Conflict | None]:
+        rows = [write for write in writes if isinstance(write, RevisionRow)]
+        # The usual batch is one statement, which commits by itself.
+        if len(rows) < len(writes):
             self._connection.execute("BEGIN IMMEDIATE")
+        inserted = self._insert_all(rows)
+        conflicts: list[Conflict | None] = []
+        for write in writes:
+            if not isinstance(write, RevisionRow):
+                conflicts.append(self._attempt(write))
+            else:
+                conflicts.append(None if inserted else self._attempt(partial(insert_revisions, [write])))
+        if self._connection.in_transaction:
+            self._connection.execute("COMMIT")
+        return conflicts
+
+    def _insert_all(self, rows: Sequence[RevisionRow]) -> bool:
+        """If any row conflicts, none is inserted, and a transaction is left open to try each."""
+        try:
+            if rows:
+                insert_revisions(rows, self._connection)
+        except apsw.ConstraintError:
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN IMMEDIATE")
+            return False
+        return True
+
+    def _attempt(self, job: Job) -> Conflict | None:
         try:
             with self._connection:
                 job(self._connection)
         except apsw.ConstraintError:
             return Conflict()
         return None
-
-    def _begin(self) -> None:
-        jobs, self._jobs = self._jobs, []
-        waiting = [then for _, then in jobs] + self._after_rows[:_MOST_ROWS]
-        batch = _Batch(self._rows[:_MOST_ROWS], waiting, perf_counter())
-        del self._rows[:_MOST_ROWS], self._after_rows[:_MOST_ROWS]
-        try:
-            batch.conflicts += [self._attempt(job) for job, _ in jobs]
-        except Exception as failure:
-            self._end(batch, failure)
-        else:
-            self._batches.put((asyncio.get_running_loop(), batch))
-
-    def _commit(self, batch: _Batch) -> None:
-        """The thread must win the interpreter back after each statement, so one holds all the rows."""
-        try:
-            if batch.rows:
-                _insert(batch.rows, self._connection)
-            batch.conflicts += [None] * len(batch.rows)
-        except apsw.ConstraintError:
-            batch.conflicts += [self._attempt(partial(_insert, [row])) for row in batch.rows]
-        if self._connection.in_transaction:
-            self._connection.execute("COMMIT")
-
-    def _commit_batches(self) -> None:
-        for loop, batch in iter(self._batches.get, None):
-            try:
-                self._commit(batch)
-            except Exception as failure:
-                loop.call_soon_threadsafe(self._end, batch, failure)
-            else:
-                loop.call_soon_threadsafe(self._end, batch, None)
-
-    def _end(self, batch: _Batch, failure: Exception | None) -> None:
-        if failure:
-            if not self.failing:
-                _log.error("A write to the database failed: %s", failure)
-            self._roll_back()
-        else:
-            self.tally.commits += 1
-            self.tally.seconds += perf_counter() - batch.began
-        self.failing = failure is not None
-        for index, then in enumerate(batch.waiting):
-            try:
-                then(unavailable() if failure else batch.conflicts[index])
-            except Exception:
-                _log.exception("A step after a commit failed")
-        if self._rows or self._jobs:
-            self._begin()
-        else:
-            self._idle.set()
 
     def _roll_back(self) -> None:
         try:
@@ -150,7 +135,8 @@ class Writer:
             _log.error("A rollback failed: %s", error)
 
     async def close(self) -> None:
-        while not self._idle.is_set():
-            await self._idle.wait()
-        self._batches.put(None)
+        """Finishes what is queued. Later writes fail."""
+        self._closing = True
+        self._queue.put(None)
+        await asyncio.to_thread(self._thread.join)
         self._connection.close()

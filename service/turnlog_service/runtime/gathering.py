@@ -1,7 +1,6 @@
 """Lets the requests of a busy node go through in groups.
 
-gRPC hands calls over one at a time, so each would get a sync of its own. Decided back to back they share one,
-and the processor's caches stay warm as well.
+Decided back to back, requests share one sync, and the processor's caches stay warm as well.
 """
 
 import asyncio
@@ -10,30 +9,31 @@ from time import monotonic
 
 LATELY_SECONDS = 0.03
 LONGEST_WAIT_SECONDS = 0.005
+_FEW_TABLES = 3
+
+# The share of the tables that wrote lately which makes a group. The others' requests come in during its sync.
+# A call takes long to read, so a few fill that time. A stream's message does not, so more must be under way.
+CALLS, STREAMS = 3 / 4, 2 / 5
 
 
 class Gathering:
-    """A group is half of the tables that wrote lately, so that the others' calls come in during its sync.
-
-    With up to three tables writing, nothing waits.
-    """
-
     def __init__(self) -> None:
         self._tables: set[str] = set()
         self._since = 0.0
-        self._wanted = 0
+        self._busy_tables = 0
         self._waiting: list[Callable[[], None]] = []
         self._timer: asyncio.TimerHandle | None = None
 
-    def run(self, encounter_id: str, write: Callable[[], None]) -> None:
-        """Calls `write` with the next group, which may be at once. It must not raise."""
+    def run(self, encounter_id: str, write: Callable[[], None], share: float) -> None:
+        """Calls `write` with the next group, or at once if few tables are writing. It must not raise."""
         self._tables.add(encounter_id)
         now = monotonic()
         if now - self._since > LATELY_SECONDS:
-            self._wanted = len(self._tables) // 2 if now - self._since < 3 * LATELY_SECONDS else 0
+            busy = len(self._tables) > _FEW_TABLES and now - self._since < 3 * LATELY_SECONDS
+            self._busy_tables = len(self._tables) if busy else 0
             self._tables, self._since = set(), now
         self._waiting.append(write)
-        if len(self._waiting) >= self._wanted:
+        if len(self._waiting) >= self._busy_tables * share:
             self._release()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(LONGEST_WAIT_SECONDS, self._release)

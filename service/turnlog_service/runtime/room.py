@@ -237,9 +237,12 @@ class Room:
         return committed
 
     async def submit(
-        self, caller: Caller, request: RequestId, commands: Sequence[Command], answer: _Answer
+        self, caller: Caller, request: RequestId, commands: Sequence[Command], answer: _Answer, share: float
     ) -> bytes:
-        """Decides first and looks for a repeat only on failure: the store's unique keys make that safe."""
+        """Decides first and looks for a repeat only on failure: the store's unique keys make that safe.
+
+        `share` is for `Gathering.run`.
+        """
         self.check_playable()
         caught_up = False
         while True:
@@ -256,7 +259,7 @@ class Room:
                 if queued:
                     self._write(write)
                 else:
-                    self._gathering.run(self.id, partial(self._write, write))
+                    self._gathering.run(self.id, partial(self._write, write), share)
                 return await write.done
             except Conflict:
                 if first := await self._first_answer(request):
