@@ -8,7 +8,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 from google.rpc import status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 from grpc_status import rpc_status
 
 from turnlog_service.refusal import invalid, over_limit
@@ -114,6 +114,16 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
     return made
 
 
+class _Unregistered:
+    """Adds a service's handlers as generic ones only. Each registered method would slow every other call."""
+
+    def __init__(self, server: grpc.aio.Server) -> None:
+        self.add_generic_rpc_handlers = server.add_generic_rpc_handlers
+
+    def add_registered_method_handlers(self, service: str, handlers: object) -> None:
+        pass
+
+
 class GrpcPort:
     def __init__(
         self, calls: Sequence[Call], address: str, credentials: grpc.ServerCredentials | None = None
@@ -123,10 +133,11 @@ class GrpcPort:
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)])
         self._serving = False
         self._health = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        reflection.enable_server_reflection(
-            [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, _Unregistered(server))
+        mirror = reflection.aio.ReflectionServicer(
+            [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
         )
+        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(mirror, _Unregistered(server))
         try:
             self.port = (
                 server.add_secure_port(address, credentials)
