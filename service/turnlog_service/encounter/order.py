@@ -18,9 +18,10 @@ _AT_ONCE = -1_000_000_000
 
 def place_message(place: Place, into: turn_pb2.Place | None = None) -> turn_pb2.Place:
     message = turn_pb2.Place() if into is None else into
-    message.combatant_id, message.reason, message.note = place.combatant_id, place.reason, place.note
-    message.completes_casting = place.completes_casting
-    message.extra, message.veiled = place.extra, place.veiled
+    message.combatant_id, message.reason = place.combatant_id, place.reason
+    if place.note or place.completes_casting or place.extra or place.veiled:
+        message.note, message.completes_casting = place.note, place.completes_casting
+        message.extra, message.veiled = place.extra, place.veiled
     return message
 
 

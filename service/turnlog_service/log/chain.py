@@ -8,9 +8,11 @@ from hashlib import sha256
 
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.log_pb2 import StoredRevision
+from turnlog_service.fields import as_field
 
 GENESIS = bytes(32)
 SALT_BYTES = 16
+_EVENTS, _SALTS = StoredRevision.EVENTS_FIELD_NUMBER, StoredRevision.SALTS_FIELD_NUMBER
 
 # Asking the system for randomness gives up the interpreter, so salts are drawn many at a time.
 _SALT_RUN = struct.Struct(f"{SALT_BYTES}s" * 256)
@@ -39,16 +41,16 @@ def digests_of(body: bytes) -> list[bytes]:
 
 def seal(head: bytes, revision: int, events: Sequence[Event]) -> tuple[bytes, bytes]:
     """A new revision's body to store, and the head after it."""
-    stored, salts, digests = StoredRevision(), [], []
-    add = stored.events.append
+    body, salts, digests = [], [], []
     for event in events:
         if not _unused_salts:
             _unused_salts.extend(_SALT_RUN.unpack(os.urandom(_SALT_RUN.size)))
-        add(encoded := event.SerializeToString())
-        salts.append(salt := _unused_salts.pop())
+        encoded, salt = event.SerializeToString(), _unused_salts.pop()
+        body.append(as_field(_EVENTS, encoded))
+        salts.append(salt)
         digests.append(digest(salt, encoded))
-    stored.salts = b"".join(salts)
-    return stored.SerializeToString(), link(head, revision, digests)
+    body.append(as_field(_SALTS, b"".join(salts)))
+    return b"".join(body), link(head, revision, digests)
 
 
 def checksum(head: bytes, body: bytes) -> int:

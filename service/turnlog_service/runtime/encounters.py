@@ -13,6 +13,7 @@ from turnlog_service.encounter.decide import create
 from turnlog_service.encounter.limits import MAX_COMMANDS
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.table import Table
+from turnlog_service.fields import as_field
 from turnlog_service.log import chain
 from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow
 from turnlog_service.refusal import Code, Refusal, invalid, quoted
@@ -24,7 +25,6 @@ from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.room import Room, new_id, now_ms
 from turnlog_service.systems import registry
 from turnlog_service.views.history import combatants_named
-from turnlog_service.views.parts import as_field
 
 _KINDS = [field.name for field in Event.DESCRIPTOR.oneofs_by_name["kind"].fields]
 # A page stops growing here, to stay under gRPC's default limit of 4 MiB for a message.

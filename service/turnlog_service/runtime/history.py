@@ -4,6 +4,8 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 
+from msgspec import Struct
+
 from turnlog.v1.log_pb2 import ParsedRevision, Revision
 from turnlog_service.encounter.replay import Replay, evolve
 from turnlog_service.encounter.state import Caller, Encounter
@@ -20,24 +22,17 @@ _log = logging.getLogger(__name__)
 PAGE = 64
 
 
-class Committed:
+class Committed(Struct):
     """A stored revision, with the states around it. Each audience's copy is made once."""
 
-    __slots__ = ("_changes", "_past", "_shown", "_system", "after", "before", "body", "head")
-
-    def __init__(
-        self,
-        system: System,
-        before: Encounter,
-        after: Encounter,
-        past: Mapping[int, Encounter],
-        head: bytes,
-        body: bytes,
-    ) -> None:
-        self._system, self._past = system, past
-        self.before, self.after, self.head, self.body = before, after, head, body
-        self._changes: list[Change] = []
-        self._shown: dict[Hashable, Revision] = {}
+    _system: System
+    before: Encounter
+    after: Encounter
+    _past: Mapping[int, Encounter]
+    head: bytes
+    body: bytes
+    _changes: list[Change] = []
+    _shown: dict[Hashable, Revision] = {}
 
     def changes(self) -> list[Change]:
         if not self._changes:

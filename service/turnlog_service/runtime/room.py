@@ -27,7 +27,7 @@ from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
 from turnlog_service.views.turn_order import Gallery, Viewer
 
-_RECENT = 4
+_RECENT = 2
 # Makes the response to a request from its revision.
 _Answer = Callable[[Committed], bytes]
 

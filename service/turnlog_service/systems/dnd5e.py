@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import attrgetter
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024, Dnd5eMemory, Dnd5eOptions, Dnd5eTraits
@@ -26,6 +27,7 @@ ROLLS = {
     -1: ("2d20kl1", -5, ", with disadvantage"),
 }
 
+_has_traits = attrgetter("traits")
 _PASS = Option(id="pass", label="Pass")
 # No combatant's id has a space in it.
 _KEEP = Option(id="keep place", label="Keep the place")
@@ -104,8 +106,8 @@ def _spend(who: Combatant, moment: str, table: Table, option_id: str) -> None:
 
 def _legendary_actions(fight: Fight, last: Turn) -> Iterator[Question]:
     """Once after each turn of another creature."""
-    for who in fight.combatants.values():
-        if not who.traits or not (uses := _traits(who).legendary_actions) or who.id in last.actor_ids:
+    for who in filter(_has_traits, fight.combatants.values()):
+        if not (uses := _traits(who).legendary_actions) or who.id in last.actor_ids:
             continue
         memory, moment = _memory(fight), f"{fight.opened} {last.slot_id}"
         left = uses - memory.spent.get(who.id, 0)

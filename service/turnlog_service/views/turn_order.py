@@ -7,8 +7,8 @@ from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import redoable, undoable
+from turnlog_service.fields import as_field
 from turnlog_service.views.board import PROMPTS, Board
-from turnlog_service.views.parts import as_field
 
 _PUBLIC = Caller("", "", ROLE_SPECTATOR)
 _MAX_AUDIENCES = 64
