@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 import uvicorn
 import uvloop
@@ -10,6 +11,7 @@ import uvloop
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog_service.runtime.access import ANONYMOUS
 from turnlog_service.transport.calls import SERVICE, Call
+from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
 from turnlog_service.transport.grpc_port import GrpcPort
 
@@ -52,7 +54,8 @@ def call(name, handler):
 
 async def serve(http_port, grpc_port):
     unary, watching = call("Submit", submit), call("WatchTurnOrder", watch_turn_order)
-    server = GrpcPort([unary, watching, call("SubmitStream", submit_stream)], f"127.0.0.1:{grpc_port}")
+    config = Config(data=Path(), grpc_port=grpc_port)
+    server = GrpcPort([unary, watching, call("SubmitStream", submit_stream)], config)
     await server.start()
     methods = {method.path: method for method in map(ConnectMethod, (unary, watching))}
 

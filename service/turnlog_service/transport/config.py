@@ -1,6 +1,7 @@
 """How a server is set up."""
 
 import re
+import socket
 import ssl
 from ipaddress import ip_address
 from pathlib import Path
@@ -57,6 +58,13 @@ class Config(Struct, frozen=True, kw_only=True):
 
     def address(self, port: int) -> str:
         return _joined(self.host, port)
+
+    def listen(self, port: int, flag: str) -> socket.socket:
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            return socket.create_server((self.host, port), family=family, dualstack_ipv6=self.host == "::")
+        except (OSError, TypeError):
+            raise cannot_listen(self.address(port), flag) from None
 
     def local_address(self, port: int) -> str:
         """What a client on this machine dials."""

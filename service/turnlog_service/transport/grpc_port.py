@@ -1,7 +1,10 @@
 """The native gRPC port, with health and reflection."""
 
-from collections.abc import Callable, Sequence
-from contextlib import aclosing
+import asyncio
+import socket
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from typing import Any, NoReturn
 
 import grpc
@@ -20,14 +23,16 @@ from turnlog_service.transport.calls import (
     error_info,
     serialized,
 )
-from turnlog_service.transport.config import cannot_listen
+from turnlog_service.transport.config import Config, cannot_listen
 from turnlog_service.transport.metrics import CALLS
 
 _Context = grpc.aio.ServicerContext[Any, Any]
 
+# A grpc.aio server takes in one call at a time, and waits for another thread after each. Several on one port
+# take in calls side by side. Only Linux spreads connections over them.
+_LISTENERS = 16 if sys.platform == "linux" else 1
 _OPTIONS = (
-    # Without this, a second server shares the port silently.
-    ("grpc.so_reuseport", 0),
+    ("grpc.so_reuseport", int(_LISTENERS > 1)),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
     # Bookkeeping for each call that nothing here reads.
     ("grpc.enable_channelz", 0),
@@ -124,28 +129,42 @@ class _Unregistered:
         pass
 
 
+@contextmanager
+def _claimed(config: Config) -> Iterator[int]:
+    """Takes the port unshared, which fails if anything has it, and only then lets our listeners join."""
+    if _LISTENERS == 1:
+        yield config.grpc_port
+        return
+    with config.listen(config.grpc_port, "--grpc-port") as claim:
+        claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        yield claim.getsockname()[1]
+
+
 class GrpcPort:
     def __init__(
-        self, calls: Sequence[Call], address: str, credentials: grpc.ServerCredentials | None = None
+        self, calls: Sequence[Call], config: Config, credentials: grpc.ServerCredentials | None = None
     ) -> None:
-        self._server = server = grpc.aio.server(options=_OPTIONS)
         handlers = {call.method.name: _method_handler(call) for call in calls}
-        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)])
+        service = grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
+        self._servers = [grpc.aio.server(handlers=[service], options=_OPTIONS) for _ in range(_LISTENERS)]
         self._serving = False
         self._health = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, _Unregistered(server))
         mirror = reflection.aio.ReflectionServicer(
             [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
         )
-        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(mirror, _Unregistered(server))
-        try:
-            self.port = (
-                server.add_secure_port(address, credentials)
-                if credentials
-                else server.add_insecure_port(address)
-            )
-        except RuntimeError:
-            raise cannot_listen(address, "--grpc-port") from None
+        with _claimed(config) as port:
+            address = config.address(port)
+            for server in self._servers:
+                health_pb2_grpc.add_HealthServicer_to_server(self._health, _Unregistered(server))
+                reflection_pb2_grpc.add_ServerReflectionServicer_to_server(mirror, _Unregistered(server))
+                try:
+                    self.port = (
+                        server.add_secure_port(address, credentials)
+                        if credentials
+                        else server.add_insecure_port(address)
+                    )
+                except RuntimeError:
+                    raise cannot_listen(address, "--grpc-port") from None
 
     async def report_health(self, serving: bool) -> None:
         if serving == self._serving:
@@ -159,8 +178,9 @@ class GrpcPort:
 
     async def start(self) -> None:
         await self.report_health(True)
-        await self._server.start()
+        for server in self._servers:
+            await server.start()
 
     async def stop(self) -> None:
         await self._health.enter_graceful_shutdown()
-        await self._server.stop(grace=1)
+        await asyncio.gather(*(server.stop(grace=1) for server in self._servers))

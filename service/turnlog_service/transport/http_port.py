@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import socket
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -22,7 +21,7 @@ from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.node import Node
 from turnlog_service.transport import metrics
 from turnlog_service.transport.calls import SERVICE, Call
-from turnlog_service.transport.config import Config, cannot_listen
+from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
 from turnlog_service.transport.pages import Pages, foundry_manifest
 
@@ -99,15 +98,7 @@ class HttpPort:
             )
         )
         self._server.config.load()
-        six = ":" in config.host
-        try:
-            self._socket = socket.create_server(
-                (config.host, config.http_port),
-                family=socket.AF_INET6 if six else socket.AF_INET,
-                dualstack_ipv6=config.host == "::",
-            )
-        except (OSError, TypeError):
-            raise cannot_listen(config.address(config.http_port), "--http-port") from None
+        self._socket = config.listen(config.http_port, "--http-port")
         self.port: int = self._socket.getsockname()[1]
 
     def start(self) -> None:

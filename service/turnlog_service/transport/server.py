@@ -77,7 +77,7 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         stack.push_async_callback(node.close)
         handlers = calls(node)
         credentials = grpc.ssl_server_credentials([pair]) if pair else None
-        grpc_port = GrpcPort(handlers, config.address(config.grpc_port), credentials)
+        grpc_port = GrpcPort(handlers, config, credentials)
         await grpc_port.start()
         stack.push_async_callback(grpc_port.stop)
         stack.callback(asyncio.create_task(_report_health(node, grpc_port)).cancel)
