@@ -17,6 +17,8 @@ FANOUT = 500
 
 
 class Bench:
+    """New servers for one row, so that no contender comes to it with what another row left behind."""
+
     def __init__(self, folder, stack, runs, seconds):
         self.folder, self.runs, self.seconds = folder, runs, seconds
         self.server = stack.enter_context(Server(folder / "turnlog", "--log-level", "warning"))
@@ -136,19 +138,14 @@ async def main():
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 20_000), most_files))
     results = {}
-    # Under build/, because a temporary folder may be in memory, where a sync costs nothing.
-    with tempfile.TemporaryDirectory(dir=measure.BUILD) as folder, ExitStack() as stack:
-        bench = Bench(Path(folder), stack, arguments.runs, arguments.seconds)
-        for row in arguments.rows:
-            results[row] = await getattr(bench, row)()
-            print(f"{row}: {results[row]['ratio']}x")
-            for name, figures in results[row].items():
-                if name != "ratio":
-                    print(
-                        f"  {name:18}",
-                        "  ".join(f"{key} {value:,.2f}" for key, value in figures.items()),
-                        flush=True,
-                    )
+    for row in arguments.rows:
+        # Under build/, because a temporary folder may be in memory, where a sync costs nothing.
+        with tempfile.TemporaryDirectory(dir=measure.BUILD) as folder, ExitStack() as stack:
+            results[row] = await getattr(Bench(Path(folder), stack, arguments.runs, arguments.seconds), row)()
+        print(f"{row}: {results[row]['ratio']}x")
+        for name, figures in results[row].items():
+            if name != "ratio":
+                print(f"  {name:18}", *(f" {key} {value:,.2f}" for key, value in figures.items()), flush=True)
     (measure.BUILD / "bench.json").write_text(json.dumps(results, indent=2) + "\n")
 
 

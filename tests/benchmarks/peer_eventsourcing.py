@@ -1,5 +1,6 @@
 """The benchmark's fight on the `eventsourcing` library and SQLite, behind grpcio."""
 
+import gc
 import random
 import sys
 
@@ -82,11 +83,14 @@ async def serve(port, path):
     handler = grpc.unary_unary_rpc_method_handler(
         submit, SubmitRequest.FromString, SubmitResponse.SerializeToString
     )
-    server = grpc.aio.server(
-        handlers=[grpc.method_handlers_generic_handler("turnlog.v1.EncounterService", {"Submit": handler})]
-    )
-    server.add_insecure_port(f"127.0.0.1:{port}")
-    await server.start()
+    service = grpc.method_handlers_generic_handler("turnlog.v1.EncounterService", {"Submit": handler})
+    # Tuned as turnlog's own server is.
+    servers = [grpc.aio.server(handlers=[service], options=[("grpc.enable_channelz", 0)]) for _ in range(16)]
+    for server in servers:
+        server.add_insecure_port(f"127.0.0.1:{port}")
+        await server.start()
+    gc.freeze()
+    gc.set_threshold(2_000, 10, 10)
     await server.wait_for_termination()
 
 
