@@ -180,10 +180,13 @@ async def test_participants_keep_their_order_through_changes(store):
     ]
 
 
-async def test_a_backup_is_a_private_sqlite_store_with_everything(store, opened, tmp_path):
+async def test_a_backup_is_a_private_sqlite_store_with_everything(opened, place, tmp_path):
+    store = await opened(place)
     await filled(store, count=700)
     await append(store, 701, restores=3)
     store.keep_snapshot("a", 128, b"state")
+    await store.close()
+    store = await opened(place)
     for token in "zam":
         await store.add_participant(participant(token))
     await store.revoke(b"z")

@@ -49,3 +49,13 @@ async def test_a_closed_store_is_one_file(store, place):
     await filled(store)
     await store.close()
     assert {path.name for path in place.parent.iterdir()} <= {place.name, f"{place.name}.lock"}
+
+
+async def test_a_deleted_logs_snapshot_does_not_reach_a_new_log_with_its_id(opened, place):
+    store = await opened(place)
+    await filled(store, count=9)
+    await store.delete("a")
+    store.keep_snapshot("a", 3, b"late")
+    await filled(store, count=9)
+    await store.close()
+    assert await (await opened(place)).snapshot("a", 9) is None

@@ -20,6 +20,7 @@ from turnlog_service.log.sqlite_schema import (
     open_reader,
     open_writer,
 )
+from turnlog_service.log.sqlite_snapshots import SnapshotQueue
 from turnlog_service.log.sqlite_writer import Waiter, Writer, insert_revisions
 from turnlog_service.log.store import (
     EncounterRow,
@@ -75,6 +76,7 @@ class SqliteStore(Store):
             self._held = stack.pop_all()
         self._writer = Writer(connection)
         self.tally = self._writer.tally
+        self._snapshots = SnapshotQueue(self._writer)
         self._closing = False
         self._long_writes: dict[str, asyncio.Task[None]] = {}
         for (encounter_id,) in unfinished:
@@ -128,6 +130,8 @@ class SqliteStore(Store):
         self._in_turn(encounter_id, sweep)
 
     async def _create(self, encounter: EncounterRow, revisions: Iterable[RevisionRow]) -> None:
+        # A snapshot of an earlier log with this id must not reach the new one.
+        self._snapshots.flush()
         await self._sweep(encounter.id)
         try:
             pieces, first = batches(revisions), True
@@ -149,6 +153,7 @@ class SqliteStore(Store):
         self._writer.submit(row, then)
 
     async def delete(self, encounter_id: str) -> None:
+        self._snapshots.flush()
         deleted = self._in_turn(encounter_id, partial(self._remove_some, encounter_id))
         self._sweep_later(encounter_id)
         await asyncio.shield(deleted)
@@ -190,12 +195,11 @@ class SqliteStore(Store):
             "SELECT revision, state FROM snapshots "
             "WHERE encounter_id = ? AND revision <= ? ORDER BY revision DESC LIMIT 1"
         )
-        return next(iter(self._select(sql, encounter_id, at_most)), None)
+        stored = self._select(sql, encounter_id, at_most)
+        return max(stored + self._snapshots.waiting(encounter_id, at_most), default=None)
 
     def keep_snapshot(self, encounter_id: str, revision: int, state: bytes) -> None:
-        self._execute(
-            "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", encounter_id, revision, state
-        ).cancel()
+        self._snapshots.add(encounter_id, revision, state)
 
     async def participant(self, token_hash: bytes) -> ParticipantRow | None:
         rows = self._select("SELECT * FROM participants WHERE token_hash = ?", token_hash)
@@ -236,5 +240,6 @@ class SqliteStore(Store):
             await asyncio.wait(self._long_writes.values())
         # The last connection to close folds the write-ahead log into the file, which a reader cannot do.
         self._reader.close()
+        self._snapshots.flush()
         await self._writer.close()
         self._held.close()

@@ -38,12 +38,14 @@ def _settle(waiter: Waiter, error: BaseException | None) -> None:
         waiter.set_result(None)
 
 
-def _tell(batch: Sequence[_Write], errors: Sequence[Exception | None]) -> None:
+def _tell(batch: list[_Write], errors: Sequence[Exception | None]) -> None:
     for (_, then), error in zip(batch, errors, strict=True):
         try:
             then(error)
         except Exception:
             _log.exception("A step after a commit failed")
+    # Freed by the thread that made it, which has it in its caches.
+    batch.clear()
 
 
 class Writer:
