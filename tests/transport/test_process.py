@@ -164,3 +164,13 @@ def test_two_flags_put_tls_on_both_ports(tmp_path):
         assert fetch(f"{server.url}/healthz", context=ssl.create_default_context(cafile=cert)).status == 200
         with pytest.raises(Failed, match="UNAVAILABLE"):
             Api(server).call("ListSystems")
+
+
+def test_a_port_that_another_grpc_server_offers_to_share_is_refused(tmp_path):
+    other = grpc.server(ThreadPoolExecutor(1), options=[("grpc.so_reuseport", 1)])
+    port = other.add_insecure_port("127.0.0.1:0")
+    other.start()
+    try:
+        assert "--grpc-port" in complaint("--data", tmp_path, "--grpc-port", str(port))
+    finally:
+        other.stop(0)
