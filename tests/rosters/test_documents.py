@@ -142,6 +142,7 @@ def test_a_file_with_nobody_in_it_says_what_was_looked_for(content):
     ("make", "message"),
     [
         (lambda: '[{"name": "Imp",', "JSON is damaged"),
+        (lambda: '{"turnlog_archive":1}\n{"revision":1}\n', "turnlog import"),
         (lambda: "[" * 100_000, "nested too deeply"),
         (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not xlsx, nor text"),
         (lambda: b" " * (32 * 2**20 + 1), "32 MiB"),

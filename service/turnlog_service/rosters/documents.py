@@ -57,6 +57,8 @@ class _Search:
 
 
 def read(text: str, reading: Reading) -> None:
+    if text.startswith('{"turnlog_archive"'):
+        raise unreadable("The file is a turnlog archive, not a roster. Load it with `turnlog import`.")
     search = _Search(reading)
     try:
         search.visit(search.parse(text))
