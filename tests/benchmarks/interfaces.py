@@ -81,6 +81,8 @@ def _cli(server, key):
         "TURNLOG_SERVER": server.address,
         "TURNLOG_DATA": str(server.data),
         "TURNLOG_ENCOUNTER": key,
+        # An installed command has its bytecode.
+        "PYTHONDONTWRITEBYTECODE": "",
     }
 
     def run(*words):

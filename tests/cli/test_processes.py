@@ -24,7 +24,10 @@ def spawn():
         )
         return started[-1]
 
+    # A shell's background job ignores Ctrl-C, and the commands would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield start
+    signal.signal(signal.SIGINT, inherited)
     for process in started:
         with process:
             process.kill()

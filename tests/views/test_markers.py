@@ -17,8 +17,8 @@ from turnlog.v1 import audit_pb2, service_pb2
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.encounter.replay import evolve
 from turnlog_service.encounter.state import Encounter
-from turnlog_service.testing.play import GAME_MASTER, Play
-from turnlog_service.testing.random_commands import ONLOOKERS, PLAYERS, SECRET, RandomCommands, command
+from turnlog_service.testing.play import GAME_MASTER, Play, command
+from turnlog_service.testing.random_commands import ONLOOKERS, PLAYERS, SECRET, RandomCommands
 
 METHODS = service_pb2.DESCRIPTOR.services_by_name["EncounterService"].methods
 # Beside those of `RandomCommands`: a foe's present hit points, a secret roll, and a foe's other numbers.
