@@ -1,4 +1,4 @@
-"""Snapshots on their way into SQLite. They go in together, since each would slow the commit that it joined."""
+"""Snapshots on their way into SQLite. They go in together, since each would slow a commit."""
 
 import asyncio
 from itertools import chain
@@ -31,8 +31,9 @@ class SnapshotQueue:
             self._timer.cancel()
         rows, self._rows, self._timer = self._rows, [], None
         if rows:
+            places = ",".join(["(?,?,?)"] * len(rows))
             sql = (
-                f"INSERT OR REPLACE INTO snapshots SELECT * FROM (VALUES {','.join(['(?,?,?)'] * len(rows))}) "
+                f"INSERT OR REPLACE INTO snapshots SELECT * FROM (VALUES {places}) "
                 "WHERE column1 IN (SELECT id FROM encounters)"
             )
             values = [*chain.from_iterable(rows)]
