@@ -10,6 +10,7 @@ import uvloop
 
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog_service.runtime.access import ANONYMOUS
+from turnlog_service.transport import process
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
@@ -68,4 +69,5 @@ async def serve(http_port, grpc_port):
 
 
 if __name__ == "__main__":
+    process.schedule_threads(batched=True)
     uvloop.run(serve(*map(int, sys.argv[1:])))

@@ -1,6 +1,5 @@
 """The benchmark's fight on the `eventsourcing` library and SQLite, behind grpcio."""
 
-import gc
 import random
 import sys
 
@@ -13,6 +12,7 @@ from eventsourcing.persistence import Transcoder
 
 from tests.benchmarks import work
 from turnlog.v1.encounter_pb2 import SubmitRequest, SubmitResponse
+from turnlog_service.transport import process
 
 
 class Fight(Aggregate):
@@ -89,10 +89,10 @@ async def serve(port, path):
     for server in servers:
         server.add_insecure_port(f"127.0.0.1:{port}")
         await server.start()
-    gc.freeze()
-    gc.set_threshold(2_000, 10, 10)
+    process.slow_the_collector()
     await server.wait_for_termination()
 
 
 if __name__ == "__main__":
+    process.schedule_threads(batched=True)
     uvloop.run(serve(sys.argv[1], sys.argv[2]))

@@ -13,7 +13,7 @@ def after_a_spell_of(tables, monkeypatch):
 
     def send(*tables):
         for table in tables:
-            node.run(str(table), partial(written.append, table), 1 / 2)
+            node.run(str(table), partial(written.append, table))
 
     send(0, *range(tables))
     assert written == [0, *range(tables)]

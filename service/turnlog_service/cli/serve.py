@@ -37,22 +37,22 @@ def _announce(config: "Config", running: "Running") -> None:
 
 async def _run(config: "Config") -> None:
     import asyncio
-    import gc
     import logging
     import signal
 
+    from turnlog_service.transport import process
     from turnlog_service.transport.server import serving
 
     log, stop = logging.getLogger(__name__), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(config) as running:
-        # Commands leave few cycles, so the collector's default pace is time lost.
-        gc.freeze()
-        gc.set_threshold(2_000, 10, 10)
+        process.slow_the_collector()
         _announce(config, running)
         log.info("Serving", extra={"fields": {"store": "postgresql" if config.database else "sqlite"}})
+        pacing = asyncio.create_task(process.batch_threads_under_load(running.node.store.tally))
         await stop.wait()
+        pacing.cancel()
         log.info("Stopping")
 
 
@@ -96,11 +96,9 @@ def serve(
     ] = None,
 ) -> None:
     """Run the service until it is interrupted."""
-    import resource
-    from contextlib import suppress
-
     import uvloop
 
+    from turnlog_service.transport import process
     from turnlog_service.transport.config import Config, origin
     from turnlog_service.transport.logs import log_to_stderr
 
@@ -121,9 +119,5 @@ def serve(
         idle_seconds=idle_seconds,
     )
     log_to_stderr(log_level, log_format == "json" if log_format else not sys.stderr.isatty())
-    # Each browser that watches holds a file open, and the usual soft limit is 1,024 or less.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        wanted = 24_576 if hard == resource.RLIM_INFINITY else hard
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    process.allow_many_files()
     uvloop.run(_run(config))

@@ -18,7 +18,6 @@ from turnlog_service.log import chain
 from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow
 from turnlog_service.refusal import Code, Refusal, invalid, quoted
 from turnlog_service.runtime.access import Grant
-from turnlog_service.runtime.gathering import CALLS, STREAMS
 from turnlog_service.runtime.history import Committed
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
@@ -153,15 +152,13 @@ class EncounterCalls:
         summaries = [await self._summary(row) for row in rows[:size]]
         return pb.ListEncountersResponse(encounters=summaries, next_page_token=token)
 
-    async def submit(self, request: pb.SubmitRequest, grant: Grant, share: float = CALLS) -> bytes:
+    async def submit(self, request: pb.SubmitRequest, grant: Grant) -> bytes:
         room = await self._node.room(grant, request.encounter_id)
         grant.count_write()
         caller = grant.caller
         # One command too many is enough for the refusal.
         commands, answer = request.commands[: MAX_COMMANDS + 1], partial(_answer, room, caller, request.brief)
-        return await room.submit(
-            caller, RequestId(caller, request.request_id, request), commands, answer, share
-        )
+        return await room.submit(caller, RequestId(caller, request.request_id, request), commands, answer)
 
     async def submit_stream(
         self, requests: AsyncIterator[pb.SubmitStreamRequest], grant: Grant
@@ -171,7 +168,7 @@ class EncounterCalls:
                 await self._node.access.confirm(grant)
             grant.check_valid()
             try:
-                answer = as_field(_RESPONSE_FIELD, await self.submit(wrapper.request, grant, STREAMS))
+                answer = as_field(_RESPONSE_FIELD, await self.submit(wrapper.request, grant))
             except Refusal as refusal:
                 refused = pb.Refused(code=refusal.code, reason=refusal.reason, message=refusal.message)
                 answer = pb.SubmitStreamResponse(refused=refused).SerializeToString()

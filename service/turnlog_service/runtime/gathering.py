@@ -11,10 +11,6 @@ LATELY_SECONDS = 0.03
 LONGEST_WAIT_SECONDS = 0.005
 _FEW_TABLES = 3
 
-# The share of the tables that wrote lately which makes a group. The others' requests come in during its sync.
-# A call takes long to read, so a few fill that time. A stream's message does not, so more must be under way.
-CALLS, STREAMS = 3 / 4, 2 / 5
-
 
 class Gathering:
     def __init__(self) -> None:
@@ -24,7 +20,7 @@ class Gathering:
         self._waiting: list[Callable[[], None]] = []
         self._timer: asyncio.TimerHandle | None = None
 
-    def run(self, encounter_id: str, write: Callable[[], None], share: float) -> None:
+    def run(self, encounter_id: str, write: Callable[[], None]) -> None:
         """Calls `write` with the next group, or at once if few tables are writing. It must not raise."""
         self._tables.add(encounter_id)
         now = monotonic()
@@ -33,7 +29,8 @@ class Gathering:
             self._busy_tables = len(self._tables) if busy else 0
             self._tables, self._since = set(), now
         self._waiting.append(write)
-        if len(self._waiting) >= self._busy_tables * share:
+        # Half of the busy tables make a group. The other half is served during its sync.
+        if 2 * len(self._waiting) >= self._busy_tables:
             self._release()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(LONGEST_WAIT_SECONDS, self._release)

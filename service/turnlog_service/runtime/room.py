@@ -237,12 +237,9 @@ class Room:
         return committed
 
     async def submit(
-        self, caller: Caller, request: RequestId, commands: Sequence[Command], answer: _Answer, share: float
+        self, caller: Caller, request: RequestId, commands: Sequence[Command], answer: _Answer
     ) -> bytes:
-        """Decides first and looks for a repeat only on failure: the store's unique keys make that safe.
-
-        `share` is for `Gathering.run`.
-        """
+        """Decides first and looks for a repeat only on failure: the store's unique keys make that safe."""
         self.check_playable()
         caught_up = False
         while True:
@@ -259,7 +256,7 @@ class Room:
                 if queued:
                     self._write(write)
                 else:
-                    self._gathering.run(self.id, partial(self._write, write), share)
+                    self._gathering.run(self.id, partial(self._write, write))
                 return await write.done
             except Conflict:
                 if first := await self._first_answer(request):
