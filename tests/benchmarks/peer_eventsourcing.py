@@ -13,6 +13,7 @@ from eventsourcing.persistence import Transcoder
 from tests.benchmarks import work
 from turnlog.v1.encounter_pb2 import SubmitRequest, SubmitResponse
 from turnlog_service.transport import process
+from turnlog_service.transport.grpc_port import LISTENERS
 
 
 class Fight(Aggregate):
@@ -85,7 +86,9 @@ async def serve(port, path):
     )
     service = grpc.method_handlers_generic_handler("turnlog.v1.EncounterService", {"Submit": handler})
     # Tuned as turnlog's own server is.
-    servers = [grpc.aio.server(handlers=[service], options=[("grpc.enable_channelz", 0)]) for _ in range(16)]
+    servers = [
+        grpc.aio.server(handlers=[service], options=[("grpc.enable_channelz", 0)]) for _ in range(LISTENERS)
+    ]
     for server in servers:
         server.add_insecure_port(f"127.0.0.1:{port}")
         await server.start()

@@ -30,9 +30,9 @@ _Context = grpc.aio.ServicerContext[Any, Any]
 
 # A grpc.aio server takes in one call at a time, and waits for another thread after each. Several on one port
 # take in calls side by side. Only Linux spreads connections over them.
-_LISTENERS = 16 if sys.platform == "linux" else 1
+LISTENERS = 32 if sys.platform == "linux" else 1
 _OPTIONS = (
-    ("grpc.so_reuseport", int(_LISTENERS > 1)),
+    ("grpc.so_reuseport", int(LISTENERS > 1)),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
     # Bookkeeping for each call that nothing here reads.
     ("grpc.enable_channelz", 0),
@@ -132,7 +132,7 @@ class _Unregistered:
 @contextmanager
 def _claimed(config: Config) -> Iterator[int]:
     """Takes the port unshared, which fails if anything has it, and only then lets our listeners join."""
-    if _LISTENERS == 1:
+    if LISTENERS == 1:
         yield config.grpc_port
         return
     with config.listen(config.grpc_port, "--grpc-port") as claim:
@@ -146,7 +146,7 @@ class GrpcPort:
     ) -> None:
         handlers = {call.method.name: _method_handler(call) for call in calls}
         service = grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
-        self._servers = [grpc.aio.server(handlers=[service], options=_OPTIONS) for _ in range(_LISTENERS)]
+        self._servers = [grpc.aio.server(handlers=[service], options=_OPTIONS) for _ in range(LISTENERS)]
         self._serving = False
         self._health = health.aio.HealthServicer()
         mirror = reflection.aio.ReflectionServicer(
