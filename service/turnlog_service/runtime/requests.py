@@ -10,7 +10,9 @@ from turnlog_service.refusal import Code, Refusal, invalid
 
 
 class RequestId:
-    __slots__ = ("_body", "key")
+    """The request must stay as it is until its digest has been used."""
+
+    __slots__ = ("_request", "key")
 
     def __init__(self, caller: Caller, request_id: str, request: Message) -> None:
         if not 0 < len(request_id) <= MAX_NAME or "\0" in request_id:
@@ -20,11 +22,11 @@ class RequestId:
             raise invalid("BAD_REQUEST_ID", message)
         # Scoped by sender, so that nobody can fetch another's answer or spoil their ids.
         self.key = f"{caller.id}:{request_id}"
-        self._body = request.SerializeToString(deterministic=True)
+        self._request = request
 
     @property
     def digest(self) -> bytes:
-        return sha256(self._body).digest()
+        return sha256(self._request.SerializeToString(deterministic=True)).digest()
 
     def derived_id(self) -> str:
         """An id for what the request makes, so that a repeat collides with the first."""

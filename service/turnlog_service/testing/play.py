@@ -1,7 +1,7 @@
 """An encounter in memory, driven by plain keyword arguments."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from itertools import count
 from typing import Any
 
@@ -78,7 +78,9 @@ class Play:
 
     def submit(self, commands: Sequence[Command], by: Caller = GAME_MASTER) -> list[Event]:
         table, target = self._table(by), needs_past(self.state, commands)
+        sent = deepcopy(list(commands))
         self.states.append(decide(table, commands, {target: self.states[target]} if target else {}))
+        assert list(commands) == sent, "Deciding changed a command, so a repeat would not be recognised"
         self.log.append(table.events)
         return table.events
 
