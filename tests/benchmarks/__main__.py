@@ -17,11 +17,11 @@ FANOUT = 500
 
 
 class Bench:
-    """New servers for one row, so that no contender comes to it with what another row left behind."""
+    """One row's servers. Each contender gets a new one, which has done no other's work."""
 
     def __init__(self, folder, stack, runs, seconds):
         self.folder, self.runs, self.seconds = folder, runs, seconds
-        self.server = stack.enter_context(Server(folder / "turnlog", "--log-level", "warning"))
+        self.stack = stack
         self.eventsourcing = stack.enter_context(
             measure.python_module("peer_eventsourcing", str(folder / "peer.db"))
         )
@@ -38,9 +38,14 @@ class Bench:
                 runs[name].append(await run())
         return {name: measure.medians(figures) for name, figures in runs.items()}
 
+    def server(self):
+        data = Path(tempfile.mkdtemp(dir=self.folder))
+        return self.stack.enter_context(Server(data, "--log-level", "warning"))
+
     def ours(self, **how):
-        table = partial(drivers.turnlog_table, self.server, **how)
-        return partial(measure.rate, self.server.process.pid, table, self.seconds)
+        server = self.server()
+        table = partial(drivers.turnlog_table, server, **how)
+        return partial(measure.rate, server.process.pid, table, self.seconds)
 
     def theirs(self, process, table, *how):
         port, pid = process
@@ -89,14 +94,14 @@ class Bench:
             return run
 
         figures = await self.side_by_side(
-            turnlog=timed(drivers.turnlog_table, self.server, via="stream", spectators=FANOUT),
+            turnlog=timed(drivers.turnlog_table, self.server(), via="stream", spectators=FANOUT),
             **{
                 f"peer_{mode}": timed(drivers.boardgame_table, port, FANOUT)
                 for mode, (port, _) in self.boardgames.items()
             },
             empty=timed(drivers.empty_table, self.empty[0], "stream", FANOUT),
             turnlog_grpc=timed(
-                drivers.turnlog_table, self.server, via="stream", spectators=FANOUT, watching="grpc"
+                drivers.turnlog_table, self.server(), via="stream", spectators=FANOUT, watching="grpc"
             ),
             empty_grpc=timed(drivers.empty_table, self.empty[0], "stream", FANOUT, "grpc"),
         )
