@@ -3,8 +3,10 @@
 import json
 import logging
 import os
+import socket
 import ssl
 import subprocess
+import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -31,6 +33,14 @@ def complaint(*arguments):
     assert (done.returncode, done.stdout) == (1, "")
     (line,) = done.stderr.splitlines()
     return line
+
+
+def has_ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
 
 
 def test_health_and_reflection_need_no_token(owner):
@@ -174,3 +184,10 @@ def test_a_port_that_another_grpc_server_offers_to_share_is_refused(tmp_path):
         assert "--grpc-port" in complaint("--data", tmp_path, "--grpc-port", str(port))
     finally:
         other.stop(0)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not has_ipv6_loopback(), reason="No port is shared over IPv6")
+def test_localhost_is_refused_when_another_server_has_the_port_on_its_ipv6_address(tmp_path):
+    with Server(tmp_path / "first", "--host", "::1") as first:
+        port = first.address.rpartition(":")[2]
+        assert "--grpc-port" in complaint("--data", tmp_path, "--host", "localhost", "--grpc-port", port)

@@ -1,10 +1,11 @@
 """The native gRPC port, with health and reflection."""
 
 import asyncio
+import errno
 import socket
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import aclosing, contextmanager
+from contextlib import ExitStack, aclosing, contextmanager, suppress
 from typing import Any, NoReturn
 
 import grpc
@@ -129,15 +130,34 @@ class _Unregistered:
         pass
 
 
+def _addresses(host: str) -> set[str]:
+    """gRPC listens on every address of a name, and gives localhost ::1 whatever the hosts file says."""
+    found = {"::1"} if host.lower() == "localhost" else set()
+    with suppress(OSError):
+        found.update(str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+    return found
+
+
 @contextmanager
 def _claimed(config: Config) -> Iterator[int]:
     """Takes the port unshared, which fails if anything has it, and only then lets our listeners join."""
     if LISTENERS == 1:
         yield config.grpc_port
         return
-    with config.listen(config.grpc_port, "--grpc-port") as claim:
-        claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        yield claim.getsockname()[1]
+    with ExitStack() as stack:
+        claims = [stack.enter_context(config.listen(config.grpc_port, "--grpc-port"))]
+        first, port = claims[0].getsockname()[:2]
+        for host in _addresses(config.host) - {first}:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            try:
+                claims.append(stack.enter_context(socket.create_server((host, port), family=family)))
+            except OSError as error:
+                # gRPC too passes over an address that this machine lacks.
+                if error.errno == errno.EADDRINUSE:
+                    raise cannot_listen(config.address(port), "--grpc-port") from None
+        for claim in claims:
+            claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        yield port
 
 
 class GrpcPort:
