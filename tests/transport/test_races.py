@@ -114,3 +114,20 @@ async def test_a_node_serves_ten_thousand_watchers_and_no_more(tmp_path):
             with pytest.raises(Refusal, match="at most 10,000 watchers"):
                 await anext(table.call("WatchEvents"))
         assert table.node.watchers == 0
+
+
+@pytest.mark.parametrize("call", [("GetEncounter", {"revision": 2}), ("ListEvents", {})])
+async def test_a_log_that_is_deleted_while_it_is_read_is_not_called_damaged(table, call, caplog):
+    for _ in range(5):
+        await table.call("Submit", commands=[NOTE])
+    read = table.store.read
+
+    async def overtaken(*arguments):
+        table.store.read = read
+        await table.node.delete(table.id)
+        return await read(*arguments)
+
+    table.store.read = overtaken
+    with pytest.raises(Refusal, match="no encounter"):
+        await table.call(call[0], **call[1])
+    assert "damaged" not in caplog.text

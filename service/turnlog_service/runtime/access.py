@@ -16,7 +16,7 @@ from turnlog.v1.access_pb2 import ROLE_OWNER, ROLE_PLAYER, Role
 from turnlog_service.encounter.state import Caller
 from turnlog_service.log.store import ParticipantRow, Store
 from turnlog_service.refusal import Code, Refusal, denied, invalid
-from turnlog_service.runtime.room import unknown_encounter
+from turnlog_service.runtime.history import unknown_encounter
 
 OWNER_TOKEN_FILE = "owner-token"
 WRITES_A_SECOND = 20

@@ -23,9 +23,9 @@ from turnlog_service.runtime.audit_copies import check_importable, done_before, 
 from turnlog_service.runtime.audit_exports import PART_BYTES, export
 from turnlog_service.runtime.audit_spool import needing_room, spooled
 from turnlog_service.runtime.encounters import found, revision_at
+from turnlog_service.runtime.history import unknown_encounter
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
-from turnlog_service.runtime.room import unknown_encounter
 from turnlog_service.systems import registry
 
 MAX_ARCHIVE_BYTES = 16 * 2**30

@@ -11,8 +11,8 @@ from turnlog_service.encounter.replay import Replay, evolve
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.system import System
 from turnlog_service.log import chain, snapshots
-from turnlog_service.log.store import Link, Store
-from turnlog_service.refusal import Code, Refusal
+from turnlog_service.log.store import EncounterRow, Link, Store
+from turnlog_service.refusal import Code, Refusal, not_found
 from turnlog_service.views.history import Change, disclose
 from turnlog_service.views.turn_order import audience
 
@@ -20,6 +20,10 @@ _log = logging.getLogger(__name__)
 
 # Revisions that are read and folded before other tables get their turn.
 PAGE = 64
+
+
+def unknown_encounter() -> Refusal:
+    return not_found("UNKNOWN_ENCOUNTER", "There is no encounter with that id. Check it against the list.")
 
 
 class Committed(Struct):
@@ -49,29 +53,33 @@ class Committed(Struct):
 
 
 class History:
-    def __init__(self, store: Store, encounter_id: str, system: System) -> None:
+    def __init__(self, store: Store, row: EncounterRow, system: System) -> None:
         self._store = store
-        self._id = encounter_id
+        self._row = row
+        self._id = row.id
         self._system = system
 
-    def _damaged(self, revision: int) -> Refusal:
+    async def _missing(self, revision: int) -> Refusal:
+        # A deletion takes revisions away from under a reader.
+        if await self._store.encounter(self._id) != self._row:
+            return unknown_encounter()
         _log.error("A log is damaged", extra={"fields": {"encounter": self._id, "revision": revision}})
         message = f"Revision {revision} is damaged or missing. Restore it from a backup or archive."
         return Refusal(Code.DATA_LOSS, "LOG_DAMAGED", message)
 
-    def check(self, page: Sequence[Link], after: int) -> None:
+    async def check(self, page: Sequence[Link], after: int) -> None:
         for revision, head, body, checksum in page:
             after += 1
             if revision != after or chain.checksum(head, body) != checksum:
-                raise self._damaged(after)
+                raise await self._missing(after)
 
     async def pages(self, after: int, through: int) -> AsyncIterator[Sequence[Link]]:
         """The stored revisions in a range, each checked for damage."""
         while after < through:
             page = await self._store.read(self._id, after, min(PAGE, through - after))
             if not page:
-                raise self._damaged(after + 1)
-            self.check(page, after)
+                raise await self._missing(after + 1)
+            await self.check(page, after)
             after += len(page)
             yield page
             await asyncio.sleep(0)

@@ -9,9 +9,10 @@ from turnlog_service.log.store import Store
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Access, Grant
 from turnlog_service.runtime.gathering import Gathering
+from turnlog_service.runtime.history import unknown_encounter
 from turnlog_service.runtime.peers import Peers
 from turnlog_service.runtime.pulse import POLL_SECONDS, Pulse
-from turnlog_service.runtime.room import Room, unknown_encounter
+from turnlog_service.runtime.room import Room
 
 HEARTBEAT_SECONDS = 15.0
 IDLE_SECONDS = 600.0

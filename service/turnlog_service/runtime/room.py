@@ -20,9 +20,9 @@ from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.undo import needs_past
 from turnlog_service.log import chain, snapshots
 from turnlog_service.log.store import Conflict, EncounterRow, RevisionRow, Store, unavailable
-from turnlog_service.refusal import Code, Refusal, not_found, not_now, quoted
+from turnlog_service.refusal import Code, Refusal, not_now, quoted
 from turnlog_service.runtime.gathering import Gathering
-from turnlog_service.runtime.history import PAGE, Committed, History
+from turnlog_service.runtime.history import PAGE, Committed, History, unknown_encounter
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.systems import registry
 from turnlog_service.views.turn_order import Gallery, Viewer
@@ -39,10 +39,6 @@ def new_id() -> str:
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
-
-
-def unknown_encounter() -> Refusal:
-    return not_found("UNKNOWN_ENCOUNTER", "There is no encounter with that id. Check it against the list.")
 
 
 class _Write(Struct, frozen=True):
@@ -75,7 +71,7 @@ class Room:
         self.id = row.id
         self.row = row
         self.system = registry.for_replay(row.system_id)
-        self.history = History(store, row.id, self.system)
+        self.history = History(store, row, self.system)
         self.state = Encounter()
         self.head = chain.GENESIS
         self.watchers = 0
@@ -171,7 +167,7 @@ class Room:
             known, head = self.state.revision, self.head
             # Reading the known revision again shows that the stored log is still this one.
             page = await self._store.read(self.id, known - 1, PAGE)
-            self.history.check(page, known - 1)
+            await self.history.check(page, known - 1)
             if not page or page[0][1] != head:
                 self.replaced = await self._store.encounter(self.id) is not None
                 self.deleted = True
