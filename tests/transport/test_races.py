@@ -131,3 +131,13 @@ async def test_a_log_that_is_deleted_while_it_is_read_is_not_called_damaged(tabl
     with pytest.raises(Refusal, match="no encounter"):
         await table.call(call[0], **call[1])
     assert "damaged" not in caplog.text
+
+
+async def test_a_fork_that_is_repeated_while_it_is_stored_gives_the_first_answer(tmp_path):
+    async with Table(SqliteStore(tmp_path / "store")) as table:
+        # More revisions than one commit takes.
+        await asyncio.gather(*(table.call("Submit", commands=[NOTE], brief=True) for _ in range(1100)))
+        first = asyncio.create_task(table.call("ForkEncounter", request_id="once"))
+        while not table.store._select("SELECT 1 FROM encounters WHERE id != ?", table.id):
+            await asyncio.sleep(0)
+        assert await table.call("ForkEncounter", request_id="once") == await first

@@ -64,6 +64,9 @@ def _copying(request: RequestId) -> Iterator[_Copy]:
 
 
 async def done_before(store: Store, request: RequestId) -> bool:
+    # A log that is still being stored, or being removed, has rows too.
+    if not await store.encounter(request.derived_id()):
+        return False
     if first := await store.request(request.derived_id(), request.key):
         request.check_repeats(first[1])
     return first is not None
