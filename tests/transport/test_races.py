@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, aclosing
 import pytest
 
 from tests.transport.wire import NOTE, message
-from turnlog.v1.encounter_pb2 import SubmitResponse
+from turnlog.v1.encounter_pb2 import GetEncounterResponse, SubmitResponse
 from turnlog_service.log.postgres import PostgresStore
 from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.log.store import unavailable
@@ -25,8 +25,8 @@ def anyio_backend():
 class Table:
     """One encounter, through the node's own handlers."""
 
-    def __init__(self, store):
-        self.node, self.store = Node(store, "owner"), store
+    def __init__(self, store, **settings):
+        self.node, self.store = Node(store, "owner", **settings), store
         self._handlers = {call.method.name: call.handler for call in calls(self.node)}
 
     async def __aenter__(self):
@@ -141,3 +141,15 @@ async def test_a_fork_that_is_repeated_while_it_is_stored_gives_the_first_answer
         while not table.store._select("SELECT 1 FROM encounters WHERE id != ?", table.id):
             await asyncio.sleep(0)
         assert await table.call("ForkEncounter", request_id="once") == await first
+
+
+async def test_an_encounter_stays_in_memory_while_a_slow_commit_is_under_way(tmp_path):
+    async with Table(SqliteStore(tmp_path / "store"), idle_seconds=0.05) as table:
+        append, held = table.store.append, []
+        table.store.append = lambda *write: held.append(write)
+        submitted = asyncio.create_task(table.call("Submit", commands=[NOTE]))
+        await asyncio.sleep(0.2)
+        await table.call("GetEncounter")
+        append(*held[0])
+        assert SubmitResponse.FromString(await submitted).revision == 2
+        assert GetEncounterResponse.FromString(await table.call("GetEncounter")).view.revision == 2

@@ -148,7 +148,8 @@ class Node:
             now = time.monotonic()
             for room in list(self.rooms.values()):
                 room.wake()
-                if room.watchers:
+                # A room loaded anew during a commit would stay behind the log.
+                if room.watchers or room.writing:
                     room.used = now
                 elif room.deleted or now - room.used > self._idle_seconds:
                     del self.rooms[room.id]

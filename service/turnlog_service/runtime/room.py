@@ -93,6 +93,10 @@ class Room:
     async def load(self) -> None:
         self.state, self.head = await self.history.at(max(1, await self._store.latest(self.id)))
 
+    @property
+    def writing(self) -> bool:
+        return self._lock.locked()
+
     def check_playable(self) -> None:
         if self.system is registry.STAND_IN:
             message = (
