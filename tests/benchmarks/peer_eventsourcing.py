@@ -13,7 +13,7 @@ from eventsourcing.persistence import Transcoder
 from tests.benchmarks import work
 from turnlog.v1.encounter_pb2 import SubmitRequest, SubmitResponse
 from turnlog_service.transport import process
-from turnlog_service.transport.grpc_port import LISTENERS
+from turnlog_service.transport.listeners import LISTENERS
 
 
 class Fight(Aggregate):

@@ -186,8 +186,10 @@ def test_a_port_that_another_grpc_server_offers_to_share_is_refused(tmp_path):
         other.stop(0)
 
 
-@pytest.mark.skipif(sys.platform != "linux" or not has_ipv6_loopback(), reason="No port is shared over IPv6")
-def test_localhost_is_refused_when_another_server_has_the_port_on_its_ipv6_address(tmp_path):
-    with Server(tmp_path / "first", "--host", "::1") as first:
+@pytest.mark.parametrize("taken", ["127.0.0.1", "::1"] if has_ipv6_loopback() else ["127.0.0.1"])
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux shares the port")
+def test_a_wider_host_is_refused_when_one_of_its_addresses_has_the_port_taken(tmp_path, taken):
+    with Server(tmp_path / "first", "--host", taken) as first:
         port = first.address.rpartition(":")[2]
-        assert "--grpc-port" in complaint("--data", tmp_path, "--host", "localhost", "--grpc-port", port)
+        for host in ("localhost", "0.0.0.0"):
+            assert "--grpc-port" in complaint("--data", tmp_path, "--host", host, "--grpc-port", port)

@@ -1,11 +1,8 @@
 """The native gRPC port, with health and reflection."""
 
 import asyncio
-import errno
-import socket
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, aclosing, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
 from typing import Any, NoReturn
 
 import grpc
@@ -25,13 +22,11 @@ from turnlog_service.transport.calls import (
     serialized,
 )
 from turnlog_service.transport.config import Config, cannot_listen
+from turnlog_service.transport.listeners import LISTENERS, claimed
 from turnlog_service.transport.metrics import CALLS
 
 _Context = grpc.aio.ServicerContext[Any, Any]
 
-# A grpc.aio server takes in one call at a time, and waits for another thread after each. Several on one port
-# take in calls side by side. Only Linux spreads connections over them.
-LISTENERS = 32 if sys.platform == "linux" else 1
 _OPTIONS = (
     ("grpc.so_reuseport", int(LISTENERS > 1)),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
@@ -130,36 +125,6 @@ class _Unregistered:
         pass
 
 
-def _addresses(host: str) -> set[str]:
-    """gRPC listens on every address of a name, and gives localhost ::1 whatever the hosts file says."""
-    found = {"::1"} if host.lower() == "localhost" else set()
-    with suppress(OSError):
-        found.update(str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
-    return found
-
-
-@contextmanager
-def _claimed(config: Config) -> Iterator[int]:
-    """Takes the port unshared, which fails if anything has it, and only then lets our listeners join."""
-    if LISTENERS == 1:
-        yield config.grpc_port
-        return
-    with ExitStack() as stack:
-        claims = [stack.enter_context(config.listen(config.grpc_port, "--grpc-port"))]
-        first, port = claims[0].getsockname()[:2]
-        for host in _addresses(config.host) - {first}:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            try:
-                claims.append(stack.enter_context(socket.create_server((host, port), family=family)))
-            except OSError as error:
-                # gRPC too passes over an address that this machine lacks.
-                if error.errno == errno.EADDRINUSE:
-                    raise cannot_listen(config.address(port), "--grpc-port") from None
-        for claim in claims:
-            claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        yield port
-
-
 class GrpcPort:
     def __init__(
         self, calls: Sequence[Call], config: Config, credentials: grpc.ServerCredentials | None = None
@@ -172,7 +137,7 @@ class GrpcPort:
         mirror = reflection.aio.ReflectionServicer(
             [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
         )
-        with _claimed(config) as port:
+        with claimed(config) as port:
             address = config.address(port)
             for server in self._servers:
                 health_pb2_grpc.add_HealthServicer_to_server(self._health, _Unregistered(server))

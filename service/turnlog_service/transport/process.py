@@ -6,6 +6,7 @@ import os
 import resource
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from turnlog_service.log.store import Tally
 
@@ -31,8 +32,9 @@ def slow_the_collector() -> None:
 def schedule_threads(batched: bool) -> None:
     """gRPC wakes a thread for each message. Under Linux's batch policy it does not interrupt another."""
     if sys.platform == "linux":
-        with suppress(OSError):
-            for thread in map(int, os.listdir("/proc/self/task")):
+        for thread in (int(path.name) for path in Path("/proc/self/task").glob("*")):
+            # It may have ended meanwhile.
+            with suppress(OSError):
                 os.sched_setscheduler(
                     thread, os.SCHED_BATCH if batched else os.SCHED_OTHER, os.sched_param(0)
                 )
