@@ -99,9 +99,10 @@ def test_broken_plug_ins_are_reported_and_the_server_still_starts(tmp_path, capf
     (metadata / "entry_points.txt").write_text(f"[turnlog.systems]\n{entries}")
     for name, source in BROKEN.items():
         (tmp_path / f"broken_{name}.py").write_text(source)
-    with Server(tmp_path / "data", env={"PYTHONPATH": str(tmp_path)}) as server:
-        reported = capfd.readouterr().err
-        with Client(server.address) as client:
-            assert client.list_systems() == [registry.describe(one) for one in registry.installed().values()]
+    server = Server(tmp_path / "data", env={"PYTHONPATH": str(tmp_path)})
+    with server, Client(server.address) as client:
+        assert client.list_systems() == [registry.describe(one) for one in registry.installed().values()]
+    # Only once the server has stopped, or its next line could overwrite the first.
+    reported = capfd.readouterr().err
     assert all(f"broken_{name}:Rule" in reported for name in BROKEN), reported
     assert "no_such_module" in reported and "Traceback" not in reported
