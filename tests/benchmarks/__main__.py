@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import resource
 import tempfile
 from contextlib import ExitStack
 from functools import partial
@@ -12,6 +11,7 @@ import uvloop
 
 from tests.benchmarks import drivers, logs, measure, work
 from tests.server import Server
+from turnlog_service.transport.process import allow_many_files
 
 FANOUT = 500
 
@@ -140,8 +140,7 @@ async def main():
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=1.5, help="the length of one timed run")
     arguments = parser.parse_args()
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 20_000), most_files))
+    allow_many_files()
     results = {}
     for row in arguments.rows:
         # Under build/, because a temporary folder may be in memory, where a sync costs nothing.

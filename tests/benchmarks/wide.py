@@ -3,7 +3,6 @@
 import argparse
 import io
 import json
-import resource
 import statistics
 import tempfile
 import time
@@ -18,6 +17,7 @@ from turnlog.v1.audit_pb2 import EXPORT_FORMAT_REPORT
 from turnlog_service.audit.verify import verify
 from turnlog_service.systems import registry
 from turnlog_service.testing.bot import answer
+from turnlog_service.transport.process import allow_many_files
 
 SIZES = (6, 60, 600)
 
@@ -76,8 +76,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     parser.add_argument("--stores", nargs="+", default=["sqlite", "postgresql"])
     arguments = parser.parse_args()
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 20_000), most_files))
+    allow_many_files()
     results = {}
     with tempfile.TemporaryDirectory(dir=measure.BUILD) as folder, Postgres() as postgres:
         for part in arguments.parts:
