@@ -56,14 +56,13 @@ class History:
     def __init__(self, store: Store, row: EncounterRow, system: System) -> None:
         self._store = store
         self._row = row
-        self._id = row.id
         self._system = system
 
-    async def _missing(self, revision: int) -> Refusal:
+    async def _unreadable(self, revision: int) -> Refusal:
         # A deletion takes revisions away from under a reader.
-        if await self._store.encounter(self._id) != self._row:
+        if await self._store.encounter(self._row.id) != self._row:
             return unknown_encounter()
-        _log.error("A log is damaged", extra={"fields": {"encounter": self._id, "revision": revision}})
+        _log.error("A log is damaged", extra={"fields": {"encounter": self._row.id, "revision": revision}})
         message = f"Revision {revision} is damaged or missing. Restore it from a backup or archive."
         return Refusal(Code.DATA_LOSS, "LOG_DAMAGED", message)
 
@@ -71,14 +70,14 @@ class History:
         for revision, head, body, checksum in page:
             after += 1
             if revision != after or chain.checksum(head, body) != checksum:
-                raise await self._missing(after)
+                raise await self._unreadable(after)
 
     async def pages(self, after: int, through: int) -> AsyncIterator[Sequence[Link]]:
         """The stored revisions in a range, each checked for damage."""
         while after < through:
-            page = await self._store.read(self._id, after, min(PAGE, through - after))
+            page = await self._store.read(self._row.id, after, min(PAGE, through - after))
             if not page:
-                raise await self._missing(after + 1)
+                raise await self._unreadable(after + 1)
             await self.check(page, after)
             after += len(page)
             yield page
@@ -87,9 +86,9 @@ class History:
     async def _fold_from(self, at_most: int, through: int) -> tuple[Replay, bytes]:
         """A fold from the latest snapshot that no undo up to `through` reaches behind."""
         while True:
-            stored = await self._store.snapshot(self._id, at_most)
+            stored = await self._store.snapshot(self._row.id, at_most)
             start = stored[0] if stored else 0
-            targets = await self._store.restored(self._id, start, through)
+            targets = await self._store.restored(self._row.id, start, through)
             earliest = min(targets, default=start)
             decoded = snapshots.decode(stored[1]) if stored and earliest >= start else None
             if decoded or not stored:
