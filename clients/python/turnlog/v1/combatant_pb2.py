@@ -23,9 +23,11 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
+from turnlog.v1 import action_pb2 as turnlog_dot_v1_dot_action__pb2
+from turnlog.v1 import effect_pb2 as turnlog_dot_v1_dot_effect__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aturnlog/v1/combatant.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\"K\n\x04Side\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x06stance\x18\x02 \x01(\x0e\x32\x12.turnlog.v1.Stance\x12\x11\n\tcoalition\x18\x03 \x01(\t\"2\n\x05Group\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1b\n\x13separate_initiative\x18\x02 \x01(\x08\"\xf2\x04\n\x05Sheet\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04side\x18\x02 \x01(\t\x12\r\n\x05group\x18\x03 \x01(\t\x12\x18\n\x10player_character\x18\x04 \x01(\x08\x12\x13\n\x06max_hp\x18\x05 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07hp_dice\x18\x06 \x01(\t\x12\x18\n\x0b\x61rmor_class\x18\x07 \x01(\x11H\x01\x88\x01\x01\x12\x1d\n\x10initiative_bonus\x18\x08 \x01(\x11H\x02\x88\x01\x01\x12\x16\n\tdexterity\x18\t \x01(\rH\x03\x88\x01\x01\x12 \n\x13\x63oncentration_bonus\x18\n \x01(\x11H\x04\x88\x01\x01\x12\x13\n\x0bresistances\x18\x0b \x03(\t\x12\x12\n\nimmunities\x18\x0c \x03(\t\x12\x17\n\x0fvulnerabilities\x18\r \x03(\t\x12*\n\nvisibility\x18\x0e \x01(\x0e\x32\x16.turnlog.v1.Visibility\x12\x0f\n\x07show_hp\x18\x0f \x01(\x08\x12\x11\n\tsurprised\x18\x10 \x01(\x08\x12\'\n\x06traits\x18\x11 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x38\n\x0c\x65xternal_ids\x18\x12 \x03(\x0b\x32\".turnlog.v1.Sheet.ExternalIdsEntry\x12\x0c\n\x04note\x18\x13 \x01(\t\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\t\n\x07_max_hpB\x0e\n\x0c_armor_classB\x13\n\x11_initiative_bonusB\x0c\n\n_dexterityB\x16\n\x14_concentration_bonus\"\xa6\x01\n\x05\x45ntry\x12 \n\x05sheet\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Sheet\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0f\n\x07roll_hp\x18\x03 \x01(\x08\x12\x0f\n\x02hp\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07temp_hp\x18\x05 \x01(\r\x12\n\n\x02id\x18\x06 \x01(\t\x12\x17\n\ninitiative\x18\x07 \x01(\x11H\x01\x88\x01\x01\x42\x05\n\x03_hpB\r\n\x0b_initiative\"\x87\x01\n\x06Vitals\x12\x0f\n\x02hp\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x06max_hp\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07temp_hp\x18\x03 \x01(\r\x12\"\n\x06health\x18\x04 \x01(\x0e\x32\x12.turnlog.v1.Health\x12\x10\n\x08\x64\x65\x66\x65\x61ted\x18\x05 \x01(\x08\x42\x05\n\x03_hpB\t\n\x07_max_hp*Z\n\x06Stance\x12\x16\n\x12STANCE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTANCE_PARTY\x10\x01\x12\x12\n\x0eSTANCE_HOSTILE\x10\x02\x12\x12\n\x0eSTANCE_NEUTRAL\x10\x03*u\n\nVisibility\x12\x1a\n\x16VISIBILITY_UNSPECIFIED\x10\x00\x12\x16\n\x12VISIBILITY_VISIBLE\x10\x01\x12\x15\n\x11VISIBILITY_HIDDEN\x10\x02\x12\x1c\n\x18VISIBILITY_ON_FIRST_TURN\x10\x03*j\n\x06Health\x12\x16\n\x12HEALTH_UNSPECIFIED\x10\x00\x12\x11\n\rHEALTH_UNHURT\x10\x01\x12\x0f\n\x0bHEALTH_HURT\x10\x02\x12\x13\n\x0fHEALTH_BLOODIED\x10\x03\x12\x0f\n\x0bHEALTH_DOWN\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aturnlog/v1/combatant.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17turnlog/v1/action.proto\x1a\x17turnlog/v1/effect.proto\"K\n\x04Side\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x06stance\x18\x02 \x01(\x0e\x32\x12.turnlog.v1.Stance\x12\x11\n\tcoalition\x18\x03 \x01(\t\"2\n\x05Group\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1b\n\x13separate_initiative\x18\x02 \x01(\x08\"\x80\x06\n\x05Sheet\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04side\x18\x02 \x01(\t\x12\r\n\x05group\x18\x03 \x01(\t\x12\x18\n\x10player_character\x18\x04 \x01(\x08\x12\x13\n\x06max_hp\x18\x05 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07hp_dice\x18\x06 \x01(\t\x12\x18\n\x0b\x61rmor_class\x18\x07 \x01(\x11H\x01\x88\x01\x01\x12\x1d\n\x10initiative_bonus\x18\x08 \x01(\x11H\x02\x88\x01\x01\x12\x16\n\tdexterity\x18\t \x01(\rH\x03\x88\x01\x01\x12 \n\x13\x63oncentration_bonus\x18\n \x01(\x11H\x04\x88\x01\x01\x12\x13\n\x0bresistances\x18\x0b \x03(\t\x12\x12\n\nimmunities\x18\x0c \x03(\t\x12\x17\n\x0fvulnerabilities\x18\r \x03(\t\x12*\n\nvisibility\x18\x0e \x01(\x0e\x32\x16.turnlog.v1.Visibility\x12\x0f\n\x07show_hp\x18\x0f \x01(\x08\x12\x11\n\tsurprised\x18\x10 \x01(\x08\x12\'\n\x06traits\x18\x11 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x38\n\x0c\x65xternal_ids\x18\x12 \x03(\x0b\x32\".turnlog.v1.Sheet.ExternalIdsEntry\x12\x0c\n\x04note\x18\x13 \x01(\t\x12&\n\x05stats\x18\x14 \x01(\x0b\x32\x17.google.protobuf.Struct\x12#\n\x07\x61\x63tions\x18\x15 \x03(\x0b\x32\x12.turnlog.v1.Action\x12%\n\x08\x63ounters\x18\x16 \x03(\x0b\x32\x13.turnlog.v1.Counter\x12\x18\n\x10\x63hallenge_rating\x18\x17 \x01(\t\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\t\n\x07_max_hpB\x0e\n\x0c_armor_classB\x13\n\x11_initiative_bonusB\x0c\n\n_dexterityB\x16\n\x14_concentration_bonus\"\xfb\x02\n\x05\x45ntry\x12 \n\x05sheet\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Sheet\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0f\n\x07roll_hp\x18\x03 \x01(\x08\x12\x0f\n\x02hp\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07temp_hp\x18\x05 \x01(\r\x12\n\n\x02id\x18\x06 \x01(\t\x12\x17\n\ninitiative\x18\x07 \x01(\x11H\x01\x88\x01\x01\x12\x10\n\x08portable\x18\x08 \x01(\x08\x12\'\n\x07\x65\x66\x66\x65\x63ts\x18\t \x03(\x0b\x32\x16.turnlog.v1.EffectPlan\x12+\n\x05spent\x18\n \x03(\x0b\x32\x1c.turnlog.v1.Entry.SpentEntry\x12\x1f\n\x05marks\x18\x0b \x03(\x0b\x32\x10.turnlog.v1.Mark\x12\x0e\n\x06stable\x18\x0c \x01(\x08\x12\x0c\n\x04\x64\x65\x61\x64\x18\r \x01(\x08\x1a,\n\nSpentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x42\x05\n\x03_hpB\r\n\x0b_initiative\"#\n\x04Mark\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r\"\xc6\x01\n\x06Vitals\x12\x0f\n\x02hp\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x06max_hp\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07temp_hp\x18\x03 \x01(\r\x12\"\n\x06health\x18\x04 \x01(\x0e\x32\x12.turnlog.v1.Health\x12\x10\n\x08\x64\x65\x66\x65\x61ted\x18\x05 \x01(\x08\x12\x0c\n\x04\x64\x65\x61\x64\x18\x06 \x01(\x08\x12\x0e\n\x06stable\x18\x07 \x01(\x08\x12\x1f\n\x05marks\x18\x08 \x03(\x0b\x32\x10.turnlog.v1.MarkB\x05\n\x03_hpB\t\n\x07_max_hp*Z\n\x06Stance\x12\x16\n\x12STANCE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTANCE_PARTY\x10\x01\x12\x12\n\x0eSTANCE_HOSTILE\x10\x02\x12\x12\n\x0eSTANCE_NEUTRAL\x10\x03*u\n\nVisibility\x12\x1a\n\x16VISIBILITY_UNSPECIFIED\x10\x00\x12\x16\n\x12VISIBILITY_VISIBLE\x10\x01\x12\x15\n\x11VISIBILITY_HIDDEN\x10\x02\x12\x1c\n\x18VISIBILITY_ON_FIRST_TURN\x10\x03*j\n\x06Health\x12\x16\n\x12HEALTH_UNSPECIFIED\x10\x00\x12\x11\n\rHEALTH_UNHURT\x10\x01\x12\x0f\n\x0bHEALTH_HURT\x10\x02\x12\x13\n\x0fHEALTH_BLOODIED\x10\x03\x12\x0f\n\x0bHEALTH_DOWN\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,22 +36,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SHEET_EXTERNALIDSENTRY']._loaded_options = None
   _globals['_SHEET_EXTERNALIDSENTRY']._serialized_options = b'8\001'
-  _globals['_STANCE']._serialized_start=1137
-  _globals['_STANCE']._serialized_end=1227
-  _globals['_VISIBILITY']._serialized_start=1229
-  _globals['_VISIBILITY']._serialized_end=1346
-  _globals['_HEALTH']._serialized_start=1348
-  _globals['_HEALTH']._serialized_end=1454
-  _globals['_SIDE']._serialized_start=72
-  _globals['_SIDE']._serialized_end=147
-  _globals['_GROUP']._serialized_start=149
-  _globals['_GROUP']._serialized_end=199
-  _globals['_SHEET']._serialized_start=202
-  _globals['_SHEET']._serialized_end=828
-  _globals['_SHEET_EXTERNALIDSENTRY']._serialized_start=692
-  _globals['_SHEET_EXTERNALIDSENTRY']._serialized_end=742
-  _globals['_ENTRY']._serialized_start=831
-  _globals['_ENTRY']._serialized_end=997
-  _globals['_VITALS']._serialized_start=1000
-  _globals['_VITALS']._serialized_end=1135
+  _globals['_ENTRY_SPENTENTRY']._loaded_options = None
+  _globals['_ENTRY_SPENTENTRY']._serialized_options = b'8\001'
+  _globals['_STANCE']._serialized_start=1642
+  _globals['_STANCE']._serialized_end=1732
+  _globals['_VISIBILITY']._serialized_start=1734
+  _globals['_VISIBILITY']._serialized_end=1851
+  _globals['_HEALTH']._serialized_start=1853
+  _globals['_HEALTH']._serialized_end=1959
+  _globals['_SIDE']._serialized_start=122
+  _globals['_SIDE']._serialized_end=197
+  _globals['_GROUP']._serialized_start=199
+  _globals['_GROUP']._serialized_end=249
+  _globals['_SHEET']._serialized_start=252
+  _globals['_SHEET']._serialized_end=1020
+  _globals['_SHEET_EXTERNALIDSENTRY']._serialized_start=884
+  _globals['_SHEET_EXTERNALIDSENTRY']._serialized_end=934
+  _globals['_ENTRY']._serialized_start=1023
+  _globals['_ENTRY']._serialized_end=1402
+  _globals['_ENTRY_SPENTENTRY']._serialized_start=1336
+  _globals['_ENTRY_SPENTENTRY']._serialized_end=1380
+  _globals['_MARK']._serialized_start=1404
+  _globals['_MARK']._serialized_end=1439
+  _globals['_VITALS']._serialized_start=1442
+  _globals['_VITALS']._serialized_end=1640
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,8 @@ from google.protobuf import message as _message
 from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from turnlog.v1 import action_pb2 as _action_pb2
+from turnlog.v1 import effect_pb2 as _effect_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -195,6 +197,10 @@ class Sheet(_message.Message):
     TRAITS_FIELD_NUMBER: _builtins.int
     EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    STATS_FIELD_NUMBER: _builtins.int
+    ACTIONS_FIELD_NUMBER: _builtins.int
+    COUNTERS_FIELD_NUMBER: _builtins.int
+    CHALLENGE_RATING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 200 characters."""
     side: _builtins.str
@@ -208,7 +214,7 @@ class Sheet(_message.Message):
     hp_dice: _builtins.str
     """The dice for full hit points, such as `2d6`."""
     armor_class: _builtins.int
-    """For reference; the service does not judge hits."""
+    """What the ruleset judges attacks against."""
     initiative_bonus: _builtins.int
     """The whole modifier of a standard initiative roll. Absent means the Dexterity modifier, or none."""
     dexterity: _builtins.int
@@ -223,17 +229,21 @@ class Sheet(_message.Message):
     """Surprised in round 1. The system says what that costs."""
     note: _builtins.str
     """For the game master alone. Up to 4,000 characters."""
+    challenge_rating: _builtins.str
+    """Such as "1/4" or "17". For judging how hard a fight is."""
     @_builtins.property
     def resistances(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Damage types that are halved."""
+        """Damage types that are halved, or lessened by a number: "fire", "fire 5", "all", or with a condition that an
+        action's tags answer, "slashing unless magical or silvered". One entry may list several: "fire; cold".
+        """
 
     @_builtins.property
     def immunities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Damage types that do nothing."""
+        """Damage types that do nothing, written as `resistances` are."""
 
     @_builtins.property
     def vulnerabilities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Damage types that are doubled."""
+        """Damage types that are doubled, or raised by a number, written as `resistances` are."""
 
     @_builtins.property
     def traits(self) -> _struct_pb2.Struct:
@@ -242,6 +252,18 @@ class Sheet(_message.Message):
     @_builtins.property
     def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Ids in other programs, by program, such as a tabletop's token id. Whoever sees the combatant sees these."""
+
+    @_builtins.property
+    def stats(self) -> _struct_pb2.Struct:
+        """The ruleset's own statistics, such as saves, by the fields in `RulesetDescription.stats`."""
+
+    @_builtins.property
+    def actions(self) -> _containers.RepeatedCompositeFieldContainer[_action_pb2.Action]:
+        """What they can do. Up to 100."""
+
+    @_builtins.property
+    def counters(self) -> _containers.RepeatedCompositeFieldContainer[_action_pb2.Counter]:
+        """What they can use up, apart from what an action's `uses` or `recharge` counts. Up to 100."""
 
     def __init__(
         self,
@@ -265,10 +287,14 @@ class Sheet(_message.Message):
         traits: _struct_pb2.Struct | None = ...,
         external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         note: _builtins.str = ...,
+        stats: _struct_pb2.Struct | None = ...,
+        actions: _abc.Iterable[_action_pb2.Action] | None = ...,
+        counters: _abc.Iterable[_action_pb2.Counter] | None = ...,
+        challenge_rating: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_armor_class", b"_armor_class", "_concentration_bonus", b"_concentration_bonus", "_dexterity", b"_dexterity", "_initiative_bonus", b"_initiative_bonus", "_max_hp", b"_max_hp", "armor_class", b"armor_class", "concentration_bonus", b"concentration_bonus", "dexterity", b"dexterity", "initiative_bonus", b"initiative_bonus", "max_hp", b"max_hp", "traits", b"traits"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_armor_class", b"_armor_class", "_concentration_bonus", b"_concentration_bonus", "_dexterity", b"_dexterity", "_initiative_bonus", b"_initiative_bonus", "_max_hp", b"_max_hp", "armor_class", b"armor_class", "concentration_bonus", b"concentration_bonus", "dexterity", b"dexterity", "initiative_bonus", b"initiative_bonus", "max_hp", b"max_hp", "stats", b"stats", "traits", b"traits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_armor_class", b"_armor_class", "_concentration_bonus", b"_concentration_bonus", "_dexterity", b"_dexterity", "_initiative_bonus", b"_initiative_bonus", "_max_hp", b"_max_hp", "armor_class", b"armor_class", "concentration_bonus", b"concentration_bonus", "dexterity", b"dexterity", "external_ids", b"external_ids", "group", b"group", "hp_dice", b"hp_dice", "immunities", b"immunities", "initiative_bonus", b"initiative_bonus", "max_hp", b"max_hp", "name", b"name", "note", b"note", "player_character", b"player_character", "resistances", b"resistances", "show_hp", b"show_hp", "side", b"side", "surprised", b"surprised", "traits", b"traits", "visibility", b"visibility", "vulnerabilities", b"vulnerabilities"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_armor_class", b"_armor_class", "_concentration_bonus", b"_concentration_bonus", "_dexterity", b"_dexterity", "_initiative_bonus", b"_initiative_bonus", "_max_hp", b"_max_hp", "actions", b"actions", "armor_class", b"armor_class", "challenge_rating", b"challenge_rating", "concentration_bonus", b"concentration_bonus", "counters", b"counters", "dexterity", b"dexterity", "external_ids", b"external_ids", "group", b"group", "hp_dice", b"hp_dice", "immunities", b"immunities", "initiative_bonus", b"initiative_bonus", "max_hp", b"max_hp", "name", b"name", "note", b"note", "player_character", b"player_character", "resistances", b"resistances", "show_hp", b"show_hp", "side", b"side", "stats", b"stats", "surprised", b"surprised", "traits", b"traits", "visibility", b"visibility", "vulnerabilities", b"vulnerabilities"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__armor_class: _TypeAlias = _typing.Literal["armor_class"]  # noqa: Y015
     _WhichOneofArgType__armor_class: _TypeAlias = _typing.Literal["_armor_class", b"_armor_class"]  # noqa: Y015
@@ -299,6 +325,26 @@ class Entry(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SpentEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SHEET_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
     ROLL_HP_FIELD_NUMBER: _builtins.int
@@ -306,6 +352,12 @@ class Entry(_message.Message):
     TEMP_HP_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     INITIATIVE_FIELD_NUMBER: _builtins.int
+    PORTABLE_FIELD_NUMBER: _builtins.int
+    EFFECTS_FIELD_NUMBER: _builtins.int
+    SPENT_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    STABLE_FIELD_NUMBER: _builtins.int
+    DEAD_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     """More than one makes numbered combatants, in a group of that name unless the sheet names one."""
     roll_hp: _builtins.bool
@@ -318,9 +370,29 @@ class Entry(_message.Message):
     """An id of your choice for a single combatant: up to 64 letters, digits, `-`, `_` or `.`. Empty makes one up."""
     initiative: _builtins.int
     """An initiative total that was already rolled. Systems with no fixed places ignore it."""
+    portable: _builtins.bool
+    """The sheet was written for any game, as in a file or the bestiary. What this fight's system and ruleset
+    have no field for is left out, instead of being refused.
+    """
+    stable: _builtins.bool
+    """As in `Vitals`."""
+    dead: _builtins.bool
+    """As in `Vitals`."""
     @_builtins.property
     def sheet(self) -> Global___Sheet:
         """With no `count`, a name such as "Goblin x6" gives the count."""
+
+    @_builtins.property
+    def effects(self) -> _containers.RepeatedCompositeFieldContainer[_effect_pb2.EffectPlan]:
+        """Effects that they arrive with, such as regeneration."""
+
+    @_builtins.property
+    def spent(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """How much of each counter is used up, by its name."""
+
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mark]:
+        """As in `Vitals`."""
 
     def __init__(
         self,
@@ -332,10 +404,16 @@ class Entry(_message.Message):
         temp_hp: _builtins.int = ...,
         id: _builtins.str = ...,
         initiative: _builtins.int | None = ...,
+        portable: _builtins.bool = ...,
+        effects: _abc.Iterable[_effect_pb2.EffectPlan] | None = ...,
+        spent: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        marks: _abc.Iterable[Global___Mark] | None = ...,
+        stable: _builtins.bool = ...,
+        dead: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_hp", b"_hp", "_initiative", b"_initiative", "hp", b"hp", "initiative", b"initiative", "sheet", b"sheet"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hp", b"_hp", "_initiative", b"_initiative", "count", b"count", "hp", b"hp", "id", b"id", "initiative", b"initiative", "roll_hp", b"roll_hp", "sheet", b"sheet", "temp_hp", b"temp_hp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hp", b"_hp", "_initiative", b"_initiative", "count", b"count", "dead", b"dead", "effects", b"effects", "hp", b"hp", "id", b"id", "initiative", b"initiative", "marks", b"marks", "portable", b"portable", "roll_hp", b"roll_hp", "sheet", b"sheet", "spent", b"spent", "stable", b"stable", "temp_hp", b"temp_hp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hp: _TypeAlias = _typing.Literal["hp"]  # noqa: Y015
     _WhichOneofArgType__hp: _TypeAlias = _typing.Literal["_hp", b"_hp"]  # noqa: Y015
@@ -349,6 +427,32 @@ class Entry(_message.Message):
 Global___Entry: _TypeAlias = Entry  # noqa: Y015
 
 @_typing.final
+class Mark(_message.Message):
+    """A count that a ruleset keeps on the way to death, such as "failures" 2 or "dying" 1."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """What to show."""
+    value: _builtins.int
+    """1 or more."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        value: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mark: _TypeAlias = Mark  # noqa: Y015
+
+@_typing.final
 class Vitals(_message.Message):
     """A combatant's hit points at one moment."""
 
@@ -359,6 +463,9 @@ class Vitals(_message.Message):
     TEMP_HP_FIELD_NUMBER: _builtins.int
     HEALTH_FIELD_NUMBER: _builtins.int
     DEFEATED_FIELD_NUMBER: _builtins.int
+    DEAD_FIELD_NUMBER: _builtins.int
+    STABLE_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
     hp: _builtins.int
     """Never below 0. Absent when unknown or not yours to see."""
     max_hp: _builtins.int
@@ -369,6 +476,14 @@ class Vitals(_message.Message):
     """Always given."""
     defeated: _builtins.bool
     """A defeated combatant's turns are skipped."""
+    dead: _builtins.bool
+    """A player character who is defeated for good: healing does not bring them back."""
+    stable: _builtins.bool
+    """At 0 hit points, and no longer dying."""
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mark]:
+        """Left out when hit points are not yours to see."""
+
     def __init__(
         self,
         *,
@@ -377,10 +492,13 @@ class Vitals(_message.Message):
         temp_hp: _builtins.int = ...,
         health: Global___Health.ValueType = ...,
         defeated: _builtins.bool = ...,
+        dead: _builtins.bool = ...,
+        stable: _builtins.bool = ...,
+        marks: _abc.Iterable[Global___Mark] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_hp", b"_hp", "_max_hp", b"_max_hp", "hp", b"hp", "max_hp", b"max_hp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hp", b"_hp", "_max_hp", b"_max_hp", "defeated", b"defeated", "health", b"health", "hp", b"hp", "max_hp", b"max_hp", "temp_hp", b"temp_hp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hp", b"_hp", "_max_hp", b"_max_hp", "dead", b"dead", "defeated", b"defeated", "health", b"health", "hp", b"hp", "marks", b"marks", "max_hp", b"max_hp", "stable", b"stable", "temp_hp", b"temp_hp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hp: _TypeAlias = _typing.Literal["hp"]  # noqa: Y015
     _WhichOneofArgType__hp: _TypeAlias = _typing.Literal["_hp", b"_hp"]  # noqa: Y015

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from turnlog.v1 import action_pb2 as _action_pb2
 from turnlog.v1 import combatant_pb2 as _combatant_pb2
 from turnlog.v1 import dice_pb2 as _dice_pb2
 from turnlog.v1 import effect_pb2 as _effect_pb2
@@ -30,23 +31,29 @@ class _Outcome:
 class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     OUTCOME_UNSPECIFIED: _Outcome.ValueType  # 0
-    """Not said. An action that deals damage counts as a hit."""
+    """Not said."""
     OUTCOME_HIT: _Outcome.ValueType  # 1
     OUTCOME_CRITICAL_HIT: _Outcome.ValueType  # 2
     OUTCOME_MISS: _Outcome.ValueType  # 3
     OUTCOME_SUCCESS: _Outcome.ValueType  # 4
     OUTCOME_FAILURE: _Outcome.ValueType  # 5
+    OUTCOME_CRITICAL_MISS: _Outcome.ValueType  # 6
+    OUTCOME_CRITICAL_SUCCESS: _Outcome.ValueType  # 7
+    OUTCOME_CRITICAL_FAILURE: _Outcome.ValueType  # 8
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """How an action came out."""
 
 OUTCOME_UNSPECIFIED: Outcome.ValueType  # 0
-"""Not said. An action that deals damage counts as a hit."""
+"""Not said."""
 OUTCOME_HIT: Outcome.ValueType  # 1
 OUTCOME_CRITICAL_HIT: Outcome.ValueType  # 2
 OUTCOME_MISS: Outcome.ValueType  # 3
 OUTCOME_SUCCESS: Outcome.ValueType  # 4
 OUTCOME_FAILURE: Outcome.ValueType  # 5
+OUTCOME_CRITICAL_MISS: Outcome.ValueType  # 6
+OUTCOME_CRITICAL_SUCCESS: Outcome.ValueType  # 7
+OUTCOME_CRITICAL_FAILURE: Outcome.ValueType  # 8
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 @_typing.final
@@ -84,6 +91,11 @@ class Command(_message.Message):
     REDO_FIELD_NUMBER: _builtins.int
     ADD_ENTROPY_FIELD_NUMBER: _builtins.int
     ROTATE_SEED_FIELD_NUMBER: _builtins.int
+    USE_ACTION_FIELD_NUMBER: _builtins.int
+    OVERRULE_FIELD_NUMBER: _builtins.int
+    SET_COUNTER_FIELD_NUMBER: _builtins.int
+    DROP_CONCENTRATION_FIELD_NUMBER: _builtins.int
+    STABILIZE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def add_combatants(self) -> Global___AddCombatants: ...
     @_builtins.property
@@ -170,6 +182,24 @@ class Command(_message.Message):
 
     @_builtins.property
     def rotate_seed(self) -> Global___RotateSeed: ...
+    @_builtins.property
+    def use_action(self) -> Global___UseAction:
+        """Players."""
+
+    @_builtins.property
+    def overrule(self) -> Global___Overrule: ...
+    @_builtins.property
+    def set_counter(self) -> Global___SetCounter:
+        """Players."""
+
+    @_builtins.property
+    def drop_concentration(self) -> Global___DropConcentration:
+        """Players."""
+
+    @_builtins.property
+    def stabilize(self) -> Global___Stabilize:
+        """Players, for any combatant they can see."""
+
     def __init__(
         self,
         *,
@@ -202,12 +232,17 @@ class Command(_message.Message):
         redo: Global___Redo | None = ...,
         add_entropy: Global___AddEntropy | None = ...,
         rotate_seed: Global___RotateSeed | None = ...,
+        use_action: Global___UseAction | None = ...,
+        overrule: Global___Overrule | None = ...,
+        set_counter: Global___SetCounter | None = ...,
+        drop_concentration: Global___DropConcentration | None = ...,
+        stabilize: Global___Stabilize | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "edit_combatant", b"edit_combatant", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "set_group", b"set_group", "set_side", b"set_side", "set_vitals", b"set_vitals", "start_fight", b"start_fight", "undo", b"undo"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "set_counter", b"set_counter", "set_group", b"set_group", "set_side", b"set_side", "set_vitals", b"set_vitals", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "edit_combatant", b"edit_combatant", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "set_group", b"set_group", "set_side", b"set_side", "set_vitals", b"set_vitals", "start_fight", b"start_fight", "undo", b"undo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "set_counter", b"set_counter", "set_group", b"set_group", "set_side", b"set_side", "set_vitals", b"set_vitals", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["add_combatants", "edit_combatant", "remove_combatants", "set_side", "remove_side", "set_group", "remove_group", "configure", "start_fight", "declare", "roll_due", "choose", "record_action", "end_turn", "move_on", "move_in_order", "reset_round", "end_fight", "roll_dice", "damage", "heal", "set_vitals", "apply_effect", "remove_effect", "add_note", "undo", "redo", "add_entropy", "rotate_seed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["add_combatants", "edit_combatant", "remove_combatants", "set_side", "remove_side", "set_group", "remove_group", "configure", "start_fight", "declare", "roll_due", "choose", "record_action", "end_turn", "move_on", "move_in_order", "reset_round", "end_fight", "roll_dice", "damage", "heal", "set_vitals", "apply_effect", "remove_effect", "add_note", "undo", "redo", "add_entropy", "rotate_seed", "use_action", "overrule", "set_counter", "drop_concentration", "stabilize"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -285,7 +320,7 @@ class EditCombatant(_message.Message):
     @_builtins.property
     def fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the sheet's fields to replace, so that one can be cleared. When empty, the fields that
-        are set in `sheet` change, and `traits` and `external_ids` change key by key.
+        are set in `sheet` change: `traits`, `stats` and `external_ids` key by key, `actions` and `counters` name by name.
         """
 
     def __init__(
@@ -436,6 +471,7 @@ class Configure(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The new name."""
     @_builtins.property
@@ -446,16 +482,21 @@ class Configure(_message.Message):
     def options(self) -> _struct_pb2.Struct:
         """Replaces all of the system's options. Refused between a round's first declaration or roll and its order."""
 
+    @_builtins.property
+    def ruleset_options(self) -> _struct_pb2.Struct:
+        """Replaces all of the ruleset's options."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         settings: Global___Settings | None = ...,
         options: _struct_pb2.Struct | None = ...,
+        ruleset_options: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "options", b"options", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -490,6 +531,7 @@ class Declare(_message.Message):
     REPEAT_FIELD_NUMBER: _builtins.int
     NOTHING_FIELD_NUMBER: _builtins.int
     ROUND_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
     group: _builtins.str
     """Also every member of this group who is to declare."""
     repeat: _builtins.bool
@@ -498,6 +540,8 @@ class Declare(_message.Message):
     """Declares nothing: they sit this round out, unless the system lets them act undeclared."""
     round: _builtins.int
     """When not 0, the command is refused with ABORTED in any other round."""
+    action: _builtins.str
+    """The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Who declares. With `repeat`, empty and no `group` means all of yours who have one to repeat."""
@@ -515,10 +559,11 @@ class Declare(_message.Message):
         repeat: _builtins.bool = ...,
         nothing: _builtins.bool = ...,
         round: _builtins.int = ...,
+        action: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declaration", b"declaration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "declaration", b"declaration", "group", b"group", "nothing", b"nothing", "repeat", b"repeat", "round", b"round"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "combatant_ids", b"combatant_ids", "declaration", b"declaration", "group", b"group", "nothing", b"nothing", "repeat", b"repeat", "round", b"round"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -584,7 +629,7 @@ Global___Choose: _TypeAlias = Choose  # noqa: Y015
 
 @_typing.final
 class RecordAction(_message.Message):
-    """Records an action on the actor's turn, or a reaction at any time."""
+    """Records an action on the actor's turn, or a reaction at any time, with dice exactly as they are given."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -607,7 +652,9 @@ class RecordAction(_message.Message):
     name: _builtins.str
     """Such as "Longbow" or "Fireball"."""
     outcome: Global___Outcome.ValueType
-    """How it came out."""
+    """How it came out. When it is not said, the ruleset judges an attack's `roll` against each target. Where there
+    is nothing to judge by, an action that deals damage counts as a hit.
+    """
     reaction: _builtins.bool
     """True for a reaction."""
     damage_type: _builtins.str
@@ -622,7 +669,7 @@ class RecordAction(_message.Message):
 
     @_builtins.property
     def damage(self) -> _dice_pb2.Dice:
-        """Rolled once and dealt to each target."""
+        """Rolled once and dealt to each target who is not missed."""
 
     def __init__(
         self,
@@ -645,6 +692,209 @@ class RecordAction(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RecordAction: _TypeAlias = RecordAction  # noqa: Y015
+
+@_typing.final
+class UseAction(_message.Message):
+    """Uses an action: it rolls, judges and applies defences and effects. A step that needs someone, such as a player
+    character's save or an outcome that rests on an unknown number, becomes a prompt.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TURN_FIELD_NUMBER: _builtins.int
+    ACTOR_IDS_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    MADE_UP_FIELD_NUMBER: _builtins.int
+    TARGET_IDS_FIELD_NUMBER: _builtins.int
+    FACES_FIELD_NUMBER: _builtins.int
+    ASK_FOR_FACES_FIELD_NUMBER: _builtins.int
+    ROLL_SAVES_FIELD_NUMBER: _builtins.int
+    CIRCUMSTANCES_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    REACTION_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    turn: _builtins.int
+    """`View.turn`. Required unless it is a reaction; ABORTED when that turn has passed."""
+    group: _builtins.str
+    """Also every member of this group who can. For the game master."""
+    name: _builtins.str
+    """An action on their sheets. Empty, with no `made_up`, means the one that they declared."""
+    ask_for_faces: _builtins.bool
+    """A roll that has no faces becomes a prompt. By default the service makes it."""
+    roll_saves: _builtins.bool
+    """The service makes player characters' saves too, instead of asking them. For the game master."""
+    outcome: Global___Outcome.ValueType
+    """The outcome of every attack, or else of every save, when the table has settled it already."""
+    reaction: _builtins.bool
+    """True for a reaction, such as an opportunity attack."""
+    kind: _builtins.str
+    """One of `SystemDescription.action_kinds`. Empty takes it from the action's category."""
+    @_builtins.property
+    def actor_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Who uses it. With no `group` either, it is those of yours whose turn it is, or who are offered it."""
+
+    @_builtins.property
+    def made_up(self) -> _action_pb2.Action:
+        """An action that is on no sheet."""
+
+    @_builtins.property
+    def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty means the user, for healing and effects. Attacks are dealt out over the targets in turn, so an id may be
+        repeated. Attacks on someone who falls go on to the next target who stands.
+        """
+
+    @_builtins.property
+    def faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Faces from physical dice: those of every roll to hit, then those of the damage or healing. With no attack, the
+        game master may begin with the saves' faces. Faces for a miss's damage are ignored.
+        """
+
+    @_builtins.property
+    def circumstances(self) -> _struct_pb2.Struct:
+        """Such as advantage, by the fields in `RulesetDescription.circumstances`."""
+
+    def __init__(
+        self,
+        *,
+        turn: _builtins.int = ...,
+        actor_ids: _abc.Iterable[_builtins.str] | None = ...,
+        group: _builtins.str = ...,
+        name: _builtins.str = ...,
+        made_up: _action_pb2.Action | None = ...,
+        target_ids: _abc.Iterable[_builtins.str] | None = ...,
+        faces: _abc.Iterable[_builtins.int] | None = ...,
+        ask_for_faces: _builtins.bool = ...,
+        roll_saves: _builtins.bool = ...,
+        circumstances: _struct_pb2.Struct | None = ...,
+        outcome: Global___Outcome.ValueType = ...,
+        reaction: _builtins.bool = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["circumstances", b"circumstances", "made_up", b"made_up"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_ids", b"actor_ids", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "faces", b"faces", "group", b"group", "kind", b"kind", "made_up", b"made_up", "name", b"name", "outcome", b"outcome", "reaction", b"reaction", "roll_saves", b"roll_saves", "target_ids", b"target_ids", "turn", b"turn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UseAction: _TypeAlias = UseAction  # noqa: Y015
+
+@_typing.final
+class Overrule(_message.Message):
+    """Changes the outcome of an attack or a save, for cover or a Shield. The faces stand. What the old outcome did to
+    its target is taken back, and the new one is applied. It reaches the outcomes of the latest round that had any,
+    until the round after that has ended.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    TARGET_ID_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.int
+    """The `sequence` of the `Judged` event. 0 means the latest one on `target_id`."""
+    target_id: _builtins.str
+    """Empty, with no `sequence`, means the latest outcome of all."""
+    outcome: Global___Outcome.ValueType
+    """What it becomes."""
+    reason: _builtins.str
+    """Such as "half cover". Everyone who sees the target can read it."""
+    def __init__(
+        self,
+        *,
+        sequence: _builtins.int = ...,
+        target_id: _builtins.str = ...,
+        outcome: Global___Outcome.ValueType = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "reason", b"reason", "sequence", b"sequence", "target_id", b"target_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Overrule: _TypeAlias = Overrule  # noqa: Y015
+
+@_typing.final
+class SetCounter(_message.Message):
+    """Spends or restores some of a counter by hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMBATANT_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    SPEND_FIELD_NUMBER: _builtins.int
+    combatant_id: _builtins.str
+    """Whose."""
+    name: _builtins.str
+    """From `CombatantView.counters`."""
+    left: _builtins.int
+    """How many are left."""
+    spend: _builtins.int
+    """How many more are spent. A negative number gives some back."""
+    def __init__(
+        self,
+        *,
+        combatant_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        left: _builtins.int = ...,
+        spend: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["left", b"left", "spend", b"spend", "to", b"to"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "left", b"left", "name", b"name", "spend", b"spend", "to", b"to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_to: _TypeAlias = _typing.Literal["left", "spend"]  # noqa: Y015
+    _WhichOneofArgType_to: _TypeAlias = _typing.Literal["to", b"to"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_to) -> _WhichOneofReturnType_to | None: ...
+
+Global___SetCounter: _TypeAlias = SetCounter  # noqa: Y015
+
+@_typing.final
+class DropConcentration(_message.Message):
+    """Ends all that a combatant concentrates on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMBATANT_ID_FIELD_NUMBER: _builtins.int
+    combatant_id: _builtins.str
+    """Who."""
+    def __init__(
+        self,
+        *,
+        combatant_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DropConcentration: _TypeAlias = DropConcentration  # noqa: Y015
+
+@_typing.final
+class Stabilize(_message.Message):
+    """Tends someone who is down, so that they are no longer dying. They regain no hit points."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGET_ID_FIELD_NUMBER: _builtins.int
+    target_id: _builtins.str
+    """Who is tended."""
+    def __init__(
+        self,
+        *,
+        target_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["target_id", b"target_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Stabilize: _TypeAlias = Stabilize  # noqa: Y015
 
 @_typing.final
 class EndTurn(_message.Message):
@@ -803,7 +1053,7 @@ Global___RollDice: _TypeAlias = RollDice  # noqa: Y015
 
 @_typing.final
 class Damage(_message.Message):
-    """Deals damage. Resistance, immunity, vulnerability and temporary hit points apply."""
+    """Deals damage. The ruleset applies defences, and temporary hit points go first."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -812,21 +1062,32 @@ class Damage(_message.Message):
     DAMAGE_TYPE_FIELD_NUMBER: _builtins.int
     SOURCE_ID_FIELD_NUMBER: _builtins.int
     HALF_TARGET_IDS_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    CRITICAL_FIELD_NUMBER: _builtins.int
+    IGNORE_DEFENCES_FIELD_NUMBER: _builtins.int
     damage_type: _builtins.str
-    """Such as "fire", in any letter case."""
+    """Such as "fire", in any letter case, for the dice that no damage type labels."""
     source_id: _builtins.str
     """Who deals it, if anyone."""
+    critical: _builtins.bool
+    """It comes from a critical hit, which counts against someone who is dying. Nothing is doubled."""
+    ignore_defences: _builtins.bool
+    """Defences have been applied already, as by a virtual tabletop."""
     @_builtins.property
     def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those who take all of it."""
 
     @_builtins.property
     def amount(self) -> _dice_pb2.Dice:
-        """Rolled once for all targets. A total below 0 counts as 0."""
+        """Rolled once for all targets. Labels are damage types. A total below 0 counts as 0."""
 
     @_builtins.property
     def half_target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those who take half, rounded down, as after a saving throw."""
+
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in `Action`."""
 
     def __init__(
         self,
@@ -836,10 +1097,13 @@ class Damage(_message.Message):
         damage_type: _builtins.str = ...,
         source_id: _builtins.str = ...,
         half_target_ids: _abc.Iterable[_builtins.str] | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        critical: _builtins.bool = ...,
+        ignore_defences: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "damage_type", b"damage_type", "half_target_ids", b"half_target_ids", "source_id", b"source_id", "target_ids", b"target_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "critical", b"critical", "damage_type", b"damage_type", "half_target_ids", b"half_target_ids", "ignore_defences", b"ignore_defences", "source_id", b"source_id", "tags", b"tags", "target_ids", b"target_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -847,7 +1111,9 @@ Global___Damage: _TypeAlias = Damage  # noqa: Y015
 
 @_typing.final
 class Heal(_message.Message):
-    """Restores hit points, up to the full number. A defeated combatant who regains some is back in the fight."""
+    """Restores hit points, up to the full number. A defeated combatant who regains some is back in the fight,
+    unless they are dead.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -893,6 +1159,8 @@ class SetVitals(_message.Message):
     HP_FIELD_NUMBER: _builtins.int
     TEMP_HP_FIELD_NUMBER: _builtins.int
     DEFEATED_FIELD_NUMBER: _builtins.int
+    DEAD_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose."""
     hp: _builtins.int
@@ -901,6 +1169,12 @@ class SetVitals(_message.Message):
     """Temporary hit points."""
     defeated: _builtins.bool
     """When absent, a change of `hp` decides as damage or healing would."""
+    dead: _builtins.bool
+    """When absent, hit points above 0 or `defeated: false` bring someone back from the dead."""
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedCompositeFieldContainer[_combatant_pb2.Mark]:
+        """Each replaces the mark of its name. A value of 0 removes it."""
+
     def __init__(
         self,
         *,
@@ -908,17 +1182,23 @@ class SetVitals(_message.Message):
         hp: _builtins.int | None = ...,
         temp_hp: _builtins.int | None = ...,
         defeated: _builtins.bool | None = ...,
+        dead: _builtins.bool | None = ...,
+        marks: _abc.Iterable[_combatant_pb2.Mark] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_defeated", b"_defeated", "_hp", b"_hp", "_temp_hp", b"_temp_hp", "defeated", b"defeated", "hp", b"hp", "temp_hp", b"temp_hp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dead", b"_dead", "_defeated", b"_defeated", "_hp", b"_hp", "_temp_hp", b"_temp_hp", "dead", b"dead", "defeated", b"defeated", "hp", b"hp", "temp_hp", b"temp_hp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_defeated", b"_defeated", "_hp", b"_hp", "_temp_hp", b"_temp_hp", "combatant_id", b"combatant_id", "defeated", b"defeated", "hp", b"hp", "temp_hp", b"temp_hp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dead", b"_dead", "_defeated", b"_defeated", "_hp", b"_hp", "_temp_hp", b"_temp_hp", "combatant_id", b"combatant_id", "dead", b"dead", "defeated", b"defeated", "hp", b"hp", "marks", b"marks", "temp_hp", b"temp_hp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__dead: _TypeAlias = _typing.Literal["dead"]  # noqa: Y015
+    _WhichOneofArgType__dead: _TypeAlias = _typing.Literal["_dead", b"_dead"]  # noqa: Y015
     _WhichOneofReturnType__defeated: _TypeAlias = _typing.Literal["defeated"]  # noqa: Y015
     _WhichOneofArgType__defeated: _TypeAlias = _typing.Literal["_defeated", b"_defeated"]  # noqa: Y015
     _WhichOneofReturnType__hp: _TypeAlias = _typing.Literal["hp"]  # noqa: Y015
     _WhichOneofArgType__hp: _TypeAlias = _typing.Literal["_hp", b"_hp"]  # noqa: Y015
     _WhichOneofReturnType__temp_hp: _TypeAlias = _typing.Literal["temp_hp"]  # noqa: Y015
     _WhichOneofArgType__temp_hp: _TypeAlias = _typing.Literal["_temp_hp", b"_temp_hp"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dead) -> _WhichOneofReturnType__dead | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__defeated) -> _WhichOneofReturnType__defeated | None: ...
     @_typing.overload
@@ -941,16 +1221,28 @@ class ApplyEffect(_message.Message):
     CONCENTRATION_FIELD_NUMBER: _builtins.int
     INCAPACITATES_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
+    CONDITION_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    RECURRING_FIELD_NUMBER: _builtins.int
+    SAME_CASTING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Such as "Poisoned"."""
+    """Such as "Blessed". A name from `RulesetDescription.conditions`, such as "Frightened 2", is that condition."""
     source_id: _builtins.str
     """Who causes it. Required with `concentration`."""
     concentration: _builtins.bool
-    """The source concentrates on it, and stops concentrating on anything of another name."""
+    """The source concentrates on it, and stops concentrating on any earlier casting. Effects are of one casting when
+    they come in one request, or under one name in one turn.
+    """
     incapacitates: _builtins.bool
     """The bearer cannot declare, act or react."""
     secret: _builtins.bool
     """Only the game master sees it."""
+    condition: _builtins.str
+    """The condition that it is, when its name says something else, such as "Hold Person"."""
+    value: _builtins.int
+    """That condition's value. 0 means 1 for a condition that has values."""
+    same_casting: _builtins.bool
+    """With `concentration`: it joins the casting that the source concentrates on already."""
     @_builtins.property
     def bearer_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """One or more."""
@@ -958,6 +1250,10 @@ class ApplyEffect(_message.Message):
     @_builtins.property
     def duration(self) -> _effect_pb2.Duration:
         """Absent means until removed."""
+
+    @_builtins.property
+    def recurring(self) -> _effect_pb2.Recurring:
+        """What it does each round."""
 
     def __init__(
         self,
@@ -969,10 +1265,14 @@ class ApplyEffect(_message.Message):
         concentration: _builtins.bool = ...,
         incapacitates: _builtins.bool = ...,
         secret: _builtins.bool = ...,
+        condition: _builtins.str = ...,
+        value: _builtins.int = ...,
+        recurring: _effect_pb2.Recurring | None = ...,
+        same_casting: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "recurring", b"recurring"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bearer_ids", b"bearer_ids", "concentration", b"concentration", "duration", b"duration", "incapacitates", b"incapacitates", "name", b"name", "secret", b"secret", "source_id", b"source_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bearer_ids", b"bearer_ids", "concentration", b"concentration", "condition", b"condition", "duration", b"duration", "incapacitates", b"incapacitates", "name", b"name", "recurring", b"recurring", "same_casting", b"same_casting", "secret", b"secret", "source_id", b"source_id", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,19 +24,23 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/effect.proto\x12\nturnlog.v1\"R\n\x08\x44uration\x12\x0e\n\x06rounds\x18\x01 \x01(\r\x12 \n\x05until\x18\x02 \x01(\x0e\x32\x11.turnlog.v1.Until\x12\x14\n\x0c\x63ombatant_id\x18\x03 \x01(\t\"?\n\x06\x45xpiry\x12\r\n\x05round\x18\x01 \x01(\r\x12\x14\n\x0c\x63ombatant_id\x18\x02 \x01(\t\x12\x10\n\x08\x61t_start\x18\x03 \x01(\x08\"\xaa\x01\n\x06\x45\x66\x66\x65\x63t\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tbearer_id\x18\x03 \x01(\t\x12\x11\n\tsource_id\x18\x04 \x01(\t\x12\"\n\x06\x65xpiry\x18\x05 \x01(\x0b\x32\x12.turnlog.v1.Expiry\x12\x15\n\rconcentration\x18\x06 \x01(\x08\x12\x15\n\rincapacitates\x18\x07 \x01(\x08\x12\x0e\n\x06secret\x18\x08 \x01(\x08*j\n\x05Until\x12\x15\n\x11UNTIL_UNSPECIFIED\x10\x00\x12\x17\n\x13UNTIL_START_OF_TURN\x10\x01\x12\x15\n\x11UNTIL_END_OF_TURN\x10\x02\x12\x1a\n\x16UNTIL_END_OF_NEXT_TURN\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/effect.proto\x12\nturnlog.v1\"R\n\x08\x44uration\x12\x0e\n\x06rounds\x18\x01 \x01(\r\x12 \n\x05until\x18\x02 \x01(\x0e\x32\x11.turnlog.v1.Until\x12\x14\n\x0c\x63ombatant_id\x18\x03 \x01(\t\"?\n\x06\x45xpiry\x12\r\n\x05round\x18\x01 \x01(\r\x12\x14\n\x0c\x63ombatant_id\x18\x02 \x01(\t\x12\x10\n\x08\x61t_start\x18\x03 \x01(\x08\"\x80\x01\n\tRecurring\x12\x0e\n\x06\x64\x61mage\x18\x01 \x01(\t\x12\x0f\n\x07healing\x18\x02 \x01(\t\x12\x0e\n\x06\x61t_end\x18\x03 \x01(\x08\x12\x12\n\nstopped_by\x18\x04 \x03(\t\x12\x0c\n\x04save\x18\x05 \x01(\t\x12\x14\n\x07save_dc\x18\x06 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_save_dc\"\xce\x01\n\nEffectPlan\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tcondition\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\r\x12&\n\x08\x64uration\x18\x04 \x01(\x0b\x32\x14.turnlog.v1.Duration\x12\x17\n\x0ftimed_by_source\x18\x05 \x01(\x08\x12(\n\trecurring\x18\x06 \x01(\x0b\x32\x15.turnlog.v1.Recurring\x12\x15\n\rincapacitates\x18\x07 \x01(\x08\x12\x0e\n\x06secret\x18\x08 \x01(\x08\"\xb6\x02\n\x06\x45\x66\x66\x65\x63t\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tbearer_id\x18\x03 \x01(\t\x12\x11\n\tsource_id\x18\x04 \x01(\t\x12\"\n\x06\x65xpiry\x18\x05 \x01(\x0b\x32\x12.turnlog.v1.Expiry\x12\x15\n\rconcentration\x18\x06 \x01(\x08\x12\x15\n\rincapacitates\x18\x07 \x01(\x08\x12\x0e\n\x06secret\x18\x08 \x01(\x08\x12\x11\n\tcondition\x18\t \x01(\t\x12\r\n\x05value\x18\n \x01(\r\x12(\n\trecurring\x18\x0b \x01(\x0b\x32\x15.turnlog.v1.Recurring\x12\x0f\n\x07stopped\x18\x0c \x01(\x08\x12\x14\n\x0c\x63\x61st_in_turn\x18\r \x01(\r\x12\x17\n\x0fjudged_sequence\x18\x0e \x01(\r*j\n\x05Until\x12\x15\n\x11UNTIL_UNSPECIFIED\x10\x00\x12\x17\n\x13UNTIL_START_OF_TURN\x10\x01\x12\x15\n\x11UNTIL_END_OF_TURN\x10\x02\x12\x1a\n\x16UNTIL_END_OF_NEXT_TURN\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.effect_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_UNTIL']._serialized_start=361
-  _globals['_UNTIL']._serialized_end=467
+  _globals['_UNTIL']._serialized_start=841
+  _globals['_UNTIL']._serialized_end=947
   _globals['_DURATION']._serialized_start=39
   _globals['_DURATION']._serialized_end=121
   _globals['_EXPIRY']._serialized_start=123
   _globals['_EXPIRY']._serialized_end=186
-  _globals['_EFFECT']._serialized_start=189
-  _globals['_EFFECT']._serialized_end=359
+  _globals['_RECURRING']._serialized_start=189
+  _globals['_RECURRING']._serialized_end=317
+  _globals['_EFFECTPLAN']._serialized_start=320
+  _globals['_EFFECTPLAN']._serialized_end=526
+  _globals['_EFFECT']._serialized_start=529
+  _globals['_EFFECT']._serialized_end=839
 # @@protoc_insertion_point(module_scope)

@@ -3,8 +3,10 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
@@ -106,6 +108,106 @@ class Expiry(_message.Message):
 Global___Expiry: _TypeAlias = Expiry  # noqa: Y015
 
 @_typing.final
+class Recurring(_message.Message):
+    """What an effect does once in each round, on its bearer's turn."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAMAGE_FIELD_NUMBER: _builtins.int
+    HEALING_FIELD_NUMBER: _builtins.int
+    AT_END_FIELD_NUMBER: _builtins.int
+    STOPPED_BY_FIELD_NUMBER: _builtins.int
+    SAVE_FIELD_NUMBER: _builtins.int
+    SAVE_DC_FIELD_NUMBER: _builtins.int
+    damage: _builtins.str
+    """Such as `1d6[fire]`."""
+    healing: _builtins.str
+    """Such as `10`, for regeneration."""
+    at_end: _builtins.bool
+    """The damage and healing come as the turn ends, instead of as it starts."""
+    save: _builtins.str
+    """A save as the turn ends, from `RulesetDescription.saves`. A success ends the effect."""
+    save_dc: _builtins.int
+    """Absent means unknown, or that the ruleset has no use for one."""
+    @_builtins.property
+    def stopped_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Damage types that stop the next healing, as fire does a troll's."""
+
+    def __init__(
+        self,
+        *,
+        damage: _builtins.str = ...,
+        healing: _builtins.str = ...,
+        at_end: _builtins.bool = ...,
+        stopped_by: _abc.Iterable[_builtins.str] | None = ...,
+        save: _builtins.str = ...,
+        save_dc: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_save_dc", b"_save_dc", "save_dc", b"save_dc"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_save_dc", b"_save_dc", "at_end", b"at_end", "damage", b"damage", "healing", b"healing", "save", b"save", "save_dc", b"save_dc", "stopped_by", b"stopped_by"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__save_dc: _TypeAlias = _typing.Literal["save_dc"]  # noqa: Y015
+    _WhichOneofArgType__save_dc: _TypeAlias = _typing.Literal["_save_dc", b"_save_dc"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__save_dc) -> _WhichOneofReturnType__save_dc | None: ...
+
+Global___Recurring: _TypeAlias = Recurring  # noqa: Y015
+
+@_typing.final
+class EffectPlan(_message.Message):
+    """An effect that an action or a roster puts on someone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CONDITION_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    DURATION_FIELD_NUMBER: _builtins.int
+    TIMED_BY_SOURCE_FIELD_NUMBER: _builtins.int
+    RECURRING_FIELD_NUMBER: _builtins.int
+    INCAPACITATES_FIELD_NUMBER: _builtins.int
+    SECRET_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """As in `ApplyEffect`."""
+    condition: _builtins.str
+    """As in `ApplyEffect`."""
+    value: _builtins.int
+    """As in `ApplyEffect`."""
+    timed_by_source: _builtins.bool
+    """`duration.until` means the source's turn, and not the bearer's."""
+    incapacitates: _builtins.bool
+    """As in `ApplyEffect`."""
+    secret: _builtins.bool
+    """As in `ApplyEffect`."""
+    @_builtins.property
+    def duration(self) -> Global___Duration:
+        """Absent means until removed. Its `combatant_id` is not used."""
+
+    @_builtins.property
+    def recurring(self) -> Global___Recurring:
+        """As in `ApplyEffect`."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        condition: _builtins.str = ...,
+        value: _builtins.int = ...,
+        duration: Global___Duration | None = ...,
+        timed_by_source: _builtins.bool = ...,
+        recurring: Global___Recurring | None = ...,
+        incapacitates: _builtins.bool = ...,
+        secret: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "recurring", b"recurring"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["condition", b"condition", "duration", b"duration", "incapacitates", b"incapacitates", "name", b"name", "recurring", b"recurring", "secret", b"secret", "timed_by_source", b"timed_by_source", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EffectPlan: _TypeAlias = EffectPlan  # noqa: Y015
+
+@_typing.final
 class Effect(_message.Message):
     """A condition or a spell's effect on one combatant."""
 
@@ -119,6 +221,12 @@ class Effect(_message.Message):
     CONCENTRATION_FIELD_NUMBER: _builtins.int
     INCAPACITATES_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
+    CONDITION_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    RECURRING_FIELD_NUMBER: _builtins.int
+    STOPPED_FIELD_NUMBER: _builtins.int
+    CAST_IN_TURN_FIELD_NUMBER: _builtins.int
+    JUDGED_SEQUENCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in `RemoveEffect`."""
     name: _builtins.str
@@ -133,9 +241,23 @@ class Effect(_message.Message):
     """The bearer cannot declare, act or react."""
     secret: _builtins.bool
     """Only the game master sees it."""
+    condition: _builtins.str
+    """The ruleset's condition that it is, if any."""
+    value: _builtins.int
+    """That condition's value, as in frightened 2."""
+    stopped: _builtins.bool
+    """Damage has stopped its next healing. For the game master alone."""
+    cast_in_turn: _builtins.int
+    """With `concentration`: the `View.turn` in which it was cast."""
+    judged_sequence: _builtins.int
+    """The `sequence` of the outcome that brought it; 0 when there is none."""
     @_builtins.property
     def expiry(self) -> Global___Expiry:
         """Absent when it lasts until removed."""
+
+    @_builtins.property
+    def recurring(self) -> Global___Recurring:
+        """What it does each round. For the game master alone."""
 
     def __init__(
         self,
@@ -148,10 +270,16 @@ class Effect(_message.Message):
         concentration: _builtins.bool = ...,
         incapacitates: _builtins.bool = ...,
         secret: _builtins.bool = ...,
+        condition: _builtins.str = ...,
+        value: _builtins.int = ...,
+        recurring: Global___Recurring | None = ...,
+        stopped: _builtins.bool = ...,
+        cast_in_turn: _builtins.int = ...,
+        judged_sequence: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["expiry", b"expiry"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["expiry", b"expiry", "recurring", b"recurring"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bearer_id", b"bearer_id", "concentration", b"concentration", "expiry", b"expiry", "id", b"id", "incapacitates", b"incapacitates", "name", b"name", "secret", b"secret", "source_id", b"source_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bearer_id", b"bearer_id", "cast_in_turn", b"cast_in_turn", "concentration", b"concentration", "condition", b"condition", "expiry", b"expiry", "id", b"id", "incapacitates", b"incapacitates", "judged_sequence", b"judged_sequence", "name", b"name", "recurring", b"recurring", "secret", b"secret", "source_id", b"source_id", "stopped", b"stopped", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

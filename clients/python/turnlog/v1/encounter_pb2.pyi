@@ -25,7 +25,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ListSystemsRequest(_message.Message):
-    """Asks for the initiative systems. It needs no token."""
+    """Asks for the initiative systems and the rulesets. It needs no token."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -42,23 +42,29 @@ Global___ListSystemsRequest: _TypeAlias = ListSystemsRequest  # noqa: Y015
 
 @_typing.final
 class ListSystemsResponse(_message.Message):
-    """The initiative systems."""
+    """The initiative systems and the rulesets. Any system goes with any ruleset."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SYSTEMS_FIELD_NUMBER: _builtins.int
+    RULESETS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def systems(self) -> _containers.RepeatedCompositeFieldContainer[_system_pb2.SystemDescription]:
+        """By id."""
+
+    @_builtins.property
+    def rulesets(self) -> _containers.RepeatedCompositeFieldContainer[_system_pb2.RulesetDescription]:
         """By id."""
 
     def __init__(
         self,
         *,
         systems: _abc.Iterable[_system_pb2.SystemDescription] | None = ...,
+        rulesets: _abc.Iterable[_system_pb2.RulesetDescription] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["systems", b"systems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rulesets", b"rulesets", "systems", b"systems"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -76,12 +82,16 @@ class CreateEncounterRequest(_message.Message):
     OPTIONS_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     COMMANDS_FIELD_NUMBER: _builtins.int
+    RULESET_ID_FIELD_NUMBER: _builtins.int
+    RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Required: up to 200 characters that you use for no other request. A repeat gives the first answer."""
     name: _builtins.str
     """Empty means "Encounter". Players can see it."""
     system_id: _builtins.str
     """From `ListSystems`."""
+    ruleset_id: _builtins.str
+    """From `ListSystems`. Empty means the system's own."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """By the fields in `SystemDescription.options`."""
@@ -94,6 +104,10 @@ class CreateEncounterRequest(_message.Message):
     def commands(self) -> _containers.RepeatedCompositeFieldContainer[_command_pb2.Command]:
         """Carried out as part of revision 1, which cannot be undone."""
 
+    @_builtins.property
+    def ruleset_options(self) -> _struct_pb2.Struct:
+        """By the fields in `RulesetDescription.options`."""
+
     def __init__(
         self,
         *,
@@ -103,10 +117,12 @@ class CreateEncounterRequest(_message.Message):
         options: _struct_pb2.Struct | None = ...,
         settings: _command_pb2.Settings | None = ...,
         commands: _abc.Iterable[_command_pb2.Command] | None = ...,
+        ruleset_id: _builtins.str = ...,
+        ruleset_options: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commands", b"commands", "name", b"name", "options", b"options", "request_id", b"request_id", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commands", b"commands", "name", b"name", "options", b"options", "request_id", b"request_id", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

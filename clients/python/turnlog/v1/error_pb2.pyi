@@ -237,6 +237,30 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """As a server starts: the certificate and the key do not belong together."""
     ERROR_REASON_PORT_IN_USE: _ErrorReason.ValueType  # 107
     """As a server starts: it cannot listen on a port."""
+    ERROR_REASON_UNKNOWN_RULESET: _ErrorReason.ValueType  # 120
+    """No ruleset has that id."""
+    ERROR_REASON_RULESET_MISSING: _ErrorReason.ValueType  # 121
+    """The encounter's ruleset is not installed. Metadata: `ruleset_id`."""
+    ERROR_REASON_UNKNOWN_ACTION: _ErrorReason.ValueType  # 122
+    """The combatant has no action of that name. Metadata: `combatant_id`."""
+    ERROR_REASON_UNKNOWN_COUNTER: _ErrorReason.ValueType  # 123
+    """The combatant has no counter of that name. Metadata: `combatant_id`."""
+    ERROR_REASON_UNKNOWN_CONDITION: _ErrorReason.ValueType  # 124
+    """The ruleset has no condition of that name."""
+    ERROR_REASON_UNKNOWN_SAVE: _ErrorReason.ValueType  # 125
+    """The ruleset has no save of that name."""
+    ERROR_REASON_USED_UP: _ErrorReason.ValueType  # 126
+    """A counter has too few left. Metadata: `combatant_id`, `counter`."""
+    ERROR_REASON_BAD_COUNTER: _ErrorReason.ValueType  # 127
+    """A counter on a sheet makes no sense."""
+    ERROR_REASON_BAD_DEFENCE: _ErrorReason.ValueType  # 128
+    """A resistance, an immunity or a vulnerability makes no sense."""
+    ERROR_REASON_NOTHING_TO_OVERRULE: _ErrorReason.ValueType  # 129
+    """No such outcome is within reach."""
+    ERROR_REASON_NOT_CONCENTRATING: _ErrorReason.ValueType  # 130
+    """The combatant concentrates on nothing. Metadata: `combatant_id`."""
+    ERROR_REASON_NOT_DYING: _ErrorReason.ValueType  # 131
+    """Only someone who is down, and neither stable nor dead, can be tended. Metadata: `combatant_id`."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call was refused. `google.rpc.ErrorInfo.reason` is a name from here without its prefix, such as
@@ -462,4 +486,28 @@ ERROR_REASON_BAD_TLS: ErrorReason.ValueType  # 106
 """As a server starts: the certificate and the key do not belong together."""
 ERROR_REASON_PORT_IN_USE: ErrorReason.ValueType  # 107
 """As a server starts: it cannot listen on a port."""
+ERROR_REASON_UNKNOWN_RULESET: ErrorReason.ValueType  # 120
+"""No ruleset has that id."""
+ERROR_REASON_RULESET_MISSING: ErrorReason.ValueType  # 121
+"""The encounter's ruleset is not installed. Metadata: `ruleset_id`."""
+ERROR_REASON_UNKNOWN_ACTION: ErrorReason.ValueType  # 122
+"""The combatant has no action of that name. Metadata: `combatant_id`."""
+ERROR_REASON_UNKNOWN_COUNTER: ErrorReason.ValueType  # 123
+"""The combatant has no counter of that name. Metadata: `combatant_id`."""
+ERROR_REASON_UNKNOWN_CONDITION: ErrorReason.ValueType  # 124
+"""The ruleset has no condition of that name."""
+ERROR_REASON_UNKNOWN_SAVE: ErrorReason.ValueType  # 125
+"""The ruleset has no save of that name."""
+ERROR_REASON_USED_UP: ErrorReason.ValueType  # 126
+"""A counter has too few left. Metadata: `combatant_id`, `counter`."""
+ERROR_REASON_BAD_COUNTER: ErrorReason.ValueType  # 127
+"""A counter on a sheet makes no sense."""
+ERROR_REASON_BAD_DEFENCE: ErrorReason.ValueType  # 128
+"""A resistance, an immunity or a vulnerability makes no sense."""
+ERROR_REASON_NOTHING_TO_OVERRULE: ErrorReason.ValueType  # 129
+"""No such outcome is within reach."""
+ERROR_REASON_NOT_CONCENTRATING: ErrorReason.ValueType  # 130
+"""The combatant concentrates on nothing. Metadata: `combatant_id`."""
+ERROR_REASON_NOT_DYING: ErrorReason.ValueType  # 131
+"""Only someone who is down, and neither stable nor dead, can be tended. Metadata: `combatant_id`."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -10,6 +10,7 @@ from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from turnlog.v1 import access_pb2 as _access_pb2
+from turnlog.v1 import action_pb2 as _action_pb2
 from turnlog.v1 import combatant_pb2 as _combatant_pb2
 from turnlog.v1 import command_pb2 as _command_pb2
 from turnlog.v1 import dice_pb2 as _dice_pb2
@@ -26,6 +27,38 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _AttemptStep:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AttemptStepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AttemptStep.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ATTEMPT_STEP_UNSPECIFIED: _AttemptStep.ValueType  # 0
+    ATTEMPT_STEP_ROLL: _AttemptStep.ValueType  # 1
+    """The roll to hit, or the save."""
+    ATTEMPT_STEP_OUTCOME: _AttemptStep.ValueType  # 2
+    """The game master's word, since a number is unknown."""
+    ATTEMPT_STEP_HIT_DAMAGE: _AttemptStep.ValueType  # 3
+    """The damage of a hit."""
+    ATTEMPT_STEP_SHARED_DAMAGE: _AttemptStep.ValueType  # 4
+    """The damage of an action with no attack, or that which a save after a hit is against."""
+    ATTEMPT_STEP_HEALING: _AttemptStep.ValueType  # 5
+
+class AttemptStep(_AttemptStep, metaclass=_AttemptStepEnumTypeWrapper):
+    """What a paused attempt waits for."""
+
+ATTEMPT_STEP_UNSPECIFIED: AttemptStep.ValueType  # 0
+ATTEMPT_STEP_ROLL: AttemptStep.ValueType  # 1
+"""The roll to hit, or the save."""
+ATTEMPT_STEP_OUTCOME: AttemptStep.ValueType  # 2
+"""The game master's word, since a number is unknown."""
+ATTEMPT_STEP_HIT_DAMAGE: AttemptStep.ValueType  # 3
+"""The damage of a hit."""
+ATTEMPT_STEP_SHARED_DAMAGE: AttemptStep.ValueType  # 4
+"""The damage of an action with no attack, or that which a save after a hit is against."""
+ATTEMPT_STEP_HEALING: AttemptStep.ValueType  # 5
+Global___AttemptStep: _TypeAlias = AttemptStep  # noqa: Y015
+
 class _EffectEnd:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -36,6 +69,10 @@ class _EffectEndEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EffectEnd.V
     EFFECT_END_EXPIRED: _EffectEnd.ValueType  # 1
     EFFECT_END_REMOVED: _EffectEnd.ValueType  # 2
     EFFECT_END_CONCENTRATION: _EffectEnd.ValueType  # 3
+    EFFECT_END_SAVED: _EffectEnd.ValueType  # 4
+    EFFECT_END_OVERRULED: _EffectEnd.ValueType  # 5
+    EFFECT_END_REPLACED: _EffectEnd.ValueType  # 6
+    """The same effect began anew."""
 
 class EffectEnd(_EffectEnd, metaclass=_EffectEndEnumTypeWrapper):
     """Why an effect ended."""
@@ -44,6 +81,10 @@ EFFECT_END_UNSPECIFIED: EffectEnd.ValueType  # 0
 EFFECT_END_EXPIRED: EffectEnd.ValueType  # 1
 EFFECT_END_REMOVED: EffectEnd.ValueType  # 2
 EFFECT_END_CONCENTRATION: EffectEnd.ValueType  # 3
+EFFECT_END_SAVED: EffectEnd.ValueType  # 4
+EFFECT_END_OVERRULED: EffectEnd.ValueType  # 5
+EFFECT_END_REPLACED: EffectEnd.ValueType  # 6
+"""The same effect began anew."""
 Global___EffectEnd: _TypeAlias = EffectEnd  # noqa: Y015
 
 @_typing.final
@@ -130,6 +171,13 @@ class Event(_message.Message):
     ENTROPY_ADDED_FIELD_NUMBER: _builtins.int
     REQUEST_REFUSED_FIELD_NUMBER: _builtins.int
     COMMAND_PASSED_OVER_FIELD_NUMBER: _builtins.int
+    JUDGED_FIELD_NUMBER: _builtins.int
+    ATTEMPT_PAUSED_FIELD_NUMBER: _builtins.int
+    ATTEMPT_RESUMED_FIELD_NUMBER: _builtins.int
+    OVERRULED_FIELD_NUMBER: _builtins.int
+    COUNTER_SET_FIELD_NUMBER: _builtins.int
+    EFFECT_CHANGED_FIELD_NUMBER: _builtins.int
+    EFFECT_RESISTED_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """Counts the encounter's events from 1, with no gaps."""
     revision: _builtins.int
@@ -228,6 +276,20 @@ class Event(_message.Message):
     def request_refused(self) -> Global___RequestRefused: ...
     @_builtins.property
     def command_passed_over(self) -> Global___CommandPassedOver: ...
+    @_builtins.property
+    def judged(self) -> Global___Judged: ...
+    @_builtins.property
+    def attempt_paused(self) -> Global___AttemptPaused: ...
+    @_builtins.property
+    def attempt_resumed(self) -> Global___AttemptResumed: ...
+    @_builtins.property
+    def overruled(self) -> Global___Overruled: ...
+    @_builtins.property
+    def counter_set(self) -> Global___CounterSet: ...
+    @_builtins.property
+    def effect_changed(self) -> Global___EffectChanged: ...
+    @_builtins.property
+    def effect_resisted(self) -> Global___EffectResisted: ...
     def __init__(
         self,
         *,
@@ -279,12 +341,19 @@ class Event(_message.Message):
         entropy_added: Global___EntropyAdded | None = ...,
         request_refused: Global___RequestRefused | None = ...,
         command_passed_over: Global___CommandPassedOver | None = ...,
+        judged: Global___Judged | None = ...,
+        attempt_paused: Global___AttemptPaused | None = ...,
+        attempt_resumed: Global___AttemptResumed | None = ...,
+        overruled: Global___Overruled | None = ...,
+        counter_set: Global___CounterSet | None = ...,
+        effect_changed: Global___EffectChanged | None = ...,
+        effect_resisted: Global___EffectResisted | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["action_recorded", b"action_recorded", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_ended", b"effect_ended", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "kind", b"kind", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "redone", b"redone", "request_refused", b"request_refused", "rolled", b"rolled", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "judged", b"judged", "kind", b"kind", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "redone", b"redone", "request_refused", b"request_refused", "rolled", b"rolled", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_recorded", b"action_recorded", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_ended", b"effect_ended", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "format", b"format", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "kind", b"kind", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "redone", b"redone", "request_refused", b"request_refused", "revision", b"revision", "rolled", b"rolled", "round", b"round", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "sequence", b"sequence", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "time_ms", b"time_ms", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "format", b"format", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "judged", b"judged", "kind", b"kind", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "redone", b"redone", "request_refused", b"request_refused", "revision", b"revision", "rolled", b"rolled", "round", b"round", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "sequence", b"sequence", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "time_ms", b"time_ms", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["rolled", "damaged", "turn_began", "turn_ended", "declared", "action_recorded", "round_opened", "order_settled", "order_changed", "ruled", "encounter_created", "configured", "side_set", "side_removed", "group_set", "group_removed", "combatant_added", "combatant_edited", "combatant_removed", "healed", "vitals_set", "effect_applied", "effect_ended", "concentration_tested", "concentration_settled", "casting_began", "casting_completed", "spell_lost", "slot_skipped", "turn_delayed", "delay_ended", "choice_made", "moved_on", "fight_ended", "note_added", "undone", "redone", "seed_committed", "seed_revealed", "entropy_added", "request_refused", "command_passed_over"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["rolled", "damaged", "turn_began", "turn_ended", "declared", "action_recorded", "round_opened", "order_settled", "order_changed", "ruled", "encounter_created", "configured", "side_set", "side_removed", "group_set", "group_removed", "combatant_added", "combatant_edited", "combatant_removed", "healed", "vitals_set", "effect_applied", "effect_ended", "concentration_tested", "concentration_settled", "casting_began", "casting_completed", "spell_lost", "slot_skipped", "turn_delayed", "delay_ended", "choice_made", "moved_on", "fight_ended", "note_added", "undone", "redone", "seed_committed", "seed_revealed", "entropy_added", "request_refused", "command_passed_over", "judged", "attempt_paused", "attempt_resumed", "overruled", "counter_set", "effect_changed", "effect_resisted"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -303,6 +372,8 @@ class EncounterCreated(_message.Message):
     OPTIONS_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     PARENT_FIELD_NUMBER: _builtins.int
+    RULESET_ID_FIELD_NUMBER: _builtins.int
+    RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the event format in which the log was begun."""
     encounter_id: _builtins.str
@@ -311,6 +382,8 @@ class EncounterCreated(_message.Message):
     """Its name."""
     system_id: _builtins.str
     """Its initiative system, for good."""
+    ruleset_id: _builtins.str
+    """Its ruleset, for good. Empty means "dnd5e", as in logs of format 1."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
@@ -323,6 +396,10 @@ class EncounterCreated(_message.Message):
     def parent(self) -> Global___Parent:
         """Absent unless it is a fork or holds an earlier fight's survivors."""
 
+    @_builtins.property
+    def ruleset_options(self) -> _struct_pb2.Struct:
+        """The ruleset's options."""
+
     def __init__(
         self,
         *,
@@ -333,10 +410,12 @@ class EncounterCreated(_message.Message):
         options: _struct_pb2.Struct | None = ...,
         settings: _command_pb2.Settings | None = ...,
         parent: Global___Parent | None = ...,
+        ruleset_id: _builtins.str = ...,
+        ruleset_options: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "format_version", b"format_version", "name", b"name", "options", b"options", "parent", b"parent", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "format_version", b"format_version", "name", b"name", "options", b"options", "parent", b"parent", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -374,13 +453,14 @@ Global___Parent: _TypeAlias = Parent  # noqa: Y015
 
 @_typing.final
 class Configured(_message.Message):
-    """The name, settings or options changed. All three are given as they now are."""
+    """The name, settings or options changed. All are given as they now are."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name."""
     @_builtins.property
@@ -391,16 +471,21 @@ class Configured(_message.Message):
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
 
+    @_builtins.property
+    def ruleset_options(self) -> _struct_pb2.Struct:
+        """The ruleset's options."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         settings: _command_pb2.Settings | None = ...,
         options: _struct_pb2.Struct | None = ...,
+        ruleset_options: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "options", b"options", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -657,10 +742,13 @@ class Declared(_message.Message):
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     DECLARATION_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Who."""
     summary: _builtins.str
     """The declaration in words."""
+    action: _builtins.str
+    """The saved action that they chose, if any."""
     @_builtins.property
     def declaration(self) -> _struct_pb2.Struct:
         """Absent when they declared nothing."""
@@ -671,10 +759,11 @@ class Declared(_message.Message):
         combatant_id: _builtins.str = ...,
         declaration: _struct_pb2.Struct | None = ...,
         summary: _builtins.str = ...,
+        action: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declaration", b"declaration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "declaration", b"declaration", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "combatant_id", b"combatant_id", "declaration", b"declaration", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -982,7 +1071,7 @@ Global___ChoiceMade: _TypeAlias = ChoiceMade  # noqa: Y015
 
 @_typing.final
 class Ruled(_message.Message):
-    """The system reached an outcome of its own, such as a chain passing to another side."""
+    """The system or the ruleset reached an outcome of its own, such as a chain passing to another side."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -992,6 +1081,7 @@ class Ruled(_message.Message):
     SIDE_FIELD_NUMBER: _builtins.int
     MEMORY_FIELD_NUMBER: _builtins.int
     MEMORY_ADDITION_FIELD_NUMBER: _builtins.int
+    RULESET_MEMORY_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The outcome in words."""
     public: _builtins.bool
@@ -1002,6 +1092,8 @@ class Ruled(_message.Message):
     """The serialized state message of the system from now on. Absent leaves it as it was."""
     memory_addition: _builtins.bytes
     """Appended to that state message, which merges the two. It spares repeating a large one."""
+    ruleset_memory: _builtins.bytes
+    """The serialized state message of the ruleset from now on. Absent leaves it as it was."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The combatants that it is about."""
@@ -1015,14 +1107,20 @@ class Ruled(_message.Message):
         side: _builtins.str = ...,
         memory: _builtins.bytes | None = ...,
         memory_addition: _builtins.bytes = ...,
+        ruleset_memory: _builtins.bytes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_memory", b"_memory", "memory", b"memory"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_memory", b"_memory", "_ruleset_memory", b"_ruleset_memory", "memory", b"memory", "ruleset_memory", b"ruleset_memory"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_memory", b"_memory", "combatant_ids", b"combatant_ids", "memory", b"memory", "memory_addition", b"memory_addition", "public", b"public", "side", b"side", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_memory", b"_memory", "_ruleset_memory", b"_ruleset_memory", "combatant_ids", b"combatant_ids", "memory", b"memory", "memory_addition", b"memory_addition", "public", b"public", "ruleset_memory", b"ruleset_memory", "side", b"side", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__memory: _TypeAlias = _typing.Literal["memory"]  # noqa: Y015
     _WhichOneofArgType__memory: _TypeAlias = _typing.Literal["_memory", b"_memory"]  # noqa: Y015
+    _WhichOneofReturnType__ruleset_memory: _TypeAlias = _typing.Literal["ruleset_memory"]  # noqa: Y015
+    _WhichOneofArgType__ruleset_memory: _TypeAlias = _typing.Literal["_ruleset_memory", b"_ruleset_memory"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__memory) -> _WhichOneofReturnType__memory | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ruleset_memory) -> _WhichOneofReturnType__ruleset_memory | None: ...
 
 Global___Ruled: _TypeAlias = Ruled  # noqa: Y015
 
@@ -1062,6 +1160,7 @@ class ActionRecorded(_message.Message):
     TARGET_IDS_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
     REACTION_FIELD_NUMBER: _builtins.int
+    ATTACK_FIELD_NUMBER: _builtins.int
     actor_id: _builtins.str
     """Who."""
     kind: _builtins.str
@@ -1069,9 +1168,11 @@ class ActionRecorded(_message.Message):
     name: _builtins.str
     """Such as "Longbow"."""
     outcome: _command_pb2.Outcome.ValueType
-    """How it came out."""
+    """How it came out, if its sender said so. Otherwise a `Judged` event follows for each target."""
     reaction: _builtins.bool
     """True for a reaction."""
+    attack: _builtins.bool
+    """True when it rolls to hit."""
     @_builtins.property
     def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Against or for whom."""
@@ -1085,14 +1186,283 @@ class ActionRecorded(_message.Message):
         target_ids: _abc.Iterable[_builtins.str] | None = ...,
         outcome: _command_pb2.Outcome.ValueType = ...,
         reaction: _builtins.bool = ...,
+        attack: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "kind", b"kind", "name", b"name", "outcome", b"outcome", "reaction", b"reaction", "target_ids", b"target_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "attack", b"attack", "kind", b"kind", "name", b"name", "outcome", b"outcome", "reaction", b"reaction", "target_ids", b"target_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ActionRecorded: _TypeAlias = ActionRecorded  # noqa: Y015
+
+@_typing.final
+class Attempt(_message.Message):
+    """One attack on one target, or one target's save. Players get its first six fields."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_SEQUENCE_FIELD_NUMBER: _builtins.int
+    ACTOR_ID_FIELD_NUMBER: _builtins.int
+    TARGET_ID_FIELD_NUMBER: _builtins.int
+    SAVE_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    ROLL_SEQUENCE_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    CIRCUMSTANCES_FIELD_NUMBER: _builtins.int
+    EARLIER_ATTACKS_FIELD_NUMBER: _builtins.int
+    ASK_FOR_FACES_FIELD_NUMBER: _builtins.int
+    ROLL_SAVES_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
+    DAMAGE_SEQUENCE_FIELD_NUMBER: _builtins.int
+    HIT_SEQUENCE_FIELD_NUMBER: _builtins.int
+    EFFECT_ID_FIELD_NUMBER: _builtins.int
+    TARGET_IDS_FIELD_NUMBER: _builtins.int
+    action_sequence: _builtins.int
+    """The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see."""
+    actor_id: _builtins.str
+    """Whose action or effect it is. Empty when there is nobody, or nobody that you can see."""
+    target_id: _builtins.str
+    """Who is attacked, or saves."""
+    save: _builtins.str
+    """Which save it is. Empty for an attack."""
+    outcome: _command_pb2.Outcome.ValueType
+    """Unspecified until it is judged."""
+    roll_sequence: _builtins.int
+    """The `sequence` of the roll that was judged; 0 when there is none."""
+    total: _builtins.int
+    """That roll's total."""
+    against: _builtins.int
+    """The number that it had to reach, if that was known."""
+    earlier_attacks: _builtins.int
+    """How many attacks the actor had made in that turn before this one."""
+    ask_for_faces: _builtins.bool
+    """As in `UseAction`."""
+    roll_saves: _builtins.bool
+    """As in `UseAction`."""
+    damage_sequence: _builtins.int
+    """The `sequence` of that damage's roll."""
+    hit_sequence: _builtins.int
+    """The `sequence` of the hit that the damage or the save follows from, if any."""
+    effect_id: _builtins.str
+    """For a save that ends an effect: the effect."""
+    @_builtins.property
+    def action(self) -> _action_pb2.Action:
+        """What the action does."""
+
+    @_builtins.property
+    def circumstances(self) -> _struct_pb2.Struct:
+        """As in `UseAction`."""
+
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedCompositeFieldContainer[_action_pb2.DamagePart]:
+        """For a save: the damage that it is against, as rolled."""
+
+    @_builtins.property
+    def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """While an action with no attack waits for its one roll of damage or healing: all its targets."""
+
+    def __init__(
+        self,
+        *,
+        action_sequence: _builtins.int = ...,
+        actor_id: _builtins.str = ...,
+        target_id: _builtins.str = ...,
+        save: _builtins.str = ...,
+        outcome: _command_pb2.Outcome.ValueType = ...,
+        roll_sequence: _builtins.int = ...,
+        total: _builtins.int = ...,
+        against: _builtins.int | None = ...,
+        action: _action_pb2.Action | None = ...,
+        circumstances: _struct_pb2.Struct | None = ...,
+        earlier_attacks: _builtins.int = ...,
+        ask_for_faces: _builtins.bool = ...,
+        roll_saves: _builtins.bool = ...,
+        damage: _abc.Iterable[_action_pb2.DamagePart] | None = ...,
+        damage_sequence: _builtins.int = ...,
+        hit_sequence: _builtins.int = ...,
+        effect_id: _builtins.str = ...,
+        target_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "against", b"against", "circumstances", b"circumstances"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__against: _TypeAlias = _typing.Literal["against"]  # noqa: Y015
+    _WhichOneofArgType__against: _TypeAlias = _typing.Literal["_against", b"_against"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__against) -> _WhichOneofReturnType__against | None: ...
+
+Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
+
+@_typing.final
+class Judged(_message.Message):
+    """An attack or a save has its outcome."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def attempt(self) -> Global___Attempt:
+        """What was tried, and how it came out."""
+
+    def __init__(
+        self,
+        *,
+        attempt: Global___Attempt | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Judged: _TypeAlias = Judged  # noqa: Y015
+
+@_typing.final
+class AttemptPaused(_message.Message):
+    """An attempt waits for an answer. For the game master alone; the view has the prompt."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    step: Global___AttemptStep.ValueType
+    """What it waits for."""
+    @_builtins.property
+    def attempt(self) -> Global___Attempt:
+        """As far as it has come."""
+
+    def __init__(
+        self,
+        *,
+        attempt: Global___Attempt | None = ...,
+        step: Global___AttemptStep.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AttemptPaused: _TypeAlias = AttemptPaused  # noqa: Y015
+
+@_typing.final
+class AttemptResumed(_message.Message):
+    """A paused attempt goes on, or is skipped. For the game master alone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.int
+    """The `sequence` of its pause."""
+    def __init__(
+        self,
+        *,
+        sequence: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sequence", b"sequence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AttemptResumed: _TypeAlias = AttemptResumed  # noqa: Y015
+
+@_typing.final
+class Overruled(_message.Message):
+    """The game master changed an outcome, and what the old one did to its target is taken back. The events that follow
+    apply the new one. From now on this event stands for the outcome.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    FORMER_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    VOID_SEQUENCES_FIELD_NUMBER: _builtins.int
+    VITALS_FIELD_NUMBER: _builtins.int
+    CASTING_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_SEQUENCES_FIELD_NUMBER: _builtins.int
+    former: _command_pb2.Outcome.ValueType
+    """The outcome until now."""
+    reason: _builtins.str
+    """The game master's words."""
+    @_builtins.property
+    def attempt(self) -> Global___Attempt:
+        """With its new outcome."""
+
+    @_builtins.property
+    def void_sequences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The `sequence` of each outcome that no longer counts: the old one, and any save that followed from it.
+        Nor does a `Damaged` or `Healed` event that names one of them.
+        """
+
+    @_builtins.property
+    def vitals(self) -> _combatant_pb2.Vitals:
+        """The target's vitals without them."""
+
+    @_builtins.property
+    def casting(self) -> _turn_pb2.Casting:
+        """A spell that the target had lost, and now has not."""
+
+    @_builtins.property
+    def withdrawn_sequences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The `sequence` of each concentration check and paused attempt that is no longer owed."""
+
+    def __init__(
+        self,
+        *,
+        attempt: Global___Attempt | None = ...,
+        former: _command_pb2.Outcome.ValueType = ...,
+        reason: _builtins.str = ...,
+        void_sequences: _abc.Iterable[_builtins.int] | None = ...,
+        vitals: _combatant_pb2.Vitals | None = ...,
+        casting: _turn_pb2.Casting | None = ...,
+        withdrawn_sequences: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "casting", b"casting", "vitals", b"vitals"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "casting", b"casting", "former", b"former", "reason", b"reason", "vitals", b"vitals", "void_sequences", b"void_sequences", "withdrawn_sequences", b"withdrawn_sequences"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Overruled: _TypeAlias = Overruled  # noqa: Y015
+
+@_typing.final
+class CounterSet(_message.Message):
+    """Some of a counter was spent or restored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMBATANT_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SPENT_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    combatant_id: _builtins.str
+    """Whose."""
+    name: _builtins.str
+    """The counter."""
+    spent: _builtins.int
+    """How much of it is used up now."""
+    max: _builtins.int
+    """How many there are when it is full."""
+    def __init__(
+        self,
+        *,
+        combatant_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        spent: _builtins.int = ...,
+        max: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "max", b"max", "name", b"name", "spent", b"spent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CounterSet: _TypeAlias = CounterSet  # noqa: Y015
 
 @_typing.final
 class Damaged(_message.Message):
@@ -1108,6 +1478,10 @@ class Damaged(_message.Message):
     VITALS_FIELD_NUMBER: _builtins.int
     ACTION_SEQUENCE_FIELD_NUMBER: _builtins.int
     ROLL_SEQUENCE_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    JUDGED_SEQUENCE_FIELD_NUMBER: _builtins.int
+    CRITICAL_FIELD_NUMBER: _builtins.int
+    SECRET_AMOUNT_FIELD_NUMBER: _builtins.int
     target_id: _builtins.str
     """Who."""
     source_id: _builtins.str
@@ -1115,16 +1489,26 @@ class Damaged(_message.Message):
     amount: _builtins.int
     """Before resistance, immunity and vulnerability."""
     damage_type: _builtins.str
-    """Such as "fire"."""
+    """Such as "fire". Empty when it has no type, or several."""
     taken: _builtins.int
     """After them, counting what temporary hit points absorbed. Absent when not yours to see."""
     action_sequence: _builtins.int
     """The `sequence` of the action that dealt it; 0 when there is none, or none that you can see."""
     roll_sequence: _builtins.int
     """The `sequence` of the roll that gave `amount`; 0 for a plain number."""
+    judged_sequence: _builtins.int
+    """The `sequence` of the outcome that it follows from; 0 when there is none."""
+    critical: _builtins.bool
+    """True for a critical hit, or a critically failed save."""
+    secret_amount: _builtins.bool
+    """`amount` would tell of a foe's statistics, so it is for those who may see the target's hit points."""
     @_builtins.property
     def vitals(self) -> _combatant_pb2.Vitals:
         """The target's vitals afterwards."""
+
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[_action_pb2.DamagePart]:
+        """Set when it is of several types."""
 
     def __init__(
         self,
@@ -1137,10 +1521,14 @@ class Damaged(_message.Message):
         vitals: _combatant_pb2.Vitals | None = ...,
         action_sequence: _builtins.int = ...,
         roll_sequence: _builtins.int = ...,
+        parts: _abc.Iterable[_action_pb2.DamagePart] | None = ...,
+        judged_sequence: _builtins.int = ...,
+        critical: _builtins.bool = ...,
+        secret_amount: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_taken", b"_taken", "taken", b"taken", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_taken", b"_taken", "action_sequence", b"action_sequence", "amount", b"amount", "damage_type", b"damage_type", "roll_sequence", b"roll_sequence", "source_id", b"source_id", "taken", b"taken", "target_id", b"target_id", "vitals", b"vitals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_taken", b"_taken", "action_sequence", b"action_sequence", "amount", b"amount", "critical", b"critical", "damage_type", b"damage_type", "judged_sequence", b"judged_sequence", "parts", b"parts", "roll_sequence", b"roll_sequence", "secret_amount", b"secret_amount", "source_id", b"source_id", "taken", b"taken", "target_id", b"target_id", "vitals", b"vitals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__taken: _TypeAlias = _typing.Literal["taken"]  # noqa: Y015
     _WhichOneofArgType__taken: _TypeAlias = _typing.Literal["_taken", b"_taken"]  # noqa: Y015
@@ -1162,6 +1550,7 @@ class Healed(_message.Message):
     VITALS_FIELD_NUMBER: _builtins.int
     ACTION_SEQUENCE_FIELD_NUMBER: _builtins.int
     ROLL_SEQUENCE_FIELD_NUMBER: _builtins.int
+    JUDGED_SEQUENCE_FIELD_NUMBER: _builtins.int
     target_id: _builtins.str
     """Who."""
     source_id: _builtins.str
@@ -1176,6 +1565,8 @@ class Healed(_message.Message):
     """The `sequence` of the action that gave them; 0 when there is none, or none that you can see."""
     roll_sequence: _builtins.int
     """The `sequence` of the roll that gave `amount`; 0 for a plain number."""
+    judged_sequence: _builtins.int
+    """The `sequence` of the outcome that it follows from; 0 when there is none."""
     @_builtins.property
     def vitals(self) -> _combatant_pb2.Vitals:
         """The target's vitals afterwards."""
@@ -1191,10 +1582,11 @@ class Healed(_message.Message):
         vitals: _combatant_pb2.Vitals | None = ...,
         action_sequence: _builtins.int = ...,
         roll_sequence: _builtins.int = ...,
+        judged_sequence: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_amount", b"_amount", "_gained", b"_gained", "amount", b"amount", "gained", b"gained", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_amount", b"_amount", "_gained", b"_gained", "action_sequence", b"action_sequence", "amount", b"amount", "gained", b"gained", "roll_sequence", b"roll_sequence", "source_id", b"source_id", "target_id", b"target_id", "temporary", b"temporary", "vitals", b"vitals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_amount", b"_amount", "_gained", b"_gained", "action_sequence", b"action_sequence", "amount", b"amount", "gained", b"gained", "judged_sequence", b"judged_sequence", "roll_sequence", b"roll_sequence", "source_id", b"source_id", "target_id", b"target_id", "temporary", b"temporary", "vitals", b"vitals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__amount: _TypeAlias = _typing.Literal["amount"]  # noqa: Y015
     _WhichOneofArgType__amount: _TypeAlias = _typing.Literal["_amount", b"_amount"]  # noqa: Y015
@@ -1209,7 +1601,7 @@ Global___Healed: _TypeAlias = Healed  # noqa: Y015
 
 @_typing.final
 class VitalsSet(_message.Message):
-    """The game master set vitals directly."""
+    """Vitals changed by neither damage nor healing: by the game master's hand, a death save or being tended."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1260,6 +1652,54 @@ class EffectApplied(_message.Message):
 Global___EffectApplied: _TypeAlias = EffectApplied  # noqa: Y015
 
 @_typing.final
+class EffectChanged(_message.Message):
+    """An effect changed, as when a condition's value drops."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EFFECT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def effect(self) -> _effect_pb2.Effect:
+        """As it now is."""
+
+    def __init__(
+        self,
+        *,
+        effect: _effect_pb2.Effect | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["effect", b"effect"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["effect", b"effect"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EffectChanged: _TypeAlias = EffectChanged  # noqa: Y015
+
+@_typing.final
+class EffectResisted(_message.Message):
+    """A combatant is immune to a condition, so the effect never began."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EFFECT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def effect(self) -> _effect_pb2.Effect:
+        """As it would have been."""
+
+    def __init__(
+        self,
+        *,
+        effect: _effect_pb2.Effect | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["effect", b"effect"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["effect", b"effect"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EffectResisted: _TypeAlias = EffectResisted  # noqa: Y015
+
+@_typing.final
 class EffectEnded(_message.Message):
     """An effect ended."""
 
@@ -1298,7 +1738,7 @@ class ConcentrationTested(_message.Message):
     combatant_id: _builtins.str
     """Who must check."""
     dc: _builtins.int
-    """Half the damage, and at least 10."""
+    """The total that keeps it."""
     def __init__(
         self,
         *,

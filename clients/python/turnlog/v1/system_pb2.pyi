@@ -172,7 +172,7 @@ Global___Field: _TypeAlias = Field  # noqa: Y015
 
 @_typing.final
 class Form(_message.Message):
-    """A typed message of a system, described so that a front end can draw it without knowing the system.
+    """A typed message of a system or a ruleset, described so that a front end can draw it without knowing the system.
     It travels as a `google.protobuf.Struct` with one key per field.
     """
 
@@ -213,12 +213,16 @@ class SystemDescription(_message.Message):
     TRAITS_FIELD_NUMBER: _builtins.int
     DECLARATION_FIELD_NUMBER: _builtins.int
     ACTION_KINDS_FIELD_NUMBER: _builtins.int
+    RULESET_ID_FIELD_NUMBER: _builtins.int
+    UNUSED_SHEET_FIELDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in `CreateEncounter`."""
     name: _builtins.str
     """What to show."""
     summary: _builtins.str
     """How a round goes, in a sentence or two."""
+    ruleset_id: _builtins.str
+    """The ruleset that an encounter gets unless another is named."""
     @_builtins.property
     def options(self) -> Global___Form:
         """Set per encounter."""
@@ -235,6 +239,10 @@ class SystemDescription(_message.Message):
     def action_kinds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
         """The values of `RecordAction.kind`."""
 
+    @_builtins.property
+    def unused_sheet_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields of `Sheet` that it makes no use of, such as "initiative_bonus"."""
+
     def __init__(
         self,
         *,
@@ -245,14 +253,152 @@ class SystemDescription(_message.Message):
         traits: Global___Form | None = ...,
         declaration: Global___Form | None = ...,
         action_kinds: _abc.Iterable[Global___Choice] | None = ...,
+        ruleset_id: _builtins.str = ...,
+        unused_sheet_fields: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declaration", b"declaration", "options", b"options", "traits", b"traits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_kinds", b"action_kinds", "declaration", b"declaration", "id", b"id", "name", b"name", "options", b"options", "summary", b"summary", "traits", b"traits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_kinds", b"action_kinds", "declaration", b"declaration", "id", b"id", "name", b"name", "options", b"options", "ruleset_id", b"ruleset_id", "summary", b"summary", "traits", b"traits", "unused_sheet_fields", b"unused_sheet_fields"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SystemDescription: _TypeAlias = SystemDescription  # noqa: Y015
+
+@_typing.final
+class ConditionDescription(_message.Message):
+    """A condition that a ruleset knows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    VALUED_FIELD_NUMBER: _builtins.int
+    OFFERS_AS_ACTOR_FIELD_NUMBER: _builtins.int
+    OFFERS_AS_TARGET_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Names it in `ApplyEffect`."""
+    name: _builtins.str
+    """What to show."""
+    summary: _builtins.str
+    """What turnlog does about it."""
+    valued: _builtins.bool
+    """True when it has a value, as in frightened 2."""
+    @_builtins.property
+    def offers_as_actor(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields of `RulesetDescription.circumstances` to offer when its bearer attacks."""
+
+    @_builtins.property
+    def offers_as_target(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those to offer when its bearer is attacked."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        summary: _builtins.str = ...,
+        valued: _builtins.bool = ...,
+        offers_as_actor: _abc.Iterable[_builtins.str] | None = ...,
+        offers_as_target: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "name", b"name", "offers_as_actor", b"offers_as_actor", "offers_as_target", b"offers_as_target", "summary", b"summary", "valued", b"valued"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConditionDescription: _TypeAlias = ConditionDescription  # noqa: Y015
+
+@_typing.final
+class RulesetDescription(_message.Message):
+    """A ruleset: what actions do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    STATS_FIELD_NUMBER: _builtins.int
+    CIRCUMSTANCES_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
+    SAVES_FIELD_NUMBER: _builtins.int
+    DAMAGE_TYPES_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    ATTACK_OUTCOMES_FIELD_NUMBER: _builtins.int
+    SAVE_OUTCOMES_FIELD_NUMBER: _builtins.int
+    UNUSED_SHEET_FIELDS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Names it in `CreateEncounter`."""
+    name: _builtins.str
+    """What to show."""
+    summary: _builtins.str
+    """What it judges, in a sentence or two."""
+    @_builtins.property
+    def options(self) -> Global___Form:
+        """Set per encounter."""
+
+    @_builtins.property
+    def stats(self) -> Global___Form:
+        """Set per combatant."""
+
+    @_builtins.property
+    def circumstances(self) -> Global___Form:
+        """Given with a use of an action."""
+
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConditionDescription]:
+        """In the order to show them."""
+
+    @_builtins.property
+    def saves(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
+        """The values of `Action.save`. When empty, any name will do."""
+
+    @_builtins.property
+    def damage_types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Worth offering; others are allowed too."""
+
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Worth offering for `Action.tags`; others are allowed too."""
+
+    @_builtins.property
+    def attack_outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
+        """The outcomes that an attack can have, by their names in `Outcome`."""
+
+    @_builtins.property
+    def save_outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
+        """The outcomes that a save can have."""
+
+    @_builtins.property
+    def unused_sheet_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields of `Sheet` that it makes no use of."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        summary: _builtins.str = ...,
+        options: Global___Form | None = ...,
+        stats: Global___Form | None = ...,
+        circumstances: Global___Form | None = ...,
+        conditions: _abc.Iterable[Global___ConditionDescription] | None = ...,
+        saves: _abc.Iterable[Global___Choice] | None = ...,
+        damage_types: _abc.Iterable[_builtins.str] | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        attack_outcomes: _abc.Iterable[Global___Choice] | None = ...,
+        save_outcomes: _abc.Iterable[Global___Choice] | None = ...,
+        unused_sheet_fields: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["circumstances", b"circumstances", "options", b"options", "stats", b"stats"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attack_outcomes", b"attack_outcomes", "circumstances", b"circumstances", "conditions", b"conditions", "damage_types", b"damage_types", "id", b"id", "name", b"name", "options", b"options", "save_outcomes", b"save_outcomes", "saves", b"saves", "stats", b"stats", "summary", b"summary", "tags", b"tags", "unused_sheet_fields", b"unused_sheet_fields"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RulesetDescription: _TypeAlias = RulesetDescription  # noqa: Y015
 
 FORM_FIELD_NUMBER: _builtins.int
 form: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.FieldOptions, Global___FieldHelp]

@@ -57,7 +57,7 @@ class _PromptKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PromptKind
     PROMPT_KIND_CHOOSE: _PromptKind.ValueType  # 4
     """Answer with `Choose`."""
     PROMPT_KIND_TURN: _PromptKind.ValueType  # 5
-    """Send any `RecordAction`, then `EndTurn`."""
+    """Send any `UseAction` or `RecordAction`, then `EndTurn`."""
     PROMPT_KIND_MOVE_ON: _PromptKind.ValueType  # 6
     """Only the game master can go on, and `MoveOn` does."""
 
@@ -74,7 +74,7 @@ PROMPT_KIND_ROLL: PromptKind.ValueType  # 3
 PROMPT_KIND_CHOOSE: PromptKind.ValueType  # 4
 """Answer with `Choose`."""
 PROMPT_KIND_TURN: PromptKind.ValueType  # 5
-"""Send any `RecordAction`, then `EndTurn`."""
+"""Send any `UseAction` or `RecordAction`, then `EndTurn`."""
 PROMPT_KIND_MOVE_ON: PromptKind.ValueType  # 6
 """Only the game master can go on, and `MoveOn` does."""
 Global___PromptKind: _TypeAlias = PromptKind  # noqa: Y015
@@ -255,6 +255,8 @@ class Prompt(_message.Message):
     OPTIONS_FIELD_NUMBER: _builtins.int
     CAN_REPEAT_FIELD_NUMBER: _builtins.int
     SUBJECT_IDS_FIELD_NUMBER: _builtins.int
+    ACTIONS_FIELD_NUMBER: _builtins.int
+    DECLARED_ACTION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in `RollDue` and `Choose`. An id is refused once its moment has passed."""
     kind: Global___PromptKind.ValueType
@@ -269,17 +271,27 @@ class Prompt(_message.Message):
     """For a roll: the dice that are due. Empty when they are secret, so that only the service can roll them."""
     can_repeat: _builtins.bool
     """For a declaration: true when there is an earlier one to repeat. Only when `yours`."""
+    declared_action: _builtins.str
+    """For a turn: the one of `actions` that was declared. For a declaration: the one that was declared last."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Whose players may answer. The game master always may."""
 
     @_builtins.property
     def options(self) -> _containers.RepeatedCompositeFieldContainer[Global___Option]:
-        """For a choice: its options. For a turn: the kinds of action that are allowed. Only when `yours`."""
+        """For a choice: its options. For a turn: the kinds of action that are allowed. For a roll: what the game master
+        may `Choose` instead. Only when `yours`.
+        """
 
     @_builtins.property
     def subject_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Whom it is about, as far as you can see them. A prompt for the game master alone can have these too."""
+
+    @_builtins.property
+    def actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the saved actions that answer it: with `Declare` for a declaration, and else with `UseAction`.
+        Only when `yours`.
+        """
 
     def __init__(
         self,
@@ -294,10 +306,12 @@ class Prompt(_message.Message):
         options: _abc.Iterable[Global___Option] | None = ...,
         can_repeat: _builtins.bool = ...,
         subject_ids: _abc.Iterable[_builtins.str] | None = ...,
+        actions: _abc.Iterable[_builtins.str] | None = ...,
+        declared_action: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["can_repeat", b"can_repeat", "combatant_ids", b"combatant_ids", "dice", b"dice", "id", b"id", "kind", b"kind", "optional", b"optional", "options", b"options", "subject_ids", b"subject_ids", "text", b"text", "yours", b"yours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "can_repeat", b"can_repeat", "combatant_ids", b"combatant_ids", "declared_action", b"declared_action", "dice", b"dice", "id", b"id", "kind", b"kind", "optional", b"optional", "options", b"options", "subject_ids", b"subject_ids", "text", b"text", "yours", b"yours"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -55,6 +55,36 @@ PHASE_ENDED: Phase.ValueType  # 4
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
 @_typing.final
+class CounterView(_message.Message):
+    """How much of a counter is left."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Names it in `SetCounter`."""
+    left: _builtins.int
+    """How many can still be spent."""
+    max: _builtins.int
+    """How many there are when it is full."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        left: _builtins.int = ...,
+        max: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["left", b"left", "max", b"max", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CounterView: _TypeAlias = CounterView  # noqa: Y015
+
+@_typing.final
 class CombatantView(_message.Message):
     """A combatant as one caller may see them."""
 
@@ -70,6 +100,7 @@ class CombatantView(_message.Message):
     REACTED_FIELD_NUMBER: _builtins.int
     DECLARED_FIELD_NUMBER: _builtins.int
     CASTING_FIELD_NUMBER: _builtins.int
+    COUNTERS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names them in commands."""
     yours: _builtins.bool
@@ -98,6 +129,10 @@ class CombatantView(_message.Message):
     def casting(self) -> _turn_pb2.Casting:
         """What they are in the middle of. Players do not see a foe's."""
 
+    @_builtins.property
+    def counters(self) -> _containers.RepeatedCompositeFieldContainer[Global___CounterView]:
+        """Those of the sheet, then those of its actions. Players do not see a foe's."""
+
     def __init__(
         self,
         *,
@@ -111,10 +146,11 @@ class CombatantView(_message.Message):
         reacted: _builtins.bool = ...,
         declared: _builtins.str = ...,
         casting: _turn_pb2.Casting | None = ...,
+        counters: _abc.Iterable[Global___CounterView] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["casting", b"casting", "sheet", b"sheet", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "casting", b"casting", "declared", b"declared", "delaying", b"delaying", "effects", b"effects", "id", b"id", "reacted", b"reacted", "sheet", b"sheet", "vitals", b"vitals", "yours", b"yours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "casting", b"casting", "counters", b"counters", "declared", b"declared", "delaying", b"delaying", "effects", b"effects", "id", b"id", "reacted", b"reacted", "sheet", b"sheet", "vitals", b"vitals", "yours", b"yours"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -170,6 +206,8 @@ class View(_message.Message):
     REDO_REVISION_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     PARENT_FIELD_NUMBER: _builtins.int
+    RULESET_ID_FIELD_NUMBER: _builtins.int
+    RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """The encounter."""
     revision: _builtins.int
@@ -194,6 +232,8 @@ class View(_message.Message):
     """The revision that the caller's `Redo` would restore; 0 when there is none."""
     role: _access_pb2.Role.ValueType
     """Whose eyes this is for. An owner sees as game master."""
+    ruleset_id: _builtins.str
+    """Its ruleset."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
@@ -234,6 +274,10 @@ class View(_message.Message):
     def parent(self) -> _event_pb2.Parent:
         """Absent unless the encounter was started from another."""
 
+    @_builtins.property
+    def ruleset_options(self) -> _struct_pb2.Struct:
+        """The ruleset's options."""
+
     def __init__(
         self,
         *,
@@ -259,10 +303,12 @@ class View(_message.Message):
         redo_revision: _builtins.int = ...,
         role: _access_pb2.Role.ValueType = ...,
         parent: _event_pb2.Parent | None = ...,
+        ruleset_id: _builtins.str = ...,
+        ruleset_options: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "groups", b"groups", "head", b"head", "name", b"name", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "undo_revision", b"undo_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "groups", b"groups", "head", b"head", "name", b"name", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "undo_revision", b"undo_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

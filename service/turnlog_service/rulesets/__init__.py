@@ -1,0 +1,1 @@
+"""What actions do in each game: one module for each ruleset, and the parts that they share."""
