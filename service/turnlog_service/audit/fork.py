@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from turnlog.v1 import combatant_pb2, command_pb2
-from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.dice_pb2 import ROLL_SOURCE_INHERITED, ROLL_SOURCE_SERVICE
 from turnlog.v1.event_pb2 import Event, Parent, SeedRevealed
 from turnlog_service.dice.ledger import Ledger
 from turnlog_service.dice.sources import DiceSource
+from turnlog_service.encounter.carrying import entry_of, lasting_effects
 from turnlog_service.encounter.state import Fight
 
 
@@ -56,8 +56,10 @@ def survivors(fight: Fight, keep_traits: bool) -> Sequence[Command]:
             group = combatant_pb2.Group(name=name, separate_initiative=True)
             commands.append(Command(set_group=command_pb2.SetGroup(group=group)))
     for who in standing:
-        entry = Entry(id=who.id, sheet=who.sheet, count=1, hp=who.hp, temp_hp=who.temp_hp)
-        entry.sheet.surprised = False
+        # Regeneration is part of the creature. Other effects belong to the old fight.
+        entry = entry_of(
+            who, [effect for effect in lasting_effects(fight, who.id) if effect.recurring.healing]
+        )
         if not keep_traits:
             entry.sheet.ClearField("traits")
         entries.append(entry)

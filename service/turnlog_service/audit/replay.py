@@ -7,13 +7,13 @@ from typing import IO
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_PLAYER, ROLE_SPECTATOR
 from turnlog.v1.view_pb2 import View
+from turnlog_service import games
 from turnlog_service.audit.archive import Damaged, read_header, read_revisions
 from turnlog_service.audit.entries import Redactor, Sealed, public_part
 from turnlog_service.audit.first_format import evolve_redacted
 from turnlog_service.audit.recorded_views import RecordedViews
 from turnlog_service.audit.verify import Checked, Verifier
 from turnlog_service.encounter.replay import Replay
-from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.log import chain
 from turnlog_service.refusal import Code, Refusal
@@ -29,7 +29,7 @@ class ArchiveFold:
     crash."""
 
     def __init__(self, verifier: Verifier) -> None:
-        self.rules = Rules(registry.STAND_IN)
+        self.rules = games.STAND_INS
         self._verifier = verifier
         self._replay = Replay(registry.STAND_IN, ())
         self._head = chain.GENESIS
@@ -40,8 +40,9 @@ class ArchiveFold:
 
     def apply(self, sealed: Sealed) -> None:
         if sealed.revision == 1:
-            self.rules = Rules(registry.for_replay(self._verifier.created.system_id))
-            self._replay = Replay(self.rules.system, self._verifier.first_pass.targets)
+            self._replay = Replay(
+                registry.for_replay(self._verifier.created.system_id), self._verifier.first_pass.targets
+            )
         step, undo = self.state.step, sealed.entries[0].event.undone
         if undo.revision and (undo.revision, undo.restores) != (step.revision, step.before):
             raise Damaged(sealed.revision, "it undoes a revision that is not the latest")
@@ -49,6 +50,7 @@ class ArchiveFold:
             self._replay.apply(sealed.events)
         except Exception:
             raise Damaged(sealed.revision, "its events cannot be replayed") from None
+        self.rules = games.rules_of(self.state.fight) if sealed.revision == 1 else self.rules
         self._head = sealed.head
 
     def view(self, caller: Caller) -> View:
@@ -93,8 +95,10 @@ class Playback:
         """How the view differs from the one that the server gave, if it does."""
         header = self.verifier.header
         if header.complete:
-            installed = self.verifier.created.system_id in registry.installed()
-            return "" if installed else "It has no prompts, because its system is not installed."
+            rules = self._fold.rules
+            missing = "system" if rules.system is games.STAND_INS.system else "ruleset"
+            installed = missing == "ruleset" and rules.ruleset is not games.STAND_INS.ruleset
+            return "" if installed else f"It has no prompts, because its {missing} is not installed."
         if header.turnlog_archive == 1:
             return (
                 "This older archive shows everyone as last seen, "
@@ -111,7 +115,7 @@ class Playback:
         if header.complete:
             shown = self._fold.view(GAME_MASTER)
         elif header.turnlog_archive == 1:
-            shown = view(Rules(registry.STAND_IN), GAME_MASTER, "", Encounter(self._fight), b"")
+            shown = view(games.STAND_INS, GAME_MASTER, "", Encounter(self._fight), b"")
         else:
             shown.CopyFrom(self._recorded.view)
         if self.caveat:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import reduce
 from itertools import accumulate
 
 from msgspec import Struct, field
@@ -17,7 +18,16 @@ MAX_ROUNDS = 30
 MAX_TURNS = 60
 _MAX_POINTS = 200
 _MAX_DEEDS = 6
-_DEEDS = {"action_recorded", "damaged", "healed", "effect_applied", "spell_lost", "casting_completed"}
+_DEEDS = {
+    "action_recorded",
+    "damaged",
+    "healed",
+    "effect_applied",
+    "spell_lost",
+    "casting_completed",
+    "judged",
+    "overruled",
+}
 
 
 class CombatantTotals(Struct):
@@ -86,6 +96,10 @@ class Luck(Struct):
         return self.drift / math.sqrt(self.dice)
 
 
+def _amount(hit: ev.Damaged) -> int:
+    return hit.taken if hit.HasField("taken") else hit.amount
+
+
 class Statistics:
     def __init__(self) -> None:
         self.name = ""
@@ -98,7 +112,11 @@ class Statistics:
         self.tallies: dict[str, CombatantTotals] = {}
         self.party = ""
         self.damage = 0
-        self.hardest_hit: tuple[int, str] = (0, "")
+        self._hardest_hit: tuple[int, str] = (0, "")
+        # The damage of the outcomes that can still be overruled, by their sequence numbers, with its round.
+        self._open_hits: dict[int, tuple[int, ev.Damaged]] = {}
+        # Each caster's latest line among the spells lost.
+        self._last_lost: dict[str, tuple[int, str]] = {}
         self.spells_lost = Listed()
         self.luck: dict[str, Luck] = {}
         self._began_ms = 0
@@ -134,28 +152,62 @@ class Statistics:
         elif kind == "vitals_set" and payload.combatant_id in self.tallies:
             self.tallies[payload.combatant_id].mark(self.turns, payload.vitals)
         elif kind in ("damaged", "healed") and payload.target_id in self.tallies:
-            self._hit_points(payload)
+            self._hit_points(payload, event.round)
+        elif kind == "overruled" and payload.attempt.target_id in self.tallies:
+            self._overruled(payload)
 
-    def _hit_points(self, change: ev.Damaged | ev.Healed) -> None:
+    def _count(self, hit: ev.Damaged, times: int) -> None:
+        amount = times * _amount(hit)
+        self.damage += amount
+        self.tallies[hit.target_id].taken += amount
+        if source := self.tallies.get(hit.source_id):
+            source.dealt += amount
+
+    def _hit_points(self, change: ev.Damaged | ev.Healed, round_number: int) -> None:
         target = self.tallies[change.target_id]
-        source = self.tallies.get(change.source_id) or CombatantTotals(Sheet(), Vitals())
         target.mark(self.turns, change.vitals)
         if isinstance(change, ev.Damaged):
-            amount = change.taken if change.HasField("taken") else change.amount
-            target.taken += amount
-            source.dealt += amount
-            self.damage += amount
-            if amount > self.hardest_hit[0]:
-                by = f"{source.sheet.name} on " if source.sheet.name else "on "
-                self.hardest_hit = (amount, by + target.sheet.name)
+            self._count(change, 1)
+            if change.judged_sequence:
+                self._open_hits[change.judged_sequence] = (round_number, change)
+            else:
+                self._hardest_hit = self._harder(self._hardest_hit, change)
         elif not change.temporary:
             target.regained += change.gained
-            source.healing_given += change.gained
+            if source := self.tallies.get(change.source_id):
+                source.healing_given += change.gained
+
+    def _overruled(self, change: ev.Overruled) -> None:
+        self.tallies[change.attempt.target_id].mark(self.turns, change.vitals)
+        for sequence in change.void_sequences:
+            if taken_back := self._open_hits.pop(sequence, None):
+                self._count(taken_back[1], -1)
+        if lost := self._last_lost.pop(change.casting.combatant_id, None):
+            self.spells_lost.remove(*lost)
+
+    def _harder(self, hardest: tuple[int, str], hit: ev.Damaged) -> tuple[int, str]:
+        if _amount(hit) <= hardest[0]:
+            return hardest
+        source = self.tallies.get(hit.source_id)
+        return _amount(
+            hit
+        ), f"{source.sheet.name if source else ''} on {self.tallies[hit.target_id].sheet.name}".lstrip()
+
+    @property
+    def hardest_hit(self) -> tuple[int, str]:
+        return reduce(self._harder, (hit for _, hit in self._open_hits.values()), self._hardest_hit)
+
+    def _close_hits(self, before_round: int) -> None:
+        for sequence, (round_number, hit) in list(self._open_hits.items()):
+            if round_number < before_round:
+                self._hardest_hit = self._harder(self._hardest_hit, hit)
+                del self._open_hits[sequence]
 
     def _course(self, entry: Entry) -> None:
         event, kind = entry.event, entry.kind
         if kind == "round_opened" and event.round_opened.round > len(self.round_starts):
             self.round_starts.append(self.turns)
+            self._close_hits(event.round_opened.round - 1)
             self.first_ms = self.first_ms or event.time_ms
             if len(self.round_starts) <= MAX_ROUNDS:
                 self.timeline.append(Round(event.round_opened.round))
@@ -169,6 +221,7 @@ class Statistics:
             self._turn = None if event.turn_ended.last else self._turn
         elif kind == "spell_lost":
             self.spells_lost.add(event.round, entry.text)
+            self._last_lost[event.spell_lost.casting.combatant_id] = (event.round, entry.text)
         if kind in _DEEDS and self._turn:
             if len(self._turn.deeds) < _MAX_DEEDS:
                 self._turn.deeds.append(entry.text)
@@ -198,7 +251,11 @@ class Statistics:
             return made.side if made.side == self.party else "Game master"
         if sheets and sheets[0].player_character:
             return sheets[0].name
-        return event.sender.name if event.sender.role == ROLE_PLAYER and not made.key else "Game master"
+        return (
+            event.sender.name
+            if event.sender.role == ROLE_PLAYER and not (made.key or made.sealed)
+            else "Game master"
+        )
 
     def _rolled(self, event: Event) -> None:
         for die in event.rolled.roll.dice:

@@ -34,6 +34,11 @@ class Listed(Struct):
         if self.count <= _MAX_LISTED:
             self.first.append((revision, text))
 
+    def remove(self, revision: int, text: str) -> None:
+        self.count -= 1
+        if (revision, text) in self.first:
+            self.first.remove((revision, text))
+
 
 class Findings(Struct):
     """What an intact archive holds, and how much of it is proved."""

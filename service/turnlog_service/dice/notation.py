@@ -24,12 +24,17 @@ _GRAMMAR = r"""
      | DICE (KEEP | REROLL | EXPLODE | CLAMP)* -> dice
      | "(" start ")"
      | "{" start ("," start)* "}" [KEEP] -> pool
+     | "(" start ("," start)+ ")" [KEEP] -> pool
+     | ROUNDING "(" start ")" -> rounded
+     | EXTREME "(" start ("," start)* ")" -> extreme
 
 DICE.2: /[0-9]* *d *([0-9]+|%|f)/i
-KEEP: /(k[hl]?|d[hl])[0-9]*|(?<!\s)d[0-9]+/i
+KEEP: /(k[hl]?|[dp][hl])[0-9]*|(?<!\s)d[0-9]+/i
 REROLL: /r[or]?(([<>]=?|=)?[0-9]+)?/i
-EXPLODE: /!(([<>]=?|=)?[0-9]+)?/
+EXPLODE: /[!e](([<>]=?|=)?[0-9]+)?/i
 CLAMP: /(min|max|mi|ma) *[0-9]+/i
+ROUNDING: /floor|ceil/i
+EXTREME: /max|min/i
 NUMBER: /[0-9]+/
 LABEL: /\[[^\[\]\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*\]/
 PLUS: "+"
@@ -38,6 +43,11 @@ TIMES: /[*x\u00d7]/i
 OVER: /[\/\u00f7]/
 %ignore /[ \t\r\n\u00a0\u2009\u202f]+/
 """
+_DICE_OR_LABEL = re.compile(
+    r"(?P<label>\[[^\]]*\])|(?:(?P<count>[0-9]+) *)?(?P<die>d *(?:[0-9]+|%|f))"
+    r"(?P<modifiers>(?: *(?:[kdprem!][a-wyz]*[<>=]* *[0-9]*))*)",
+    re.IGNORECASE,
+)
 _SIGNS = {"PLUS": "+", "MINUS": "-", "TIMES": "*", "OVER": "/"}
 
 
@@ -49,7 +59,7 @@ def _split(token: str) -> tuple[str, str, int | None]:
 
 def _keep(token: str) -> Keep:
     word, _, count = _split(token)
-    return Keep(1 if count is None else count, highest=word in ("k", "kh", "dh"), drops=word[0] == "d")
+    return Keep(1 if count is None else count, highest=word in ("k", "kh", "dh", "ph"), drops=word[0] in "dp")
 
 
 def _faces_matching(comparison: str, value: int, low: int, high: int) -> range:
@@ -101,6 +111,12 @@ class _Terms(Transformer[Token, Term]):
         keep = _keep(parts[-1]) if isinstance(parts[-1], Token) else None
         return terms.pool([part for part in parts if isinstance(part, Term)], keep)
 
+    def rounded(self, name: Token, term: Term) -> Term:
+        return terms.rounded(term, up=name.lower() == "ceil")
+
+    def extreme(self, name: Token, *parts: Term) -> Term:
+        return terms.pool(parts, Keep(1, highest=name.lower() == "max", drops=False))
+
     def dice(self, head: Token, *modifiers: Token) -> Term:
         digits, sides = (part.strip() for part in head.lower().split("d"))
         count = int(digits or 1)
@@ -151,8 +167,23 @@ def roll(expression: str, faces: Faces, into: Roll | None = None) -> Roll:
     return result
 
 
-def enter(expression: str, entered: Sequence[int]) -> Roll:
-    """Reads physical dice. Each face must fit the die that is due, and none may be missing or left over."""
+def _twice(dice: re.Match[str]) -> str:
+    if dice["label"]:
+        return dice[0]
+    if re.search("[kdp]", dice["modifiers"], re.IGNORECASE):
+        return f"({dice[0]}+{dice[0]})"
+    return f"{2 * int(dice['count'] or 1)}{dice['die']}{dice['modifiers']}"
+
+
+@lru_cache(maxsize=1024)
+def with_dice_doubled(expression: str) -> str:
+    """`1d8+3` becomes `2d8+3`."""
+    return _DICE_OR_LABEL.sub(_twice, expression)
+
+
+def enter(expression: str, entered: Sequence[int], exactly: bool = True) -> Roll:
+    """Reads physical dice. Each face must fit the die that is due, and none may be missing. With `exactly`,
+    none may be left over."""
     used = 0
 
     def next_face(low: int, high: int) -> int:
@@ -173,7 +204,7 @@ def enter(expression: str, entered: Sequence[int]) -> Roll:
     if len(entered) > terms.MAX_DICE:
         raise over_limit(f"Enter at most {terms.MAX_DICE:,} faces.")
     result = roll(expression, next_face)
-    if used < len(entered):
+    if exactly and used < len(entered):
         raise invalid(
             "BAD_FACES", f"{quoted(expression)} takes {used} faces, not {len(entered)}.", f"Give {used}."
         )

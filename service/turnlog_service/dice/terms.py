@@ -39,6 +39,9 @@ class Term(Struct, frozen=True):
     high: int
     dice: float
     roll: Callable[[Faces, Rolled], int]
+    label: str = ""
+    # For a sum, a difference, a product or a quotient: its two sides and the sign between them.
+    made_of: "tuple[Term, str, Term] | None" = None
 
     def __post_init__(self) -> None:
         if self.dice > MAX_DICE:
@@ -136,7 +139,24 @@ def combine(left: Term, sign: str, right: Term) -> Term:
         result: int = apply(left.roll(faces, rolled), right.roll(faces, rolled))
         return result
 
-    return Term(min(ends), max(ends), left.dice + right.dice, roll)
+    return Term(min(ends), max(ends), left.dice + right.dice, roll, made_of=(left, sign, right))
+
+
+def _divides(term: Term) -> bool:
+    if term.made_of is None:
+        return False
+    left, sign, right = term.made_of
+    return sign == "/" or _divides(left) or _divides(right)
+
+
+def rounded(term: Term, up: bool) -> Term:
+    """Every division rounds down by itself, so only one that comes last can be rounded as a whole."""
+    if term.made_of is None or not _divides(term):
+        return term
+    left, sign, right = term.made_of
+    if sign != "/" or _divides(left) or _divides(right):
+        raise invalid("BAD_DICE", "Only a single division can be rounded.", "Write it like ceil(3d6/2)+1.")
+    return combine(number(0), "-", combine(combine(number(0), "-", left), "/", right)) if up else term
 
 
 def labelled(term: Term, label: str) -> Term:
@@ -147,7 +167,7 @@ def labelled(term: Term, label: str) -> Term:
             die.label = die.label or label
         return total
 
-    return Term(term.low, term.high, term.dice, roll)
+    return Term(term.low, term.high, term.dice, roll, term.label or label, term.made_of)
 
 
 def pool(terms: Sequence[Term], keep: Keep | None) -> Term:

@@ -36,6 +36,7 @@ def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
     event = table.draft()
     made = event.rolled
     made.purpose, made.side, made.key, made.sealed = call.purpose, call.side, call.key, call.sealed
+    made.action_sequence = call.action_sequence
     if not call.side:
         made.combatant_ids.extend(call.combatant_ids)
     total = table.throw(event, call.dice, faces, secret)
@@ -135,10 +136,20 @@ def answer(table: Table, question: Question, option: Option) -> None:
     question.answer(table, option.id)
 
 
+def _instead_of(fight: Fight, call: RollCall) -> Question:
+    """The game master's choice, instead of a roll."""
+    assert call.answer is not None
+    text = f"{fight.combatants[call.combatant_ids[0]].name}: no roll for {call.purpose}"
+    return Question(call.key, text, (), call.instead, call.answer)
+
+
 def choose(rules: Rules, table: Table, command: Choose) -> None:
     for ask in awaited.asks(rules, table.fight):
-        named = isinstance(ask, Question) and awaited.prompt_id(table.fight, ask) == command.prompt_id
-        if named and isinstance(ask, Question) and may_answer(table.caller, ask):
+        choosable = isinstance(ask, Question) or ask.instead
+        if choosable and awaited.prompt_id(table.fight, ask) == command.prompt_id:
+            ask = _instead_of(table.fight, ask) if isinstance(ask, RollCall) else ask
+            if not may_answer(table.caller, ask):
+                break
             options = options_for(table.knowledge, table.fight, ask)
             if chosen := next((option for option in options if option.id == command.option_id), None):
                 answer(table, ask, chosen)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
-from turnlog_service.encounter.effects import concentration_checks
+from turnlog_service.encounter import overruling, paused
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask, RollCall, System
@@ -37,6 +37,9 @@ def latecomers(system: System, fight: Fight) -> list[Combatant]:
 def initiative_rolls(system: System, fight: Fight) -> Iterator[RollCall]:
     if fight.phase >= PHASE_TURNS:
         entrants = latecomers(system, fight)
+    elif fight.paused:
+        # A save that is still owed may free someone to declare.
+        entrants = []
     else:
         entrants = [] if system.declares_first(fight) and undeclared(system, fight) else fight.standing()
     if entrants:
@@ -44,7 +47,19 @@ def initiative_rolls(system: System, fight: Fight) -> Iterator[RollCall]:
 
 
 def system_asks(system: System, fight: Fight) -> list[Ask]:
+    """Between turns they wait for paused attempts, whose outcomes may change who can go next."""
+    if fight.paused and not fight.active:
+        return []
     return [ask for ask in system.asks(fight) if not (isinstance(ask, RollCall) and ask.key in fight.rolls)]
+
+
+def rules_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
+    """Those of paused attempts and of the ruleset."""
+    if fight.paused:
+        yield from paused.asks(rules, fight)
+    for ask in rules.ruleset.asks(fight):
+        if not (isinstance(ask, RollCall) and ask.key in fight.rolls):
+            yield ask
 
 
 def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
@@ -52,8 +67,8 @@ def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     if fight.phase != PHASE_ENDED:
         yield from initiative_rolls(rules.system, fight)
         yield from system_asks(rules.system, fight)
-        if fight.checks:
-            yield from concentration_checks(fight)
+        yield from rules_asks(rules, fight)
+        yield from overruling.offers(rules, fight)
 
 
 def prompt_id(fight: Fight, ask: Ask) -> str:

@@ -21,6 +21,9 @@ MAX_BYTES = 100_000
 MAX_NAMED = 1_000
 MAX_DICE = 2_000
 MAX_DICE_CHARACTERS = 1_000
+MAX_ACTIONS = 5
+# The attacks and saves of each of those.
+MAX_ATTEMPTS = 100
 # In one encounter. An event counts once, and again for each `_BYTES_AN_EVENT` that the player put in it.
 MAX_EVENTS = 50_000
 _BYTES_AN_EVENT = 256
@@ -31,9 +34,13 @@ _IN_OWN_WORDS = frozenset(
 )
 
 
-def _cost(event: Event) -> int:
-    # A roll with a key is one that the system asked for, perhaps for someone hidden.
-    own = event.WhichOneof("kind") in _IN_OWN_WORDS and not event.rolled.key
+def _cost(event: Event, first_sequence: int) -> int:
+    kind = event.WhichOneof("kind")
+    if kind in ("judged", "attempt_paused"):
+        own = getattr(event, kind).attempt.action_sequence >= first_sequence
+    else:
+        # A roll with a key or a seal is one that the rules asked for, perhaps for someone hidden.
+        own = kind in _IN_OWN_WORDS and not (event.rolled.key or event.rolled.sealed)
     return 1 + (event.ByteSize() // _BYTES_AN_EVENT if own else 0)
 
 
@@ -42,7 +49,9 @@ def spent_after(spent: dict[str, int], events: Sequence[Event]) -> dict[str, int
     sender = events[0].sender
     if sender.role != ROLE_PLAYER:
         return spent
-    return spent | {sender.id: spent.get(sender.id, 0) + sum(map(_cost, events))}
+    return spent | {
+        sender.id: spent.get(sender.id, 0) + sum(_cost(event, events[0].sequence) for event in events)
+    }
 
 
 def _parts(message: Message) -> Iterator[Dice | str]:
@@ -67,6 +76,7 @@ def check(encounter: Encounter, caller: Caller, commands: Sequence[Command]) -> 
         cause = f"A player may cause at most {MAX_EVENTS:,} events in an encounter."
         raise exhausted("BUDGET_SPENT", cause, "Ask the game master for a new invitation.", limit=MAX_EVENTS)
     _check_at_most(len(commands), MAX_COMMANDS, "commands")
+    _check_at_most(sum(command.HasField("use_action") for command in commands), MAX_ACTIONS, "actions")
     _check_at_most(sum(command.ByteSize() for command in commands), MAX_BYTES, "bytes")
     parts = [part for command in commands for part in _parts(command)]
     expressions = [part.expression for part in parts if isinstance(part, Dice)]

@@ -1,30 +1,22 @@
 """Adding, editing and removing combatants."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 from turnlog.v1 import combatant_pb2 as pb
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog.v1.command_pb2 import AddCombatants, EditCombatant, RemoveCombatants
-from turnlog_service.encounter import effects, forms, limits, sides, turns
+from turnlog_service.encounter import counters, effects, limits, sheets, sides, turns, vitals
+from turnlog_service.encounter.evolve import newcomer
 from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.vitals import check_hp, vitals_of
 from turnlog_service.refusal import Code, Refusal, invalid, over_limit, quoted
 
 _COUNTED = re.compile(r"(.*?\S)(?: [x\u00d7] ?([0-9]{1,9})| ?\([x\u00d7] ?([0-9]{1,9})\))", re.IGNORECASE)
 _ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
-
-
-_NUMBERS = {
-    "max_hp": "Hit points",
-    "armor_class": "An armour class",
-    "initiative_bonus": "An initiative bonus",
-    "dexterity": "A Dexterity score",
-    "concentration_bonus": "A concentration bonus",
-}
 
 
 def split_count(name: str) -> tuple[str, int]:
@@ -33,33 +25,16 @@ def split_count(name: str) -> tuple[str, int]:
     return (match[1], int(match[2] or match[3])) if match else (name, 1)
 
 
-def _checked(rules: Rules, table: Table, given: Sheet) -> Sheet:
-    """A sheet as it is stored. Its side and group are made if they are new."""
-    sheet = Sheet()
-    sheet.CopyFrom(given)
-    sheet.DiscardUnknownFields()
-    sheet.name = limits.required_name(given.name, "A combatant's name")
-    sheet.note = limits.note(given.note)
-    if given.visibility not in pb.Visibility.values():
-        raise invalid("BAD_VISIBILITY", "That is no visibility.", "Use visible, hidden or on first turn.")
-    if given.hp_dice:
-        limits.dice(given.hp_dice)
-    for field, what in _NUMBERS.items():
-        limits.number(getattr(given, field), what, field)
-    defences = (sheet.resistances, sheet.immunities, sheet.vulnerabilities)
-    if max(len(sheet.external_ids), *map(len, defences)) > limits.MAX_LIST:
-        raise over_limit(f"A list on a sheet may have at most {limits.MAX_LIST} entries.", "Shorten it.")
-    for types in defences:
-        types[:] = [limits.name(name, "A damage type").casefold() for name in types]
-    for program, external_id in given.external_ids.items():
-        limits.name(program, "An external id's key")
-        limits.name(external_id, "An external id")
-    sheet.ClearField("traits")
-    if traits := forms.checked(rules.system.traits_type, given.traits, "traits"):
-        sheet.traits.CopyFrom(traits)
-    sheet.side = sides.side_for(table, given.side, given.player_character)
-    sheet.group = sides.group_for(table, given.group)
+def _placed(table: Table, sheet: Sheet) -> Sheet:
+    """Its side and group are made if they are new."""
+    sheet.side = sides.side_for(table, sheet.side, sheet.player_character)
+    sheet.group = sides.group_for(table, sheet.group)
     return sheet
+
+
+def _remark(table: Table, remarks: Iterable[str]) -> None:
+    for text in dict.fromkeys(remarks):
+        table.emit(ev.Ruled(text=text))
 
 
 def _free_names(name: str, several: bool, taken: set[str]) -> Iterator[str]:
@@ -77,19 +52,22 @@ def _name_and_count(entry: Entry) -> tuple[str, int]:
     return (name, entry.count) if entry.count else split_count(name)
 
 
-def _join_namesakes(table: Table, sheet: Sheet) -> None:
-    """More goblins join the goblins and their side. Those of another side form a group of their own."""
-    folded = sheet.name.casefold()
-    namesake = next((who for who in table.fight.combatants.values() if who.group.casefold() == folded), None)
-    if namesake and not sheet.side and not sheet.player_character and not table.fight.in_party(namesake):
+def _join_namesakes(table: Table, sheet: Sheet, several: bool) -> None:
+    """More goblins join the goblins and their side. Several of another side form a group of their own."""
+    folded, fight = sheet.name.casefold(), table.fight
+    if not several and (sheet.player_character or folded not in map(str.casefold, fight.groups)):
+        return
+    namesake = next((who for who in fight.combatants.values() if who.group.casefold() == folded), None)
+    if namesake and not sheet.side and not sheet.player_character and not fight.in_party(namesake):
         sheet.side = namesake.side
     side = sides.side_for(table, sheet.side, sheet.player_character)
-    apart = namesake and namesake.side != side
-    sheet.group = f"{sheet.name} ({side})"[: limits.MAX_NAME] if apart else sheet.name
+    if namesake and namesake.side == side:
+        sheet.group = sheet.name
+    elif several:
+        sheet.group = f"{sheet.name} ({side})"[: limits.MAX_NAME] if namesake else sheet.name
 
 
-def _add(rules: Rules, table: Table, entry: Entry, taken: set[str]) -> None:
-    name, number = _name_and_count(entry)
+def _check_id(table: Table, entry: Entry, number: int) -> None:
     if number < 1:
         raise invalid("BAD_COUNT", f"{quoted(entry.sheet.name)} adds nobody.", "Give a count of 1 or more.")
     if entry.id and (number > 1 or not _ID.fullmatch(entry.id)):
@@ -98,38 +76,51 @@ def _add(rules: Rules, table: Table, entry: Entry, taken: set[str]) -> None:
         raise Refusal(
             Code.ALREADY_EXISTS, "ID_TAKEN", f"The id {quoted(entry.id)} is taken.", "Choose another."
         )
+
+
+def _join(table: Table, entry: Entry, sheet: Sheet) -> Combatant:
+    combatant_id = entry.id or table.new_id()
+    if sheet.hp_dice and (entry.roll_hp or not sheet.HasField("max_hp")):
+        secret = sheet.visibility > pb.VISIBILITY_VISIBLE or not table.fight.sides[sheet.side].party
+        rolled = table.draft(ev.Rolled(purpose="hit points", combatant_ids=[combatant_id]))
+        sheet.max_hp = min(
+            max(1, table.throw(rolled, sheet.hp_dice, (), secret), entry.hp), limits.MAX_NUMBER
+        )
+    added = ev.CombatantAdded(combatant_id=combatant_id, sheet=sheet)
+    vitals.arriving(newcomer(combatant_id, sheet), entry).vitals(added.vitals)
+    if entry.HasField("initiative"):
+        added.initiative = limits.number(entry.initiative, "Initiative")
+    table.emit(added)
+    who = table.fight.combatants[combatant_id]
+    for name, spent in sorted(entry.spent.items()):
+        if spent and name.casefold() in who.counters:
+            counters.spend(table, who.id, name.casefold(), spent)
+    return who
+
+
+def _add(rules: Rules, table: Table, entry: Entry, taken: set[str]) -> Sheet:
+    name, number = _name_and_count(entry)
+    _check_id(table, entry, number)
     given = Sheet()
     given.CopyFrom(entry.sheet)
     given.name = name
-    if number > 1 and not given.group:
-        _join_namesakes(table, given)
-    template = _checked(rules, table, given)
-    secret = template.visibility > pb.VISIBILITY_VISIBLE or not table.fight.sides[template.side].party
-    names = _free_names(name, number > 1, taken)
+    template = sheets.checked(rules, given, entry.portable)
+    plans = effects.checked_plans(rules, entry.effects, entry.portable)
+    if not given.group:
+        _join_namesakes(table, template, several=number > 1)
+    names = _free_names(name, number > 1 or (bool(template.group) and not given.group), taken)
+    _placed(table, template)
+    joined = []
     for _ in range(number):
         sheet = Sheet()
         sheet.CopyFrom(template)
         sheet.name = next(names)
         taken.add(sheet.name.casefold())
-        combatant_id = entry.id or table.new_id()
-        hp = entry.hp if entry.HasField("hp") else None
-        if sheet.hp_dice and (entry.roll_hp or not sheet.HasField("max_hp")):
-            rolled = table.draft(ev.Rolled(purpose="hit points", combatant_ids=[combatant_id]))
-            total = table.throw(rolled, sheet.hp_dice, (), secret)
-            sheet.max_hp = min(max(1, total, hp or 0), limits.MAX_NUMBER)
-        max_hp = sheet.max_hp if sheet.HasField("max_hp") else None
-        hp = max_hp if hp is None else check_hp(hp, max_hp)
-        temp_hp = limits.number(entry.temp_hp, "Hit points")
-        table.emit(
-            ev.CombatantAdded(
-                combatant_id=combatant_id,
-                sheet=sheet,
-                vitals=vitals_of(hp, max_hp, temp_hp, hp == 0 and not sheet.player_character),
-                initiative=limits.number(entry.initiative, "Initiative")
-                if entry.HasField("initiative")
-                else None,
-            )
-        )
+        joined.append(_join(table, entry, sheet))
+    for plan in plans:
+        effects.check_room(table, plan, joined)
+        effects.begin(rules, table, plan, joined)
+    return template
 
 
 def _size(sheet: Sheet) -> int:
@@ -157,47 +148,30 @@ def add_combatants(rules: Rules, table: Table, command: AddCombatants) -> None:
     # An ally who is listed before the characters must not found their side as a hostile one.
     if character := next((e.sheet for e in command.entries if e.sheet.player_character), None):
         sides.side_for(table, character.side, player_character=True)
+    remarks: list[str] = []
     for entry in command.entries:
-        _add(rules, table, entry, taken)
-
-
-def _edited(old: Sheet, command: EditCombatant) -> Sheet:
-    sheet, changes = Sheet(), Sheet()
-    sheet.CopyFrom(old)
-    changes.CopyFrom(command.sheet)
-    known = Sheet.DESCRIPTOR.fields_by_name
-    given = [field.name for field, _ in changes.ListFields() if field.name not in ("traits", "external_ids")]
-    for name in command.fields or given:
-        if name not in known:
-            raise invalid("BAD_FIELD", f"A sheet has no {quoted(name)}.", f"Use: {', '.join(known)}.")
-        sheet.ClearField(name)  # type: ignore[arg-type]
-    for name in set(known).difference(command.fields) if command.fields else ():
-        changes.ClearField(name)  # type: ignore[arg-type]
-    for key in changes.traits.fields:
-        sheet.traits.fields.pop(forms.slug(key), None)
-    sheet.MergeFrom(changes)
-    return sheet
+        sheet = _add(rules, table, entry, taken)
+        # A file holds what any game might need, so only the ruleset's own remarks are news.
+        remarks += rules.ruleset.remarks(sheet) if entry.portable else sheets.remarks(rules, sheet)
+    _remark(table, remarks)
 
 
 def edit_combatant(rules: Rules, table: Table, command: EditCombatant) -> None:
     who = table.find(command.combatant_id)
-    sheet = _checked(rules, table, _edited(who.sheet, command))
+    sheet = _placed(table, sheets.checked_edit(rules, who.sheet, command.sheet, command.fields))
     _check_room(table, _size(sheet) - _size(who.sheet))
     folded, everyone = sheet.name.casefold(), table.fight.combatants.values()
     if folded != who.name.casefold() and any(other.name.casefold() == folded for other in everyone):
         raise invalid("NAME_TAKEN", f"There is already a {quoted(sheet.name)}.", "Choose another name.")
-    max_hp = sheet.max_hp if sheet.HasField("max_hp") else None
-    hp = who.hp
-    if max_hp is not None:
-        hp = max_hp if hp is None or hp == who.max_hp else min(hp, max_hp)
     table.emit(
         ev.CombatantEdited(
             combatant_id=who.id,
             sheet=sheet,
-            vitals=vitals_of(hp, max_hp, who.temp_hp, who.defeated, who.health != pb.HEALTH_UNHURT),
+            vitals=vitals.resized(who, sheet).vitals(),
             revealed=who.hidden and sheet.visibility <= pb.VISIBILITY_VISIBLE,
         )
     )
+    _remark(table, sheets.remarks(rules, sheet, who.sheet))
 
 
 def remove_combatants(table: Table, command: RemoveCombatants) -> None:

@@ -15,15 +15,19 @@ from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
 from turnlog_service.encounter import (
     answers,
     combatants,
+    counters,
+    damage,
     declarations,
     effects,
     forms,
     limits,
     order,
+    overruling,
+    recording,
     rounds,
     sides,
     turns,
-    vitals,
+    using,
 )
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.table import Table
@@ -38,21 +42,30 @@ def checked_options(rules: Rules, given: Struct) -> Struct:
     return options
 
 
+def checked_ruleset_options(rules: Rules, given: Struct) -> Struct:
+    return forms.checked(rules.ruleset.options_type, given, "ruleset's options")
+
+
 def _configure(rules: Rules, table: Table, command: cmd.Configure) -> None:
     fight, given = table.fight, command.HasField("options")
     options = checked_options(rules, command.options) if given else Struct.FromString(fight.options)
     if (
         forms.pack(options) != fight.options
         and fight.phase < PHASE_TURNS
-        and (fight.declarations or effects.initiative_results(fight))
+        and (fight.declarations or fight.initiative_results())
     ):
         raise not_now(
             "ROUND_UNDER_WAY", "Declarations or rolls rest on these options.", "Settle the order first."
         )
     settings = command.settings if command.HasField("settings") else fight.settings
-    table.emit(
-        ev.Configured(name=limits.name(command.name) or fight.name, settings=settings, options=options)
+    configured = ev.Configured(
+        name=limits.name(command.name) or fight.name, settings=settings, options=options
     )
+    if command.HasField("ruleset_options"):
+        configured.ruleset_options.MergeFrom(checked_ruleset_options(rules, command.ruleset_options))
+    elif fight.ruleset_options:
+        configured.ruleset_options.MergeFromString(fight.ruleset_options)
+    table.emit(configured)
 
 
 def _roll_dice(table: Table, command: cmd.RollDice) -> None:
@@ -85,11 +98,15 @@ _FOR_PLAYERS: Mapping[str, _Handler] = {
     "declare": declarations.declare,
     "roll_due": answers.roll_due,
     "choose": answers.choose,
-    "record_action": turns.record_action,
-    "end_turn": _in_any_game(turns.end_turn),
+    "record_action": recording.record_action,
+    "use_action": using.use_action,
+    "end_turn": turns.end_turn,
     "roll_dice": _in_any_game(_roll_dice),
-    "damage": vitals.damage,
-    "heal": _in_any_game(vitals.heal),
+    "damage": damage.damage,
+    "heal": damage.heal,
+    "stabilize": damage.stabilize,
+    "set_counter": _in_any_game(counters.set_counter),
+    "drop_concentration": _in_any_game(effects.drop_concentration),
     "apply_effect": effects.apply_effect,
     "remove_effect": _in_any_game(effects.remove_effect),
     "add_note": _in_any_game(_add_note),
@@ -110,7 +127,8 @@ _HANDLERS: Mapping[str, _Handler] = {
     "move_in_order": order.move_in_order,
     "reset_round": rounds.reset_round,
     "end_fight": _in_any_game(rounds.end_fight),
-    "set_vitals": _in_any_game(vitals.set_vitals),
+    "set_vitals": damage.set_vitals,
+    "overrule": overruling.overrule,
     "rotate_seed": _in_any_game(_rotate_seed),
 }
 # These name no turn or prompt, so they do not need the fight to have been carried forward first.
@@ -123,6 +141,7 @@ UNPROMPTED = frozenset(
         "damage",
         "heal",
         "set_vitals",
+        "set_counter",
         "apply_effect",
         "remove_effect",
         "add_note",

@@ -19,7 +19,13 @@ from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.dice.sources import PracticeDice
 from turnlog_service.encounter import answers, budget, limits, rounds, undo
-from turnlog_service.encounter.commands import UNPROMPTED, carry_out, checked_options, kind_of
+from turnlog_service.encounter.commands import (
+    UNPROMPTED,
+    carry_out,
+    checked_options,
+    checked_ruleset_options,
+    kind_of,
+)
 from turnlog_service.encounter.evolve import FORMAT_VERSION, LEDGER_KINDS
 from turnlog_service.encounter.occasion import Occasion
 from turnlog_service.encounter.replay import evolve, reducer
@@ -192,6 +198,8 @@ def create(created: ev.EncounterCreated, commands: Sequence[Command], context: C
             name=limits.name(created.name) or "Encounter",
             system_id=rules.system.id,
             options=checked_options(rules, created.options),
+            ruleset_id=rules.ruleset.id,
+            ruleset_options=checked_ruleset_options(rules, created.ruleset_options),
             settings=created.settings,
             parent=created.parent if created.HasField("parent") else None,
         )

@@ -2,14 +2,17 @@
 
 from collections.abc import Container
 
+from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Struct
 
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.action_pb2 import REFRESH_TURN, Action, Counter
 from turnlog.v1.command_pb2 import Declare
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import awaited, effects, forms, sides
+from turnlog_service.encounter import actions, awaited, counters, forms, sides, users
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Combatant
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.system import System
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_now, quoted, too_late
 
@@ -25,7 +28,7 @@ def _named(rules: Rules, table: Table, command: Declare, held: Container[str]) -
         named |= {who.id: who for who in members if awaited.may_declare(rules.system, fight, who)}
     elif command.repeat and not named:
         due = (who for who in awaited.undeclared(rules.system, fight) if table.caller.plays(who.id))
-        named = {who.id: who for who in due if who.id in fight.earlier_declarations}
+        named = {who.id: who for who in due if can_repeat(fight, who)}
     if not named:
         raise not_now(
             "NOBODY_TO_DECLARE", "That leaves nobody to declare for.", "Name those whom the prompts ask."
@@ -35,24 +38,65 @@ def _named(rules: Rules, table: Table, command: Declare, held: Container[str]) -
 
 def _check_may_change(rules: Rules, table: Table, who: Combatant) -> None:
     """A declaration stands once its sender knows a die that bears on it."""
-    known = list(filter(table.knowledge.sees_result, effects.initiative_results(table.fight)))
+    known = list(filter(table.knowledge.sees_result, table.fight.initiative_results()))
     all_rolled = known and rules.system.declares_first(table.fight)
     if all_rolled or any(who.id in result.combatant_ids for result in known):
         cause = f"The dice of {quoted(who.name)} are rolled."
         raise not_now("ALREADY_ROLLED", cause, "Reset the round first.", combatant_id=who.id)
 
 
+def _lacking(who: Combatant, action: Action) -> Counter | None:
+    """A counter that is too low for an action, and that cannot fill before the turn."""
+    counter = counters.lacking(who, action)
+    return counter if counter and not counter.recharge and counter.refresh != REFRESH_TURN else None
+
+
+def declarable(who: Combatant) -> list[Action]:
+    return [a for a in who.sheet.actions if not (a.reaction or a.legendary_cost or _lacking(who, a))]
+
+
+def can_repeat(fight: Fight, who: Combatant) -> bool:
+    earlier = fight.earlier_declarations.get(who.id)
+    action = actions.find(who.sheet, earlier.action) if earlier and earlier.action else None
+    return earlier is not None and not (action and _lacking(who, action))
+
+
+def form_of(system: System, who: Combatant, action: Action, more: Struct | None = None) -> Struct:
+    """The declaration that choosing a saved action makes. Fields in `more` replace its own."""
+    # A multiattack is as fast as its first part.
+    timed = Action()
+    timed.CopyFrom(actions.parts(who.sheet, action)[0])
+    timed.MergeFrom(action)
+    timed.category = actions.category(who.sheet, action)
+    if timed.multiattack and not timed.HasField("speed"):
+        timed.name = timed.multiattack[0] if timed.category in actions.WEAPONS else timed.name
+    form = ParseDict(dict(system.declaration_of(timed)), Struct())
+    for given in (timed.declaration, more or Struct()):
+        for name, value in given.fields.items():
+            form.fields[name].CopyFrom(value)
+    return forms.checked(system.declaration_type, form, "declaration")
+
+
 def _declared(rules: Rules, table: Table, command: Declare, who: Combatant, form: Struct) -> ev.Declared:
     if command.nothing:
         return ev.Declared(combatant_id=who.id, summary="nothing")
+    action = users.saved_action(who, command.action) if command.action else None
     if command.repeat:
         earlier = table.fight.earlier_declarations.get(who.id)
         if earlier is None:
             cause = f"{quoted(who.name)} has not declared before."
             raise not_now("NOTHING_TO_REPEAT", cause, "Declare afresh.", combatant_id=who.id)
-        form = Struct.FromString(earlier.form or b"")
+        form, action = Struct.FromString(earlier.form or b""), actions.find(who.sheet, earlier.action)
+    elif action:
+        form = form_of(rules.system, who, action, form)
+    if action and (counter := _lacking(who, action)):
+        raise counters.used_up(who, counter)
     summary = rules.system.word_declaration(table.fight, who, forms.pack(form))
-    return ev.Declared(combatant_id=who.id, declaration=form, summary=summary)
+    if action and action.name.casefold() not in summary.casefold():
+        summary = f"{action.name} ({summary})" if summary else action.name
+    return ev.Declared(
+        combatant_id=who.id, declaration=form, summary=summary, action=action.name if action else ""
+    )
 
 
 def declare(rules: Rules, table: Table, command: Declare) -> None:
@@ -65,8 +109,8 @@ def declare(rules: Rules, table: Table, command: Declare) -> None:
         raise too_late("ROUND_PASSED", f"It is not round {command.round}.", "Look again first.")
     if fight.phase == PHASE_TURNS:
         raise not_now("ORDER_SETTLED", "This round's order is settled.", "Declare when the next round opens.")
-    if command.repeat + command.nothing + bool(command.declaration.fields) > 1:
-        raise invalid("BAD_DECLARATION", "Give only one of declaration, repeat and nothing.")
+    if command.repeat + command.nothing + bool(command.action or command.declaration.fields) > 1:
+        raise invalid("BAD_DECLARATION", "Give only one of a declaration, repeat and nothing.")
     form = forms.checked(system.declaration_type, command.declaration, "declaration")
     held, made = fight.held(), []
     for who in _named(rules, table, command, held):

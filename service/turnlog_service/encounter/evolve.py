@@ -6,22 +6,27 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.combatant_pb2 import VISIBILITY_VISIBLE, Sheet, Vitals
+from turnlog.v1.combatant_pb2 import HEALTH_UNHURT, VISIBILITY_VISIBLE, Sheet
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.dice.ledger import Ledger
+from turnlog_service.encounter import evolve_attempts as attempts
 from turnlog_service.encounter import evolve_round as rounds
+from turnlog_service.encounter.actions import counters_of
 from turnlog_service.encounter.forms import pack
 from turnlog_service.encounter.state import Check, Combatant, Fight, Group, Side
 
 FORMAT_VERSION = 2
+# Logs of format 1 name no ruleset. They were played with this one's arithmetic.
+_FIRST_RULESET = "dnd5e"
 
+K = TypeVar("K")
 V = TypeVar("V")
 # Takes the fight, the event's payload and the event.
 Apply = Callable[[Fight, Any, Event], Fight]
 
 
-def _without(entries: dict[str, V], key: str) -> dict[str, V]:
+def _without(entries: dict[K, V], key: K) -> dict[K, V]:
     if key in entries:
         entries = entries.copy()
         del entries[key]
@@ -33,6 +38,8 @@ def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
         name=created.name,
         system_id=created.system_id,
         options=pack(created.options),
+        ruleset_id=created.ruleset_id or _FIRST_RULESET,
+        ruleset_options=pack(created.ruleset_options),
         settings=created.settings,
         parent=created.parent if created.HasField("parent") else None,
     )
@@ -40,7 +47,11 @@ def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
 
 def _configured(fight: Fight, configured: ev.Configured, event: Event) -> Fight:
     return replace(
-        fight, name=configured.name, settings=configured.settings, options=pack(configured.options)
+        fight,
+        name=configured.name,
+        settings=configured.settings,
+        options=pack(configured.options),
+        ruleset_options=pack(configured.ruleset_options),
     )
 
 
@@ -82,33 +93,40 @@ def _group_removed(fight: Fight, removed: ev.GroupRemoved, event: Event) -> Figh
     return replace(fight, groups=_without(fight.groups, removed.name), combatants=combatants)
 
 
-def _combatant(combatant_id: str, sheet: Sheet, vitals: Vitals, initiative: int | None) -> Combatant:
-    return Combatant(
-        id=combatant_id,
+def with_sheet(who: Combatant, sheet: Sheet) -> Combatant:
+    return replace(
+        who,
         name=sheet.name,
         side=sheet.side,
         group=sheet.group,
         hidden=sheet.visibility > VISIBILITY_VISIBLE,
         sheet=sheet,
         traits=pack(sheet.traits),
-        hp=vitals.hp if vitals.HasField("hp") else None,
-        max_hp=vitals.max_hp if vitals.HasField("max_hp") else None,
-        temp_hp=vitals.temp_hp,
-        health=vitals.health,
-        defeated=vitals.defeated,
-        initiative=initiative,
+        stats=pack(sheet.stats),
+        counters=counters_of(sheet),
+        max_hp=sheet.max_hp if sheet.HasField("max_hp") else None,
+    )
+
+
+def newcomer(combatant_id: str, sheet: Sheet) -> Combatant:
+    """With no hit points yet."""
+    return with_sheet(
+        Combatant(combatant_id, "", "", "", False, sheet, b"", None, None, 0, HEALTH_UNHURT, False), sheet
     )
 
 
 def _added(fight: Fight, added: ev.CombatantAdded, event: Event) -> Fight:
-    initiative = added.initiative if added.HasField("initiative") else None
-    new = _combatant(added.combatant_id, added.sheet, added.vitals, initiative)
+    new = newcomer(added.combatant_id, added.sheet).with_vitals(added.vitals)
+    if added.HasField("initiative"):
+        new = replace(new, initiative=added.initiative)
     return replace(fight, combatants=fight.combatants | {new.id: new}, unseated=fight.unseated | {new.id})
 
 
 def _edited(fight: Fight, edited: ev.CombatantEdited, event: Event) -> Fight:
-    initiative = fight.combatants[edited.combatant_id].initiative
-    new = _combatant(edited.combatant_id, edited.sheet, edited.vitals, initiative)
+    old = fight.combatants[edited.combatant_id]
+    new = with_sheet(old, edited.sheet).with_vitals(edited.vitals)
+    if (new.max_hp or 0) < (old.max_hp or 0) and (fight.round or old.hp != old.max_hp):
+        new = replace(new, drained=True)
     return replace(fight, combatants=fight.combatants | {new.id: new})
 
 
@@ -129,24 +147,28 @@ def _removed(fight: Fight, removed: ev.CombatantRemoved, event: Event) -> Fight:
         unseated=fight.unseated - {gone},
         acted=fight.acted - {gone},
         reacted=fight.reacted - {gone},
+        put_off=fight.put_off - {gone},
         slots=rounds.slots_without(fight.slots, gone),
+        paused=attempts.paused_without(fight.paused, gone),
+        recent=attempts.recent_without(fight.recent, gone),
     )
 
 
-def _with_vitals(fight: Fight, combatant_id: str, vitals: Vitals) -> Fight:
-    combatants = fight.combatants.copy()
-    combatants[combatant_id] = replace(
-        combatants[combatant_id],
-        hp=vitals.hp or (0 if vitals.HasField("hp") else None),
-        temp_hp=vitals.temp_hp,
-        health=vitals.health,
-        defeated=vitals.defeated,
-    )
-    return replace(fight, combatants=combatants)
+def _counter_set(fight: Fight, counter: ev.CounterSet, event: Event) -> Fight:
+    who, key = fight.combatants[counter.combatant_id], counter.name.casefold()
+    spent = who.spent | {key: counter.spent} if counter.spent else _without(who.spent, key)
+    return replace(fight, combatants=fight.combatants | {who.id: replace(who, spent=spent)})
+
+
+def _effect_set(fight: Fight, change: ev.EffectApplied | ev.EffectChanged, event: Event) -> Fight:
+    return replace(fight, effects=fight.effects | {change.effect.id: change.effect})
 
 
 def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
-    fight = replace(fight, effects=_without(fight.effects, ended.effect.id))
+    fight = attempts.noted(replace(fight, effects=_without(fight.effects, ended.effect.id)), event)
+    if fight.paused:
+        paused = {key: p for key, p in fight.paused.items() if p.attempt.effect_id != ended.effect.id}
+        fight = replace(fight, paused=paused)
     source_id = ended.effect.source_id
     if not fight.checks or any(e.concentration and e.source_id == source_id for e in fight.effects.values()):
         return fight
@@ -165,7 +187,8 @@ def _casting_completed(fight: Fight, completed: ev.CastingCompleted, event: Even
 
 def _ruled(fight: Fight, ruled: ev.Ruled, event: Event) -> Fight:
     memory = ruled.memory if ruled.HasField("memory") else fight.memory
-    return replace(fight, memory=memory + ruled.memory_addition)
+    of_ruleset = ruled.ruleset_memory if ruled.HasField("ruleset_memory") else fight.ruleset_memory
+    return replace(fight, memory=memory + ruled.memory_addition, ruleset_memory=of_ruleset)
 
 
 APPLY: Mapping[str, Apply] = {
@@ -178,18 +201,27 @@ APPLY: Mapping[str, Apply] = {
     "combatant_added": _added,
     "combatant_edited": _edited,
     "combatant_removed": _removed,
-    "damaged": lambda f, p, e: _with_vitals(f, p.target_id, p.vitals),
-    "healed": lambda f, p, e: _with_vitals(f, p.target_id, p.vitals),
-    "vitals_set": lambda f, p, e: _with_vitals(f, p.combatant_id, p.vitals),
-    "effect_applied": lambda f, p, e: replace(f, effects=f.effects | {p.effect.id: p.effect}),
+    "damaged": lambda f, p, e: attempts.with_vitals(f, p.target_id, p.vitals, e),
+    "healed": lambda f, p, e: attempts.with_vitals(f, p.target_id, p.vitals, e),
+    "vitals_set": lambda f, p, e: attempts.with_vitals(f, p.combatant_id, p.vitals, e),
+    "counter_set": _counter_set,
+    "effect_applied": _effect_set,
+    "effect_changed": _effect_set,
+    "effect_resisted": lambda f, p, e: f,
     "effect_ended": _effect_ended,
-    "concentration_tested": lambda f, p, e: replace(
-        f, checks=(*f.checks, Check(e.sequence, p.combatant_id, p.dc))
+    "judged": attempts.judged,
+    "overruled": attempts.overruled,
+    "attempt_paused": lambda f, p, e: replace(f, paused=f.paused | {e.sequence: p}),
+    "attempt_resumed": lambda f, p, e: replace(f, paused=_without(f.paused, p.sequence)),
+    "concentration_tested": lambda f, p, e: attempts.noted(
+        replace(f, checks=(*f.checks, Check(e.sequence, p.combatant_id, p.dc))), e
     ),
     "concentration_settled": _concentration_settled,
     "casting_began": lambda f, p, e: replace(f, castings=f.castings | {p.casting.combatant_id: p.casting}),
     "casting_completed": _casting_completed,
-    "spell_lost": lambda f, p, e: replace(f, castings=_without(f.castings, p.casting.combatant_id)),
+    "spell_lost": lambda f, p, e: attempts.noted(
+        replace(f, castings=_without(f.castings, p.casting.combatant_id)), e
+    ),
     "action_recorded": rounds.action_recorded,
     "ruled": _ruled,
     "fight_ended": lambda f, p, e: replace(f, phase=PHASE_ENDED, active=None, turn=e.sequence),

@@ -8,8 +8,19 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1 import turn_pb2
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
+from turnlog_service.encounter.evolve_attempts import noted
 from turnlog_service.encounter.forms import pack
-from turnlog_service.encounter.state import Declaration, Fight, Place, Rank, Result, Slot, Turn, by_rank
+from turnlog_service.encounter.state import (
+    PASSING_ROLL,
+    Declaration,
+    Fight,
+    Place,
+    Rank,
+    Result,
+    Slot,
+    Turn,
+    by_rank,
+)
 
 
 def _slot(slot: turn_pb2.Slot) -> Slot:
@@ -60,7 +71,9 @@ def opened(fight: Fight, opening: ev.RoundOpened, event: Event) -> Fight:
         completed=(),
         earlier_declarations=fight.earlier_declarations | made,
         declarations={},
-        rolls=fight.rolls if keeps else {},
+        rolls={key: r for key, r in fight.rolls.items() if not key.startswith(PASSING_ROLL)} if keeps else {},
+        recent=fight.recent if fight.recent and fight.recent.round + 1 >= opening.round else None,
+        put_off=frozenset(),
         slots=tuple([slot for slot in fight.slots if not slot.once]) if keeps else (),
         reached=(),
         passed=frozenset(),
@@ -73,11 +86,15 @@ def opened(fight: Fight, opening: ev.RoundOpened, event: Event) -> Fight:
 
 
 def declared(fight: Fight, made: ev.Declared, event: Event) -> Fight:
-    declaration = Declaration(pack(made.declaration) if made.HasField("declaration") else None, made.summary)
+    declaration = Declaration(
+        pack(made.declaration) if made.HasField("declaration") else None, made.summary, made.action
+    )
     return replace(fight, declarations=fight.declarations | {made.combatant_id: declaration})
 
 
 def rolled(fight: Fight, made: ev.Rolled, event: Event) -> Fight:
+    if made.action_sequence:
+        fight = noted(fight, event)
     if not (key := made.key):
         return fight
     roll = made.roll
@@ -138,6 +155,7 @@ def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
         reached=_rank_of(fight, slot_id),
         active=Turn(slot_id, actors, actors, extra, unable),
         acted=fight.acted.union(own),
+        put_off=fight.put_off and fight.put_off.difference(own),
         reacted=fight.reacted.difference(own)
         if fight.reacted and began.refreshes_reactions
         else fight.reacted,
@@ -159,9 +177,11 @@ def action_recorded(fight: Fight, action: ev.ActionRecorded, event: Event) -> Fi
     turn, actor = fight.active, action.actor_id
     if action.reaction:
         return replace(fight, reacted=fight.reacted | {actor})
-    if turn is None or actor in turn.begun_ids:
+    if turn is None:
         return fight
-    return replace(fight, active=replace(turn, begun_ids=(*turn.begun_ids, actor)))
+    begun = turn.begun_ids if actor in turn.begun_ids else (*turn.begun_ids, actor)
+    attackers = (*turn.attacker_ids, actor) if action.attack else turn.attacker_ids
+    return replace(fight, active=replace(turn, begun_ids=begun, attacker_ids=attackers))
 
 
 def skipped(fight: Fight, skip: ev.SlotSkipped, event: Event) -> Fight:
@@ -169,7 +189,8 @@ def skipped(fight: Fight, skip: ev.SlotSkipped, event: Event) -> Fight:
 
 
 def delayed(fight: Fight, delay: ev.TurnDelayed, event: Event) -> Fight:
-    return replace(fight, delaying=fight.delaying | dict.fromkeys(delay.combatant_ids, event.sequence))
+    delaying = fight.delaying | dict.fromkeys(delay.combatant_ids, event.sequence)
+    return replace(fight, delaying=delaying, put_off=fight.put_off.union(delay.combatant_ids))
 
 
 def delay_ended(fight: Fight, ended: ev.DelayEnded, event: Event) -> Fight:

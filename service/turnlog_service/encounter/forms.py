@@ -1,4 +1,4 @@
-"""A system's typed options, traits and declarations, as they travel in a `Struct`."""
+"""The typed forms of a system or a ruleset, such as options and traits, as they travel in a `Struct`."""
 
 import re
 from functools import cache, lru_cache
@@ -130,7 +130,7 @@ def _checked(cls: Descriptor | None, packed: bytes, what: str) -> Struct:
     for key, given in entries.items():
         field = fields.get(slug(key))
         if field is None or cls is None:
-            way_out = "Use: " + ", ".join(fields) + "." if fields else "This system has none; leave it out."
+            way_out = "Use: " + ", ".join(fields) + "." if fields else "This game has none; leave it out."
             raise invalid("BAD_FORM", f"There is no {quoted(key)} in the {what}.", way_out, field=key[:60])
         if given is None or given == "" or given == []:
             continue
@@ -150,6 +150,12 @@ def checked(cls: type[Message] | None, given: Struct, what: str) -> Struct:
     if given.ByteSize() > 32_000:
         raise over_limit(f"The {what} may take at most 32,000 bytes.", "Shorten it.")
     return _checked(cls.DESCRIPTOR if cls else None, pack(given), what)
+
+
+def fitting(cls: type[Message] | None, given: Struct, what: str) -> Struct:
+    """As `checked`, but it leaves out the values that the form has no field for."""
+    known = {field.name for field in describe(cls).fields}
+    return checked(cls, Struct(fields={k: v for k, v in given.fields.items() if slug(k) in known}), what)
 
 
 def pack(form: Struct) -> bytes:

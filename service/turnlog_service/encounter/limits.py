@@ -22,7 +22,16 @@ MAX_LABEL = 40
 MAX_NAME = 200
 MAX_NOTE = 4_000
 MAX_LIST = 100
+# Of one saved action.
+MAX_ACTION_DICE = 200
+MAX_ACTION_EFFECTS = 5
+MAX_MULTIATTACK = 20
+# The attacks and saves of one command, and those that may wait for an answer at once.
+MAX_ATTEMPTS = 3_000
+MAX_PAUSED = 200
 MAX_NUMBER = 1_000_000
+# What an event's field can hold. Doubling the largest roll passes it.
+MAX_DAMAGE = 2**32 - 1
 
 _LONG_LABEL = re.compile(rf"\[[^\]]{{{MAX_LABEL + 1}}}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -1,9 +1,11 @@
 """Carries a fight forward until it needs someone, and the commands that start, push and end it."""
 
+from itertools import chain
+
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
-from turnlog_service.encounter import answers, awaited, effects, order, turns
+from turnlog_service.encounter import answers, awaited, effects, order, turns, upkeep
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.system import Question, Reactions
@@ -25,6 +27,7 @@ def _open(rules: Rules, table: Table, number: int, reset: bool = False, reroll: 
 
 
 def _next_round(rules: Rules, table: Table) -> None:
+    upkeep.catch_up(rules, table)
     effects.expire_with_round(table)
     _open(rules, table, table.fight.round + 1)
 
@@ -47,14 +50,14 @@ def _step(rules: Rules, table: Table) -> None:
         return
     if fight.unseated and (latecomers := awaited.latecomers(system, fight)):
         _seat_latecomers(rules, table, latecomers)
-    if len(table.events) == count and fight.phase == PHASE_TURNS and not fight.active:
+    if len(table.events) == count and fight.phase == PHASE_TURNS and not (fight.active or fight.paused):
         system.between_turns(table)
     # Only once the system has had its say: that may do away with a roll which seemed due.
     if len(table.events) == count and fight.settings.auto_roll:
         answers.roll_all(rules, table, lambda call: True)
     if len(table.events) != count or fight.active:
         return
-    for ask in awaited.system_asks(system, fight):
+    for ask in chain(awaited.system_asks(system, fight), awaited.rules_asks(rules, fight)):
         if not ask.optional:
             return
     if slot := fight.next_slot():
@@ -77,11 +80,6 @@ def advance(rules: Rules, table: Table) -> None:
         _step(rules, table)
 
 
-def _check_started(table: Table) -> None:
-    if table.fight.phase == PHASE_SETUP:
-        raise not_now("NOT_STARTED", "The fight has not started.", "Start it first.")
-
-
 def start_fight(rules: Rules, table: Table, command: cmd.StartFight) -> None:
     if table.fight.phase != PHASE_SETUP:
         raise not_now("ALREADY_STARTED", "The fight has started already.", "Answer the view's prompts.")
@@ -92,12 +90,12 @@ def start_fight(rules: Rules, table: Table, command: cmd.StartFight) -> None:
 
 
 def move_on(rules: Rules, table: Table, command: cmd.MoveOn) -> None:
-    _check_started(table)
+    turns.check_started(table)
     table.check_turn(command.turn)
     system, fight = rules.system, table.fight
     if fight.active:
         table.emit(ev.MovedOn(combatant_ids=fight.active.waiting_ids))
-        turns.finish(table, fight.active.waiting_ids)
+        turns.close(rules, table, fight.active.waiting_ids)
         return
     silent = awaited.undeclared(system, fight)
     blocking = [ask for ask in awaited.asks(rules, fight) if not ask.optional]
@@ -107,7 +105,7 @@ def move_on(rules: Rules, table: Table, command: cmd.MoveOn) -> None:
         table.emit(ev.Declared(combatant_id=who.id, summary="nothing"))
     answers.roll_all(rules, table, lambda call: not call.optional)
     for key in [ask.key for ask in blocking if isinstance(ask, Question)]:
-        for ask in awaited.system_asks(system, table.fight):
+        for ask in list(awaited.asks(rules, table.fight)):
             if isinstance(ask, Question) and ask.key == key:
                 answers.answer(table, ask, ask.options[0])
     if fight.phase == PHASE_TURNS and not blocking:
@@ -115,7 +113,7 @@ def move_on(rules: Rules, table: Table, command: cmd.MoveOn) -> None:
 
 
 def reset_round(rules: Rules, table: Table, command: cmd.ResetRound) -> None:
-    _check_started(table)
+    turns.check_started(table)
     table.check_turn(command.turn)
     _open(rules, table, table.fight.round, reset=True, reroll=command.reroll)
 

@@ -2,8 +2,10 @@
 
 from msgspec import Struct
 
+from turnlog_service.encounter.ruleset import Ruleset
 from turnlog_service.encounter.system import System
 
 
 class Rules(Struct, frozen=True):
     system: System
+    ruleset: Ruleset

@@ -1,16 +1,18 @@
 """An encounter's state. Nothing here is ever changed in place, the protobuf messages and dicts included."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from operator import attrgetter
 
 from msgspec import Struct, field
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from turnlog.v1 import access_pb2, combatant_pb2
+from turnlog.v1.action_pb2 import Counter
 from turnlog.v1.combatant_pb2 import Sheet, Vitals
 from turnlog.v1.command_pb2 import Settings
 from turnlog.v1.effect_pb2 import Effect
-from turnlog.v1.event_pb2 import Parent
+from turnlog.v1.event_pb2 import AttemptPaused, Event, Parent
 from turnlog.v1.turn_pb2 import Casting
 from turnlog.v1.view_pb2 import PHASE_SETUP, Phase
 from turnlog_service.dice.ledger import Ledger
@@ -21,22 +23,12 @@ by_rank = attrgetter("rank")
 _GAME_MASTERS = (access_pb2.ROLE_OWNER, access_pb2.ROLE_GAME_MASTER)
 
 
-def vitals_message(
-    hp: int | None,
-    max_hp: int | None,
-    temp_hp: int,
-    health: combatant_pb2.Health.ValueType,
-    defeated: bool,
-    into: Vitals | None = None,
-) -> Vitals:
-    # Setting a message's fields one by one is about twice as fast as passing them to its constructor.
-    vitals = Vitals() if into is None else into
-    vitals.temp_hp, vitals.health, vitals.defeated = temp_hp, health, defeated
-    if hp is not None:
-        vitals.hp = hp
-    if max_hp is not None:
-        vitals.max_hp = max_hp
-    return vitals
+# Rolls under keys that begin like this are no part of initiative, and are forgotten as a round opens.
+PASSING_ROLL = "rule:"
+# Nor are these part of it.
+CONCENTRATION_ROLL = "concentration:"
+# What a ruleset counts on the way to death, by name.
+Marks = tuple[tuple[str, int], ...]
 
 
 class Combatant(Struct, frozen=True):
@@ -55,6 +47,16 @@ class Combatant(Struct, frozen=True):
     defeated: bool
     # A total brought along from elsewhere. It stands until initiative is next rolled afresh.
     initiative: int | None = None
+    # Read it with `forms.typed`.
+    stats: bytes = b""
+    dead: bool = False
+    stable: bool = False
+    marks: Marks = ()
+    # Their counters, and how much of each is used up, by its name in lower case.
+    counters: dict[str, Counter] = {}
+    spent: dict[str, int] = {}
+    # Their full hit points were lowered in play, so that raising them again heals nothing.
+    drained: bool = False
 
     @property
     def down(self) -> bool:
@@ -71,8 +73,40 @@ class Combatant(Struct, frozen=True):
         """For breaking ties: an unknown score counts as average."""
         return self.sheet.dexterity if self.sheet.HasField("dexterity") else 10
 
-    def vitals(self) -> Vitals:
-        return vitals_message(self.hp, self.max_hp, self.temp_hp, self.health, self.defeated)
+    def mark(self, name: str) -> int:
+        return dict(self.marks).get(name, 0)
+
+    def marked(self, counts: Mapping[str, int]) -> "Combatant":
+        """With these marks changed. A count of 0 removes one."""
+        marks = tuple((name, count) for name, count in {**dict(self.marks), **counts}.items() if count > 0)
+        return replace(self, marks=marks)
+
+    def vitals(self, into: Vitals | None = None) -> Vitals:
+        # Setting a message's fields one by one is about twice as fast as passing them to its constructor.
+        vitals = Vitals() if into is None else into
+        vitals.temp_hp, vitals.health, vitals.defeated = self.temp_hp, self.health, self.defeated
+        if self.hp is not None:
+            vitals.hp = self.hp
+        if self.max_hp is not None:
+            vitals.max_hp = self.max_hp
+        if self.dead or self.stable or self.marks:
+            vitals.dead, vitals.stable = self.dead, self.stable
+            for name, value in self.marks:
+                vitals.marks.add(name=name, value=value)
+        return vitals
+
+    def with_vitals(self, vitals: Vitals) -> "Combatant":
+        marks = vitals.marks
+        return replace(
+            self,
+            hp=vitals.hp or (0 if vitals.HasField("hp") else None),
+            temp_hp=vitals.temp_hp,
+            health=vitals.health,
+            defeated=vitals.defeated,
+            dead=vitals.dead,
+            stable=vitals.stable,
+            marks=tuple([(mark.name, mark.value) for mark in marks]) if marks else (),
+        )
 
 
 class Side(Struct, frozen=True):
@@ -124,12 +158,16 @@ class Turn(Struct, frozen=True):
     unable_ids: tuple[str, ...]
     # Those who have taken an action in it.
     begun_ids: tuple[str, ...] = ()
+    # The actor of each attack in it.
+    attacker_ids: tuple[str, ...] = ()
 
 
 class Declaration(Struct, frozen=True):
     # None when they declared nothing. Read it with `forms.typed`.
     form: bytes | None
     summary: str
+    # The saved action that they chose, if any.
+    action: str = ""
 
 
 class Result(Struct, frozen=True):
@@ -150,6 +188,15 @@ class Check(Struct, frozen=True):
     dc: int
 
 
+class Recent(Struct, frozen=True):
+    """What an overrule works from: the outcomes of the latest round that had any, and all that followed."""
+
+    round: int
+    # Each target as their first outcome found them.
+    before: dict[str, Combatant]
+    events: tuple[Event, ...]
+
+
 class Fight(Struct, frozen=True):
     """All that an undo takes back, and all that a system sees."""
 
@@ -157,6 +204,8 @@ class Fight(Struct, frozen=True):
     system_id: str = ""
     # Read it with `forms.typed`.
     options: bytes = b""
+    ruleset_id: str = ""
+    ruleset_options: bytes = b""
     settings: Settings = field(default_factory=Settings)
     parent: Parent | None = None
     # By id, in the order they joined; by name; by name.
@@ -168,8 +217,12 @@ class Fight(Struct, frozen=True):
     castings: dict[str, Casting] = {}
     earlier_declarations: dict[str, Declaration] = {}
     reacted: frozenset[str] = frozenset()
-    # The system's own serialized state message.
+    # The system's own serialized state message, and the ruleset's.
     memory: bytes = b""
+    ruleset_memory: bytes = b""
+    # The attempts that wait for an answer, by the sequence numbers of their pauses.
+    paused: dict[int, AttemptPaused] = {}
+    recent: Recent | None = None
 
     phase: Phase.ValueType = PHASE_SETUP
     round: int = 0
@@ -191,6 +244,8 @@ class Fight(Struct, frozen=True):
     acted: frozenset[str] = frozenset()
     # Each delayer, and the sequence number of their delay.
     delaying: dict[str, int] = {}
+    # Those who have put a turn off in this round, and not taken it.
+    put_off: frozenset[str] = frozenset()
     completed: tuple[Casting, ...] = ()
 
     def standing(self) -> list[Combatant]:
@@ -199,6 +254,10 @@ class Fight(Struct, frozen=True):
 
     def in_party(self, combatant: Combatant) -> bool:
         return self.sides[combatant.side].stance == combatant_pb2.STANCE_PARTY
+
+    def in_the_open(self, combatant: Combatant) -> bool:
+        """Whether everyone may see their dice."""
+        return not combatant.hidden and self.in_party(combatant)
 
     def surprised(self, combatant: Combatant) -> bool:
         return self.round <= 1 and combatant.sheet.surprised
@@ -212,6 +271,15 @@ class Fight(Struct, frozen=True):
     def held(self) -> set[str]:
         """The ids of all who are incapacitated."""
         return {effect.bearer_id for effect in self.effects.values() if effect.incapacitates}
+
+    def conditions(self, combatant_id: str) -> dict[str, int]:
+        """Each with its highest value. Secret effects are left out, since a changed roll would tell of
+        them."""
+        found: dict[str, int] = {}
+        for effect in self.effects.values():
+            if effect.bearer_id == combatant_id and effect.condition and not effect.secret:
+                found[effect.condition] = max(effect.value, found.get(effect.condition, 0))
+        return found
 
     def unable(self, combatant: Combatant) -> bool:
         return combatant.defeated or combatant.down or self.incapacitated(combatant.id)
@@ -232,12 +300,23 @@ class Fight(Struct, frozen=True):
                 return slots[index]
         return None
 
+    def placed_later(self) -> set[str]:
+        """The ids of those with a turn of their own in a slot that is still to be played."""
+        return {
+            p.combatant_id for slot in filter(self.waiting, self.slots) for p in slot.places if not p.extra
+        }
+
     def slots_of(self, combatant_id: str) -> list[Slot]:
         """The slots of a combatant's own turns."""
         return [
             slot
             for slot in self.slots
             if any(place.combatant_id == combatant_id and not place.extra for place in slot.places)
+        ]
+
+    def initiative_results(self) -> list[Result]:
+        return [
+            roll for key, roll in self.rolls.items() if not key.startswith((PASSING_ROLL, CONCENTRATION_ROLL))
         ]
 
     def concentration(self, source_id: str) -> list[Effect]:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from google.protobuf.message import Message
 from msgspec import Struct
 
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.event_pb2 import ActionRecorded, Damaged, Event
 from turnlog.v1.turn_pb2 import Casting, Option
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
@@ -39,6 +40,11 @@ class RollCall(Struct, frozen=True):
     rival_ids: tuple[str, ...] = ()
     # The dice would give a secret away. A player may ask for the roll, but only the game master sees it.
     sealed: bool = False
+    # The sequence number of the action that it is for, if any.
+    action_sequence: int = 0
+    # What the game master may choose instead of the roll, and what follows from the chosen option's id.
+    instead: Sequence[Option] = ()
+    answer: Callable[[Table, str], None] | None = None
 
 
 class Question(Struct, frozen=True):
@@ -54,6 +60,9 @@ class Question(Struct, frozen=True):
     optional: bool = False
     # Whom it is about, if not those who may answer.
     subject_ids: tuple[str, ...] = ()
+    # Saved actions of its sole chooser that answer it too, out of turn, and what follows before one is used.
+    actions: Sequence[str] = ()
+    on_action: Callable[[Table], None] | None = None
 
 
 Ask = RollCall | Question
@@ -81,6 +90,10 @@ class System:
     id: ClassVar[str]
     name: ClassVar[str]
     summary: ClassVar[str]
+    # The id of the ruleset that its encounters get unless another is named.
+    ruleset: ClassVar[str] = "plain"
+    # The fields of a sheet that it makes no use of, so that whoever fills one in can be told.
+    unused_sheet_fields: ClassVar[Sequence[str]] = ()
     options_type: ClassVar[type[Message] | None] = None
     traits_type: ClassVar[type[Message] | None] = None
     declaration_type: ClassVar[type[Message] | None] = None
@@ -123,6 +136,10 @@ class System:
     def declares_first(self, fight: Fight) -> bool:
         """Whether everyone declares before anyone rolls."""
         return False
+
+    def declaration_of(self, action: Action) -> Mapping[str, object]:
+        """The fields of the declaration that choosing a saved action makes."""
+        return {}
 
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         """The declaration in words. Raises a `Refusal` if it is not allowed."""

@@ -127,10 +127,16 @@ class Table:
         """Raises whatever `roll` would, so that a command can be refused before its first event."""
         limits.dice(dice.expression)
         if dice.faces:
-            self._check_may_enter()
+            self.check_may_enter()
             notation.enter(dice.expression, dice.faces)
 
-    def _check_may_enter(self) -> None:
+    def check_may_deal_damage(self) -> None:
+        if self.fight.settings.forbid_player_damage and not self.caller.game_master:
+            raise denied(
+                "PLAYER_DAMAGE_FORBIDDEN", "At this table the game master records damage and healing."
+            )
+
+    def check_may_enter(self) -> None:
         if self.fight.settings.forbid_player_entered_rolls and not self.caller.game_master:
             raise denied("ENTERED_ROLLS_FORBIDDEN", "This table lets the service roll.", "Send no faces.")
 
@@ -139,7 +145,7 @@ class Table:
         made = event.rolled
         roll = made.roll
         if faces:
-            self._check_may_enter()
+            self.check_may_enter()
             roll.CopyFrom(notation.enter(expression, faces))
         else:
             self._renew_seed(secret)
@@ -163,14 +169,32 @@ class Table:
         secret = secret or dice.secret or (roller is not None and roller.hidden)
         return self.throw(event, dice.expression, dice.faces, secret)
 
+    def roll_for(
+        self,
+        who: Combatant,
+        expression: str,
+        purpose: str,
+        faces: Sequence[int] = (),
+        action: int = 0,
+        sealed: bool = False,
+    ) -> Event:
+        """A roll that the rules call for. A foe's is kept even from the player whose request led to it."""
+        event = self.draft()
+        made, secret = event.rolled, sealed or not self.fight.in_the_open(who)
+        made.purpose, made.action_sequence = purpose, action
+        made.sealed = sealed or (secret and not self.caller.plays(who.id))
+        made.combatant_ids.append(who.id)
+        self.throw(event, expression, faces, secret)
+        return event
+
     def amount(
         self, dice: Dice, purpose: str, roller: Combatant | None, secret: bool, action: int = 0
-    ) -> tuple[int, int]:
-        """Hit points to give or take, and the sequence number of their roll. A plain number has no roll."""
-        term = notation.parse(dice.expression)
-        if term.dice or dice.faces:
-            return max(0, self.roll(dice, purpose, roller, secret, action)), self.events[-1].sequence
-        return max(0, term.low), 0
+    ) -> Event | None:
+        """The roll for hit points to give or take. A plain number has none."""
+        if not (dice.faces or notation.parse(dice.expression).dice):
+            return None
+        self.roll(dice, purpose, roller, secret, action)
+        return self.events[-1]
 
     def _reveal_seed(self, secret: bool) -> None:
         if seed := self._occasion.dice.unrevealed_seed(self.ledger, secret):

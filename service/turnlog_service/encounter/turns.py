@@ -1,4 +1,4 @@
-"""How a slot's turn begins and ends, and what is done in it."""
+"""How a slot's turn begins and ends, and what is allowed in it."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,10 @@ from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.combatant_pb2 import VISIBILITY_ON_FIRST_TURN, VISIBILITY_VISIBLE
 from turnlog.v1.view_pb2 import PHASE_SETUP
-from turnlog_service.encounter import effects, forms, limits, vitals
+from turnlog_service.encounter import effects, forms, limits, upkeep
 from turnlog_service.encounter.order import place_message
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Combatant, Fight, Slot, Turn
+from turnlog_service.encounter.state import Combatant, Fight, Place, Slot, Turn
 from turnlog_service.encounter.system import Reactions, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_now, quoted, too_late
@@ -21,15 +21,29 @@ def _reveal(table: Table, who: Combatant) -> None:
     table.emit(revealed)
 
 
+def _takes_place(fight: Fight, place: Place) -> bool:
+    lost = place.completes_casting and place.combatant_id not in fight.castings
+    return not (lost or fight.combatants[place.combatant_id].defeated)
+
+
+def _start_upkeep(rules: Rules, table: Table, slot: Slot) -> None:
+    """It comes before the turn, so that someone whom it fells does not act."""
+    fight = table.fight
+    own = [place.combatant_id for place in slot.places if not place.extra and _takes_place(fight, place)]
+    upkeep.start(rules, table, [key for key in own if key not in fight.acted])
+
+
 def begin(rules: Rules, table: Table, slot: Slot) -> None:
     """Makes a slot the active turn, or skips it if nobody in it can take one."""
-    fight = table.fight
-    if fight.effects:
-        effects.expire(table, {place.combatant_id for place in slot.places if not place.extra}, at_start=True)
-    places, absent = [], []
+    own = [place.combatant_id for place in slot.places if not place.extra]
+    if table.fight.effects:
+        effects.expire(table, set(own), at_start=True)
+    if table.fight.effects or any(table.fight.combatants[key].spent for key in own):
+        _start_upkeep(rules, table, slot)
+    fight, places, absent = table.fight, [], []
     for place in slot.places:
         who = fight.combatants[place.combatant_id]
-        if who.defeated or (place.completes_casting and who.id not in fight.castings):
+        if not _takes_place(fight, place):
             absent.append(place)
             continue
         places.append(place)
@@ -67,6 +81,18 @@ def finish(table: Table, combatant_ids: Sequence[str]) -> None:
         effects.expire(table, set(combatant_ids).difference(turn.extra_ids), at_start=False)
 
 
+def close(rules: Rules, table: Table, combatant_ids: Sequence[str]) -> None:
+    """As `finish`, with the upkeep of those for whom it was the round's last turn."""
+    fight = table.fight
+    assert fight.active is not None
+    own = [key for key in combatant_ids if key not in fight.active.extra_ids]
+    # Finding who has another turn takes a pass over the round, which most turns can do without.
+    if fight.effects or any(fight.combatants[key].down for key in own):
+        later = fight.placed_later()
+        upkeep.end(rules, table, [key for key in own if key not in later])
+    finish(table, combatant_ids)
+
+
 def _in_sight(table: Table, turn: Turn) -> bool:
     """To a player, the turn of someone hidden is a pause like any other."""
     caller, present = table.caller, table.fight.combatants
@@ -77,7 +103,7 @@ def _in_sight(table: Table, turn: Turn) -> bool:
     )
 
 
-def end_turn(table: Table, command: cmd.EndTurn) -> None:
+def end_turn(rules: Rules, table: Table, command: cmd.EndTurn) -> None:
     table.check_turn(command.turn)
     turn = table.fight.active
     if turn is None or not _in_sight(table, turn):
@@ -94,7 +120,7 @@ def end_turn(table: Table, command: cmd.EndTurn) -> None:
         ending = list(filter(table.caller.plays, turn.waiting_ids))
     if not ending:
         raise too_late("TURN_PASSED", "That part of the turn has ended already.", "Look again first.")
-    finish(table, ending)
+    close(rules, table, ending)
 
 
 def _helpless(fight: Fight, turn: Turn, actor: Combatant) -> bool:
@@ -114,7 +140,7 @@ def open_actions(system: System, fight: Fight, turn: Turn, actor: Combatant) -> 
     return tuple(allowed)
 
 
-def _objection(system: System, table: Table, actor: Combatant, action: ev.ActionRecorded) -> str:
+def objection(system: System, table: Table, actor: Combatant, action: ev.ActionRecorded) -> str:
     """Why an action cannot be taken now, or nothing."""
     fight, turn = table.fight, table.fight.active
     if turn and actor.id in turn.waiting_ids and not action.reaction:
@@ -130,44 +156,14 @@ def _objection(system: System, table: Table, actor: Combatant, action: ev.Action
     return system.forbids(fight, actor, action)
 
 
-def record_action(rules: Rules, table: Table, command: cmd.RecordAction) -> None:
-    actor = table.own(command.actor_id)
+def check_started(table: Table) -> None:
     if table.fight.phase == PHASE_SETUP:
         raise not_now("NOT_STARTED", "The fight has not started.", "Start it first.")
-    if command.turn or not command.reaction:
-        table.check_turn(command.turn)
-    kinds = rules.system.action_kinds
-    kind = forms.slug(limits.name(command.kind, "An action's kind"))
-    if kind not in kinds:
-        raise invalid(
-            "BAD_ACTION", f"{quoted(command.kind)} is no kind of action.", f"Use: {', '.join(kinds)}."
-        )
-    if command.outcome not in cmd.Outcome.values():
-        raise invalid("BAD_ACTION", "That is no outcome.", "Use hit, critical hit, miss, success or failure.")
-    hurts = command.HasField("damage")
-    targets = table.find_all(command.target_ids, "target_ids") if command.target_ids or hurts else []
-    action = ev.ActionRecorded(
-        actor_id=actor.id,
-        kind=kind,
-        name=limits.name(command.name),
-        target_ids=[target.id for target in targets],
-        outcome=command.outcome or (cmd.OUTCOME_HIT if hurts else cmd.OUTCOME_UNSPECIFIED),
-        reaction=command.reaction,
-    )
-    if reason := _objection(rules.system, table, actor, action):
-        raise not_now("ACTION_NOT_ALLOWED", reason, combatant_id=actor.id)
-    if command.HasField("roll"):
-        table.check_dice(command.roll)
-    if hurts:
-        vitals.checked_source(table, actor.id)
-        limits.name(command.damage_type, "A damage type")
-        table.check_dice(command.damage)
-    sequence = table.emit(action).sequence
-    if command.HasField("roll"):
-        table.roll(command.roll, action.name or kind.replace("_", " "), actor, action=sequence)
-    if hurts:
-        vitals.deal(rules, table, command.damage, command.damage_type, actor.id, targets, action=sequence)
-    if action.outcome in (cmd.OUTCOME_HIT, cmd.OUTCOME_CRITICAL_HIT):
-        for target in targets:
-            vitals.strike(table, target.id, actor.id)
-    rules.system.after_action(table, action)
+
+
+def checked_kind(system: System, given: str) -> str:
+    kind = forms.slug(limits.name(given, "An action's kind"))
+    if kind not in system.action_kinds:
+        cause = f"{quoted(given)} is no kind of action." if kind else "The kind of action is not chosen."
+        raise invalid("BAD_ACTION", cause, f"Use: {', '.join(system.action_kinds)}.")
+    return kind

@@ -1,169 +1,75 @@
-"""Damage and healing."""
+"""What damage, healing and the game master's hand make of a combatant's vitals. Nothing here emits an
+event."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from turnlog.v1 import combatant_pb2 as pb
-from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.combatant_pb2 import Vitals
-from turnlog.v1.command_pb2 import Damage, Heal, SetVitals
-from turnlog.v1.dice_pb2 import Dice
-from turnlog_service.encounter import effects, limits
-from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Combatant, vitals_message
-from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import denied, invalid
+from turnlog.v1.combatant_pb2 import Entry, Mark, Sheet
+from turnlog.v1.command_pb2 import SetVitals
+from turnlog_service.encounter import limits
+from turnlog_service.encounter.ruleset import Ruleset
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.refusal import invalid, over_limit
 
-_hidden = attrgetter("hidden")
+_MOST_MARKS = 10
 
 
-class Blow(Struct, frozen=True):
-    """What all targets of one roll of damage have in common."""
-
-    damage_type: str
-    source_id: str
-    action_sequence: int
-    roll_sequence: int
-
-
-def vitals_of(
-    hp: int | None,
-    max_hp: int | None,
-    temp_hp: int,
-    defeated: bool,
-    hurt: bool = False,
-    into: Vitals | None = None,
-) -> Vitals:
-    """With unknown hit points, `hurt` says whether any damage was taken."""
+def _at(who: Combatant, hp: int | None, temp_hp: int, defeated: bool, hurt: bool = False) -> Combatant:
+    """With unknown hit points, `hurt` says whether they have just been damaged."""
     if hp == 0 or defeated:
         health = pb.HEALTH_DOWN
-    elif hp is None or max_hp is None:
-        health = pb.HEALTH_HURT if hurt else pb.HEALTH_UNHURT
-    elif hp * 2 <= max_hp:
+    elif hp is None or who.max_hp is None:
+        health = pb.HEALTH_HURT if hurt or who.health != pb.HEALTH_UNHURT else pb.HEALTH_UNHURT
+    elif hp * 2 <= who.max_hp:
         health = pb.HEALTH_BLOODIED
     else:
-        health = pb.HEALTH_HURT if hp < max_hp else pb.HEALTH_UNHURT
-    return vitals_message(hp, max_hp, temp_hp, health, defeated, into)
-
-
-def _defeated_at(combatant: Combatant, hp: int | None) -> bool:
-    if hp == 0:
-        return combatant.defeated or not combatant.sheet.player_character
-    return combatant.defeated and (hp or 0) <= (combatant.hp or 0)
-
-
-def checked_source(table: Table, source_id: str) -> Combatant | None:
-    if not table.caller.game_master and table.fight.settings.forbid_player_damage:
-        raise denied("PLAYER_DAMAGE_FORBIDDEN", "At this table the game master records damage and healing.")
-    return table.own(source_id) if source_id else None
-
-
-def _after_defences(target: Combatant, amount: int, damage_type: str) -> int:
-    if not damage_type:
-        return amount
-    sheet = target.sheet
-    if damage_type in sheet.immunities:
-        return 0
-    if damage_type in sheet.resistances:
-        amount //= 2
-    return amount * 2 if damage_type in sheet.vulnerabilities else amount
-
-
-def strike(table: Table, target_id: str, source_id: str) -> None:
-    """A spell that completes in the active slot went off as it began, so it is not spoilt."""
-    casting = table.fight.castings.get(target_id)
-    if casting and casting.spell:
-        table.emit(ev.SpellLost(casting=casting, source_id=source_id))
-
-
-def _hurt(rules: Rules, table: Table, target: Combatant, blow: Blow, amount: int, concentrates: bool) -> None:
-    damage_type, source_id = blow.damage_type, blow.source_id
-    taken = _after_defences(target, amount, damage_type)
-    absorbed = min(taken, target.temp_hp)
-    hp = None if target.hp is None else max(0, target.hp - taken + absorbed)
-    hurt = taken > absorbed or target.health != pb.HEALTH_UNHURT
-    event = table.draft()
-    hit = event.damaged
-    hit.target_id, hit.source_id, hit.damage_type = target.id, source_id, damage_type
-    hit.amount, hit.taken = amount, taken
-    hit.action_sequence, hit.roll_sequence = blow.action_sequence, blow.roll_sequence
-    vitals_of(hp, target.max_hp, target.temp_hp - absorbed, _defeated_at(target, hp), hurt, hit.vitals)
-    table.play(event, hit)
-    rules.system.after_damage(table, hit)
-    if hp == 0 and not target.down:
-        effects.interrupt(table, target.id, source_id)
-        rules.system.after_fall(table, table.fight.combatants[target.id])
-    elif taken:
-        strike(table, target.id, source_id)
-        if concentrates:
-            table.emit(ev.ConcentrationTested(combatant_id=target.id, dc=max(10, taken // 2)))
-
-
-def deal(
-    rules: Rules,
-    table: Table,
-    dice: Dice,
-    damage_type: str,
-    source_id: str,
-    targets: Sequence[Combatant],
-    halved: Sequence[Combatant] = (),
-    action: int = 0,
-) -> None:
-    source = checked_source(table, source_id)
-    damage_type = limits.name(damage_type, "A damage type").casefold()
-    unseen = all(map(_hidden, targets)) and all(map(_hidden, halved))
-    amount, roll = table.amount(dice, "damage", source, unseen, action)
-    blow = Blow(damage_type, source_id, action, roll)
-    borne = table.fight.effects
-    concentrating = {effect.source_id for effect in borne.values() if effect.concentration} if borne else ()
-    for target in targets:
-        _hurt(rules, table, target, blow, amount, target.id in concentrating)
-    for target in halved:
-        _hurt(rules, table, target, blow, amount // 2, target.id in concentrating)
-
-
-def damage(rules: Rules, table: Table, command: Damage) -> None:
-    half = command.half_target_ids[:]
-    full, halved = table.find_all(command.target_ids[:] + half, "target_ids"), []
-    if half:
-        halved_ids = set(half)
-        halved = [target for target in full if target.id in halved_ids]
-        full = [target for target in full if target.id not in halved_ids]
-    deal(rules, table, command.amount, command.damage_type, command.source_id, full, halved)
-
-
-def heal(table: Table, command: Heal) -> None:
-    targets = table.find_all(command.target_ids, "target_ids")
-    source = checked_source(table, command.source_id)
-    for_foes = not any(table.fight.in_party(target) and not target.hidden for target in targets)
-    amount, roll = table.amount(
-        command.amount, "healing", source, secret=for_foes and table.caller.game_master
+        health = pb.HEALTH_HURT if hp < who.max_hp else pb.HEALTH_UNHURT
+    return replace(
+        who, hp=hp, temp_hp=temp_hp, health=health, defeated=defeated, stable=who.stable and hp == 0
     )
-    for target in targets:
-        hp, temp_hp, gained = target.hp, target.temp_hp, amount
-        if command.temporary:
-            temp_hp = max(temp_hp, min(amount, limits.MAX_NUMBER))
-            gained = temp_hp - target.temp_hp
-        elif hp is not None:
-            gained = min(amount, (limits.MAX_NUMBER if target.max_hp is None else target.max_hp) - hp)
-            hp += gained
-        defeated = target.defeated and (command.temporary or not gained)
-        table.emit(
-            ev.Healed(
-                target_id=target.id,
-                source_id=command.source_id,
-                amount=amount,
-                temporary=command.temporary,
-                gained=gained,
-                roll_sequence=roll,
-                vitals=vitals_of(hp, target.max_hp, temp_hp, defeated, target.health != pb.HEALTH_UNHURT),
-            )
-        )
 
 
-def check_hp(hp: int, max_hp: int | None) -> int:
+def wounded(ruleset: Ruleset, fight: Fight, who: Combatant, taken: int, critical: bool) -> Combatant:
+    absorbed = min(taken, who.temp_hp)
+    lost, hp, defeated = taken - absorbed, who.hp, who.defeated
+    if hp is not None and lost >= hp:
+        if not who.sheet.player_character:
+            defeated = True
+        elif lost and not defeated:
+            who = ruleset.fallen(fight, replace(who, stable=False), lost - hp, critical)
+            defeated = who.dead
+    return _at(who, hp and max(0, hp - lost), who.temp_hp - absorbed, defeated, hurt=lost > 0)
+
+
+def healed(
+    ruleset: Ruleset, fight: Fight, who: Combatant, amount: int, temporary: bool
+) -> tuple[Combatant, int]:
+    """Also gives how many hit points were really gained."""
+    if who.dead:
+        return who, 0
+    if temporary:
+        temp_hp = max(who.temp_hp, min(amount, limits.MAX_NUMBER))
+        return _at(who, who.hp, temp_hp, who.defeated), temp_hp - who.temp_hp
+    hp, gained = who.hp, amount
+    if hp is not None:
+        gained = min(amount, (limits.MAX_NUMBER if who.max_hp is None else who.max_hp) - hp)
+        if gained and not hp and who.sheet.player_character:
+            who = ruleset.recovered(fight, who, healed=True)
+        hp += gained
+    return _at(who, hp, who.temp_hp, who.defeated and not gained), gained
+
+
+def killed(who: Combatant) -> Combatant:
+    return _at(replace(who, dead=True, stable=False), who.hp, who.temp_hp, defeated=True)
+
+
+def stabilized(ruleset: Ruleset, fight: Fight, who: Combatant) -> Combatant:
+    return replace(ruleset.recovered(fight, who, healed=False), stable=True)
+
+
+def _checked_hp(hp: int, max_hp: int | None) -> int:
     if max_hp is not None and hp > max_hp:
         raise invalid(
             "BAD_HIT_POINTS", f"{hp} is more than the full {max_hp} hit points.", "Raise the maximum first."
@@ -171,14 +77,43 @@ def check_hp(hp: int, max_hp: int | None) -> int:
     return limits.number(hp, "Hit points")
 
 
-def set_vitals(table: Table, command: SetVitals) -> None:
-    who = table.find(command.combatant_id)
-    hp = check_hp(command.hp, who.max_hp) if command.HasField("hp") else who.hp
-    temp_hp = limits.number(command.temp_hp, "Hit points") if command.HasField("temp_hp") else who.temp_hp
-    defeated = _defeated_at(who, hp) if command.HasField("hp") else who.defeated
+def _marked(who: Combatant, marks: Sequence[Mark]) -> Combatant:
+    given = marks[: _MOST_MARKS + 1]
+    who = who.marked({limits.required_name(m.name, "A mark's name").casefold(): m.value for m in given})
+    if max(len(who.marks), len(given)) > _MOST_MARKS:
+        raise over_limit(f"A combatant may have at most {_MOST_MARKS} marks.", "Remove some.")
+    return who
+
+
+def arriving(who: Combatant, entry: Entry) -> Combatant:
+    hp = _checked_hp(entry.hp, who.max_hp) if entry.HasField("hp") else who.max_hp
+    who = replace(_marked(who, entry.marks), dead=entry.dead, stable=entry.stable)
+    defeated = entry.dead or (hp == 0 and not who.sheet.player_character)
+    return _at(who, hp, limits.number(entry.temp_hp, "Hit points"), defeated)
+
+
+def resized(who: Combatant, sheet: Sheet) -> Combatant:
+    """After an edit of their sheet. Someone who has never been short of hit points stays at the full
+    number."""
+    max_hp, hp = sheet.max_hp if sheet.HasField("max_hp") else None, who.hp
+    if max_hp is not None:
+        hp = max_hp if hp is None or (hp == who.max_hp and not who.drained) else min(hp, max_hp)
+    return _at(replace(who, max_hp=max_hp), hp, who.temp_hp, who.defeated)
+
+
+def corrected(ruleset: Ruleset, fight: Fight, who: Combatant, command: SetVitals) -> Combatant:
+    hp, defeated = who.hp, who.defeated
+    if command.HasField("hp"):
+        hp = _checked_hp(command.hp, who.max_hp)
+        defeated = (defeated and hp <= (who.hp or 0)) or (hp == 0 and not who.sheet.player_character)
     if command.HasField("defeated"):
         defeated = command.defeated
-    vitals = vitals_of(hp, who.max_hp, temp_hp, defeated, who.health != pb.HEALTH_UNHURT)
-    table.emit(ev.VitalsSet(combatant_id=who.id, vitals=vitals))
-    if vitals.health == pb.HEALTH_DOWN:
-        effects.interrupt(table, who.id)
+    elif who.dead and command.HasField("dead"):
+        defeated = hp == 0 and not who.sheet.player_character
+    dead = command.dead if command.HasField("dead") else who.dead and defeated
+    if who.dead and not dead:
+        who = replace(who, marks=())
+    elif who.hp == 0 and hp and who.sheet.player_character:
+        who = ruleset.recovered(fight, who, healed=True)
+    temp_hp = limits.number(command.temp_hp, "Hit points") if command.HasField("temp_hp") else who.temp_hp
+    return _at(replace(_marked(who, command.marks), dead=dead), hp, temp_hp, defeated or dead)

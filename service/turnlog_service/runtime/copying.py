@@ -26,7 +26,6 @@ from turnlog_service.runtime.encounter import (
     new_id,
     now_ms,
     reducer_for,
-    rules_of,
     sealed,
     summary,
 )
@@ -69,7 +68,7 @@ class _Copy:
             row, self._rows(), summary_statement(row.id, end.revision, summary(end.state.fight))
         )
         if end.revision >= SNAPSHOT_EVERY:
-            await History(node.store, row, reducer_for(rules_of(row)), node.lane(row.id)).keep_snapshot(end)
+            await History(node.store, row, reducer_for(row.system_id), node.lane(row.id)).keep_snapshot(end)
 
 
 def check_importable(verifier: Verifier) -> None:

@@ -13,6 +13,7 @@ from turnlog.v1.encounter_pb2 import EncounterSummary
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.log_pb2 import ParsedRevision, Revision
 from turnlog.v1.view_pb2 import View
+from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds
 from turnlog_service.encounter.decide import Context, Decision, decide, only_ends
 from turnlog_service.encounter.replay import Replay, restores
@@ -24,7 +25,7 @@ from turnlog_service.log.directory import summary_statement
 from turnlog_service.log.snapshots import SnapshotCodec, fingerprint
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import StreamRow
-from turnlog_service.refusal import Code, Refusal, not_now, over_limit, quoted
+from turnlog_service.refusal import Code, Refusal, over_limit
 from turnlog_service.runtime.background import Lane, in_background
 from turnlog_service.runtime.history import Committed, History, Point
 from turnlog_service.runtime.requests import RequestId
@@ -41,7 +42,7 @@ T = TypeVar("T")
 
 MAX_STORED_BYTES = 500_000_000
 # Past these sizes, work can take more than a few milliseconds, and so goes to the background.
-_SMALL_FIGHT, _FEW_COMMANDS, _SMALL_BYTES = 150, 4, 8_000
+_SMALL_FIGHT, _FEW_COMMANDS, _FEW_TARGETS, _SMALL_BYTES = 150, 4, 12, 8_000
 
 
 def new_id() -> str:
@@ -58,10 +59,10 @@ def events_of(body: bytes) -> Sequence[Event]:
 
 
 class EncounterReducer:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, system_id: str) -> None:
+        self._system = registry.for_replay(system_id)
         self.initial = Encounter()
-        self.snapshots = SnapshotCodec(Point[Encounter], fingerprint([type(rules.system)]))
-        self._system = rules.system
+        self.snapshots = SnapshotCodec(Point[Encounter], fingerprint([type(self._system)]))
 
     def replay(self, start: Encounter, targets: Iterable[int]) -> Callable[[bytes], Encounter]:
         apply, parse = Replay(self._system, targets, start).apply, ParsedRevision.FromString
@@ -71,19 +72,15 @@ class EncounterReducer:
 reducer_for = cache(EncounterReducer)
 
 
-def rules_of(row: StreamRow) -> Rules:
-    return Rules(registry.for_replay(row.system_id))
-
-
-def check_playable(row: StreamRow) -> None:
-    if row.system_id not in registry.installed():
-        cause = f"The system {quoted(row.system_id)} is not installed."
-        raise not_now("SYSTEM_MISSING", cause, "Install its plug-in, or export.", system_id=row.system_id)
+def check_playable(fight: Fight) -> None:
+    games.check_installed(fight.system_id, fight.ruleset_id)
 
 
 def summary(fight: Fight) -> bytes:
     """What the directory keeps of an encounter."""
-    return EncounterSummary(name=fight.name, phase=fight.phase, round=fight.round).SerializeToString()
+    return EncounterSummary(
+        name=fight.name, phase=fight.phase, round=fight.round, ruleset_id=fight.ruleset_id
+    ).SerializeToString()
 
 
 def context_for(
@@ -111,12 +108,20 @@ def shown(committed: Committed[Encounter], caller: Caller) -> Revision:
     return Revision(revision=after.revision, head=after.head.hex(), events=events)
 
 
+def _may_be_long(command: Command) -> bool:
+    kind = command.WhichOneof("kind")
+    if kind == "use_action":
+        use = command.use_action
+        return bool(use.group) or len(use.actor_ids) + len(use.target_ids) > _FEW_TARGETS
+    return kind == "add_combatants"
+
+
 class LiveEncounter(LiveStream[Encounter]):
     def __init__(
         self, store: Store, row: StreamRow, history: History[Encounter], lane: Lane, now: Point[Encounter]
     ) -> None:
         super().__init__(store, row, history, lane, now)
-        self.rules = rules_of(row)
+        self.rules = games.rules_of(now.state.fight)
         # Held while the past is read for a caller, since each such read takes memory.
         self.reading = asyncio.Lock()
         self._views = ViewCache(self.rules, row.id)
@@ -145,9 +150,9 @@ class LiveEncounter(LiveStream[Encounter]):
     async def carry_out(
         self, caller: Caller, request: RequestId, commands: Sequence[Command]
     ) -> Committed[Encounter]:
-        check_playable(self.row)
+        check_playable(self.now.state.fight)
         quick = len(commands) <= _FEW_COMMANDS and request.size <= _SMALL_BYTES
-        quick = quick and not any(command.HasField("add_combatants") for command in commands)
+        quick = quick and not any(map(_may_be_long, commands))
 
         async def draft(now: Point[Encounter]) -> Draft[Encounter]:
             target = needs_past(now.state, commands)
@@ -167,7 +172,7 @@ class LiveEncounter(LiveStream[Encounter]):
 
     async def view(self, caller: Caller, point: Point[Encounter]) -> bytes:
         """A serialized `View` of the present, or of a moment just before it."""
-        check_playable(self.row)
+        check_playable(self.now.state.fight)
         if self.is_large(point.state):
             return await self.lane.run(partial(self._views.view, caller, point.state, point.head))
         return self._views.view(caller, point.state, point.head)
@@ -175,7 +180,7 @@ class LiveEncounter(LiveStream[Encounter]):
     async def view_at(self, caller: Caller, revision: int) -> bytes:
         if revision == self.now.revision:
             return await self.view(caller, self.now)
-        check_playable(self.row)
+        check_playable(self.now.state.fight)
         async with self.reading:
             point = await self.at(revision)
             past: View = await self.lane.run(

@@ -13,7 +13,7 @@ from turnlog_service.log.streams import StreamRow
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Access, Grant
 from turnlog_service.runtime.background import Lane
-from turnlog_service.runtime.encounter import LiveEncounter, reducer_for, rules_of
+from turnlog_service.runtime.encounter import LiveEncounter, reducer_for
 from turnlog_service.runtime.history import History, Point, unknown_encounter
 from turnlog_service.runtime.store_health import POLL_SECONDS, StoreHealth
 
@@ -52,7 +52,7 @@ class Node:
 
     async def load(self, row: StreamRow) -> tuple[History[Encounter], Point[Encounter]]:
         """Reads an encounter from the store, and does not keep it."""
-        history = History(self.store, row, reducer_for(rules_of(row)), self.lane(row.id))
+        history = History(self.store, row, reducer_for(row.system_id), self.lane(row.id))
         try:
             return history, await history.at(max(1, await self.store.streams.latest(row.id)))
         except Refusal as refusal:

@@ -141,6 +141,7 @@ class Chain(System):
         "Nobody rolls at the start. The party opens each round and picks who acts. After each turn a check "
         "against a rising DC decides whether the side picks again or the turn passes."
     )
+    ruleset = "dnd5e"
     options_type = ChainOptions
     traits_type = ChainTraits
     action_kinds = ("attack", "spell", "move", "lair", "other")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from operator import attrgetter
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024, Dnd5eMemory, Dnd5eOptions, Dnd5eTraits
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import order
+from turnlog_service.encounter import counters, order
+from turnlog_service.encounter.actions import LEGENDARY_ACTIONS
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
 from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Reactions
@@ -31,7 +31,7 @@ ROLLS = {
 
 # Each offer of a swap lists all allies, so a big fight makes its offers a few at a time.
 _MOST_OPTIONS = 1_000
-_has_traits = attrgetter("traits")
+_COUNTER = LEGENDARY_ACTIONS.casefold()
 _PASS = Option(id="pass", label="Pass")
 # No combatant's id has a space in it.
 _KEEP = Option(id="keep place", label="Keep the place")
@@ -54,6 +54,12 @@ def _off_guard(fight: Fight, who: Combatant) -> bool:
     if not fight.surprised(who) or _options(fight).rules == DND5E_RULES_2024:
         return False
     return who.id not in fight.acted or bool(fight.active and _on_own_turn(fight.active, who))
+
+
+def _caught_out(fight: Fight, who: Combatant) -> bool:
+    """Surprised or incapacitated. A secret effect does not count, since the dice would tell."""
+    held = (e.incapacitates and not e.secret for e in fight.effects.values() if e.bearer_id == who.id)
+    return fight.surprised(who) or who.hp == 0 or any(held)
 
 
 def _on_own_turn(turn: Turn, who: Combatant) -> bool:
@@ -95,12 +101,22 @@ def _alert_swaps(fight: Fight) -> Iterator[Question]:
                 yield Question(f"alert:{who.id}", text, (who.id,), options, partial(_swap, who, moment))
 
 
+def _legendary_left(who: Combatant, memory: Dnd5eMemory) -> int:
+    """Someone with a counter for them spends that. The system counts for the others."""
+    counter = who.counters.get(_COUNTER)
+    uses = _traits(who).legendary_actions or (counter.max if counter else 0)
+    return uses - memory.spent.get(who.id, 0) - who.spent.get(_COUNTER, 0)
+
+
 def _spend(who: Combatant, moment: str, table: Table, option_id: str) -> None:
     cost = 0 if option_id == _PASS.id else int(option_id)
     memory = _memory(table.fight)
     memory.answered[who.id] = moment
-    memory.spent[who.id] += cost
-    left = _traits(who).legendary_actions - memory.spent[who.id]
+    left = _legendary_left(who, memory) - cost
+    on_counter = min(cost, counters.left(who, _COUNTER)) if _COUNTER in who.counters else 0
+    if on_counter:
+        counters.spend(table, who.id, _COUNTER, on_counter)
+    memory.spent[who.id] += cost - on_counter
     rule(table, f"Legendary actions left to {who.name}: {left}.", [who.id], memory=memory, public=False)
     if cost:
         rank = order.rank_next(table.fight, table.fight.turn)
@@ -108,25 +124,40 @@ def _spend(who: Combatant, moment: str, table: Table, option_id: str) -> None:
         order.change(table, [Placing(rank, LEGENDARY, place, once=True)])
 
 
+def _take_saved(who: Combatant, moment: str, table: Table) -> None:
+    """A saved legendary action needs no slot, and pays for itself."""
+    answered = Dnd5eMemory(answered={who.id: moment})
+    rule(table, f"{who.name} takes a legendary action.", [who.id], remember=answered)
+
+
 def _legendary_actions(fight: Fight, last: Turn) -> Iterator[Question]:
     """Once after each turn of another creature."""
     memory, moment = None, f"{fight.opened} {last.slot_id}"
-    for who in filter(_has_traits, fight.combatants.values()):
-        if not (uses := _traits(who).legendary_actions) or who.id in last.actor_ids:
+    for who in fight.combatants.values():
+        if not (_COUNTER in who.counters or (who.traits and _traits(who).legendary_actions)):
             continue
         memory = memory or _memory(fight)
-        left = uses - memory.spent.get(who.id, 0)
-        able = not fight.unable(who) and not _off_guard(fight, who)
+        left = _legendary_left(who, memory)
+        able = who.id not in last.actor_ids and not fight.unable(who) and not _off_guard(fight, who)
         if left > 0 and able and memory.answered.get(who.id) != moment:
-            costs = [Option(id=str(cost), label=f"Spend {cost}") for cost in range(1, left + 1)]
-            text, answer = f"{who.name}: take a legendary action?", partial(_spend, who, moment)
-            yield Question(f"legendary:{who.id}", text, (who.id,), [_PASS, *costs], answer)
+            costs = [Option(id=str(cost), label=f"Spend {cost}") for cost in range(1, min(left, 10) + 1)]
+            saved = (action for action in who.sheet.actions if 0 < action.legendary_cost <= left)
+            yield Question(
+                f"legendary:{who.id}",
+                f"{who.name}: take a legendary action?",
+                (who.id,),
+                [_PASS, *costs],
+                partial(_spend, who, moment),
+                actions=[action.name for action in saved if not counters.lacking(who, action)],
+                on_action=partial(_take_saved, who, moment),
+            )
 
 
 class Dnd5e(FixedPlaces):
     id = "dnd5e"
     name = "D&D 5e"
     summary = "Everyone rolls a d20 and adds their initiative bonus, once. The highest goes first each round."
+    ruleset = "dnd5e"
     options_type = Dnd5eOptions
     traits_type = Dnd5eTraits
     action_kinds = ("attack", "spell", "move", "ready", LEGENDARY, LAIR, "other")
@@ -148,7 +179,7 @@ class Dnd5e(FixedPlaces):
 
     def score(self, fight: Fight, who: Combatant) -> Score:
         options, traits = _options(fight), _traits(who)
-        hindered = traits.disadvantage or (options.rules == DND5E_RULES_2024 and fight.surprised(who))
+        hindered = traits.disadvantage or (options.rules == DND5E_RULES_2024 and _caught_out(fight, who))
         dice, gain, remark = ROLLS[traits.advantage - hindered]
         if options.fixed_scores:
             return Score("", 10 + who.initiative_bonus + gain, "fixed score", remark)

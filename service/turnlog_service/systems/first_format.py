@@ -39,12 +39,16 @@ def savage_worlds(fight: Fight, event: Event) -> bytes:
     gone = memory.gone if len(memory.gone) < len(_DECK) else b"" if dealt == _DECK else dealt
     if key.startswith(_DRAW):
         holder, card = key.partition(":")[2], _DECK.translate(None, gone)[event.rolled.roll.total - 1]
+        memory.unseen |= event.rolled.roll.secret
     elif option_id.startswith(_DRAW):
         number, _, holder = option_id.removeprefix(_DRAW).partition(":")
         card = int(number)
+        memory.unseen |= all(who.hidden for who in fight.standing() if fight.roller(who) == holder)
     elif opening.round > 1 or opening.reset:
         joker = max(dealt, default=0) >= _FIRST_JOKER
-        return SavageWorldsMemory(gone=b"" if joker else memory.gone).SerializeToString()
+        return (
+            b"" if joker else SavageWorldsMemory(gone=memory.gone, unseen=memory.unseen).SerializeToString()
+        )
     else:
         return fight.memory
     hand = memory.hands[holder]

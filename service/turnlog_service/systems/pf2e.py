@@ -21,6 +21,7 @@ class Pf2e(FixedPlaces):
         "Everyone rolls a d20 and adds Perception or a skill, once. The highest goes first, and enemies win "
         "ties. Whoever delays, or is knocked out, takes a new place for good."
     )
+    ruleset = "pf2e"
     traits_type = Pf2eTraits
     action_kinds = ("strike", "spell", "move", "other")
     reactions = Reactions.PER_TURN

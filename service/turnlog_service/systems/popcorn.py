@@ -52,6 +52,8 @@ class Popcorn(System):
         "The game master or a die names the first actor. Each actor names someone who has not acted, "
         "and the last names who opens the next round."
     )
+    ruleset = "dnd5e"
+    unused_sheet_fields = ("initiative_bonus",)
     options_type = PopcornOptions
     picks_turns = True
 

@@ -109,6 +109,7 @@ class SavageWorlds(System):
         "Each round everyone is dealt a card, and acts from the ace down to the two. "
         "A joker acts at any time, and whoever is on Hold may step in later."
     )
+    unused_sheet_fields = ("initiative_bonus",)
     traits_type = SavageWorldsTraits
     action_kinds = ("attack", "power", "move", "other")
     reduces = frozenset({"round_opened", "rolled", "choice_made"})
@@ -128,7 +129,8 @@ class SavageWorlds(System):
         if any(max(hand.cards) >= JOKER for hand in memory.hands.values() if not hand.hidden):
             rule(table, "A joker was dealt, so the deck is reshuffled.", memory=SavageWorldsMemory())
         else:
-            rule(table, "The cards are collected.", memory=SavageWorldsMemory(gone=memory.gone), public=False)
+            kept = SavageWorldsMemory(gone=memory.gone, unseen=memory.unseen)
+            rule(table, "The cards are collected.", memory=kept, public=False)
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[RollCall]:
         memory = _memory(fight)
@@ -146,7 +148,9 @@ class SavageWorlds(System):
             for holder, members, cards in owed:
                 key, ids = f"{_DRAW}{len(cards) + 1}:{holder}", tuple([who.id for who in members])
                 then = partial(_rolled, holder, ids, deck)
-                yield RollCall(key, f"1d{len(deck)}", "a card", ids, open=True, then=then)
+                yield RollCall(
+                    key, f"1d{len(deck)}", "a card", ids, open=True, then=then, sealed=memory.unseen
+                )
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         hands = _memory(fight).hands

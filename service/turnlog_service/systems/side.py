@@ -1,12 +1,14 @@
 """Side initiative, as in B/X and Old-School Essentials: a d6 per side and round, then phases."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1 import side_pb2 as pb
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.side_pb2 import SideDeclaration, SideMemory, SideOptions, SideTraits
 from turnlog.v1.turn_pb2 import Casting
 from turnlog.v1.view_pb2 import PHASE_TURNS
+from turnlog_service.encounter.actions import SPELLS
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, RollCall, System
@@ -81,6 +83,8 @@ class SideBySide(System):
         "Spells and retreats are declared, then each side rolls a d6, highest first. "
         "A side moves, shoots, casts and fights in that order, and a caster hit before then loses the spell."
     )
+    ruleset = "old-school"
+    unused_sheet_fields = ("initiative_bonus",)
     options_type = SideOptions
     traits_type = SideTraits
     declaration_type = SideDeclaration
@@ -100,6 +104,9 @@ class SideBySide(System):
 
     def declares_first(self, fight: Fight) -> bool:
         return True
+
+    def declaration_of(self, action: Action) -> Mapping[str, object]:
+        return {"action": "spell", "name": action.name} if action.category in SPELLS else {"action": "fight"}
 
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         made = typed(SideDeclaration, form)

@@ -10,9 +10,11 @@ from turnlog.v1.event_pb2 import EncounterCreated, Event
 from turnlog.v1.log_pb2 import LoggedEvent
 from turnlog.v1.turn_pb2 import PROMPT_KIND_CHOOSE
 from turnlog.v1.view_pb2 import View
+from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds, DiceSource
 from turnlog_service.encounter.decide import Context, Decision, create, decide
 from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.ruleset import Ruleset
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import needs_past
@@ -46,15 +48,25 @@ class Play:
         settings: Mapping[str, bool] | None = None,
         seed: int = 0,
         dice: DiceSource | None = None,
+        ruleset: Ruleset | str = "",
+        ruleset_options: Mapping[str, Any] | None = None,
     ) -> None:
         self.system = registry.require(system) if isinstance(system, str) else system
-        self.rules = Rules(self.system)
+        self.rules = (
+            games.rules_named(self.system, ruleset)
+            if isinstance(ruleset, str)
+            else Rules(self.system, ruleset)
+        )
         self.dice = dice or CommittedSeeds(seed.to_bytes(32), "play", str)
         self._ids = 0
         # The state after each revision, from revision 0, and each revision's events.
         self.states = [Encounter()]
         self.log: list[list[Event]] = []
-        fields: dict[str, Any] = {"options": options, "settings": settings}
+        fields: dict[str, Any] = {
+            "options": options,
+            "settings": settings,
+            "ruleset_options": ruleset_options,
+        }
         self._keep(create(EncounterCreated(encounter_id="play", **fields), (), self._context(GAME_MASTER)))
 
     def new_id(self) -> str:
@@ -101,7 +113,7 @@ class Play:
 
     def do(self, kind: str, /, by: Caller = GAME_MASTER, **fields: Any) -> list[Event]:
         """Sends one command, by its field name in `Command`. A `turn` that it needs is filled in."""
-        if kind in ("end_turn", "move_on", "reset_round", "record_action"):
+        if kind in ("end_turn", "move_on", "reset_round", "record_action", "use_action"):
             fields.setdefault("turn", self.fight.turn)
         return self.submit([command(kind, **fields)], by)
 

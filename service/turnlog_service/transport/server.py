@@ -11,6 +11,7 @@ from msgspec import Struct
 from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.log.store import Store
 from turnlog_service.refusal import not_now
+from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.runtime.access import checked_token, owner_token
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.other_nodes import OtherNodes
@@ -74,6 +75,7 @@ async def serving(config: Config) -> AsyncIterator[Running]:
             raise not_now("BAD_FOLDER", message) from None
         # A broken plug-in is reported now, and no request waits for the imports.
         registry.installed()
+        rulesets.installed()
         node = Node(store, token, config.heartbeat_seconds, config.idle_seconds)
         stack.push_async_callback(node.close)
         if store.shared:

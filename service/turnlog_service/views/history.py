@@ -96,6 +96,7 @@ def public_record(before: Fight, after: Fight, events: Sequence[Event], view_cha
 
 
 _ID_FIELDS = {"combatant_id", "actor_id", "target_id", "source_id", "bearer_id"}
+_NAMING_NOBODY = {"action", "circumstances", "declaration", "options", "roll", "ruleset_options", "sheet"}
 _ID_LISTS = {"combatant_ids", "target_ids", "overridden_ids"}
 
 
@@ -106,6 +107,6 @@ def combatants_named(message: Message) -> Iterator[str]:
             yield value
         elif field.name in _ID_LISTS:
             yield from value
-        elif field.message_type and field.name not in ("sheet", "declaration", "options", "roll"):
+        elif field.message_type and field.name not in _NAMING_NOBODY:
             for part in value if field.is_repeated else (value,):
                 yield from combatants_named(part)

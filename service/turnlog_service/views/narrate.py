@@ -5,6 +5,7 @@ from typing import Any
 
 from turnlog.v1 import combatant_pb2, command_pb2, dice_pb2
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Event
 
 NameOf = Callable[[str], str]
@@ -15,14 +16,27 @@ _OUTCOMES = {
     command_pb2.OUTCOME_MISS: ": a miss",
     command_pb2.OUTCOME_SUCCESS: ": a success",
     command_pb2.OUTCOME_FAILURE: ": a failure",
+    command_pb2.OUTCOME_CRITICAL_MISS: ": a critical miss",
+    command_pb2.OUTCOME_CRITICAL_SUCCESS: ": a critical success",
+    command_pb2.OUTCOME_CRITICAL_FAILURE: ": a critical failure",
 }
 _STANCES = {
     combatant_pb2.STANCE_PARTY: "that of the player characters",
     combatant_pb2.STANCE_NEUTRAL: "neutral",
 }
+_STEPS = {
+    ev.ATTEMPT_STEP_ROLL: "a roll",
+    ev.ATTEMPT_STEP_OUTCOME: "the game master's word",
+    ev.ATTEMPT_STEP_HIT_DAMAGE: "its damage",
+    ev.ATTEMPT_STEP_SHARED_DAMAGE: "its damage",
+    ev.ATTEMPT_STEP_HEALING: "its healing",
+}
 _EFFECT_ENDS = {
     ev.EFFECT_END_REMOVED: "is removed",
     ev.EFFECT_END_CONCENTRATION: "ends with the concentration",
+    ev.EFFECT_END_SAVED: "is shaken off",
+    ev.EFFECT_END_OVERRULED: "is taken back",
+    ev.EFFECT_END_REPLACED: "begins anew",
 }
 
 
@@ -41,6 +55,9 @@ class _Names:
 
 def _state(vitals: combatant_pb2.Vitals) -> str:
     word = "defeated" if vitals.defeated else combatant_pb2.Health.Name(vitals.health)[7:].lower()
+    if vitals.dead or vitals.stable or vitals.marks:
+        marks = (f"{mark.name} {mark.value}" for mark in vitals.marks)
+        word = "dead" if vitals.dead else ", ".join((word, *["stable"] * vitals.stable, *marks))
     if not vitals.HasField("hp"):
         return word
     full = f"/{vitals.max_hp}" if vitals.HasField("max_hp") else ""
@@ -72,6 +89,12 @@ def _damaged(hit: ev.Damaged, names: _Names) -> str:
     amount = str(hit.taken) if hit.HasField("taken") else str(hit.amount or "")
     words = " ".join(filter(None, (amount, hit.damage_type, "damage")))
     before = f" of {hit.amount} dealt" if hit.HasField("taken") and hit.taken != hit.amount else ""
+    if hit.parts:
+        amounts = (part.taken if part.HasField("taken") else part.amount or "" for part in hit.parts)
+        types = (
+            f"{amount} {part.damage_type}".strip() for amount, part in zip(amounts, hit.parts, strict=True)
+        )
+        words += f" ({', '.join(types)})"
     source = names.by("from", hit.source_id)
     return f"{names.one(hit.target_id)} takes {words}{before}{source} ({_state(hit.vitals)})."
 
@@ -91,13 +114,55 @@ def _action(action: ev.ActionRecorded, names: _Names) -> str:
     return f"{names.one(action.actor_id)} {verb}: {what}{targets}{_OUTCOMES.get(action.outcome, '')}."
 
 
+def _tried(attempt: ev.Attempt, names: _Names) -> str:
+    if attempt.save:
+        return f"{attempt.save.replace('_', ' ')} save of {names.one(attempt.target_id)}"
+    return f"attack{names.by('of', attempt.actor_id)} on {names.one(attempt.target_id)}"
+
+
+def _judged(judged: ev.Judged, names: _Names) -> str:
+    attempt = judged.attempt
+    figures = attempt.roll_sequence and attempt.HasField("against")
+    against = f", {attempt.total} against {attempt.against}" if figures else ""
+    return f"The {_tried(attempt, names)}{against}{_OUTCOMES.get(attempt.outcome, '')}."
+
+
+def _overruled(change: ev.Overruled, names: _Names) -> str:
+    new, old = (
+        _OUTCOMES.get(outcome, "").lstrip(": ") for outcome in (change.attempt.outcome, change.former)
+    )
+    reason, target = f" ({change.reason})" if change.reason else "", names.one(change.attempt.target_id)
+    spell = f", and keeps {change.casting.name or 'the spell'}" if change.HasField("casting") else ""
+    return (
+        f"Override{reason}: the {_tried(change.attempt, names)} is {new}, not {old}. "
+        f"Without the old outcome {target} is {_state(change.vitals)}{spell}."
+    )
+
+
+def _effect_name(effect: Effect) -> str:
+    return f"{effect.name} {effect.value}" if effect.value else effect.name
+
+
+def _effect_changed(change: ev.EffectChanged, names: _Names) -> str:
+    effect, bearer = change.effect, names.one(change.effect.bearer_id)
+    if effect.value:
+        return f"{bearer} now has {_effect_name(effect)}."
+    return (
+        f"{effect.name} on {bearer} "
+        f"{'is stopped for a turn' if effect.stopped else 'does nothing this turn'}."
+    )
+
+
 def _effect_applied(applied: ev.EffectApplied, names: _Names) -> str:
     effect, until = applied.effect, ""
     if effect.HasField("expiry"):
         expiry = effect.expiry
         turn = f"the turn of {names.one(expiry.combatant_id)} in " if expiry.combatant_id else ""
         until = f", until the {'start' if expiry.at_start else 'end'} of {turn}round {expiry.round}"
-    return f"{names.one(effect.bearer_id)} gains {effect.name}{names.by('from', effect.source_id)}{until}."
+    return (
+        f"{names.one(effect.bearer_id)} gains "
+        f"{_effect_name(effect)}{names.by('from', effect.source_id)}{until}."
+    )
 
 
 def _order(slots: Iterable[Any], names: _Names) -> str:
@@ -159,6 +224,13 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "healed": _healed,
     "vitals_set": lambda p, n: f"{n.one(p.combatant_id)} is now {_state(p.vitals)}.",
     "effect_applied": _effect_applied,
+    "effect_changed": _effect_changed,
+    "effect_resisted": lambda p, n: f"{n.one(p.effect.bearer_id)} is immune to {p.effect.name}.",
+    "judged": _judged,
+    "overruled": _overruled,
+    "attempt_paused": lambda p, n: f"{p.attempt.action.name} waits for {_STEPS[p.step]}.",
+    "attempt_resumed": lambda p, n: "The wait is over.",
+    "counter_set": lambda p, n: f"{n.one(p.combatant_id)} has {p.max - p.spent} of {p.max} left: {p.name}.",
     "effect_ended": lambda p, n: (
         f"{p.effect.name} on {n.one(p.effect.bearer_id)} {_EFFECT_ENDS.get(p.cause, 'runs out')}."
     ),

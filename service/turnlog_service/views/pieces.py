@@ -19,7 +19,7 @@ from turnlog_service.views.knowledge import Acquaintance, Knowledge
 from turnlog_service.wire import as_field
 
 # Each field of a `Fight` is in one of these lists, or else a change to it makes every piece anew.
-_OF_FRAME = ("name", "options", "settings", "sides", "groups")
+_OF_FRAME = ("name", "options", "ruleset_options", "settings", "sides", "groups")
 _OF_COMBATANTS = ("combatants", "effects", "declarations", "castings", "delaying", "acted", "reacted")
 _OF_ORDER = ("slots", "reached", "passed", "active", "phase", "round", "turn")
 _NOT_IN_PIECES = (
@@ -29,7 +29,11 @@ _NOT_IN_PIECES = (
     "last_turn",
     "memory",
     "opened",
+    "paused",
+    "put_off",
+    "recent",
     "rolls",
+    "ruleset_memory",
     "round_revisions",
     "unseated",
 )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from turnlog.v1 import turn_pb2 as pb
 from turnlog.v1.turn_pb2 import Option, Prompt
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_SETUP, Notice
-from turnlog_service.encounter import answers, awaited, forms
+from turnlog_service.encounter import answers, awaited, declarations, forms, users
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Fight, Turn
 from turnlog_service.encounter.system import Ask, Question, RollCall
@@ -52,7 +52,11 @@ def _turn(rules: Rules, knowledge: Knowledge, turn: Turn, actor: Combatant) -> P
             f"{actor.name}: take your turn",
             True,
         )
-        prompt.options.extend(_action_options(open_actions(rules.system, fight, turn, actor)))
+        kinds = open_actions(rules.system, fight, turn, actor)
+        prompt.options.extend(_action_options(kinds))
+        prompt.actions.extend(action.name for action in users.usable(rules.system, fight, actor, kinds))
+        if (declared := users.declared_action(fight, actor)) in prompt.actions:
+            prompt.declared_action = declared
     else:
         prompt.text = f"{actor.name} acts"
     return prompt
@@ -60,6 +64,7 @@ def _turn(rules: Rules, knowledge: Knowledge, turn: Turn, actor: Combatant) -> P
 
 def _declaration(knowledge: Knowledge, who: Combatant) -> Prompt:
     fight, yours = knowledge.fight, knowledge.caller.plays(who.id)
+    earlier = fight.earlier_declarations.get(who.id)
     return Prompt(
         id=f"declare:{fight.opened}:{who.id}" if yours else "",
         kind=pb.PROMPT_KIND_DECLARE,
@@ -68,7 +73,9 @@ def _declaration(knowledge: Knowledge, who: Combatant) -> Prompt:
         subject_ids=[who.id],
         yours=yours,
         optional=fight.phase == PHASE_SETUP,
-        can_repeat=yours and who.id in fight.earlier_declarations,
+        can_repeat=yours and declarations.can_repeat(fight, who),
+        actions=[action.name for action in declarations.declarable(who)] if yours else (),
+        declared_action=earlier.action if yours and earlier else "",
     )
 
 
@@ -91,12 +98,14 @@ def _ask(knowledge: Knowledge, ask: Ask) -> Prompt:
         prompt.subject_ids.extend(knowledge.seen(ask.subject_ids) if ask.subject_ids else seen)
         prompt.options.extend(answers.options_for(knowledge, fight, ask) if prompt.yours else ())
         prompt.yours = bool(prompt.options)
+        prompt.actions.extend(ask.actions if prompt.yours else ())
         for option in () if knowledge.everything else prompt.options:
             clear_secret_fields(option)
     else:
         prompt.kind, prompt.text = pb.PROMPT_KIND_ROLL, _roll_text(knowledge, ask, seen)
         prompt.subject_ids.extend(seen)
         prompt.dice = ask.dice if knowledge.everything or not ask.sealed else ""
+        prompt.options.extend(ask.instead if knowledge.everything else ())
     prompt.id = awaited.prompt_id(fight, ask) if prompt.yours else ""
     return prompt
 

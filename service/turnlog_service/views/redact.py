@@ -123,14 +123,39 @@ def _action(action: ev.ActionRecorded, viewing: Viewing) -> bool:
     return viewing.knowledge.sees(action.actor_id)
 
 
+def _attempt(change: ev.Judged | ev.Overruled, viewing: Viewing) -> bool:
+    """An attack by someone unseen is withheld. A save against them is not, since its roller knows of it."""
+    attempt, knowledge = change.attempt, viewing.knowledge
+    actor_seen = knowledge.sees(attempt.actor_id)
+    if not actor_seen:
+        attempt.actor_id, attempt.action_sequence = "", 0
+    if isinstance(change, ev.Overruled):
+        knowledge.narrow_vitals(attempt.target_id, change.vitals)
+        if change.HasField("casting") and not knowledge.is_ally(attempt.target_id):
+            keep_only(change.casting, "combatant_id spell")
+    told = actor_seen or bool(attempt.save) or isinstance(change, ev.Overruled)
+    return told and not attempt.secret and knowledge.sees(attempt.target_id)
+
+
+def _dealt_openly(change: ev.Damaged | ev.Healed, viewing: Viewing) -> bool:
+    if not isinstance(change, ev.Damaged) or change.secret_amount:
+        return False
+    # Damage by hand does not say whether its roll was secret.
+    return bool(change.judged_sequence) or viewing.sent_it or not viewing.secret_roll
+
+
 def _hit_points(change: ev.Damaged | ev.Healed, viewing: Viewing) -> bool:
     key, knowledge = change.target_id, viewing.knowledge
     if change.source_id and not knowledge.sees(change.source_id):
         change.source_id, change.action_sequence = "", 0
     if not knowledge.knows_hit_points(key):
-        dealt_openly = isinstance(change, ev.Damaged) and (viewing.sent_it or not viewing.secret_roll)
-        always = "target_id source_id damage_type temporary vitals action_sequence"
-        keep_only(change, f"{always} amount roll_sequence" if dealt_openly else always)
+        openly = _dealt_openly(change, viewing)
+        always = (
+            "target_id source_id damage_type temporary vitals action_sequence judged_sequence critical parts"
+        )
+        keep_only(change, f"{always} amount roll_sequence" if openly else always)
+        for part in change.parts if isinstance(change, ev.Damaged) else ():
+            keep_only(part, "damage_type amount" if openly else "damage_type")
         knowledge.narrow_vitals(key, change.vitals)
     return knowledge.sees(key)
 
@@ -140,7 +165,9 @@ def _vitals_set(change: ev.VitalsSet, viewing: Viewing) -> bool:
     return viewing.knowledge.sees(change.combatant_id)
 
 
-def _effect(change: ev.EffectApplied | ev.EffectEnded, viewing: Viewing) -> bool:
+def _effect(
+    change: ev.EffectApplied | ev.EffectChanged | ev.EffectEnded | ev.EffectResisted, viewing: Viewing
+) -> bool:
     viewing.knowledge.narrow_effect(change.effect)
     return viewing.knowledge.sees_effect(change.effect)
 
@@ -192,7 +219,13 @@ _RULES: Mapping[str, Rule] = {
     "healed": _hit_points,
     "vitals_set": _vitals_set,
     "effect_applied": _effect,
+    # Only a condition's value is seen to change.
+    "effect_changed": lambda p, v: _effect(p, v) and bool(p.effect.value),
     "effect_ended": _effect,
+    "effect_resisted": _effect,
+    "judged": _attempt,
+    "overruled": _attempt,
+    "counter_set": lambda p, v: v.knowledge.is_ally(p.combatant_id),
     "concentration_tested": _concentration,
     "concentration_settled": _concentration,
     "casting_began": lambda p, v: v.knowledge.is_ally(p.casting.combatant_id),

@@ -8,29 +8,42 @@ from google.protobuf.message import Message
 
 # Of a combatant who is not an ally.
 FOE_SHEET = "name side group player_character external_ids show_hp"
-FOE_VITALS = "health defeated"
+FOE_VITALS = "health defeated dead stable"
 
 # By the name of the message. A message that is not named is shown empty.
 SHOWN = {
     # Parts of views and of events
+    "Action": "name attack attack_bonus attack_dice damage save save_dc half_on_save save_damage healing temporary "
+    "effects hit_effects concentration tags multiattack uses recharge counter legendary_cost reaction "
+    "category "
+    "speed casting_time declaration text",
+    "Attempt": "action_sequence actor_id target_id save outcome roll_sequence",
     "Casting": "combatant_id name began_round due_round spell due_count",
-    "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting",
+    "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting counters",
+    "Counter": "name max refresh recharge turns_save",
+    "CounterView": "name left max",
+    "DamagePart": "damage_type amount taken",
     "Die": "sides face dropped fudge label",
-    "Effect": "id name bearer_id source_id expiry concentration incapacitates",
+    "Duration": "rounds until",
+    "Effect": "id name bearer_id source_id expiry concentration incapacitates condition value cast_in_turn",
+    "EffectPlan": "name condition value duration timed_by_source recurring incapacitates secret",
     "Expiry": "round combatant_id at_start",
+    "Mark": "name value",
     "Option": "id label combatant_id",
     "Parent": "encounter_id revision head",
     "Place": "combatant_id reason completes_casting extra veiled",
+    "Recurring": "damage healing at_end stopped_by save save_dc",
     "Roll": "expression dice total source secret number",
     "Sender": "id name role",
     "Settings": "forbid_player_entered_rolls forbid_player_damage auto_roll",
     "Sheet": f"{FOE_SHEET} max_hp hp_dice armor_class initiative_bonus dexterity concentration_bonus "
-    "resistances immunities vulnerabilities visibility surprised traits",
+    "resistances immunities vulnerabilities visibility surprised traits stats actions counters "
+    "challenge_rating",
     "Side": "name stance",
     "Slot": "id label places status once",
-    "Vitals": f"{FOE_VITALS} hp max_hp temp_hp",
+    "Vitals": f"{FOE_VITALS} hp max_hp temp_hp marks",
     # The kinds of event
-    "ActionRecorded": "actor_id kind name target_ids outcome reaction",
+    "ActionRecorded": "actor_id kind name target_ids outcome reaction attack",
     "CastingBegan": "casting",
     "CastingCompleted": "casting",
     "ChoiceMade": "text option combatant_ids",
@@ -40,19 +53,26 @@ SHOWN = {
     "CommandPassedOver": "index reason message",
     "ConcentrationSettled": "combatant_id held",
     "ConcentrationTested": "combatant_id dc",
-    "Configured": "name settings options",
-    "Damaged": "target_id source_id amount damage_type taken vitals action_sequence roll_sequence",
-    "Declared": "combatant_id declaration summary",
+    "Configured": "name settings options ruleset_options",
+    "CounterSet": "combatant_id name spent max",
+    "Damaged": "target_id source_id amount damage_type taken vitals action_sequence roll_sequence parts "
+    "judged_sequence critical secret_amount",
+    "Declared": "combatant_id declaration summary action",
     "DelayEnded": "combatant_ids lost",
     "EffectApplied": "effect",
+    "EffectChanged": "effect",
+    "EffectResisted": "effect",
     "EffectEnded": "effect cause",
-    "EncounterCreated": "format_version encounter_id name system_id options settings parent",
+    "EncounterCreated": "format_version encounter_id name system_id options settings parent "
+    "ruleset_id ruleset_options",
     "EntropyAdded": "text",
     "Healed": "target_id source_id amount temporary gained vitals action_sequence roll_sequence",
+    "Judged": "attempt",
     "MovedOn": "combatant_ids",
     "NoteAdded": "text public",
     "OrderChanged": "slots overridden_ids",
     "OrderSettled": "slots",
+    "Overruled": "attempt former reason void_sequences vitals casting",
     "Redone": "revision",
     "RequestRefused": "code reason message",
     "Rolled": "roll purpose combatant_ids side key sealed action_sequence",

@@ -8,16 +8,27 @@ from turnlog.v1 import turn_pb2
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.view_pb2 import CombatantView, View
+from turnlog_service.encounter import counters
 from turnlog_service.encounter.order import place_message
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Slot, vitals_message
+from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Slot
 from turnlog_service.encounter.undo import redoable, undoable
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.prompts import Awaited, notices, prompts
 from turnlog_service.views.shown_fields import clear_secret_fields
 
 # The fields of a `View` that `frame` and `moment` fill.
-FRAME_FIELDS = ("name", "system_id", "options", "settings", "parent", "sides", "groups")
+FRAME_FIELDS = (
+    "name",
+    "system_id",
+    "options",
+    "ruleset_id",
+    "ruleset_options",
+    "settings",
+    "parent",
+    "sides",
+    "groups",
+)
 MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id")
 
 
@@ -28,6 +39,8 @@ def frame(knowledge: Knowledge) -> View:
         name=fight.name,
         system_id=fight.system_id,
         options=Struct.FromString(fight.options),
+        ruleset_id=fight.ruleset_id,
+        ruleset_options=Struct.FromString(fight.ruleset_options),
         settings=fight.settings,
         parent=fight.parent,
     )
@@ -87,7 +100,9 @@ def condition(knowledge: Knowledge, who: Combatant, borne: Iterable[Effect]) -> 
         key in fight.delaying,
         key in fight.reacted,
     )
-    vitals_message(who.hp, who.max_hp, who.temp_hp, who.health, who.defeated, into=shown.vitals)
+    who.vitals(into=shown.vitals)
+    for name, counter in who.counters.items() if ally else ():
+        shown.counters.add(name=counter.name, left=counters.left(who, name), max=counter.max)
     if borne:
         shown.effects.extend(filter(knowledge.sees_effect, borne))
     if (declaration := fight.declarations.get(key)) and (ally or shown.acted):

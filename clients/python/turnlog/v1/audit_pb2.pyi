@@ -66,6 +66,7 @@ class ForkEncounterRequest(_message.Message):
     SURVIVORS_FIELD_NUMBER: _builtins.int
     SYSTEM_ID_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    RULESET_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Required. A repeat gives the first answer."""
     encounter_id: _builtins.str
@@ -78,6 +79,8 @@ class ForkEncounterRequest(_message.Message):
     """Takes only those still standing, with their hit points, into a fight that has not started."""
     system_id: _builtins.str
     """With `survivors`: the new fight's system. Empty means the old one."""
+    ruleset_id: _builtins.str
+    """With `survivors`: the new fight's ruleset. Empty means the old one, with its options."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """With `survivors`: that system's options. Absent keeps the old ones if the system is the same."""
@@ -92,10 +95,11 @@ class ForkEncounterRequest(_message.Message):
         survivors: _builtins.bool = ...,
         system_id: _builtins.str = ...,
         options: _struct_pb2.Struct | None = ...,
+        ruleset_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "name", b"name", "options", b"options", "request_id", b"request_id", "revision", b"revision", "survivors", b"survivors", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "name", b"name", "options", b"options", "request_id", b"request_id", "revision", b"revision", "ruleset_id", b"ruleset_id", "survivors", b"survivors", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -732,7 +732,7 @@ class UseAction(_message.Message):
     """One of `SystemDescription.action_kinds`. Empty takes it from the action's category."""
     @_builtins.property
     def actor_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Who uses it. With no `group` either, it is those of yours whose turn it is, or who are offered it."""
+        """Who uses it. With no `group` either, it is the one of yours whose turn it is, or who is offered it."""
 
     @_builtins.property
     def made_up(self) -> _action_pb2.Action:

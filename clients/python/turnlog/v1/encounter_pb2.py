@@ -29,7 +29,7 @@ from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 from turnlog.v1 import view_pb2 as turnlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aturnlog/v1/encounter.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x18turnlog/v1/command.proto\x1a\x14turnlog/v1/log.proto\x1a\x17turnlog/v1/system.proto\x1a\x15turnlog/v1/view.proto\"\x14\n\x12ListSystemsRequest\"w\n\x13ListSystemsResponse\x12.\n\x07systems\x18\x01 \x03(\x0b\x32\x1d.turnlog.v1.SystemDescription\x12\x30\n\x08rulesets\x18\x02 \x03(\x0b\x32\x1e.turnlog.v1.RulesetDescription\"\x8c\x02\n\x16\x43reateEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x08settings\x18\x05 \x01(\x0b\x32\x14.turnlog.v1.Settings\x12%\n\x08\x63ommands\x18\x06 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\x12\n\nruleset_id\x18\x07 \x01(\t\x12\x30\n\x0fruleset_options\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\"9\n\x17\x43reateEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"l\n\x13GetEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x12\n\x08revision\x18\x02 \x01(\rH\x00\x12\x0f\n\x05round\x18\x03 \x01(\rH\x00\x12\x14\n\x0c\x61s_spectator\x18\x04 \x01(\x08\x42\x04\n\x02\x61t\"6\n\x14GetEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\">\n\x15ListEncountersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"\xb1\x01\n\x10\x45ncounterSummary\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12 \n\x05phase\x18\x04 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\r\n\x05round\x18\x05 \x01(\r\x12\x10\n\x08revision\x18\x06 \x01(\r\x12\x12\n\ncreated_ms\x18\x07 \x01(\x03\x12\x0f\n\x07problem\x18\x08 \x01(\t\"c\n\x16ListEncountersResponse\x12\x30\n\nencounters\x18\x01 \x03(\x0b\x32\x1c.turnlog.v1.EncounterSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"o\n\rSubmitRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12%\n\x08\x63ommands\x18\x03 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\r\n\x05\x62rief\x18\x04 \x01(\x08\"\xc2\x01\n\x0eSubmitResponse\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x0c\n\x04head\x18\x02 \x01(\t\x12\x0c\n\x04turn\x18\x03 \x01(\r\x12\'\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x17.turnlog.v1.LoggedEvent\x12\x1e\n\x04view\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.View\x12 \n\x05phase\x18\x06 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\x17\n\x0f\x65vents_left_out\x18\x07 \x01(\x08\"A\n\x13SubmitStreamRequest\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x19.turnlog.v1.SubmitRequest\"\x9e\x01\n\x07Refused\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x33\n\x08metadata\x18\x04 \x03(\x0b\x32!.turnlog.v1.Refused.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"x\n\x14SubmitStreamResponse\x12.\n\x08response\x18\x01 \x01(\x0b\x32\x1a.turnlog.v1.SubmitResponseH\x00\x12&\n\x07refused\x18\x02 \x01(\x0b\x32\x13.turnlog.v1.RefusedH\x00\x42\x08\n\x06result\"\xa7\x01\n\x11ListEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\x05round\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0c\x63ombatant_id\x18\x05 \x01(\t\x12\x0e\n\x06sender\x18\x06 \x01(\t\x12\r\n\x05kinds\x18\x07 \x03(\tB\x08\n\x06_round\"z\n\x12ListEventsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.turnlog.v1.Revision\x12\x1b\n\x13next_after_revision\x18\x02 \x01(\r\x12\x10\n\x08revision\x18\x03 \x01(\r\x12\x0c\n\x04head\x18\x04 \x01(\t\"C\n\x15WatchTurnOrderRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\"8\n\x16WatchTurnOrderResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"V\n\x12WatchEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x12\n\nafter_head\x18\x03 \x01(\t\"=\n\x13WatchEventsResponse\x12&\n\x08revision\x18\x01 \x01(\x0b\x32\x14.turnlog.v1.Revisionb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aturnlog/v1/encounter.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x18turnlog/v1/command.proto\x1a\x14turnlog/v1/log.proto\x1a\x17turnlog/v1/system.proto\x1a\x15turnlog/v1/view.proto\"\x14\n\x12ListSystemsRequest\"w\n\x13ListSystemsResponse\x12.\n\x07systems\x18\x01 \x03(\x0b\x32\x1d.turnlog.v1.SystemDescription\x12\x30\n\x08rulesets\x18\x02 \x03(\x0b\x32\x1e.turnlog.v1.RulesetDescription\"\x8c\x02\n\x16\x43reateEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x08settings\x18\x05 \x01(\x0b\x32\x14.turnlog.v1.Settings\x12%\n\x08\x63ommands\x18\x06 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\x12\n\nruleset_id\x18\x07 \x01(\t\x12\x30\n\x0fruleset_options\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\"9\n\x17\x43reateEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"l\n\x13GetEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x12\n\x08revision\x18\x02 \x01(\rH\x00\x12\x0f\n\x05round\x18\x03 \x01(\rH\x00\x12\x14\n\x0c\x61s_spectator\x18\x04 \x01(\x08\x42\x04\n\x02\x61t\"6\n\x14GetEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\">\n\x15ListEncountersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"\xc5\x01\n\x10\x45ncounterSummary\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12 \n\x05phase\x18\x04 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\r\n\x05round\x18\x05 \x01(\r\x12\x10\n\x08revision\x18\x06 \x01(\r\x12\x12\n\ncreated_ms\x18\x07 \x01(\x03\x12\x0f\n\x07problem\x18\x08 \x01(\t\x12\x12\n\nruleset_id\x18\t \x01(\t\"c\n\x16ListEncountersResponse\x12\x30\n\nencounters\x18\x01 \x03(\x0b\x32\x1c.turnlog.v1.EncounterSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"o\n\rSubmitRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12%\n\x08\x63ommands\x18\x03 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\r\n\x05\x62rief\x18\x04 \x01(\x08\"\xc2\x01\n\x0eSubmitResponse\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x0c\n\x04head\x18\x02 \x01(\t\x12\x0c\n\x04turn\x18\x03 \x01(\r\x12\'\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x17.turnlog.v1.LoggedEvent\x12\x1e\n\x04view\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.View\x12 \n\x05phase\x18\x06 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\x17\n\x0f\x65vents_left_out\x18\x07 \x01(\x08\"A\n\x13SubmitStreamRequest\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x19.turnlog.v1.SubmitRequest\"\x9e\x01\n\x07Refused\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x33\n\x08metadata\x18\x04 \x03(\x0b\x32!.turnlog.v1.Refused.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"x\n\x14SubmitStreamResponse\x12.\n\x08response\x18\x01 \x01(\x0b\x32\x1a.turnlog.v1.SubmitResponseH\x00\x12&\n\x07refused\x18\x02 \x01(\x0b\x32\x13.turnlog.v1.RefusedH\x00\x42\x08\n\x06result\"\xa7\x01\n\x11ListEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\x05round\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0c\x63ombatant_id\x18\x05 \x01(\t\x12\x0e\n\x06sender\x18\x06 \x01(\t\x12\r\n\x05kinds\x18\x07 \x03(\tB\x08\n\x06_round\"z\n\x12ListEventsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.turnlog.v1.Revision\x12\x1b\n\x13next_after_revision\x18\x02 \x01(\r\x12\x10\n\x08revision\x18\x03 \x01(\r\x12\x0c\n\x04head\x18\x04 \x01(\t\"C\n\x15WatchTurnOrderRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\"8\n\x16WatchTurnOrderResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"V\n\x12WatchEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x12\n\nafter_head\x18\x03 \x01(\t\"=\n\x13WatchEventsResponse\x12&\n\x08revision\x18\x01 \x01(\x0b\x32\x14.turnlog.v1.Revisionb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -53,31 +53,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTENCOUNTERSREQUEST']._serialized_start=807
   _globals['_LISTENCOUNTERSREQUEST']._serialized_end=869
   _globals['_ENCOUNTERSUMMARY']._serialized_start=872
-  _globals['_ENCOUNTERSUMMARY']._serialized_end=1049
-  _globals['_LISTENCOUNTERSRESPONSE']._serialized_start=1051
-  _globals['_LISTENCOUNTERSRESPONSE']._serialized_end=1150
-  _globals['_SUBMITREQUEST']._serialized_start=1152
-  _globals['_SUBMITREQUEST']._serialized_end=1263
-  _globals['_SUBMITRESPONSE']._serialized_start=1266
-  _globals['_SUBMITRESPONSE']._serialized_end=1460
-  _globals['_SUBMITSTREAMREQUEST']._serialized_start=1462
-  _globals['_SUBMITSTREAMREQUEST']._serialized_end=1527
-  _globals['_REFUSED']._serialized_start=1530
-  _globals['_REFUSED']._serialized_end=1688
-  _globals['_REFUSED_METADATAENTRY']._serialized_start=1641
-  _globals['_REFUSED_METADATAENTRY']._serialized_end=1688
-  _globals['_SUBMITSTREAMRESPONSE']._serialized_start=1690
-  _globals['_SUBMITSTREAMRESPONSE']._serialized_end=1810
-  _globals['_LISTEVENTSREQUEST']._serialized_start=1813
-  _globals['_LISTEVENTSREQUEST']._serialized_end=1980
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=1982
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=2104
-  _globals['_WATCHTURNORDERREQUEST']._serialized_start=2106
-  _globals['_WATCHTURNORDERREQUEST']._serialized_end=2173
-  _globals['_WATCHTURNORDERRESPONSE']._serialized_start=2175
-  _globals['_WATCHTURNORDERRESPONSE']._serialized_end=2231
-  _globals['_WATCHEVENTSREQUEST']._serialized_start=2233
-  _globals['_WATCHEVENTSREQUEST']._serialized_end=2319
-  _globals['_WATCHEVENTSRESPONSE']._serialized_start=2321
-  _globals['_WATCHEVENTSRESPONSE']._serialized_end=2382
+  _globals['_ENCOUNTERSUMMARY']._serialized_end=1069
+  _globals['_LISTENCOUNTERSRESPONSE']._serialized_start=1071
+  _globals['_LISTENCOUNTERSRESPONSE']._serialized_end=1170
+  _globals['_SUBMITREQUEST']._serialized_start=1172
+  _globals['_SUBMITREQUEST']._serialized_end=1283
+  _globals['_SUBMITRESPONSE']._serialized_start=1286
+  _globals['_SUBMITRESPONSE']._serialized_end=1480
+  _globals['_SUBMITSTREAMREQUEST']._serialized_start=1482
+  _globals['_SUBMITSTREAMREQUEST']._serialized_end=1547
+  _globals['_REFUSED']._serialized_start=1550
+  _globals['_REFUSED']._serialized_end=1708
+  _globals['_REFUSED_METADATAENTRY']._serialized_start=1661
+  _globals['_REFUSED_METADATAENTRY']._serialized_end=1708
+  _globals['_SUBMITSTREAMRESPONSE']._serialized_start=1710
+  _globals['_SUBMITSTREAMRESPONSE']._serialized_end=1830
+  _globals['_LISTEVENTSREQUEST']._serialized_start=1833
+  _globals['_LISTEVENTSREQUEST']._serialized_end=2000
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=2002
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=2124
+  _globals['_WATCHTURNORDERREQUEST']._serialized_start=2126
+  _globals['_WATCHTURNORDERREQUEST']._serialized_end=2193
+  _globals['_WATCHTURNORDERRESPONSE']._serialized_start=2195
+  _globals['_WATCHTURNORDERRESPONSE']._serialized_end=2251
+  _globals['_WATCHEVENTSREQUEST']._serialized_start=2253
+  _globals['_WATCHEVENTSREQUEST']._serialized_end=2339
+  _globals['_WATCHEVENTSRESPONSE']._serialized_start=2341
+  _globals['_WATCHEVENTSRESPONSE']._serialized_end=2402
 # @@protoc_insertion_point(module_scope)

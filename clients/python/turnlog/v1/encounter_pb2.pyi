@@ -252,6 +252,7 @@ class EncounterSummary(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     CREATED_MS_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
+    RULESET_ID_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """Its id."""
     name: _builtins.str
@@ -268,6 +269,8 @@ class EncounterSummary(_message.Message):
     """Milliseconds since 1970-01-01 UTC."""
     problem: _builtins.str
     """Why it cannot be played, such as a missing plug-in. Its name, phase and round may then be missing."""
+    ruleset_id: _builtins.str
+    """Its ruleset."""
     def __init__(
         self,
         *,
@@ -279,10 +282,11 @@ class EncounterSummary(_message.Message):
         revision: _builtins.int = ...,
         created_ms: _builtins.int = ...,
         problem: _builtins.str = ...,
+        ruleset_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_ms", b"created_ms", "encounter_id", b"encounter_id", "name", b"name", "phase", b"phase", "problem", b"problem", "revision", b"revision", "round", b"round", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_ms", b"created_ms", "encounter_id", b"encounter_id", "name", b"name", "phase", b"phase", "problem", b"problem", "revision", b"revision", "round", b"round", "ruleset_id", b"ruleset_id", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

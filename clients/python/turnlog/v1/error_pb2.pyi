@@ -261,6 +261,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The combatant concentrates on nothing. Metadata: `combatant_id`."""
     ERROR_REASON_NOT_DYING: _ErrorReason.ValueType  # 131
     """Only someone who is down, and neither stable nor dead, can be tended. Metadata: `combatant_id`."""
+    ERROR_REASON_AMBIGUOUS_ACTOR: _ErrorReason.ValueType  # 132
+    """Several combatants could be meant to use the action."""
+    ERROR_REASON_TARGETS_DEFEATED: _ErrorReason.ValueType  # 133
+    """Every target is defeated already."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call was refused. `google.rpc.ErrorInfo.reason` is a name from here without its prefix, such as
@@ -510,4 +514,8 @@ ERROR_REASON_NOT_CONCENTRATING: ErrorReason.ValueType  # 130
 """The combatant concentrates on nothing. Metadata: `combatant_id`."""
 ERROR_REASON_NOT_DYING: ErrorReason.ValueType  # 131
 """Only someone who is down, and neither stable nor dead, can be tended. Metadata: `combatant_id`."""
+ERROR_REASON_AMBIGUOUS_ACTOR: ErrorReason.ValueType  # 132
+"""Several combatants could be meant to use the action."""
+ERROR_REASON_TARGETS_DEFEATED: ErrorReason.ValueType  # 133
+"""Every target is defeated already."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -1220,6 +1220,7 @@ class Attempt(_message.Message):
     HIT_SEQUENCE_FIELD_NUMBER: _builtins.int
     EFFECT_ID_FIELD_NUMBER: _builtins.int
     TARGET_IDS_FIELD_NUMBER: _builtins.int
+    SECRET_FIELD_NUMBER: _builtins.int
     action_sequence: _builtins.int
     """The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see."""
     actor_id: _builtins.str
@@ -1248,6 +1249,8 @@ class Attempt(_message.Message):
     """The `sequence` of the hit that the damage or the save follows from, if any."""
     effect_id: _builtins.str
     """For a save that ends an effect: the effect."""
+    secret: _builtins.bool
+    """It is a save against a secret effect, so only the game master learns of it."""
     @_builtins.property
     def action(self) -> _action_pb2.Action:
         """What the action does."""
@@ -1285,10 +1288,11 @@ class Attempt(_message.Message):
         hit_sequence: _builtins.int = ...,
         effect_id: _builtins.str = ...,
         target_ids: _abc.Iterable[_builtins.str] | None = ...,
+        secret: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "against", b"against", "circumstances", b"circumstances"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__against: _TypeAlias = _typing.Literal["against"]  # noqa: Y015
     _WhichOneofArgType__against: _TypeAlias = _typing.Literal["_against", b"_against"]  # noqa: Y015
@@ -1396,7 +1400,7 @@ class Overruled(_message.Message):
     @_builtins.property
     def void_sequences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The `sequence` of each outcome that no longer counts: the old one, and any save that followed from it.
-        Nor does a `Damaged` or `Healed` event that names one of them.
+        Nor does a `Damaged` event that names one of them.
         """
 
     @_builtins.property
@@ -1550,7 +1554,6 @@ class Healed(_message.Message):
     VITALS_FIELD_NUMBER: _builtins.int
     ACTION_SEQUENCE_FIELD_NUMBER: _builtins.int
     ROLL_SEQUENCE_FIELD_NUMBER: _builtins.int
-    JUDGED_SEQUENCE_FIELD_NUMBER: _builtins.int
     target_id: _builtins.str
     """Who."""
     source_id: _builtins.str
@@ -1565,8 +1568,6 @@ class Healed(_message.Message):
     """The `sequence` of the action that gave them; 0 when there is none, or none that you can see."""
     roll_sequence: _builtins.int
     """The `sequence` of the roll that gave `amount`; 0 for a plain number."""
-    judged_sequence: _builtins.int
-    """The `sequence` of the outcome that it follows from; 0 when there is none."""
     @_builtins.property
     def vitals(self) -> _combatant_pb2.Vitals:
         """The target's vitals afterwards."""
@@ -1582,11 +1583,10 @@ class Healed(_message.Message):
         vitals: _combatant_pb2.Vitals | None = ...,
         action_sequence: _builtins.int = ...,
         roll_sequence: _builtins.int = ...,
-        judged_sequence: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_amount", b"_amount", "_gained", b"_gained", "amount", b"amount", "gained", b"gained", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_amount", b"_amount", "_gained", b"_gained", "action_sequence", b"action_sequence", "amount", b"amount", "gained", b"gained", "judged_sequence", b"judged_sequence", "roll_sequence", b"roll_sequence", "source_id", b"source_id", "target_id", b"target_id", "temporary", b"temporary", "vitals", b"vitals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_amount", b"_amount", "_gained", b"_gained", "action_sequence", b"action_sequence", "amount", b"amount", "gained", b"gained", "roll_sequence", b"roll_sequence", "source_id", b"source_id", "target_id", b"target_id", "temporary", b"temporary", "vitals", b"vitals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__amount: _TypeAlias = _typing.Literal["amount"]  # noqa: Y015
     _WhichOneofArgType__amount: _TypeAlias = _typing.Literal["_amount", b"_amount"]  # noqa: Y015

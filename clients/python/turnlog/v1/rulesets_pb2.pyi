@@ -333,7 +333,7 @@ class OldSchoolMemory(_message.Message):
     surprise_answered: _builtins.bool
     """True once surprise is rolled, or waits for dice."""
     morale_checks: _builtins.int
-    """How many morale checks have been offered. It keeps their rolls apart."""
+    """How many morale checks have been made. It keeps their rolls apart."""
     @_builtins.property
     def morale_offered(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the sides for which a morale check is offered."""

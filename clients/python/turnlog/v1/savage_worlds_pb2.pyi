@@ -131,7 +131,7 @@ class SavageWorldsMemory(_message.Message):
     reshuffled: _builtins.bool
     """Set only in logs of format 1, and never read."""
     unseen: _builtins.bool
-    """Likewise."""
+    """Set only in logs of format 1: a card left the deck unseen, so until it is reshuffled its size is secret."""
     drawn_unseen: _builtins.bytes
     """The cards that hidden combatants drew this round. They are not among those that are gone."""
     @_builtins.property

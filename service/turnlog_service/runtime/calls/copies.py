@@ -33,9 +33,9 @@ class CopyCalls:
     async def fork_encounter(self, request: pb.ForkEncounterRequest, grant: Grant) -> bytes:
         grant.check_owner()
         request_id = RequestId(grant.caller, request.request_id, request)
-        if not request.survivors and (request.system_id or request.HasField("options")):
+        if not request.survivors and (request.system_id or request.ruleset_id or request.HasField("options")):
             way_out = "Ask for the survivors to start under others."
-            raise invalid("SURVIVORS_ONLY", "A fork keeps its system and options.", way_out)
+            raise invalid("SURVIVORS_ONLY", "A fork keeps its system, ruleset and options.", way_out)
         await create_once(self._node.store, request_id, partial(self._fork, request, grant, request_id))
         fork = await self._node.current(grant, request_id.derived_id())
         start = 1 if request.survivors else (fork.now.state.fight.parent or Parent()).revision
@@ -49,7 +49,7 @@ class CopyCalls:
             Parent(encounter_id=old.id, revision=point.revision, head=point.head.hex()),
         )
         if not request.survivors:
-            check_playable(old.row)
+            check_playable(fight)
             await fork_log(self._node, request_id, old, parent, name)
             return
         system = registry.require(request.system_id or fight.system_id)
@@ -61,9 +61,12 @@ class CopyCalls:
             name=name or fight.name,
             system_id=system.id,
             options=options,
+            ruleset_id=request.ruleset_id or fight.ruleset_id,
             settings=fight.settings,
             parent=parent,
         )
+        if created.ruleset_id == fight.ruleset_id:
+            created.ruleset_options.MergeFromString(fight.ruleset_options)
         await store_new(self._node, grant.caller, request_id, created, survivors(fight, keep_traits=same))
 
     async def import_encounter(

@@ -7,18 +7,18 @@ from functools import cache
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import EncounterCreated
+from turnlog_service import games
 from turnlog_service.encounter.decide import create
 from turnlog_service.encounter.limits import MAX_COMMANDS
-from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log import chain
 from turnlog_service.log.directory import Listing
 from turnlog_service.log.streams import RevisionRow, StreamRow
 from turnlog_service.refusal import Code, Refusal, invalid
+from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.encounter import (
     LiveEncounter,
-    check_playable,
     context_for,
     now_ms,
     sealed,
@@ -53,7 +53,7 @@ def revision_at(now: Encounter, revision: int | None, round_number: int | None) 
 async def store_new(
     node: Node, caller: Caller, request: RequestId, created: EncounterCreated, commands: Sequence[Command]
 ) -> None:
-    rules, nothing = Rules(registry.require(created.system_id)), Point(Encounter())
+    rules, nothing = games.rules_named(created.system_id, created.ruleset_id), Point(Encounter())
     row = StreamRow(request.derived_id(), rules.system.id, now_ms(), secrets.token_bytes(32))
     created.encounter_id = row.id
 
@@ -89,7 +89,9 @@ async def _answer(
 @cache
 def _systems() -> bytes:
     systems = map(registry.describe, registry.installed().values())
-    return pb.ListSystemsResponse(systems=systems).SerializeToString()
+    return pb.ListSystemsResponse(
+        systems=systems, rulesets=map(rulesets.describe, rulesets.installed().values())
+    ).SerializeToString()
 
 
 class EncounterCalls:
@@ -104,7 +106,12 @@ class EncounterCalls:
         node, caller = self._node, grant.caller
         request_id = RequestId(caller, request.request_id, request)
         created = EncounterCreated(
-            name=request.name, system_id=request.system_id, options=request.options, settings=request.settings
+            name=request.name,
+            system_id=request.system_id,
+            options=request.options,
+            settings=request.settings,
+            ruleset_id=request.ruleset_id,
+            ruleset_options=request.ruleset_options,
         )
         await create_once(
             node.store, request_id, lambda: store_new(node, caller, request_id, created, request.commands)
@@ -134,7 +141,7 @@ class EncounterCalls:
                 stored = summary(now.state.fight)
                 self._node.store.directory.keep_summary(row.id, now.revision, stored)
             found.MergeFromString(stored)
-            check_playable(row)
+            games.check_installed(row.system_id, found.ruleset_id)
         except Refusal as refusal:
             found.problem = refusal.message
         return found

@@ -1,7 +1,8 @@
 """AD&D 2e: declare, then a d10 for each combatant or each side, lowest first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.adnd2e_pb2 import ADND2E_MODE_GROUP, Adnd2eDeclaration, Adnd2eOptions, Adnd2eTraits
 from turnlog.v1.event_pb2 import ActionRecorded
 from turnlog.v1.turn_pb2 import Casting
@@ -10,7 +11,7 @@ from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Notice, Placing, RollCall, System
 from turnlog_service.refusal import not_now, quoted
-from turnlog_service.systems.adnd2e.modifiers import CASTS, Modifier, modifiers
+from turnlog_service.systems.adnd2e.modifiers import CASTS, Modifier, declaration_of, modifiers
 from turnlog_service.systems.declaring import acting, kept_turns, titled
 from turnlog_service.systems.ranking import Team, rerolled_until_apart, rolled_once, side_teams, teams
 
@@ -77,6 +78,8 @@ class Adnd2e(System):
         "Each round everyone declares, then rolls a d10, alone or by side, and adds their weapon's speed or "
         "casting time. The lowest goes first, and a caster struck before then loses the spell."
     )
+    ruleset = "old-school"
+    unused_sheet_fields = ("initiative_bonus",)
     options_type = Adnd2eOptions
     traits_type = Adnd2eTraits
     declaration_type = Adnd2eDeclaration
@@ -99,6 +102,9 @@ class Adnd2e(System):
 
     def declares_first(self, fight: Fight) -> bool:
         return _by_side(fight)
+
+    def declaration_of(self, action: Action) -> Mapping[str, object]:
+        return declaration_of(action)
 
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         made = typed(Adnd2eDeclaration, form)

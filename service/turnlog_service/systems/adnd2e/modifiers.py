@@ -4,7 +4,10 @@ import re
 from difflib import get_close_matches
 from functools import lru_cache
 
+from turnlog.v1 import action_pb2
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.adnd2e_pb2 import Adnd2eDeclaration, Adnd2eTraits
+from turnlog_service.encounter.actions import SPELLS, WEAPONS
 from turnlog_service.encounter.forms import choice_id, typed
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.declaring import bad_declaration
@@ -50,6 +53,21 @@ WEAPONS_BY_SPEED = {
     13: "awl pike",
     15: "arquebus",
 }
+SEGMENTS_IN_A_ROUND = 10
+# A saved weapon with no speed, and a name that the table lacks, is as fast as one of its sort.
+OTHER_WEAPONS = {"mace": "footman's mace", "flail": "footman's flail", "greatsword": "two-handed sword"}
+USUAL_WEAPONS = {
+    action_pb2.CATEGORY_LIGHT_MELEE: "3",
+    action_pb2.CATEGORY_MELEE: "5",
+    action_pb2.CATEGORY_HEAVY_MELEE: "10",
+    action_pb2.CATEGORY_RANGED: "7",
+}
+OF_CATEGORIES = {
+    action_pb2.CATEGORY_NATURAL: "natural_weapons",
+    action_pb2.CATEGORY_BREATH: "breath_weapon",
+    action_pb2.CATEGORY_POWER: "innate_ability",
+    action_pb2.CATEGORY_DEVICE: "miscellaneous_item",
+}
 
 
 def _letters(name: str) -> str:
@@ -60,19 +78,47 @@ SPEEDS = {name: speed for speed, names in WEAPONS_BY_SPEED.items() for name in n
 _BY_LETTERS = {_letters(name): name for name in SPEEDS}
 
 
+def _close_names(name: str) -> list[str]:
+    """A name that holds the given one, as "footman's mace" holds "mace", is closer than one spelt like it."""
+    holding = [known for known in SPEEDS if _letters(name) and _letters(name) in _letters(known)]
+    return holding[:4] or get_close_matches(name.lower(), SPEEDS, cutoff=0.7)
+
+
+def _without_plus(weapon: str) -> tuple[str, int | None]:
+    plus = re.search(r"\+ ?([0-9]{1,2})(?![0-9])", weapon)
+    return (weapon.replace(plus[0], "").strip(), int(plus[1])) if plus else (weapon, None)
+
+
 def weapon_speed(weapon: str) -> Modifier:
     """Takes a name or a speed factor, with any magical plus before or after it."""
-    plus = re.search(r"\+ ?([0-9]{1,2})(?![0-9])", weapon)
-    plain = weapon.replace(plus[0], "").strip() if plus else weapon
+    plain, plus = _without_plus(weapon)
     if re.fullmatch(r"[0-9]{1,3}", plain):
         label, speed = "weapon speed", int(plain)
     elif name := _BY_LETTERS.get(_letters(plain)):
         label, speed = name, SPEEDS[name]
     else:
-        close = get_close_matches(plain.lower(), SPEEDS, cutoff=0.5)
+        close = _close_names(plain)
         hint = f"Try {' or '.join(close)}, or give" if close else "Give"
         raise bad_declaration(f"The weapon {quoted(weapon)} is not in the table. {hint} its speed factor.")
-    return (f"{label} (+{plus[1]})", max(0, speed - int(plus[1]))) if plus else (label, speed)
+    return (label, speed) if plus is None else (f"{label} (+{plus})", max(0, speed - plus))
+
+
+def declaration_of(action: Action) -> dict[str, object]:
+    named: dict[str, object] = {"name": action.name}
+    if action.category in SPELLS:
+        time = action.casting_time if action.HasField("casting_time") else None
+        time = 1 if time is None and action.category == action_pb2.CATEGORY_CANTRIP else time
+        if time is not None and time >= SEGMENTS_IN_A_ROUND:
+            return named | {"action": "spell", "casting_rounds": time // SEGMENTS_IN_A_ROUND}
+        return named | {"action": "spell", "casting_time": time}
+    if action.HasField("speed"):
+        return named | {"weapon": str(action.speed)}
+    if action.category in WEAPONS:
+        plain = _letters(_without_plus(action.name)[0])
+        if plain in _BY_LETTERS:
+            return {"weapon": action.name}
+        return named | {"weapon": OTHER_WEAPONS.get(plain, USUAL_WEAPONS[action.category])}
+    return named | {"action": OF_CATEGORIES.get(action.category, "other")}
 
 
 def action_of(made: Adnd2eDeclaration, traits: Adnd2eTraits) -> str:

@@ -1,8 +1,10 @@
 """ADVANCER: segment initiative for AD&D 1e."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from turnlog.v1 import action_pb2
 from turnlog.v1 import advancer_pb2 as pb
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.advancer_pb2 import AdvancerDeclaration, AdvancerTraits
 from turnlog.v1.turn_pb2 import Casting
 from turnlog_service.encounter.forms import typed
@@ -16,6 +18,15 @@ from turnlog_service.systems.ranking import Team, named, side_teams, teams
 
 OPENING, SEGMENT, CLOSING, DOWN = 0, 1, 2, 3
 MELEE = (pb.ADVANCER_ACTION_UNSPECIFIED, pb.ADVANCER_ACTION_MELEE)
+ACTIONS = {
+    action_pb2.CATEGORY_RANGED: "missile",
+    action_pb2.CATEGORY_SPELL: "spell",
+    action_pb2.CATEGORY_CANTRIP: "spell",
+    action_pb2.CATEGORY_BREATH: "breath",
+    action_pb2.CATEGORY_POWER: "at_will_power",
+    action_pb2.CATEGORY_DEVICE: "device",
+    action_pb2.CATEGORY_OTHER: "at_will_power",
+}
 NEEDS_SEGMENTS = (pb.ADVANCER_ACTION_SPELL, pb.ADVANCER_ACTION_DELAY, pb.ADVANCER_ACTION_CHARGE)
 
 
@@ -68,6 +79,8 @@ class Advancer(System):
         "Everyone declares, then each of two sides rolls a d6, and high wins. "
         "The dice and each action's time put it on one of the round's ten segments."
     )
+    ruleset = "old-school"
+    unused_sheet_fields = ("initiative_bonus",)
     traits_type = AdvancerTraits
     declaration_type = AdvancerDeclaration
     action_kinds = ("melee", "missile", "spell", "device", "power", "move", "other")
@@ -92,6 +105,13 @@ class Advancer(System):
 
     def declares_first(self, fight: Fight) -> bool:
         return True
+
+    def declaration_of(self, action: Action) -> Mapping[str, object]:
+        sort = ACTIONS.get(action.category, "melee")
+        segments = action.casting_time or int(action.category == action_pb2.CATEGORY_CANTRIP)
+        # Anything else that takes time is an action that is put off for so long.
+        sort = "delay" if segments and sort not in ("spell", "device") else sort
+        return {"action": sort, "segments": segments, "name": action.name}
 
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         made = typed(AdvancerDeclaration, form)

@@ -1,11 +1,14 @@
 """Modified Greyhawk initiative: a die for each category of action declared, lowest total first."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.greyhawk_pb2 import GreyhawkDeclaration, GreyhawkMemory, GreyhawkOptions, GreyhawkTraits
+from turnlog_service.encounter.actions import kind_in
 from turnlog_service.encounter.awaited import undeclared
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
@@ -14,7 +17,15 @@ from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying, first_format
 from turnlog_service.systems.declaring import acting, declared, kept_turns
-from turnlog_service.systems.greyhawk.pool import Die, dice_for, open_categories, table_dice, worded, words
+from turnlog_service.systems.greyhawk.pool import (
+    ATTACKS,
+    Die,
+    dice_for,
+    open_categories,
+    table_dice,
+    worded,
+    words,
+)
 from turnlog_service.systems.ranking import RollOffs, Team, roll_off, teams
 from turnlog_service.systems.ruling import rule
 
@@ -59,6 +70,8 @@ class Greyhawk(System):
     id = "greyhawk"
     name = "Modified Greyhawk"
     summary = "Each round everyone declares categories of action and rolls a die for each. Lowest first."
+    ruleset = "dnd5e"
+    unused_sheet_fields = ("initiative_bonus",)
     options_type = GreyhawkOptions
     traits_type = GreyhawkTraits
     declaration_type = GreyhawkDeclaration
@@ -105,6 +118,12 @@ class Greyhawk(System):
 
     def check_options(self, options: bytes) -> None:
         table_dice(typed(GreyhawkOptions, options))
+
+    def declaration_of(self, action: Action) -> Mapping[str, object]:
+        kind = kind_in(self.action_kinds, action.category)
+        # The table's options say whether these replace the attack's die.
+        dice = re.match(r"[1-9]?d[1-9][0-9]?\b", action.damage) if kind in ATTACKS else None
+        return {"actions": ["spell" if kind == "cantrip" else kind], "damage_dice": dice[0] if dice else ""}
 
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         return worded(form, combatant.traits, fight.options)

@@ -1,0 +1,67 @@
+"""Applies outcomes and changes of vitals, and keeps the recent ones for an overrule."""
+
+from msgspec.structs import replace
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.combatant_pb2 import Vitals
+from turnlog.v1.event_pb2 import Event
+from turnlog_service.encounter.state import Fight, Recent
+
+# Far more than a round at a real table has. Past it, the outcomes so far can no longer be overruled.
+_MOST_RECENT = 5_000
+
+
+def _with_event(recent: Recent | None, event: Event) -> Recent | None:
+    if recent is None or len(recent.events) >= _MOST_RECENT:
+        return None
+    return Recent(recent.round, recent.before, (*recent.events, event))
+
+
+def noted(fight: Fight, event: Event) -> Fight:
+    return replace(fight, recent=_with_event(fight.recent, event)) if fight.recent else fight
+
+
+def with_vitals(fight: Fight, combatant_id: str, vitals: Vitals, event: Event) -> Fight:
+    combatants = fight.combatants.copy()
+    combatants[combatant_id] = combatants[combatant_id].with_vitals(vitals)
+    return replace(fight, combatants=combatants, recent=fight.recent and _with_event(fight.recent, event))
+
+
+def judged(fight: Fight, outcome: ev.Judged, event: Event) -> Fight:
+    recent, key = fight.recent, outcome.attempt.target_id
+    if recent is None or recent.round != fight.round:
+        recent = Recent(fight.round, {}, ())
+    before = recent.before if key in recent.before else recent.before | {key: fight.combatants[key]}
+    return replace(fight, recent=Recent(fight.round, before, (*recent.events, event)))
+
+
+def overruled(fight: Fight, change: ev.Overruled, event: Event) -> Fight:
+    key, withdrawn = change.attempt.target_id, set(change.withdrawn_sequences)
+    return replace(
+        with_vitals(fight, key, change.vitals, event),
+        castings=fight.castings | {key: change.casting} if change.HasField("casting") else fight.castings,
+        checks=tuple(check for check in fight.checks if check.sequence not in withdrawn),
+        paused={sequence: pause for sequence, pause in fight.paused.items() if sequence not in withdrawn},
+    )
+
+
+def paused_without(paused: dict[int, ev.AttemptPaused], gone: str) -> dict[int, ev.AttemptPaused]:
+    """A save stays owed when its actor leaves."""
+    return {
+        sequence: pause
+        for sequence, pause in paused.items()
+        if gone != pause.attempt.target_id
+        and (gone != pause.attempt.actor_id or (pause.attempt.save and pause.step <= ev.ATTEMPT_STEP_OUTCOME))
+    }
+
+
+def recent_without(recent: Recent | None, gone: str) -> Recent | None:
+    """Someone who comes back under the same id has no past."""
+    if recent is None or gone not in recent.before:
+        return recent
+    events = tuple(
+        event
+        for event in recent.events
+        if gone not in (event.judged.attempt.target_id, event.overruled.attempt.target_id)
+    )
+    return Recent(recent.round, {key: who for key, who in recent.before.items() if key != gone}, events)

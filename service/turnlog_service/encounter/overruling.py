@@ -1,0 +1,259 @@
+"""Changing an outcome afterwards: what it did to its target is taken back, and the new outcome lands
+instead."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.dice_pb2 import Roll
+from turnlog.v1.effect_pb2 import Effect
+from turnlog.v1.event_pb2 import Attempt, Event
+from turnlog.v1.turn_pb2 import Casting, Option
+from turnlog_service.dice import notation
+from turnlog_service.encounter import actions, attempts, counters, damage, forms, limits, paused, vitals
+from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Outcome
+from turnlog_service.encounter.state import Combatant, Fight, Recent
+from turnlog_service.encounter.system import Question
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import invalid, not_now
+
+_MORE_DAMAGE = "more damage"
+_NOTHING = Recent(0, {}, ())
+_SPEND = (Option(id="spend", label="Spend one, and succeed"),)
+
+
+def _standing(recent: Recent) -> dict[int, tuple[Attempt, list[int]]]:
+    """The outcomes that count, by sequence, each with its own sequence and those that it has replaced."""
+    found: dict[int, tuple[Attempt, list[int]]] = {}
+    for event in recent.events:
+        if event.HasField("judged"):
+            found[event.sequence] = (event.judged.attempt, [event.sequence])
+        elif event.HasField("overruled"):
+            replaced = [
+                found.pop(sequence) for sequence in event.overruled.void_sequences if sequence in found
+            ]
+            found[event.sequence] = (event.overruled.attempt, [*replaced[0][1], event.sequence])
+    return found
+
+
+def _without(rules: Rules, fight: Fight, recent: Recent, target_id: str, void: Collection[int]) -> Combatant:
+    """The target as they would be if only the other outcomes had landed."""
+    void = {*void, *(sequence for event in recent.events for sequence in event.overruled.void_sequences)}
+    who = real = recent.before[target_id]
+    begun = False
+    for event in recent.events:
+        hit, gift, change = event.damaged, event.healed, event.vitals_set
+        begun = begun or event.judged.attempt.target_id == target_id
+        if not begun:
+            continue
+        if hit.target_id == target_id:
+            if hit.judged_sequence not in void:
+                who = vitals.wounded(rules.ruleset, fight, who, hit.taken, hit.critical)
+            real = real.with_vitals(hit.vitals)
+        elif gift.target_id == target_id:
+            who, real = (
+                vitals.healed(rules.ruleset, fight, who, gift.amount, gift.temporary)[0],
+                real.with_vitals(gift.vitals),
+            )
+        elif change.combatant_id == target_id:
+            earlier, real = real, real.with_vitals(change.vitals)
+            # A death save means nothing to someone who turns out not to have fallen.
+            who = real if real.hp != earlier.hp or who.down == earlier.down else who
+        elif event.overruled.attempt.target_id == target_id:
+            real = real.with_vitals(event.overruled.vitals)
+    return vitals.resized(replace(who, drained=True), fight.combatants[target_id].sheet)
+
+
+class _Aftermath:
+    """What else the target lost through an outcome."""
+
+    def __init__(self, recent: Recent, attempt: Attempt, void: Collection[int]) -> None:
+        self.casting: Casting | None = None
+        self.effects: list[Effect] = []
+        self.checks: list[int] = []
+        # Whether anything that still counts has struck the target since.
+        self.struck_anyway = False
+        key, from_void, gone = attempt.target_id, False, set(void)
+        gone.update(sequence for event in recent.events for sequence in event.overruled.void_sequences)
+        for event in (event for event in recent.events if event.sequence > min(void)):
+            other, ended = event.judged.attempt, event.effect_ended
+            if event.damaged.target_id == key:
+                from_void = event.damaged.judged_sequence in void
+                self.struck_anyway |= event.damaged.taken > 0 and event.damaged.judged_sequence not in gone
+            elif other.target_id == key:
+                self.struck_anyway |= other.outcome in HITS and event.sequence not in gone
+            elif event.concentration_tested.combatant_id == key and from_void:
+                self.checks.append(event.sequence)
+            elif event.spell_lost.casting.combatant_id == key:
+                self.casting = event.spell_lost.casting
+            elif ended.effect.judged_sequence not in gone and self._caused(ended, attempt):
+                self.effects.append(ended.effect)
+
+    @staticmethod
+    def _caused(ended: ev.EffectEnded, attempt: Attempt) -> bool:
+        effect, key = ended.effect, attempt.target_id
+        if ended.cause == ev.EFFECT_END_REPLACED:
+            return (effect.bearer_id, effect.source_id) == (key, attempt.actor_id)
+        if ended.cause == ev.EFFECT_END_SAVED:
+            return effect.id == attempt.effect_id
+        return ended.cause == ev.EFFECT_END_CONCENTRATION and effect.source_id == key
+
+
+def _can_still_complete(fight: Fight, casting: Casting) -> bool:
+    if casting.combatant_id in fight.castings or casting.due_round < fight.round:
+        return False
+    return casting.due_round > fight.round or casting.combatant_id in fight.placed_later()
+
+
+def _harmless(rules: Rules, attempt: Attempt) -> bool:
+    if not attempt.save:
+        return attempt.outcome not in HITS
+    rolled = {part.damage_type: part.amount for part in attempt.damage}
+    dealt = rules.ruleset.damage_dealt(rolled, attempt.outcome, attempt.action.half_on_save)
+    return attempt.outcome in SUCCESSES and not any(dealt.values())
+
+
+def _give_back(table: Table, lost: _Aftermath, target_id: str) -> None:
+    fight = table.fight
+    target = fight.combatants[target_id]
+    may_concentrate = not (lost.struck_anyway or fight.unable(target) or fight.concentration(target_id))
+    for effect in lost.effects:
+        lasts = effect.bearer_id in fight.combatants and not 0 < effect.expiry.round < fight.round
+        if lasts and effect.id not in fight.effects and (effect.source_id != target_id or may_concentrate):
+            table.emit(ev.EffectApplied(effect=effect))
+
+
+def _land_hit_again(rules: Rules, table: Table, attempt: Attempt, standing: Event | None) -> None:
+    """The damage dice that were rolled stand. Only those that the new outcome adds are rolled."""
+    expression, roll = attempts.amount_dice(rules, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE), Roll()
+    actor, faces = table.fight.combatants[attempt.actor_id], defaultdict[int, deque[int]](deque)
+    # Each attack is an action of its own, so the dice that an earlier overrule added are found by that.
+    for event in (table.fight.recent or _NOTHING).events:
+        made = event.rolled
+        if event is standing or (made.action_sequence, made.purpose) == (
+            attempt.action_sequence,
+            _MORE_DAMAGE,
+        ):
+            for die in made.roll.dice:
+                faces[die.sides].append(die.face)
+
+    def face(low: int, high: int) -> int:
+        if queue := faces[high - low + 1]:
+            return queue.popleft()
+        die = f"1d{high}" if low == 1 else "1dF"
+        return table.roll_for(actor, die, _MORE_DAMAGE, action=attempt.action_sequence).rolled.roll.total
+
+    attempt.damage_sequence = standing.sequence if standing else 0
+    amounts = (
+        damage.by_type(rules.ruleset, expression, notation.roll(expression, face, roll)) if expression else {}
+    )
+    attempts.land_hit(rules, table, attempt, amounts)
+
+
+def change_outcome(rules: Rules, table: Table, sequence: int, outcome: Outcome, reason: str) -> None:
+    fight, recent = table.fight, table.fight.recent or _NOTHING
+    standing = _standing(recent)
+    (old, lineage), attempt = standing[sequence], attempts.copy_of(standing[sequence][0])
+    attempt.outcome, key = outcome, old.target_id
+    still_hits = old.outcome in HITS and outcome in HITS
+    saves = (
+        []
+        if still_hits
+        else [at for at, (save, _) in standing.items() if save.save and save.hit_sequence in lineage]
+    )
+    void = [sequence, *saves]
+    lost = _Aftermath(recent, old, void)
+    waiting = {at: pause for at, pause in fight.paused.items() if pause.attempt.hit_sequence in lineage}
+    damage_owed = any(pause.step == ev.ATTEMPT_STEP_HIT_DAMAGE for pause in waiting.values())
+    change = ev.Overruled(
+        attempt=attempt,
+        former=old.outcome,
+        reason=reason,
+        void_sequences=void,
+        vitals=_without(rules, fight, recent, key, void).vitals(),
+        withdrawn_sequences=[*lost.checks, *(waiting if damage_owed or not still_hits else ())],
+    )
+    casting = lost.casting
+    if (
+        casting
+        and not lost.struck_anyway
+        and _harmless(rules, attempt)
+        and _can_still_complete(fight, casting)
+    ):
+        change.casting.CopyFrom(casting)
+    new_sequence = table.emit(change).sequence
+    if change.HasField("casting") and (
+        spell := actions.find(fight.combatants[key].sheet, change.casting.name)
+    ):
+        counters.pay_for(table, fight.combatants[key], spell, times=-1)
+    for effect in fight.effects.values():
+        if effect.judged_sequence in void:
+            table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_OVERRULED))
+    _give_back(table, lost, key)
+    if attempt.save:
+        attempts.land_save(rules, table, attempt, new_sequence)
+    elif outcome in HITS:
+        attempt.hit_sequence = new_sequence
+        rolls = {
+            event.damaged.roll_sequence for event in recent.events if event.damaged.judged_sequence in lineage
+        }
+        rolled = next((event for event in recent.events if event.sequence in rolls), None)
+        if rolled is None and (damage_owed or not still_hits):
+            attempts.roll_hit_damage(rules, table, attempt)
+            return
+        _land_hit_again(rules, table, attempt, rolled)
+        if attempt.action.save and not still_hits:
+            attempts.call_for_save(rules, table, attempt)
+
+
+def overrule(rules: Rules, table: Table, command: cmd.Overrule) -> None:
+    fight, reason = table.fight, limits.name(command.reason, "A reason")
+    target_id = table.find(command.target_id).id if command.target_id else ""
+    found = [
+        (sequence, attempt)
+        for sequence, (attempt, lineage) in _standing(fight.recent or _NOTHING).items()
+        if command.sequence in (0, *lineage) and target_id in ("", attempt.target_id)
+    ]
+    # With no sequence, "miss" means the latest attack and "success" the latest save.
+    fitting = [pair for pair in found if command.outcome in paused.outcomes_for(rules, pair[1])]
+    if not found:
+        way_out = "Only the latest round's outcomes can be changed. Undo, or correct the hit points by hand."
+        raise not_now("NOTHING_TO_OVERRULE", "There is no such attack or save to overrule.", way_out)
+    if not fitting:
+        allowed = ", ".join(
+            forms.label(paused.outcome_id(o)).lower() for o in paused.outcomes_for(rules, found[-1][1])
+        )
+        raise invalid("BAD_ACTION", "That outcome does not fit the attack or save.", f"Use: {allowed}.")
+    sequence, attempt = fitting[-1]
+    if attempt.outcome == command.outcome:
+        raise not_now("NOTHING_TO_OVERRULE", "That is its outcome already.", "Name another attack or save.")
+    if not attempt.save and attempt.actor_id not in fight.combatants:
+        raise not_now(
+            "NOTHING_TO_OVERRULE", "The attacker has left the fight.", "Correct the hit points by hand."
+        )
+    change_outcome(rules, table, sequence, command.outcome, reason)
+
+
+def _spend(rules: Rules, sequence: int, who: Combatant, key: str, table: Table, option_id: str) -> None:
+    counters.spend(table, who.id, key, 1)
+    change_outcome(rules, table, sequence, cmd.OUTCOME_SUCCESS, who.counters[key].name)
+
+
+def offers(rules: Rules, fight: Fight) -> Iterator[Question]:
+    """To turn a save that has failed in this turn or pause into a success, as with legendary resistance."""
+    recent = fight.recent
+    if recent is None or not any(who.counters for who in recent.before.values()):
+        return
+    for sequence, (attempt, _) in _standing(recent).items():
+        if sequence > fight.turn and attempt.save and attempt.outcome not in SUCCESSES:
+            who = fight.combatants[attempt.target_id]
+            for key, counter in who.counters.items():
+                if counter.turns_save and (remaining := counters.left(who, key)):
+                    text = f"{who.name}: use {counter.name}? {remaining} left."
+                    answer = partial(_spend, rules, sequence, who, key)
+                    yield Question(f"turn save:{sequence}:{key}", text, (), _SPEND, answer, True, (who.id,))

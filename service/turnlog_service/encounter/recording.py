@@ -1,0 +1,114 @@
+"""Recording an action whose dice are given as they are."""
+
+from collections.abc import Sequence
+
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.event_pb2 import Attempt, Event
+from turnlog_service.encounter import actions, attempts, damage, effects, limits, turns
+from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.ruleset import HITS, MISSES
+from turnlog_service.encounter.state import Combatant
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import invalid, not_now
+
+
+def _attempt(command: cmd.RecordAction, target: Combatant) -> Attempt:
+    attempt = Attempt(actor_id=command.actor_id, target_id=target.id)
+    action, damage_type = attempt.action, damage.checked_type(command.damage_type)
+    action.name, action.attack_dice = limits.name(command.name) or command.kind, command.roll.expression
+    action.damage = command.damage.expression
+    # An overrule rolls this, with no command to take the type from.
+    if action.damage and damage_type.isalpha() and "[" not in action.damage and len(action.damage) < 100:
+        action.damage = f"({action.damage})[{damage_type}]"
+    return attempt
+
+
+def _judgeable(rules: Rules, table: Table, command: cmd.RecordAction, target: Combatant) -> bool:
+    return rules.ruleset.attack(table.fight, _attempt(command, target)).against is not None
+
+
+def _judge(rules: Rules, table: Table, attempt: Attempt, rolled: Event) -> int:
+    """Gives the outcome's sequence number. Where nothing says otherwise, it is a hit."""
+    attempt.action_sequence = rolled.rolled.action_sequence
+    attempts.read_roll(attempt, rules.ruleset.attack(table.fight, attempt), rolled)
+    attempt.outcome = attempt.outcome or cmd.OUTCOME_HIT
+    return table.emit(ev.Judged(attempt=attempt)).sequence
+
+
+def _deal(
+    rules: Rules,
+    table: Table,
+    command: cmd.RecordAction,
+    action: int,
+    hits: Sequence[tuple[Combatant, int, bool]],
+) -> None:
+    """`hits` has each target, the sequence number of their outcome, and whether it is critical."""
+    actor, ruleset = table.fight.combatants[command.actor_id], rules.ruleset
+    rolled = table.amount(
+        command.damage, "damage", actor, all(target.hidden for target, _, _ in hits), action
+    )
+    roll, roll_sequence = (rolled.rolled.roll, rolled.sequence) if rolled else (None, 0)
+    amounts = damage.by_type(
+        ruleset, command.damage.expression, roll, damage.checked_type(command.damage_type)
+    )
+    dealt = ruleset.damage_dealt(amounts, cmd.OUTCOME_UNSPECIFIED, False) if roll else amounts
+    for target, judged, critical in hits:
+        blow = damage.Blow(actor.id, (), action, roll_sequence, judged, critical, bool(roll and roll.secret))
+        damage.hurt(rules, table, target.id, dealt, blow)
+
+
+def _check(
+    rules: Rules, table: Table, command: cmd.RecordAction
+) -> tuple[ev.ActionRecorded, list[Combatant]]:
+    actor, hurts = table.own(command.actor_id), command.HasField("damage")
+    turns.check_started(table)
+    if command.turn or not command.reaction:
+        table.check_turn(command.turn)
+    kind = turns.checked_kind(rules.system, command.kind)
+    if command.outcome not in cmd.Outcome.values():
+        raise invalid("BAD_ACTION", "That is no outcome.", "Use hit, critical hit, miss, success or failure.")
+    targets = table.find_all(command.target_ids, "target_ids") if command.target_ids or hurts else []
+    action = ev.ActionRecorded(
+        actor_id=actor.id,
+        kind=kind,
+        name=limits.name(command.name),
+        target_ids=[target.id for target in targets],
+        outcome=command.outcome,
+        reaction=command.reaction,
+        attack=kind in actions.ATTACK_KINDS,
+    )
+    if reason := turns.objection(rules.system, table, actor, action):
+        raise not_now("ACTION_NOT_ALLOWED", reason, combatant_id=actor.id)
+    if command.HasField("roll"):
+        table.check_dice(command.roll)
+    damage.checked_type(command.damage_type)
+    if hurts:
+        table.check_may_deal_damage()
+        table.check_dice(command.damage)
+    return action, targets
+
+
+def record_action(rules: Rules, table: Table, command: cmd.RecordAction) -> None:
+    action, targets = _check(rules, table, command)
+    rolls, hurts = command.HasField("roll"), command.HasField("damage")
+    judges = rolls and not command.outcome and (hurts or action.attack)
+    judges = judges and any(_judgeable(rules, table, command, target) for target in targets)
+    if hurts and not judges:
+        action.outcome = command.outcome or cmd.OUTCOME_HIT
+    sequence, actor = table.emit(action).sequence, table.fight.combatants[action.actor_id]
+    if rolls:
+        table.roll(command.roll, action.name or action.kind.replace("_", " "), actor, action=sequence)
+    rolled, hits = table.events[-1], []
+    for target in targets:
+        outcome, judged = action.outcome, 0
+        if judges:
+            attempt = _attempt(command, target)
+            judged, outcome = _judge(rules, table, attempt, rolled), attempt.outcome
+        if outcome not in MISSES:
+            hits.append((target, judged, outcome == cmd.OUTCOME_CRITICAL_HIT))
+    if hurts and hits:
+        _deal(rules, table, command, sequence, hits)
+    for target, _, _ in hits if judges or action.outcome in HITS else ():
+        effects.strike(table, target.id, actor.id)
+    rules.system.after_action(table, action)

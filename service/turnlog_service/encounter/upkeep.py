@@ -1,0 +1,91 @@
+"""What happens to each combatant once a round, as their first turn starts and their last one ends."""
+
+from collections.abc import Iterable, Sequence
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
+from turnlog.v1.effect_pb2 import Effect
+from turnlog.v1.event_pb2 import Attempt, Event
+from turnlog_service.dice import notation
+from turnlog_service.encounter import attempts, counters, damage, limits
+from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.table import Table
+
+
+def _roll(table: Table, effect: Effect, expression: str, secret: bool) -> Event | None:
+    if not notation.parse(expression).dice:
+        return None
+    event = table.draft(ev.Rolled(purpose=effect.name, combatant_ids=[effect.bearer_id], sealed=secret))
+    table.throw(event, expression, (), secret)
+    return event
+
+
+def _act(rules: Rules, table: Table, effect: Effect) -> None:
+    fight, recurring, bearer = table.fight, effect.recurring, table.fight.combatants[effect.bearer_id]
+    source = fight.combatants.get(effect.source_id)
+    source_id = source.id if source and not effect.secret else ""
+    secret = effect.secret or bearer.hidden or not fight.in_the_open(source or bearer)
+    if recurring.damage:
+        rolled = _roll(table, effect, recurring.damage, secret)
+        amounts = damage.by_type(rules.ruleset, recurring.damage, rolled.rolled.roll if rolled else None)
+        blow = damage.Blow(source_id, roll_sequence=rolled.sequence if rolled else 0, secret_amount=secret)
+        damage.hurt(
+            rules, table, bearer.id, rules.ruleset.damage_dealt(amounts, OUTCOME_UNSPECIFIED, False), blow
+        )
+    if effect.stopped:
+        resumed = ev.EffectChanged(effect=effect)
+        resumed.effect.stopped = False
+        if effect.id in table.fight.effects:
+            table.emit(resumed)
+    elif recurring.healing and (bearer.hp is None or 0 < bearer.hp != bearer.max_hp):
+        rolled = _roll(table, effect, recurring.healing, secret)
+        damage.restore(rules, table, [bearer.id], damage.healing(recurring.healing, rolled, source_id))
+
+
+def _save(rules: Rules, table: Table, effect: Effect) -> None:
+    attempt = Attempt(target_id=effect.bearer_id, save=effect.recurring.save, effect_id=effect.id)
+    attempt.action.name, attempt.secret = effect.name, effect.secret
+    attempt.roll_saves = effect.secret or len(table.fight.paused) >= limits.MAX_PAUSED
+    if effect.recurring.HasField("save_dc"):
+        attempt.action.save_dc = effect.recurring.save_dc
+    attempts.start(rules, table, attempt)
+
+
+def _recurring(table: Table, bearer_ids: Iterable[str]) -> Iterable[Effect]:
+    """Each is looked up as it comes, since the one before may have ended it or felled its bearer."""
+    bearers = set(bearer_ids)
+    for key in [
+        e.id for e in table.fight.effects.values() if e.bearer_id in bearers and e.HasField("recurring")
+    ]:
+        if (effect := table.fight.effects.get(key)) and not table.fight.combatants[effect.bearer_id].defeated:
+            yield effect
+
+
+def start(rules: Rules, table: Table, combatant_ids: Sequence[str]) -> None:
+    for effect in _recurring(table, combatant_ids) if table.fight.effects else ():
+        if not effect.recurring.at_end:
+            _act(rules, table, effect)
+    for key in combatant_ids:
+        if (who := table.fight.combatants[key]).spent and not who.defeated:
+            counters.refill(table, who)
+
+
+def end(rules: Rules, table: Table, combatant_ids: Sequence[str]) -> None:
+    if table.fight.effects:
+        for effect in _recurring(table, combatant_ids):
+            if effect.recurring.at_end:
+                _act(rules, table, effect)
+        for effect in _recurring(table, combatant_ids):
+            if effect.recurring.save:
+                _save(rules, table, effect)
+    for key in combatant_ids:
+        if not (who := table.fight.combatants[key]).defeated:
+            rules.ruleset.end_turn(table, who)
+
+
+def catch_up(rules: Rules, table: Table) -> None:
+    """As a round ends, for those who had no turn in it, or put theirs off."""
+    fight = table.fight
+    if missed := [who.id for who in fight.standing() if who.id not in fight.acted]:
+        start(rules, table, missed)
+    end(rules, table, [key for key in fight.combatants if key in fight.put_off] + missed)

@@ -1,0 +1,230 @@
+"""Using an action: its checks, and how its attacks are dealt out over its targets."""
+
+from collections.abc import Iterator, Sequence
+
+from google.protobuf.struct_pb2 import Struct
+
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1.action_pb2 import Action
+from turnlog.v1.effect_pb2 import Effect, EffectPlan
+from turnlog.v1.event_pb2 import Attempt
+from turnlog_service.dice import notation
+from turnlog_service.encounter import (
+    actions,
+    attempts,
+    budget,
+    counters,
+    effects,
+    forms,
+    limits,
+    sheets,
+    turns,
+    users,
+)
+from turnlog_service.encounter.entered import NO_FACES, Entered, FaceQueue
+from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.users import Use
+from turnlog_service.refusal import denied, invalid, not_now, over_limit, quoted
+
+# An action that is no multiattack, and whom it is aimed at. An attack has one target.
+Step = tuple[Action, Sequence[Combatant]]
+
+
+def _steps(use: Use, targets: Sequence[Combatant]) -> Iterator[Step]:
+    parts = actions.parts(use.actor.sheet, use.action)
+    if len(parts) == 1 and actions.is_attack(parts[0]):
+        parts = parts * len(targets)
+    attacks = 0
+    for part in parts:
+        if actions.is_attack(part):
+            yield part, [targets[attacks % len(targets)]]
+            attacks += 1
+        else:
+            yield part, list({who.id: who for who in targets}.values())
+
+
+def _harms(action: Action) -> bool:
+    return bool(actions.is_attack(action) or action.save or action.damage)
+
+
+def _plan(table: Table, command: cmd.UseAction, found: Sequence[Use]) -> list[tuple[Use, list[Step]]]:
+    named = [table.find(key) for key in command.target_ids[: limits.MAX_ATTEMPTS + 1]]
+    standing, plan = [who for who in named if not who.defeated], []
+    for index, use in enumerate(found):
+        parts = actions.parts(use.actor.sheet, use.action)
+        targets = named or ([use.actor] if use.action.healing or use.action.effects else [])
+        if any(map(_harms, parts)):
+            if not named:
+                cause = f"{quoted(use.action.name)} needs a target."
+                raise invalid("MISSING_FIELD", cause, "Name at least one.", field="target_ids")
+            if not standing:
+                cause = f"{quoted(named[0].name)} is defeated already."
+                raise not_now("TARGETS_DEFEATED", cause, "Choose someone who is still in the fight.")
+            targets = standing
+        if any(map(actions.is_attack, parts)):
+            targets = targets[index :: len(found)] or [targets[index % len(targets)]]
+        plan.append((use, list(_steps(use, targets))))
+    return plan
+
+
+def _check_cost(table: Table, command: cmd.UseAction, steps: Sequence[Step]) -> None:
+    count, caller = sum(len(targets) for _, targets in steps), table.caller
+    most = limits.MAX_ATTEMPTS if caller.game_master else budget.MAX_ATTEMPTS
+    if count > most:
+        raise over_limit(f"One command may make at most {most:,} attacks and saves.", "Split it.", limit=most)
+    # Only the caller's own pauses are counted, so that a refusal tells no secret.
+    waiting = sum(caller.plays(pause.attempt.actor_id) for pause in table.fight.paused.values())
+    if waiting + (count if command.ask_for_faces else 1) > limits.MAX_PAUSED:
+        cause = f"At most {limits.MAX_PAUSED} attacks and saves may wait for an answer."
+        raise over_limit(cause, "Answer some first.", limit=limits.MAX_PAUSED)
+
+
+def _check(
+    rules: Rules, table: Table, command: cmd.UseAction, plan: Sequence[tuple[Use, list[Step]]]
+) -> None:
+    steps = [step for _, own in plan for step in own]
+    _check_cost(table, command, steps)
+    if command.roll_saves and not table.caller.game_master:
+        raise denied(
+            "GAME_MASTER_ONLY", "Only the game master rolls others' saves.", "Let their players roll."
+        )
+    aimed: dict[str, tuple[Action, dict[str, Combatant]]] = {}
+    for action, targets in steps:
+        aimed.setdefault(action.name, (action, {}))[1].update((who.id, who) for who in targets)
+    for action, bearers in aimed.values():
+        plans = (*action.effects, *action.hit_effects)
+        if any(
+            (action.damage, action.save_damage, action.healing, *(p.HasField("recurring") for p in plans))
+        ):
+            table.check_may_deal_damage()
+        for effect in plans:
+            effects.check_room(table, effect, list(bearers.values()))
+        fits = rules.ruleset.attack_outcomes if actions.is_attack(action) else rules.ruleset.save_outcomes
+        if command.outcome and (
+            command.outcome not in fits or not (actions.is_attack(action) or action.save)
+        ):
+            raise invalid("BAD_ACTION", f"That outcome does not fit {quoted(action.name)}.", "Leave it out.")
+    for use, _ in plan:
+        if use.action.concentration:
+            effects.check_can_concentrate(table, use.actor)
+            effects.check_room(table, EffectPlan(name=use.action.name), [use.actor])
+
+
+def _attempt(command: cmd.UseAction, circumstances: Struct, fight: Fight, use: Use, step: Step) -> Attempt:
+    action, targets = step
+    attempt = Attempt()
+    attempt.actor_id, attempt.outcome = use.actor.id, command.outcome
+    attempt.ask_for_faces, attempt.roll_saves = command.ask_for_faces, command.roll_saves
+    attempt.action.CopyFrom(action)
+    attempt.action.text = ""
+    if circumstances.fields:
+        attempt.circumstances.CopyFrom(circumstances)
+    if not actions.is_attack(action):
+        attempt.target_ids.extend(who.id for who in targets)
+        return attempt
+    attempt.target_id = targets[0].id
+    if fight.active and not use.reaction:
+        attempt.earlier_attacks = fight.active.attacker_ids.count(use.actor.id)
+    return attempt
+
+
+def _split_faces(rules: Rules, table: Table, faces: Sequence[int], planned: Sequence[Attempt]) -> Entered:
+    """Refuses what the caller could know not to fit. Whether an attack hits is not among that."""
+    table.check_may_enter()
+    queue, first = FaceQueue(faces), planned[0]
+    attacks = [
+        face
+        for attempt in planned
+        if attempt.target_id and not attempt.outcome
+        for face in queue.take(rules.ruleset.attack(table.fight, attempt).dice)
+    ]
+    amount, saves = first.action.damage or first.action.healing or "0", []
+    if first.action.save and not first.target_id and table.caller.game_master:
+        # Faces beyond the damage's come first, and are the saves'.
+        count = max(0, len(faces) - round(notation.parse(amount).dice))
+        saves, queue = list(faces[:count]), FaceQueue(faces[count:])
+    if queue.left and len(planned) == 1 and not first.action.save_damage:
+        critical = rules.ruleset.damage_dice(amount, cmd.OUTCOME_CRITICAL_HIT) if first.target_id else amount
+        notation.enter(amount if len(queue.left) <= notation.parse(amount).dice else critical, queue.left)
+    return Entered(FaceQueue(attacks), FaceQueue(saves), queue)
+
+
+def _next_standing(table: Table, aimed_at: Combatant, named: Sequence[Combatant]) -> Combatant | None:
+    """An attack on someone who has fallen since the command began goes to the next target."""
+    for who in (aimed_at, *named):
+        now = table.fight.combatants[who.id]
+        if not now.defeated and now.down == who.down:
+            return who
+    return None
+
+
+def _begin(table: Table, use: Use) -> None:
+    actor, action = use.actor, use.action
+    if use.offer and use.offer.on_action:
+        use.offer.on_action(table)
+    if not use.paid:
+        counters.pay_for(table, actor, action)
+    if action.concentration:
+        effects.end_concentration(table, actor.id)
+
+
+def _take_step(rules: Rules, table: Table, use: Use, attempt: Attempt, entered: Entered) -> None:
+    event, action = table.draft(), attempt.action
+    recorded = event.action_recorded
+    recorded.actor_id, recorded.kind, recorded.name = use.actor.id, use.kind, action.name
+    recorded.reaction, recorded.attack = use.reaction, bool(attempt.target_id)
+    recorded.target_ids.extend(attempt.target_ids or filter(None, [attempt.target_id]))
+    attempt.action_sequence = table.play(event, recorded).sequence
+    if action.concentration and not (action.effects or action.hit_effects):
+        # There must be something to lose.
+        cause = Effect(source_id=use.actor.id, concentration=True, cast_in_turn=table.fight.turn)
+        effects.begin(rules, table, EffectPlan(name=action.name), [use.actor], cause)
+    (attempts.start if attempt.target_id else attempts.start_shared)(rules, table, attempt, entered)
+    rules.system.after_action(table, recorded)
+
+
+def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
+    turns.check_started(table)
+    made_up = None
+    if command.HasField("made_up"):
+        if command.name:
+            raise invalid("BAD_ACTION", "The action is both named and made up.", "Give only one of the two.")
+        made_up = Action(name="Action")
+        made_up.MergeFrom(command.made_up)
+        made_up.DiscardUnknownFields()
+        sheets.clean_action(rules, made_up)
+    circumstances = command.circumstances
+    if circumstances.fields:
+        circumstances = forms.checked(rules.ruleset.circumstances_type, circumstances, "circumstances")
+    plan = _plan(table, command, users.uses(rules, table, command, made_up))
+    _check(rules, table, command, plan)
+    entered = NO_FACES
+    if command.faces:
+        planned = [
+            _attempt(command, circumstances, table.fight, use, step) for use, steps in plan for step in steps
+        ]
+        entered = _split_faces(rules, table, command.faces, planned)
+    named = [table.fight.combatants[key] for key in dict.fromkeys(command.target_ids)]
+    for use, steps in plan:
+        begun = False
+        for action, targets in steps:
+            if actions.is_attack(action):
+                targets = list(filter(None, [_next_standing(table, targets[0], named)]))
+                if not targets:
+                    continue
+            if not begun:
+                _begin(table, use)
+                begun = True
+            if use.action.multiattack:
+                if counters.lacking(table.fight.combatants[use.actor.id], action):
+                    continue
+                counters.pay_for(table, use.actor, action)
+            _take_step(
+                rules,
+                table,
+                use,
+                _attempt(command, circumstances, table.fight, use, (action, targets)),
+                entered,
+            )

@@ -1,0 +1,163 @@
+"""D&D 5e, under the 2014 or the 2024 rules."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache, partial
+
+from google.protobuf.struct_pb2 import Struct
+
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024
+from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances, Dnd5eRulesetOptions, Dnd5eStats
+from turnlog_service.dice.notation import with_dice_doubled
+from turnlog_service.encounter import actions, vitals
+from turnlog_service.encounter.defences import MAGICAL
+from turnlog_service.encounter.forms import slug, typed
+from turnlog_service.encounter.ruleset import (
+    Amounts,
+    Contest,
+    Outcome,
+    circumstances_of,
+    d20,
+    known,
+    saves_at,
+)
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.system import Ask
+from turnlog_service.encounter.table import Table
+from turnlog_service.rulesets import halving
+from turnlog_service.rulesets.dnd5e import concentration, conditions
+from turnlog_service.rulesets.dnd5e.conditions import Conditions, conditions_of
+from turnlog_service.rulesets.dying import RollsWhileDying
+
+DEATH_SAVE_DC = 10
+SUCCESSES, FAILURES = "successes", "failures"
+# By advantage minus disadvantage.
+_DICE = {0: "1d20", 1: "2d20kh1", -1: "2d20kl1"}
+
+
+@lru_cache(maxsize=256)
+def _edition(options: bytes, system_options: bytes) -> str:
+    """Left out, it is that of a system which has the same option."""
+    if own := typed(Dnd5eRulesetOptions, options).rules:
+        return "2024" if own == DND5E_RULES_2024 else "2014"
+    return "2024" if dict(Struct.FromString(system_options).items()).get("rules") == "2024" else "2014"
+
+
+def _in_2024(fight: Fight) -> bool:
+    return _edition(fight.ruleset_options, fight.options) == "2024"
+
+
+def _roll(fight: Fight, roller: Conditions, bonus: int, advantage: bool, disadvantage: bool) -> str:
+    if exhaustion := roller.get("exhaustion"):
+        if _in_2024(fight):
+            bonus -= 2 * exhaustion
+        else:
+            disadvantage = disadvantage or exhaustion >= 3
+    return d20(bonus, _DICE[advantage - disadvantage])
+
+
+def _attack_outcome(armor_class: int | None, hit: Outcome, face: int, total: int) -> Outcome:
+    if face == 20:
+        return cmd.OUTCOME_CRITICAL_HIT
+    if face == 1:
+        return cmd.OUTCOME_MISS
+    if armor_class is None:
+        return cmd.OUTCOME_UNSPECIFIED
+    return hit if total >= armor_class else cmd.OUTCOME_MISS
+
+
+def _after_failures(who: Combatant, count: int) -> Combatant:
+    who = who.marked({FAILURES: min(3, who.mark(FAILURES) + count)})
+    return vitals.killed(who) if who.mark(FAILURES) == 3 else who
+
+
+class Dnd5e(RollsWhileDying):
+    id = "dnd5e"
+    name = "D&D 5e"
+    summary = "A d20 against armour class or a DC, with advantage, typed damage, conditions and death saves."
+    options_type = Dnd5eRulesetOptions
+    stats_type = Dnd5eStats
+    circumstances_type = Dnd5eCircumstances
+    conditions = conditions.CONDITIONS
+    saves = ("strength", "dexterity", "constitution", "intelligence", "wisdom", "charisma")
+    damage_types = halving.DAMAGE_TYPES
+    tags = (MAGICAL, "silvered", "adamantine")
+
+    def edition(self, fight: Fight) -> str:
+        return _edition(fight.ruleset_options, fight.options)
+
+    def attack(self, fight: Fight, attempt: ev.Attempt) -> Contest:
+        action, given = attempt.action, circumstances_of(Dnd5eCircumstances, attempt)
+        actor, target = fight.combatants[attempt.actor_id], fight.combatants[attempt.target_id]
+        own, theirs = conditions_of(fight, actor), conditions_of(fight, target)
+        advantage, disadvantage = (
+            conditions.attack_edges(own, theirs, given) if own or theirs else (False, False)
+        )
+        if "grappled" in own and _in_2024(fight):
+            disadvantage = disadvantage or conditions.held_by_another(fight, actor.id, target.id)
+        bonus = action.attack_bonus + given.modifier
+        dice = _roll(fight, own, bonus, advantage or given.advantage, disadvantage or given.disadvantage)
+        whole = action.attack_dice or action.HasField("attack_bonus")
+        armor_class = known(target.sheet, "armor_class") if whole else None
+        critical = given.close and not conditions.HIT_CRITICALLY.isdisjoint(theirs)
+        judge = partial(
+            _attack_outcome, armor_class, cmd.OUTCOME_CRITICAL_HIT if critical else cmd.OUTCOME_HIT
+        )
+        return Contest(action.attack_dice or dice, judge, armor_class)
+
+    def save(self, fight: Fight, attempt: ev.Attempt) -> Contest:
+        who, given = fight.combatants[attempt.target_id], circumstances_of(Dnd5eCircumstances, attempt)
+        own, stats = conditions_of(fight, who), typed(Dnd5eStats, who.stats)
+        if attempt.save in ("strength", "dexterity") and not conditions.HELPLESS.isdisjoint(own):
+            return Contest("", lambda face, total: cmd.OUTCOME_FAILURE)
+        bonus = known(stats, f"{attempt.save}_save")
+        if bonus is None and attempt.save == "constitution":
+            bonus = known(who.sheet, "concentration_bonus")
+        advantage = given.advantage or (stats.magic_resistance and MAGICAL in actions.tags(attempt.action))
+        disadvantage = given.disadvantage or (attempt.save == "dexterity" and "restrained" in own)
+        dc = None if bonus is None else known(attempt.action, "save_dc")
+        dice = _roll(fight, own, (bonus or 0) + given.modifier, advantage, disadvantage)
+        return Contest(dice, partial(saves_at, dc), dc)
+
+    def damage_dice(self, expression: str, outcome: Outcome) -> str:
+        return with_dice_doubled(expression) if outcome == cmd.OUTCOME_CRITICAL_HIT else expression
+
+    def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
+        petrified = bool(fight.effects) and "petrified" in fight.conditions(target.id)
+        return halving.after_defences(target.sheet, dealt, tags, resists_all=petrified)
+
+    def immune(self, fight: Fight, who: Combatant, condition: str) -> bool:
+        if condition == "poisoned" and "petrified" in fight.conditions(who.id):
+            return True
+        return condition in map(slug, typed(Dnd5eStats, who.stats).condition_immunities)
+
+    def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
+        if who.max_hp and left_over >= who.max_hp:
+            return vitals.killed(who)
+        return _after_failures(who, 1 + critical) if who.hp == 0 else who
+
+    def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
+        return who.marked({SUCCESSES: 0, FAILURES: 0})
+
+    def dying_purpose(self, who: Combatant) -> str:
+        return "a death save"
+
+    def after_dying_roll(self, fight: Fight, who: Combatant, face: int) -> Combatant:
+        if face == 20:
+            return vitals.healed(self, fight, who, 1, temporary=False)[0]
+        if face < DEATH_SAVE_DC:
+            return _after_failures(who, 2 if face == 1 else 1)
+        who = who.marked({SUCCESSES: who.mark(SUCCESSES) + 1})
+        return vitals.stabilized(self, fight, who) if who.mark(SUCCESSES) >= 3 else who
+
+    def after_damage(self, table: Table, damage: ev.Damaged) -> None:
+        if table.fight.effects and damage.taken and table.fight.concentration(damage.target_id):
+            dc = max(concentration.LOWEST_DC, damage.taken // 2)
+            dc = min(dc, concentration.HIGHEST_DC_IN_2024) if _in_2024(table.fight) else dc
+            table.emit(ev.ConcentrationTested(combatant_id=damage.target_id, dc=dc))
+
+    def asks(self, fight: Fight) -> Iterator[Ask]:
+        yield from super().asks(fight)
+        if fight.checks:
+            yield from concentration.checks(fight)

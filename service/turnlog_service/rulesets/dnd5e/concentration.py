@@ -1,0 +1,55 @@
+"""The check that damage calls for from someone who concentrates."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.rulesets_pb2 import Dnd5eStats
+from turnlog.v1.turn_pb2 import Option
+from turnlog_service.encounter.effects import end_concentration
+from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.ruleset import known
+from turnlog_service.encounter.state import CONCENTRATION_ROLL, Combatant, Fight
+from turnlog_service.encounter.system import Ask, Question, RollCall
+from turnlog_service.encounter.table import Table
+
+LOWEST_DC = 10
+HIGHEST_DC_IN_2024 = 30
+
+_HELD_OR_LOST = (Option(id="held", label="Held"), Option(id="lost", label="Lost"))
+
+
+def _bonus(who: Combatant) -> int | None:
+    if who.sheet.HasField("concentration_bonus"):
+        return who.sheet.concentration_bonus
+    return known(typed(Dnd5eStats, who.stats), "constitution_save")
+
+
+def _settle(combatant_id: str, table: Table, held: bool) -> None:
+    table.emit(ev.ConcentrationSettled(combatant_id=combatant_id, held=held))
+    if not held:
+        end_concentration(table, combatant_id)
+
+
+def _rolled(combatant_id: str, dc: int, table: Table, total: int) -> None:
+    _settle(combatant_id, table, total >= dc)
+
+
+def _chosen(combatant_id: str, table: Table, option_id: str) -> None:
+    _settle(combatant_id, table, option_id == "held")
+
+
+def checks(fight: Fight) -> Iterator[Ask]:
+    """Each combatant's oldest check. Play goes on without them."""
+    open_sources = {e.source_id for e in fight.effects.values() if e.concentration and not e.secret}
+    for check in {check.combatant_id: check for check in reversed(fight.checks)}.values():
+        who = fight.combatants[check.combatant_id]
+        key, purpose = f"{CONCENTRATION_ROLL}{check.sequence}", f"concentration, DC {check.dc}"
+        in_the_open = who.id in open_sources
+        if in_the_open and (bonus := _bonus(who)) is not None:
+            then = partial(_rolled, who.id, check.dc)
+            yield RollCall(key, f"1d20{bonus:+}", purpose, (who.id,), optional=True, then=then)
+        else:
+            text, choosers = f"{who.name}: {purpose}", (who.id,) if in_the_open else ()
+            answer = partial(_chosen, who.id)
+            yield Question(key, text, choosers, _HELD_OR_LOST, answer, optional=True, subject_ids=(who.id,))

@@ -1,0 +1,184 @@
+"""Pathfinder 2e: four degrees of success, numbered defences, and dying by steps."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+from turnlog.v1 import action_pb2
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.action_pb2 import Action
+from turnlog.v1.combatant_pb2 import Sheet
+from turnlog.v1.rulesets_pb2 import Pf2eCircumstances, Pf2eStats
+from turnlog_service.encounter import actions, defences, vitals
+from turnlog_service.encounter.forms import slug, typed
+from turnlog_service.encounter.ruleset import (
+    Amounts,
+    Contest,
+    Outcome,
+    circumstances_of,
+    d20,
+    known,
+    saves_at,
+)
+from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.table import Table
+from turnlog_service.rulesets.dying import RollsWhileDying
+from turnlog_service.rulesets.pf2e.conditions import (
+    CONDITIONS,
+    FLAT,
+    OFF_GUARD,
+    conditions_of,
+    status_penalty,
+)
+
+DYING, WOUNDED = "dying", "wounded"
+DEAD_AT = 4
+RECOVERY_DC = 10
+# From the worst degree of success to the best.
+_ATTACKS = (cmd.OUTCOME_CRITICAL_MISS, cmd.OUTCOME_MISS, cmd.OUTCOME_HIT, cmd.OUTCOME_CRITICAL_HIT)
+_SAVES = (
+    cmd.OUTCOME_CRITICAL_FAILURE,
+    cmd.OUTCOME_FAILURE,
+    cmd.OUTCOME_SUCCESS,
+    cmd.OUTCOME_CRITICAL_SUCCESS,
+)
+_RECOVERY = (+2, +1, -1, -2)
+
+
+def degree(dc: int, face: int, total: int) -> int:
+    """From 0, a critical failure, to 3, a critical success."""
+    by_total = (total > dc - 10) + (total >= dc) + (total >= dc + 10)
+    return max(0, min(3, by_total + (face == 20) - (face == 1)))
+
+
+def _outcome(outcomes: Sequence[Outcome], dc: int | None, face: int, total: int) -> Outcome:
+    return cmd.OUTCOME_UNSPECIFIED if dc is None else outcomes[degree(dc, face, total)]
+
+
+def _sort_of(action: Action) -> str:
+    """For `status_penalty`."""
+    if action.category in actions.SPELLS:
+        return "spell"
+    if not actions.is_attack(action):
+        return ""
+    return "ranged" if action.category == action_pb2.CATEGORY_RANGED else "melee"
+
+
+def _taken(sheet: Sheet, damage_type: str, amount: int, tags: Collection[str]) -> int:
+    if not amount or defences.working(sheet.immunities, damage_type, tags):
+        return 0
+    weakness, resistance = (
+        max((defence.amount or 0 for defence in defences.working(stored, damage_type, tags)), default=0)
+        for stored in (sheet.vulnerabilities, sheet.resistances)
+    )
+    return max(0, amount + weakness - resistance)
+
+
+def _dying_at(fight: Fight, who: Combatant, value: int) -> Combatant:
+    who = who.marked({DYING: min(value, DEAD_AT)})
+    return vitals.killed(who) if value >= DEAD_AT - fight.conditions(who.id).get("doomed", 0) else who
+
+
+class Pf2e(RollsWhileDying):
+    id = "pf2e"
+    name = "Pathfinder 2e"
+    summary = "Four degrees of success, the multiple attack penalty, numbered defences, conditions and dying."
+    stats_type = Pf2eStats
+    circumstances_type = Pf2eCircumstances
+    conditions = CONDITIONS
+    saves = ("fortitude", "reflex", "will", FLAT)
+    damage_types = (
+        *("acid", "bleed", "bludgeoning", "cold", "electricity", "fire", "force", "mental", "piercing"),
+        *("poison", "precision", "slashing", "sonic", "spirit", "vitality", "void"),
+    )
+    tags = ("agile", defences.MAGICAL, "silvered", "cold iron", "adamantine", "holy", "unholy")
+    attack_outcomes = (cmd.OUTCOME_MISS, cmd.OUTCOME_HIT, cmd.OUTCOME_CRITICAL_HIT, cmd.OUTCOME_CRITICAL_MISS)
+    save_outcomes = (_SAVES[2], _SAVES[1], _SAVES[3], _SAVES[0])
+    unused_sheet_fields = ("concentration_bonus",)
+
+    def remarks(self, sheet: Sheet) -> Iterator[str]:
+        for stored in (*sheet.resistances, *sheet.vulnerabilities):
+            if (defence := defences.read(stored)).amount is None:
+                yield (
+                    f"{sheet.name}: {stored} does nothing until it has a number, "
+                    f"such as {defence.damage_type} 5."
+                )
+
+    def attack(self, fight: Fight, attempt: ev.Attempt) -> Contest:
+        action, given = attempt.action, circumstances_of(Pf2eCircumstances, attempt)
+        target = fight.combatants[attempt.target_id]
+        own, theirs = conditions_of(fight, fight.combatants[attempt.actor_id]), conditions_of(fight, target)
+        further = min(2, attempt.earlier_attacks) * (4 if "agile" in action.tags else 5)
+        penalty = further + status_penalty(own, _sort_of(action)) + 2 * ("prone" in own)
+        dc = (
+            known(target.sheet, "armor_class")
+            if action.attack_dice or action.HasField("attack_bonus")
+            else None
+        )
+        if dc is not None:
+            dc -= status_penalty(theirs, "armor class") + 2 * (
+                given.off_guard or not OFF_GUARD.isdisjoint(theirs)
+            )
+        dice = action.attack_dice or d20(action.attack_bonus + given.modifier - penalty)
+        return Contest(dice, partial(_outcome, _ATTACKS, dc), dc)
+
+    def save(self, fight: Fight, attempt: ev.Attempt) -> Contest:
+        dc, who = known(attempt.action, "save_dc"), fight.combatants[attempt.target_id]
+        if attempt.save == FLAT:
+            return Contest("1d20", partial(saves_at, dc), dc)
+        bonus = known(typed(Pf2eStats, who.stats), attempt.save) if attempt.save in self.saves else None
+        if bonus is None or dc is None:
+            dc = None
+        elif actor := fight.combatants.get(attempt.actor_id):
+            dc -= status_penalty(conditions_of(fight, actor), _sort_of(attempt.action))
+        modifier = circumstances_of(Pf2eCircumstances, attempt).modifier
+        dice = d20((bonus or 0) + modifier - status_penalty(conditions_of(fight, who), attempt.save))
+        return Contest(dice, partial(_outcome, _SAVES, dc), dc)
+
+    def damage_dealt(self, rolled: Amounts, outcome: Outcome, half_on_save: bool) -> Amounts:
+        if outcome == cmd.OUTCOME_CRITICAL_SUCCESS or (outcome == cmd.OUTCOME_SUCCESS and not half_on_save):
+            return {}
+        if not any(rolled.values()):
+            rolled = dict.fromkeys(list(rolled)[:1], 1)
+        if outcome == cmd.OUTCOME_SUCCESS:
+            # Half of 1 is still 1.
+            return {kind: amount // 2 or amount for kind, amount in rolled.items()}
+        doubles = outcome == cmd.OUTCOME_CRITICAL_HIT or (
+            outcome == cmd.OUTCOME_CRITICAL_FAILURE and half_on_save
+        )
+        return {kind: 2 * amount for kind, amount in rolled.items()} if doubles else rolled
+
+    def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
+        return {kind: _taken(target.sheet, kind, amount, tags) for kind, amount in dealt.items()}
+
+    def immune(self, fight: Fight, who: Combatant, condition: str) -> bool:
+        return condition in map(slug, typed(Pf2eStats, who.stats).condition_immunities)
+
+    def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
+        if who.max_hp and left_over + (who.hp or 0) >= 2 * who.max_hp:
+            return vitals.killed(who)
+        return _dying_at(fight, who, (who.mark(DYING) or who.mark(WOUNDED)) + 1 + critical)
+
+    def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
+        return who.marked({DYING: 0, WOUNDED: who.mark(WOUNDED) + 1}) if who.mark(DYING) else who
+
+    def dying_purpose(self, who: Combatant) -> str:
+        return f"a recovery check, DC {RECOVERY_DC + max(1, who.mark(DYING))}"
+
+    def after_dying_roll(self, fight: Fight, who: Combatant, face: int) -> Combatant:
+        # Someone who was set to 0 hit points by hand has no dying value yet.
+        who = who.marked({DYING: max(1, who.mark(DYING))})
+        value = who.mark(DYING) + _RECOVERY[degree(RECOVERY_DC + who.mark(DYING), face, face)]
+        return _dying_at(fight, who, value) if value > 0 else vitals.stabilized(self, fight, who)
+
+    def end_turn(self, table: Table, combatant: Combatant) -> None:
+        super().end_turn(table, combatant)
+        for effect in table.fight.effects.values():
+            if effect.bearer_id != combatant.id or effect.condition != "frightened":
+                continue
+            if effect.value > 1:
+                lessened = ev.EffectChanged(effect=effect)
+                lessened.effect.value -= 1
+                table.emit(lessened)
+            else:
+                table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
