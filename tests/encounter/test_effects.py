@@ -142,7 +142,7 @@ def test_a_duration_is_rounds_or_a_turn_and_not_both():
 
 
 def concentrating(system_id="chain", **sheet):
-    play = gathered(system_id)
+    play = gathered(system_id, ruleset="dnd5e")
     play.do("edit_combatant", combatant_id="A", sheet={"max_hp": 90, **sheet})
     play.do(
         "apply_effect", player("A"), name="Bless", bearer_ids=list("BX"), source_id="A", concentration=True

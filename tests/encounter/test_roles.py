@@ -32,6 +32,15 @@ def on_adas_turn():
     return play
 
 
+def after_a_hit():
+    play = on_adas_turn()
+    play.do("edit_combatant", combatant_id="A", sheet={"counters": [{"name": "Luck", "max": 1}]})
+    play.do("apply_effect", name="Flying", bearer_ids=["A"], source_id="A", concentration=True)
+    bite = {"name": "Bite", "attack_bonus": 0, "damage": "20"}
+    play.do("use_action", actor_ids=["X"], made_up=bite, target_ids=["B"], faces=[20], reaction=True)
+    return play
+
+
 def after_adas_step():
     play = setting_up()
     hurt(play, "X", 1, by=ADA)
@@ -79,6 +88,11 @@ COMMANDS = {
     "redo": (after_adas_undo, {}, (ADA,)),
     "add_entropy": (setting_up, {"text": "salt"}, (ADA, BO)),
     "rotate_seed": (setting_up, {}, ()),
+    "use_action": (on_adas_turn, {"actor_ids": ["A"], "made_up": {"name": "Run"}, "kind": "move"}, (ADA,)),
+    "overrule": (after_a_hit, {"outcome": "OUTCOME_MISS"}, ()),
+    "set_counter": (after_a_hit, {"combatant_id": "A", "name": "Luck", "spend": 1}, (ADA,)),
+    "drop_concentration": (after_a_hit, {"combatant_id": "A"}, (ADA,)),
+    "stabilize": (after_a_hit, {"target_id": "B"}, (ADA, BO)),
 }
 
 

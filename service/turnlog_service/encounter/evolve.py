@@ -14,19 +14,18 @@ from turnlog_service.encounter import evolve_attempts as attempts
 from turnlog_service.encounter import evolve_round as rounds
 from turnlog_service.encounter.actions import counters_of
 from turnlog_service.encounter.forms import pack
-from turnlog_service.encounter.state import Check, Combatant, Fight, Group, Side
+from turnlog_service.encounter.state import Check, Combatant, Fight, Group, Pause, Side
 
 FORMAT_VERSION = 2
 # Logs of format 1 name no ruleset. They were played with this one's arithmetic.
 _FIRST_RULESET = "dnd5e"
 
-K = TypeVar("K")
 V = TypeVar("V")
 # Takes the fight, the event's payload and the event.
 Apply = Callable[[Fight, Any, Event], Fight]
 
 
-def _without(entries: dict[K, V], key: K) -> dict[K, V]:
+def _without(entries: dict[str, V], key: str) -> dict[str, V]:
     if key in entries:
         entries = entries.copy()
         del entries[key]
@@ -167,7 +166,7 @@ def _effect_set(fight: Fight, change: ev.EffectApplied | ev.EffectChanged, event
 def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
     fight = attempts.noted(replace(fight, effects=_without(fight.effects, ended.effect.id)), event)
     if fight.paused:
-        paused = {key: p for key, p in fight.paused.items() if p.attempt.effect_id != ended.effect.id}
+        paused = tuple(pause for pause in fight.paused if pause.attempt.effect_id != ended.effect.id)
         fight = replace(fight, paused=paused)
     source_id = ended.effect.source_id
     if not fight.checks or any(e.concentration and e.source_id == source_id for e in fight.effects.values()):
@@ -211,8 +210,10 @@ APPLY: Mapping[str, Apply] = {
     "effect_ended": _effect_ended,
     "judged": attempts.judged,
     "overruled": attempts.overruled,
-    "attempt_paused": lambda f, p, e: replace(f, paused=f.paused | {e.sequence: p}),
-    "attempt_resumed": lambda f, p, e: replace(f, paused=_without(f.paused, p.sequence)),
+    "attempt_paused": lambda f, p, e: replace(f, paused=(*f.paused, Pause(e.sequence, p.step, p.attempt))),
+    "attempt_resumed": lambda f, p, e: replace(
+        f, paused=tuple(x for x in f.paused if x.sequence != p.sequence)
+    ),
     "concentration_tested": lambda f, p, e: attempts.noted(
         replace(f, checks=(*f.checks, Check(e.sequence, p.combatant_id, p.dc))), e
     ),

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.combatant_pb2 import Vitals
 from turnlog.v1.event_pb2 import Event
-from turnlog_service.encounter.state import Fight, Recent
+from turnlog_service.encounter.state import Fight, Pause, Recent
 
 # Far more than a round at a real table has. Past it, the outcomes so far can no longer be overruled.
 _MOST_RECENT = 5_000
@@ -41,18 +41,18 @@ def overruled(fight: Fight, change: ev.Overruled, event: Event) -> Fight:
         with_vitals(fight, key, change.vitals, event),
         castings=fight.castings | {key: change.casting} if change.HasField("casting") else fight.castings,
         checks=tuple(check for check in fight.checks if check.sequence not in withdrawn),
-        paused={sequence: pause for sequence, pause in fight.paused.items() if sequence not in withdrawn},
+        paused=tuple(pause for pause in fight.paused if pause.sequence not in withdrawn),
     )
 
 
-def paused_without(paused: dict[int, ev.AttemptPaused], gone: str) -> dict[int, ev.AttemptPaused]:
+def paused_without(paused: tuple[Pause, ...], gone: str) -> tuple[Pause, ...]:
     """A save stays owed when its actor leaves."""
-    return {
-        sequence: pause
-        for sequence, pause in paused.items()
+    return tuple(
+        pause
+        for pause in paused
         if gone != pause.attempt.target_id
         and (gone != pause.attempt.actor_id or (pause.attempt.save and pause.step <= ev.ATTEMPT_STEP_OUTCOME))
-    }
+    )
 
 
 def recent_without(recent: Recent | None, gone: str) -> Recent | None:

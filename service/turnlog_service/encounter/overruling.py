@@ -168,7 +168,7 @@ def change_outcome(rules: Rules, table: Table, sequence: int, outcome: Outcome, 
     )
     void = [sequence, *saves]
     lost = _Aftermath(recent, old, void)
-    waiting = {at: pause for at, pause in fight.paused.items() if pause.attempt.hit_sequence in lineage}
+    waiting = {pause.sequence: pause for pause in fight.paused if pause.attempt.hit_sequence in lineage}
     damage_owed = any(pause.step == ev.ATTEMPT_STEP_HIT_DAMAGE for pause in waiting.values())
     change = ev.Overruled(
         attempt=attempt,

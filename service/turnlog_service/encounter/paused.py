@@ -11,7 +11,7 @@ from turnlog_service.encounter import attempts, forms
 from turnlog_service.encounter.entered import NO_FACES
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import Outcome
-from turnlog_service.encounter.state import PASSING_ROLL, Fight
+from turnlog_service.encounter.state import PASSING_ROLL, Fight, Pause
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
 
@@ -31,15 +31,14 @@ def outcomes_for(rules: Rules, attempt: Attempt) -> Sequence[Outcome]:
     return tuple(rules.ruleset.save_outcomes if attempt.save else rules.ruleset.attack_outcomes)
 
 
-def _resume(table: Table, sequence: int) -> Attempt:
-    attempt = attempts.copy_of(table.fight.paused[sequence].attempt)
-    table.emit(ev.AttemptResumed(sequence=sequence))
-    return attempt
+def _resume(table: Table, pause: Pause) -> Attempt:
+    table.emit(ev.AttemptResumed(sequence=pause.sequence))
+    return attempts.copy_of(pause.attempt)
 
 
-def _rolled(rules: Rules, sequence: int, table: Table, total: int) -> None:
-    rolled, step = table.events[-1], table.fight.paused[sequence].step
-    attempt = _resume(table, sequence)
+def _rolled(rules: Rules, pause: Pause, table: Table, total: int) -> None:
+    rolled, step = table.events[-1], pause.step
+    attempt = _resume(table, pause)
     if step == ev.ATTEMPT_STEP_ROLL:
         attempts.judge(
             rules, table, attempt, attempts.contest_of(rules, table.fight, attempt), rolled, NO_FACES
@@ -48,8 +47,8 @@ def _rolled(rules: Rules, sequence: int, table: Table, total: int) -> None:
         attempts.after_amount(rules, table, attempt, step, rolled)
 
 
-def _chosen(rules: Rules, sequence: int, table: Table, option_id: str) -> None:
-    attempt = _resume(table, sequence)
+def _chosen(rules: Rules, pause: Pause, table: Table, option_id: str) -> None:
+    attempt = _resume(table, pause)
     if option_id != _SKIP.id:
         attempt.outcome = cmd.Outcome.Value(f"OUTCOME_{option_id.upper()}")
         attempts.settle(rules, table, attempt)
@@ -67,9 +66,9 @@ def _question(fight: Fight, attempt: Attempt) -> str:
 
 
 def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
-    for sequence, pause in fight.paused.items():
-        attempt, step, key = pause.attempt, pause.step, f"{PASSING_ROLL}attempt {sequence}"
-        roller_id, answer = attempts.roller_of(fight, attempt).id, partial(_chosen, rules, sequence)
+    for pause in fight.paused:
+        attempt, step, key = pause.attempt, pause.step, f"{PASSING_ROLL}attempt {pause.sequence}"
+        roller_id, answer = attempts.roller_of(fight, attempt).id, partial(_chosen, rules, pause)
         if step in (ev.ATTEMPT_STEP_ROLL, ev.ATTEMPT_STEP_OUTCOME):
             # A save that has come to need no roll since is the game master's to call, too.
             dice = attempts.contest_of(rules, fight, attempt).dice if step == ev.ATTEMPT_STEP_ROLL else ""
@@ -81,7 +80,7 @@ def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
                 [_SKIP],
             )
         if dice:
-            then = partial(_rolled, rules, sequence)
+            then = partial(_rolled, rules, pause)
             yield RollCall(
                 key,
                 dice,

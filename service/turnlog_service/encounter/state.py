@@ -12,7 +12,7 @@ from turnlog.v1.action_pb2 import Counter
 from turnlog.v1.combatant_pb2 import Sheet, Vitals
 from turnlog.v1.command_pb2 import Settings
 from turnlog.v1.effect_pb2 import Effect
-from turnlog.v1.event_pb2 import AttemptPaused, Event, Parent
+from turnlog.v1.event_pb2 import Attempt, AttemptStep, Event, Parent
 from turnlog.v1.turn_pb2 import Casting
 from turnlog.v1.view_pb2 import PHASE_SETUP, Phase
 from turnlog_service.dice.ledger import Ledger
@@ -188,6 +188,14 @@ class Check(Struct, frozen=True):
     dc: int
 
 
+class Pause(Struct, frozen=True):
+    """An attempt that waits for an answer."""
+
+    sequence: int
+    step: AttemptStep.ValueType
+    attempt: Attempt
+
+
 class Recent(Struct, frozen=True):
     """What an overrule works from: the outcomes of the latest round that had any, and all that followed."""
 
@@ -220,8 +228,7 @@ class Fight(Struct, frozen=True):
     # The system's own serialized state message, and the ruleset's.
     memory: bytes = b""
     ruleset_memory: bytes = b""
-    # The attempts that wait for an answer, by the sequence numbers of their pauses.
-    paused: dict[int, AttemptPaused] = {}
+    paused: tuple[Pause, ...] = ()
     recent: Recent | None = None
 
     phase: Phase.ValueType = PHASE_SETUP

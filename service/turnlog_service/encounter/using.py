@@ -75,7 +75,7 @@ def _check_cost(table: Table, command: cmd.UseAction, steps: Sequence[Step]) -> 
     if count > most:
         raise over_limit(f"One command may make at most {most:,} attacks and saves.", "Split it.", limit=most)
     # Only the caller's own pauses are counted, so that a refusal tells no secret.
-    waiting = sum(caller.plays(pause.attempt.actor_id) for pause in table.fight.paused.values())
+    waiting = sum(caller.plays(pause.attempt.actor_id) for pause in table.fight.paused)
     if waiting + (count if command.ask_for_faces else 1) > limits.MAX_PAUSED:
         cause = f"At most {limits.MAX_PAUSED} attacks and saves may wait for an answer."
         raise over_limit(cause, "Answer some first.", limit=limits.MAX_PAUSED)

@@ -14,10 +14,11 @@ def main(
     fights: Annotated[int, typer.Option(min=1, help="How many random fights to play.")] = 30,
     steps: Annotated[int, typer.Option(min=1, help="Requests in each fight.")] = 120,
     first_seed: Annotated[int, typer.Option(min=0, help="The first fight's seed.")] = 0,
+    ruleset: Annotated[str, typer.Option(help="An installed ruleset. The system's own if left out.")] = "",
 ) -> None:
-    """Checks an initiative system on seeded random fights."""
+    """Checks an initiative system and a ruleset on seeded random fights."""
     try:
-        check(system_id, fights, steps, first_seed)
+        check(system_id, fights, steps, first_seed, ruleset)
     except Refusal as refusal:
         sys.exit(str(refusal))
     print(f"{system_id} conforms: {fights} fights of {steps} requests.")

@@ -1,4 +1,4 @@
-"""What every initiative system must hold to, checked on seeded random fights."""
+"""What every initiative system and ruleset must hold to, checked on seeded random fights."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,6 +12,7 @@ from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_TURNS
 from turnlog_service.encounter.replay import replay
+from turnlog_service.encounter.ruleset import Ruleset
 from turnlog_service.encounter.state import Caller, Fight
 from turnlog_service.encounter.system import System
 from turnlog_service.refusal import Refusal
@@ -88,9 +89,9 @@ def _seating(fight: Fight, among: Fight) -> list[list[str]]:
 class _Trial:
     """One random fight."""
 
-    def __init__(self, system: System, seed: int) -> None:
+    def __init__(self, system: System, ruleset: Ruleset | str, seed: int) -> None:
         self.random = Random(seed)
-        self.play = Play(system, settings={"auto_roll": seed % 3 == 2}, seed=seed)
+        self.play = Play(system, settings={"auto_roll": seed % 3 == 2}, seed=seed, ruleset=ruleset)
         self.commands = RandomCommands(self.play, self.random)
         self.requests: list[tuple[Caller, Sequence[Command]]] = []
         self.fights = [_copied(state.fight) for state in self.play.states]
@@ -191,17 +192,21 @@ class _Trial:
         return "\n".join([f"The last of its {len(self.requests)} requests:", *lines])
 
 
-def check(system: System | str, fights: int = 12, steps: int = 120, first_seed: int = 0) -> None:
-    """Raises `Nonconformance` at the first fault. `system` is an instance, or the id of an installed one."""
+def check(
+    system: System | str, fights: int = 12, steps: int = 120, first_seed: int = 0, ruleset: Ruleset | str = ""
+) -> None:
+    """Raises `Nonconformance` at the first fault. `system` and `ruleset` are instances, or the ids of
+    installed ones."""
     system = registry.require(system) if isinstance(system, str) else system
     rounds = 0
     for seed in range(first_seed, first_seed + fights):
-        trial = _Trial(system, seed)
+        trial = _Trial(system, ruleset, seed)
         try:
             trial.run(steps)
         except Exception as error:
             found = error if isinstance(error, Nonconformance) else Nonconformance("crash", repr(error))
-            found.add_note(f"To see it again: check({system.id!r}, 1, {steps}, first_seed={seed})")
+            under = f", ruleset={trial.play.rules.ruleset.id!r}" if ruleset else ""
+            found.add_note(f"To see it again: check({system.id!r}, 1, {steps}, first_seed={seed}{under})")
             found.add_note(trial.story())
             if found is error:
                 raise

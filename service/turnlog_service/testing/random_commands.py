@@ -14,11 +14,12 @@ from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.encounter.forms import describe
 from turnlog_service.encounter.state import Caller
 from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, Play, command, player
+from turnlog_service.testing.random_actions import ACTION_NAMES, RandomActions
 
 PLAYERS = (player("ada"), player("bo", "cy"))
 ONLOOKERS = (*PLAYERS, SPECTATOR)
 # Matches whatever no request of this module ever makes known to `ONLOOKERS`.
-SECRET = re.compile(r"unseen|\b(?:73001|64001|55001|46001)\b", re.IGNORECASE)
+SECRET = re.compile(r"unseen|\b(?:73001|64001|55001|46001|37001|28001)\b", re.IGNORECASE)
 _STATISTICS = {"initiative_bonus": 73001, "dexterity": 64001, "max_hp": 55001, "armor_class": 46001}
 
 _Fields = dict[str, Any]
@@ -30,6 +31,7 @@ class RandomCommands:
     def __init__(self, play: Play, random: Random) -> None:
         self._play = play
         self._random = random
+        self._actions = RandomActions(play.rules.ruleset, random)
         self._added = 0
         self._caller = GAME_MASTER
 
@@ -44,14 +46,14 @@ class RandomCommands:
             return random.randint(max(field.min, -3), max(field.min, min(field.max, random.choice((3, 12)))))
         return self._chance(0.8) if field.type == system_pb2.FIELD_TYPE_BOOLEAN else "something"
 
-    def form(self, cls: type[Message] | None, share: float = 0.35) -> _Fields:
+    def form(self, cls: type[Message] | None, share: float = 0.35, texts: bool = True) -> _Fields:
         """Each value is legal by itself, though the system may refuse the whole."""
         return {
             field.name: [self._value(field) for _ in range(self._random.randint(1, 2))]
             if field.repeated
             else self._value(field)
             for field in describe(cls).fields
-            if self._chance(share)
+            if self._chance(share) and (texts or field.type != system_pb2.FIELD_TYPE_TEXT)
         }
 
     def _entry(self, key: str, **sheet: Any) -> _Fields:
@@ -62,6 +64,11 @@ class RandomCommands:
             "initiative_bonus": random.randint(0, 1),
             "surprised": self._chance(0.12),
             "traits": self.form(self._play.system.traits_type, 0.25),
+            "stats": self.form(self._play.rules.ruleset.stats_type, 0.7, texts=False),
+            "armor_class": random.choice((None, 5, 12, 12)),
+            "resistances": random.choice(([], ["fire"], ["slashing 2"])),
+            "actions": self._actions.saved(),
+            "counters": [{"name": "Luck", "max": 2, "turns_save": self._chance(0.3)}],
             **({"concentration_bonus": 2} if self._chance(0.5) else {}),
         }
         brought = {"initiative": random.randint(10, 12)} if self._chance(0.12) else {}
@@ -74,7 +81,12 @@ class RandomCommands:
     def cast(self) -> Command:
         entries = [self._entry(key, player_character=True) for key in ("ada", "bo", "cy")]
         entries += [self._entry(f"goblin{number}", group="Goblins") for number in (1, 2)]
-        entries += [self._entry("marked", note="unseen note", **_STATISTICS), self._unseen("unseen0", "Foes")]
+        actions = [
+            *self._actions.saved(attack_bonus=37001, save_dc=28001),
+            {"name": "Unseen trick", "uses": 1},
+        ]
+        entries += [self._entry("marked", note="unseen note", actions=actions, **_STATISTICS)]
+        entries += [self._unseen("unseen0", "Foes")]
         return command("add_combatants", entries=entries)
 
     def _who(self) -> str:
@@ -106,14 +118,16 @@ class RandomCommands:
             ids = [i for p in shown if p.kind == prompt.kind and p.yours for i in p.combatant_ids]
             made = random.choice(system.samples) if self._chance(0.6) else self.form(system.declaration_type)
             some = [key for key in ids if self._chance(0.5)] or prompt.combatant_ids
+            if self._chance(0.3):
+                return command("declare", combatant_ids=some, action=random.choice(ACTION_NAMES))
             return command("declare", combatant_ids=some, declaration=made)
-        if prompt.kind == turn_pb2.PROMPT_KIND_ROLL:
+        if prompt.kind == turn_pb2.PROMPT_KIND_ROLL and not (prompt.options and self._chance(0.3)):
             # Low faces fit most dice, and make ties.
             faces = [random.randint(1, 2)] * self._chance(0.6)
             return command(
                 "roll_due", **{"prompt_id": prompt.id, "faces": faces} if self._chance(0.6) else {}
             )
-        if prompt.kind == turn_pb2.PROMPT_KIND_CHOOSE:
+        if prompt.kind in (turn_pb2.PROMPT_KIND_CHOOSE, turn_pb2.PROMPT_KIND_ROLL):
             option_id = random.choice([option.id for option in prompt.options] or ["none"])
             return command("choose", prompt_id=prompt.id, option_id=option_id)
         if prompt.kind == turn_pb2.PROMPT_KIND_TURN:
@@ -135,6 +149,20 @@ class RandomCommands:
             damage=self._dice() if self._chance(0.5) else None,
             roll=self._dice() if self._chance(0.2) else None,
         )
+
+    def _use(self) -> Command:
+        own = [key for key in self._play.active if self._caller.plays(key)]
+        by = self._random.choice(({}, {"group": "Goblins"}, *[{"actor_ids": own[:1] or [self._who()]}] * 6))
+        given = self.form(self._play.rules.ruleset.circumstances_type, 0.1)
+        fields = self._actions.choice() | by
+        return command(
+            "use_action", turn=self._turn(), target_ids=self._several(), circumstances=given, **fields
+        )
+
+    def _overrule(self) -> Command:
+        ruleset = self._play.rules.ruleset
+        outcome = self._random.choice((*ruleset.attack_outcomes, *ruleset.save_outcomes))
+        return command("overrule", outcome=outcome, target_id=self._who() if self._chance(0.3) else "")
 
     def _add(self) -> Command:
         random = self._random
@@ -166,7 +194,8 @@ class RandomCommands:
         lasting = {"until": random.randint(0, 3), "combatant_id": self._who()}
         return command(
             "apply_effect",
-            name="Unseen curse" if secret else random.choice(("Blessed", "Held")),
+            name="Unseen curse" if secret else self._actions.effect_name(),
+            recurring=self._actions.recurring(),
             bearer_ids=self._several(),
             source_id=self._who(),
             duration={"rounds": random.randint(1, 2)} if self._chance(0.4) else lasting,
@@ -176,6 +205,8 @@ class RandomCommands:
         )
 
     def _configure(self) -> Command:
+        if self._chance(0.25):
+            return command("configure", ruleset_options=self.form(self._play.rules.ruleset.options_type, 0.5))
         if self._chance(0.6):
             return command("configure", options=self.form(self._play.system.options_type, 0.5))
         names = ("auto_roll", "forbid_player_damage", "forbid_player_entered_rolls")
@@ -191,7 +222,17 @@ class RandomCommands:
         moved = {"before_slot_id": pick(slot_ids), "whole_slot": chance(0.3)}
         return [
             (48, self._answer),
-            (9, self._action),
+            (6, self._action),
+            (12, self._use),
+            (4, self._overrule),
+            (
+                1,
+                lambda: command(
+                    "set_counter", combatant_id=who(), name=pick(("Luck", "Hex")), spend=pick((1, -1))
+                ),
+            ),
+            (0.5, lambda: command("drop_concentration", combatant_id=who())),
+            (0.5, lambda: command("stabilize", target_id=who())),
             (4, self._add),
             (4, self._edit),
             (4, self._effect),

@@ -13,10 +13,9 @@ FOE_VITALS = "health defeated dead stable"
 # By the name of the message. A message that is not named is shown empty.
 SHOWN = {
     # Parts of views and of events
-    "Action": "name attack attack_bonus attack_dice damage save save_dc half_on_save save_damage healing temporary "
-    "effects hit_effects concentration tags multiattack uses recharge counter legendary_cost reaction "
-    "category "
-    "speed casting_time declaration text",
+    "Action": "name attack attack_bonus attack_dice damage save save_dc half_on_save save_damage healing "
+    "temporary effects hit_effects concentration tags multiattack uses recharge counter legendary_cost "
+    "reaction category speed casting_time declaration text",
     "Attempt": "action_sequence actor_id target_id save outcome roll_sequence",
     "Casting": "combatant_id name began_round due_round spell due_count",
     "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting counters",

@@ -5,13 +5,17 @@
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
+import type { Action, Counter } from "./action_pb.js";
+import { file_turnlog_v1_action } from "./action_pb.js";
+import type { EffectPlan } from "./effect_pb.js";
+import { file_turnlog_v1_effect } from "./effect_pb.js";
 import type { JsonObject, Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file turnlog/v1/combatant.proto.
  */
 export const file_turnlog_v1_combatant: GenFile = /*@__PURE__*/
-  fileDesc("Chp0dXJubG9nL3YxL2NvbWJhdGFudC5wcm90bxIKdHVybmxvZy52MSJLCgRTaWRlEgwKBG5hbWUYASABKAkSIgoGc3RhbmNlGAIgASgOMhIudHVybmxvZy52MS5TdGFuY2USEQoJY29hbGl0aW9uGAMgASgJIjIKBUdyb3VwEgwKBG5hbWUYASABKAkSGwoTc2VwYXJhdGVfaW5pdGlhdGl2ZRgCIAEoCCLyBAoFU2hlZXQSDAoEbmFtZRgBIAEoCRIMCgRzaWRlGAIgASgJEg0KBWdyb3VwGAMgASgJEhgKEHBsYXllcl9jaGFyYWN0ZXIYBCABKAgSEwoGbWF4X2hwGAUgASgNSACIAQESDwoHaHBfZGljZRgGIAEoCRIYCgthcm1vcl9jbGFzcxgHIAEoEUgBiAEBEh0KEGluaXRpYXRpdmVfYm9udXMYCCABKBFIAogBARIWCglkZXh0ZXJpdHkYCSABKA1IA4gBARIgChNjb25jZW50cmF0aW9uX2JvbnVzGAogASgRSASIAQESEwoLcmVzaXN0YW5jZXMYCyADKAkSEgoKaW1tdW5pdGllcxgMIAMoCRIXCg92dWxuZXJhYmlsaXRpZXMYDSADKAkSKgoKdmlzaWJpbGl0eRgOIAEoDjIWLnR1cm5sb2cudjEuVmlzaWJpbGl0eRIPCgdzaG93X2hwGA8gASgIEhEKCXN1cnByaXNlZBgQIAEoCBInCgZ0cmFpdHMYESABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EjgKDGV4dGVybmFsX2lkcxgSIAMoCzIiLnR1cm5sb2cudjEuU2hlZXQuRXh0ZXJuYWxJZHNFbnRyeRIMCgRub3RlGBMgASgJGjIKEEV4dGVybmFsSWRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIJCgdfbWF4X2hwQg4KDF9hcm1vcl9jbGFzc0ITChFfaW5pdGlhdGl2ZV9ib251c0IMCgpfZGV4dGVyaXR5QhYKFF9jb25jZW50cmF0aW9uX2JvbnVzIqYBCgVFbnRyeRIgCgVzaGVldBgBIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSDQoFY291bnQYAiABKA0SDwoHcm9sbF9ocBgDIAEoCBIPCgJocBgEIAEoDUgAiAEBEg8KB3RlbXBfaHAYBSABKA0SCgoCaWQYBiABKAkSFwoKaW5pdGlhdGl2ZRgHIAEoEUgBiAEBQgUKA19ocEINCgtfaW5pdGlhdGl2ZSKHAQoGVml0YWxzEg8KAmhwGAEgASgNSACIAQESEwoGbWF4X2hwGAIgASgNSAGIAQESDwoHdGVtcF9ocBgDIAEoDRIiCgZoZWFsdGgYBCABKA4yEi50dXJubG9nLnYxLkhlYWx0aBIQCghkZWZlYXRlZBgFIAEoCEIFCgNfaHBCCQoHX21heF9ocCpaCgZTdGFuY2USFgoSU1RBTkNFX1VOU1BFQ0lGSUVEEAASEAoMU1RBTkNFX1BBUlRZEAESEgoOU1RBTkNFX0hPU1RJTEUQAhISCg5TVEFOQ0VfTkVVVFJBTBADKnUKClZpc2liaWxpdHkSGgoWVklTSUJJTElUWV9VTlNQRUNJRklFRBAAEhYKElZJU0lCSUxJVFlfVklTSUJMRRABEhUKEVZJU0lCSUxJVFlfSElEREVOEAISHAoYVklTSUJJTElUWV9PTl9GSVJTVF9UVVJOEAMqagoGSGVhbHRoEhYKEkhFQUxUSF9VTlNQRUNJRklFRBAAEhEKDUhFQUxUSF9VTkhVUlQQARIPCgtIRUFMVEhfSFVSVBACEhMKD0hFQUxUSF9CTE9PRElFRBADEg8KC0hFQUxUSF9ET1dOEARiBnByb3RvMw", [file_google_protobuf_struct]);
+  fileDesc("Chp0dXJubG9nL3YxL2NvbWJhdGFudC5wcm90bxIKdHVybmxvZy52MSJLCgRTaWRlEgwKBG5hbWUYASABKAkSIgoGc3RhbmNlGAIgASgOMhIudHVybmxvZy52MS5TdGFuY2USEQoJY29hbGl0aW9uGAMgASgJIjIKBUdyb3VwEgwKBG5hbWUYASABKAkSGwoTc2VwYXJhdGVfaW5pdGlhdGl2ZRgCIAEoCCKABgoFU2hlZXQSDAoEbmFtZRgBIAEoCRIMCgRzaWRlGAIgASgJEg0KBWdyb3VwGAMgASgJEhgKEHBsYXllcl9jaGFyYWN0ZXIYBCABKAgSEwoGbWF4X2hwGAUgASgNSACIAQESDwoHaHBfZGljZRgGIAEoCRIYCgthcm1vcl9jbGFzcxgHIAEoEUgBiAEBEh0KEGluaXRpYXRpdmVfYm9udXMYCCABKBFIAogBARIWCglkZXh0ZXJpdHkYCSABKA1IA4gBARIgChNjb25jZW50cmF0aW9uX2JvbnVzGAogASgRSASIAQESEwoLcmVzaXN0YW5jZXMYCyADKAkSEgoKaW1tdW5pdGllcxgMIAMoCRIXCg92dWxuZXJhYmlsaXRpZXMYDSADKAkSKgoKdmlzaWJpbGl0eRgOIAEoDjIWLnR1cm5sb2cudjEuVmlzaWJpbGl0eRIPCgdzaG93X2hwGA8gASgIEhEKCXN1cnByaXNlZBgQIAEoCBInCgZ0cmFpdHMYESABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EjgKDGV4dGVybmFsX2lkcxgSIAMoCzIiLnR1cm5sb2cudjEuU2hlZXQuRXh0ZXJuYWxJZHNFbnRyeRIMCgRub3RlGBMgASgJEiYKBXN0YXRzGBQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIjCgdhY3Rpb25zGBUgAygLMhIudHVybmxvZy52MS5BY3Rpb24SJQoIY291bnRlcnMYFiADKAsyEy50dXJubG9nLnYxLkNvdW50ZXISGAoQY2hhbGxlbmdlX3JhdGluZxgXIAEoCRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCQoHX21heF9ocEIOCgxfYXJtb3JfY2xhc3NCEwoRX2luaXRpYXRpdmVfYm9udXNCDAoKX2RleHRlcml0eUIWChRfY29uY2VudHJhdGlvbl9ib251cyL7AgoFRW50cnkSIAoFc2hlZXQYASABKAsyES50dXJubG9nLnYxLlNoZWV0Eg0KBWNvdW50GAIgASgNEg8KB3JvbGxfaHAYAyABKAgSDwoCaHAYBCABKA1IAIgBARIPCgd0ZW1wX2hwGAUgASgNEgoKAmlkGAYgASgJEhcKCmluaXRpYXRpdmUYByABKBFIAYgBARIQCghwb3J0YWJsZRgIIAEoCBInCgdlZmZlY3RzGAkgAygLMhYudHVybmxvZy52MS5FZmZlY3RQbGFuEisKBXNwZW50GAogAygLMhwudHVybmxvZy52MS5FbnRyeS5TcGVudEVudHJ5Eh8KBW1hcmtzGAsgAygLMhAudHVybmxvZy52MS5NYXJrEg4KBnN0YWJsZRgMIAEoCBIMCgRkZWFkGA0gASgIGiwKClNwZW50RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgNOgI4AUIFCgNfaHBCDQoLX2luaXRpYXRpdmUiIwoETWFyaxIMCgRuYW1lGAEgASgJEg0KBXZhbHVlGAIgASgNIsYBCgZWaXRhbHMSDwoCaHAYASABKA1IAIgBARITCgZtYXhfaHAYAiABKA1IAYgBARIPCgd0ZW1wX2hwGAMgASgNEiIKBmhlYWx0aBgEIAEoDjISLnR1cm5sb2cudjEuSGVhbHRoEhAKCGRlZmVhdGVkGAUgASgIEgwKBGRlYWQYBiABKAgSDgoGc3RhYmxlGAcgASgIEh8KBW1hcmtzGAggAygLMhAudHVybmxvZy52MS5NYXJrQgUKA19ocEIJCgdfbWF4X2hwKloKBlN0YW5jZRIWChJTVEFOQ0VfVU5TUEVDSUZJRUQQABIQCgxTVEFOQ0VfUEFSVFkQARISCg5TVEFOQ0VfSE9TVElMRRACEhIKDlNUQU5DRV9ORVVUUkFMEAMqdQoKVmlzaWJpbGl0eRIaChZWSVNJQklMSVRZX1VOU1BFQ0lGSUVEEAASFgoSVklTSUJJTElUWV9WSVNJQkxFEAESFQoRVklTSUJJTElUWV9ISURERU4QAhIcChhWSVNJQklMSVRZX09OX0ZJUlNUX1RVUk4QAypqCgZIZWFsdGgSFgoSSEVBTFRIX1VOU1BFQ0lGSUVEEAASEQoNSEVBTFRIX1VOSFVSVBABEg8KC0hFQUxUSF9IVVJUEAISEwoPSEVBTFRIX0JMT09ESUVEEAMSDwoLSEVBTFRIX0RPV04QBGIGcHJvdG8z", [file_google_protobuf_struct, file_turnlog_v1_action, file_turnlog_v1_effect]);
 
 /**
  * Combatants who fight together.
@@ -125,7 +129,7 @@ export type Sheet = Message<"turnlog.v1.Sheet"> & {
   hpDice: string;
 
   /**
-   * For reference; the service does not judge hits.
+   * What the ruleset judges attacks against.
    *
    * @generated from field: optional sint32 armor_class = 7;
    */
@@ -153,21 +157,22 @@ export type Sheet = Message<"turnlog.v1.Sheet"> & {
   concentrationBonus?: number | undefined;
 
   /**
-   * Damage types that are halved.
+   * Damage types that are halved, or lessened by a number: "fire", "fire 5", "all", or with a condition that an
+   * action's tags answer, "slashing unless magical or silvered". One entry may list several: "fire; cold".
    *
    * @generated from field: repeated string resistances = 11;
    */
   resistances: string[];
 
   /**
-   * Damage types that do nothing.
+   * Damage types that do nothing, written as `resistances` are.
    *
    * @generated from field: repeated string immunities = 12;
    */
   immunities: string[];
 
   /**
-   * Damage types that are doubled.
+   * Damage types that are doubled, or raised by a number, written as `resistances` are.
    *
    * @generated from field: repeated string vulnerabilities = 13;
    */
@@ -214,6 +219,34 @@ export type Sheet = Message<"turnlog.v1.Sheet"> & {
    * @generated from field: string note = 19;
    */
   note: string;
+
+  /**
+   * The ruleset's own statistics, such as saves, by the fields in `RulesetDescription.stats`.
+   *
+   * @generated from field: google.protobuf.Struct stats = 20;
+   */
+  stats?: JsonObject | undefined;
+
+  /**
+   * What they can do. Up to 100.
+   *
+   * @generated from field: repeated turnlog.v1.Action actions = 21;
+   */
+  actions: Action[];
+
+  /**
+   * What they can use up, apart from what an action's `uses` or `recharge` counts. Up to 100.
+   *
+   * @generated from field: repeated turnlog.v1.Counter counters = 22;
+   */
+  counters: Counter[];
+
+  /**
+   * Such as "1/4" or "17". For judging how hard a fight is.
+   *
+   * @generated from field: string challenge_rating = 23;
+   */
+  challengeRating: string;
 };
 
 /**
@@ -277,6 +310,49 @@ export type Entry = Message<"turnlog.v1.Entry"> & {
    * @generated from field: optional sint32 initiative = 7;
    */
   initiative?: number | undefined;
+
+  /**
+   * The sheet was written for any game, as in a file or the bestiary. What this fight's system and ruleset
+   * have no field for is left out, instead of being refused.
+   *
+   * @generated from field: bool portable = 8;
+   */
+  portable: boolean;
+
+  /**
+   * Effects that they arrive with, such as regeneration.
+   *
+   * @generated from field: repeated turnlog.v1.EffectPlan effects = 9;
+   */
+  effects: EffectPlan[];
+
+  /**
+   * How much of each counter is used up, by its name.
+   *
+   * @generated from field: map<string, uint32> spent = 10;
+   */
+  spent: { [key: string]: number };
+
+  /**
+   * As in `Vitals`.
+   *
+   * @generated from field: repeated turnlog.v1.Mark marks = 11;
+   */
+  marks: Mark[];
+
+  /**
+   * As in `Vitals`.
+   *
+   * @generated from field: bool stable = 12;
+   */
+  stable: boolean;
+
+  /**
+   * As in `Vitals`.
+   *
+   * @generated from field: bool dead = 13;
+   */
+  dead: boolean;
 };
 
 /**
@@ -285,6 +361,34 @@ export type Entry = Message<"turnlog.v1.Entry"> & {
  */
 export const EntrySchema: GenMessage<Entry> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_combatant, 3);
+
+/**
+ * A count that a ruleset keeps on the way to death, such as "failures" 2 or "dying" 1.
+ *
+ * @generated from message turnlog.v1.Mark
+ */
+export type Mark = Message<"turnlog.v1.Mark"> & {
+  /**
+   * What to show.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * 1 or more.
+   *
+   * @generated from field: uint32 value = 2;
+   */
+  value: number;
+};
+
+/**
+ * Describes the message turnlog.v1.Mark.
+ * Use `create(MarkSchema)` to create a new message.
+ */
+export const MarkSchema: GenMessage<Mark> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_combatant, 4);
 
 /**
  * A combatant's hit points at one moment.
@@ -326,6 +430,27 @@ export type Vitals = Message<"turnlog.v1.Vitals"> & {
    * @generated from field: bool defeated = 5;
    */
   defeated: boolean;
+
+  /**
+   * A player character who is defeated for good: healing does not bring them back.
+   *
+   * @generated from field: bool dead = 6;
+   */
+  dead: boolean;
+
+  /**
+   * At 0 hit points, and no longer dying.
+   *
+   * @generated from field: bool stable = 7;
+   */
+  stable: boolean;
+
+  /**
+   * Left out when hit points are not yours to see.
+   *
+   * @generated from field: repeated turnlog.v1.Mark marks = 8;
+   */
+  marks: Mark[];
 };
 
 /**
@@ -333,7 +458,7 @@ export type Vitals = Message<"turnlog.v1.Vitals"> & {
  * Use `create(VitalsSchema)` to create a new message.
  */
 export const VitalsSchema: GenMessage<Vitals> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_combatant, 4);
+  messageDesc(file_turnlog_v1_combatant, 5);
 
 /**
  * How a side stands towards the player characters.

@@ -5,11 +5,13 @@
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
-import type { Entry, Group, Sheet, Side } from "./combatant_pb.js";
+import type { Action } from "./action_pb.js";
+import { file_turnlog_v1_action } from "./action_pb.js";
+import type { Entry, Group, Mark, Sheet, Side } from "./combatant_pb.js";
 import { file_turnlog_v1_combatant } from "./combatant_pb.js";
 import type { Dice } from "./dice_pb.js";
 import { file_turnlog_v1_dice } from "./dice_pb.js";
-import type { Duration } from "./effect_pb.js";
+import type { Duration, Recurring } from "./effect_pb.js";
 import { file_turnlog_v1_effect } from "./effect_pb.js";
 import type { JsonObject, Message } from "@bufbuild/protobuf";
 
@@ -17,7 +19,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/command.proto.
  */
 export const file_turnlog_v1_command: GenFile = /*@__PURE__*/
-  fileDesc("Chh0dXJubG9nL3YxL2NvbW1hbmQucHJvdG8SCnR1cm5sb2cudjEimgoKB0NvbW1hbmQSMwoOYWRkX2NvbWJhdGFudHMYASABKAsyGS50dXJubG9nLnYxLkFkZENvbWJhdGFudHNIABIzCg5lZGl0X2NvbWJhdGFudBgCIAEoCzIZLnR1cm5sb2cudjEuRWRpdENvbWJhdGFudEgAEjkKEXJlbW92ZV9jb21iYXRhbnRzGAMgASgLMhwudHVybmxvZy52MS5SZW1vdmVDb21iYXRhbnRzSAASJwoIc2V0X3NpZGUYBCABKAsyEy50dXJubG9nLnYxLlNldFNpZGVIABItCgtyZW1vdmVfc2lkZRgFIAEoCzIWLnR1cm5sb2cudjEuUmVtb3ZlU2lkZUgAEikKCXNldF9ncm91cBgGIAEoCzIULnR1cm5sb2cudjEuU2V0R3JvdXBIABIvCgxyZW1vdmVfZ3JvdXAYByABKAsyFy50dXJubG9nLnYxLlJlbW92ZUdyb3VwSAASKgoJY29uZmlndXJlGAggASgLMhUudHVybmxvZy52MS5Db25maWd1cmVIABItCgtzdGFydF9maWdodBgJIAEoCzIWLnR1cm5sb2cudjEuU3RhcnRGaWdodEgAEiYKB2RlY2xhcmUYCiABKAsyEy50dXJubG9nLnYxLkRlY2xhcmVIABInCghyb2xsX2R1ZRgLIAEoCzITLnR1cm5sb2cudjEuUm9sbER1ZUgAEiQKBmNob29zZRgMIAEoCzISLnR1cm5sb2cudjEuQ2hvb3NlSAASMQoNcmVjb3JkX2FjdGlvbhgNIAEoCzIYLnR1cm5sb2cudjEuUmVjb3JkQWN0aW9uSAASJwoIZW5kX3R1cm4YDiABKAsyEy50dXJubG9nLnYxLkVuZFR1cm5IABIlCgdtb3ZlX29uGA8gASgLMhIudHVybmxvZy52MS5Nb3ZlT25IABIwCg1tb3ZlX2luX29yZGVyGBAgASgLMhcudHVybmxvZy52MS5Nb3ZlSW5PcmRlckgAEi0KC3Jlc2V0X3JvdW5kGBEgASgLMhYudHVybmxvZy52MS5SZXNldFJvdW5kSAASKQoJZW5kX2ZpZ2h0GBIgASgLMhQudHVybmxvZy52MS5FbmRGaWdodEgAEikKCXJvbGxfZGljZRgTIAEoCzIULnR1cm5sb2cudjEuUm9sbERpY2VIABIkCgZkYW1hZ2UYFCABKAsyEi50dXJubG9nLnYxLkRhbWFnZUgAEiAKBGhlYWwYFSABKAsyEC50dXJubG9nLnYxLkhlYWxIABIrCgpzZXRfdml0YWxzGBYgASgLMhUudHVybmxvZy52MS5TZXRWaXRhbHNIABIvCgxhcHBseV9lZmZlY3QYFyABKAsyFy50dXJubG9nLnYxLkFwcGx5RWZmZWN0SAASMQoNcmVtb3ZlX2VmZmVjdBgYIAEoCzIYLnR1cm5sb2cudjEuUmVtb3ZlRWZmZWN0SAASJwoIYWRkX25vdGUYGSABKAsyEy50dXJubG9nLnYxLkFkZE5vdGVIABIgCgR1bmRvGBogASgLMhAudHVybmxvZy52MS5VbmRvSAASIAoEcmVkbxgbIAEoCzIQLnR1cm5sb2cudjEuUmVkb0gAEi0KC2FkZF9lbnRyb3B5GBwgASgLMhYudHVybmxvZy52MS5BZGRFbnRyb3B5SAASLQoLcm90YXRlX3NlZWQYHSABKAsyFi50dXJubG9nLnYxLlJvdGF0ZVNlZWRIAEIGCgRraW5kImAKCFNldHRpbmdzEiMKG2ZvcmJpZF9wbGF5ZXJfZW50ZXJlZF9yb2xscxgBIAEoCBIcChRmb3JiaWRfcGxheWVyX2RhbWFnZRgCIAEoCBIRCglhdXRvX3JvbGwYAyABKAgiMwoNQWRkQ29tYmF0YW50cxIiCgdlbnRyaWVzGAEgAygLMhEudHVybmxvZy52MS5FbnRyeSJXCg1FZGl0Q29tYmF0YW50EhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSDgoGZmllbGRzGAMgAygJIikKEFJlbW92ZUNvbWJhdGFudHMSFQoNY29tYmF0YW50X2lkcxgBIAMoCSI3CgdTZXRTaWRlEgwKBG5hbWUYASABKAkSHgoEc2lkZRgCIAEoCzIQLnR1cm5sb2cudjEuU2lkZSIaCgpSZW1vdmVTaWRlEgwKBG5hbWUYASABKAkiOgoIU2V0R3JvdXASDAoEbmFtZRgBIAEoCRIgCgVncm91cBgCIAEoCzIRLnR1cm5sb2cudjEuR3JvdXAiGwoLUmVtb3ZlR3JvdXASDAoEbmFtZRgBIAEoCSJrCglDb25maWd1cmUSDAoEbmFtZRgBIAEoCRImCghzZXR0aW5ncxgCIAEoCzIULnR1cm5sb2cudjEuU2V0dGluZ3MSKAoHb3B0aW9ucxgDIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QiDAoKU3RhcnRGaWdodCKNAQoHRGVjbGFyZRIVCg1jb21iYXRhbnRfaWRzGAEgAygJEg0KBWdyb3VwGAIgASgJEiwKC2RlY2xhcmF0aW9uGAMgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZyZXBlYXQYBCABKAgSDwoHbm90aGluZxgFIAEoCBINCgVyb3VuZBgGIAEoDSJBCgdSb2xsRHVlEhEKCXByb21wdF9pZBgBIAEoCRIUCgxjb21iYXRhbnRfaWQYAiABKAkSDQoFZmFjZXMYAyADKBEiLgoGQ2hvb3NlEhEKCXByb21wdF9pZBgBIAEoCRIRCglvcHRpb25faWQYAiABKAki7QEKDFJlY29yZEFjdGlvbhIMCgR0dXJuGAEgASgNEhAKCGFjdG9yX2lkGAIgASgJEgwKBGtpbmQYAyABKAkSDAoEbmFtZRgEIAEoCRISCgp0YXJnZXRfaWRzGAUgAygJEiQKB291dGNvbWUYBiABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YByABKAgSHgoEcm9sbBgIIAEoCzIQLnR1cm5sb2cudjEuRGljZRIgCgZkYW1hZ2UYCSABKAsyEC50dXJubG9nLnYxLkRpY2USEwoLZGFtYWdlX3R5cGUYCiABKAkiLQoHRW5kVHVybhIMCgR0dXJuGAEgASgNEhQKDGNvbWJhdGFudF9pZBgCIAEoCSIWCgZNb3ZlT24SDAoEdHVybhgBIAEoDSJPCgtNb3ZlSW5PcmRlchIUCgxjb21iYXRhbnRfaWQYASABKAkSFgoOYmVmb3JlX3Nsb3RfaWQYAiABKAkSEgoKd2hvbGVfc2xvdBgDIAEoCCIqCgpSZXNldFJvdW5kEgwKBHR1cm4YASABKA0SDgoGcmVyb2xsGAIgASgIIgoKCEVuZEZpZ2h0IlEKCFJvbGxEaWNlEh4KBGRpY2UYASABKAsyEC50dXJubG9nLnYxLkRpY2USFAoMY29tYmF0YW50X2lkGAIgASgJEg8KB3B1cnBvc2UYAyABKAkifwoGRGFtYWdlEhIKCnRhcmdldF9pZHMYASADKAkSIAoGYW1vdW50GAIgASgLMhAudHVybmxvZy52MS5EaWNlEhMKC2RhbWFnZV90eXBlGAMgASgJEhEKCXNvdXJjZV9pZBgEIAEoCRIXCg9oYWxmX3RhcmdldF9pZHMYBSADKAkiYgoESGVhbBISCgp0YXJnZXRfaWRzGAEgAygJEiAKBmFtb3VudBgCIAEoCzIQLnR1cm5sb2cudjEuRGljZRIRCglzb3VyY2VfaWQYAyABKAkSEQoJdGVtcG9yYXJ5GAQgASgIIn8KCVNldFZpdGFscxIUCgxjb21iYXRhbnRfaWQYASABKAkSDwoCaHAYAiABKA1IAIgBARIUCgd0ZW1wX2hwGAMgASgNSAGIAQESFQoIZGVmZWF0ZWQYBCABKAhIAogBAUIFCgNfaHBCCgoIX3RlbXBfaHBCCwoJX2RlZmVhdGVkIqgBCgtBcHBseUVmZmVjdBIMCgRuYW1lGAEgASgJEhIKCmJlYXJlcl9pZHMYAiADKAkSEQoJc291cmNlX2lkGAMgASgJEiYKCGR1cmF0aW9uGAQgASgLMhQudHVybmxvZy52MS5EdXJhdGlvbhIVCg1jb25jZW50cmF0aW9uGAUgASgIEhUKDWluY2FwYWNpdGF0ZXMYBiABKAgSDgoGc2VjcmV0GAcgASgIIjwKDFJlbW92ZUVmZmVjdBIRCgllZmZlY3RfaWQYASABKAkSGQoRZW5kX2NvbmNlbnRyYXRpb24YAiABKAgiJwoHQWRkTm90ZRIMCgR0ZXh0GAEgASgJEg4KBnB1YmxpYxgCIAEoCCIYCgRVbmRvEhAKCHJldmlzaW9uGAEgASgNIhgKBFJlZG8SEAoIcmV2aXNpb24YASABKA0iGgoKQWRkRW50cm9weRIMCgR0ZXh0GAEgASgJIgwKClJvdGF0ZVNlZWQqiQEKB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEg8KC09VVENPTUVfSElUEAESGAoUT1VUQ09NRV9DUklUSUNBTF9ISVQQAhIQCgxPVVRDT01FX01JU1MQAxITCg9PVVRDT01FX1NVQ0NFU1MQBBITCg9PVVRDT01FX0ZBSUxVUkUQBWIGcHJvdG8z", [file_google_protobuf_struct, file_turnlog_v1_combatant, file_turnlog_v1_dice, file_turnlog_v1_effect]);
+  fileDesc("Chh0dXJubG9nL3YxL2NvbW1hbmQucHJvdG8SCnR1cm5sb2cudjEiiQwKB0NvbW1hbmQSMwoOYWRkX2NvbWJhdGFudHMYASABKAsyGS50dXJubG9nLnYxLkFkZENvbWJhdGFudHNIABIzCg5lZGl0X2NvbWJhdGFudBgCIAEoCzIZLnR1cm5sb2cudjEuRWRpdENvbWJhdGFudEgAEjkKEXJlbW92ZV9jb21iYXRhbnRzGAMgASgLMhwudHVybmxvZy52MS5SZW1vdmVDb21iYXRhbnRzSAASJwoIc2V0X3NpZGUYBCABKAsyEy50dXJubG9nLnYxLlNldFNpZGVIABItCgtyZW1vdmVfc2lkZRgFIAEoCzIWLnR1cm5sb2cudjEuUmVtb3ZlU2lkZUgAEikKCXNldF9ncm91cBgGIAEoCzIULnR1cm5sb2cudjEuU2V0R3JvdXBIABIvCgxyZW1vdmVfZ3JvdXAYByABKAsyFy50dXJubG9nLnYxLlJlbW92ZUdyb3VwSAASKgoJY29uZmlndXJlGAggASgLMhUudHVybmxvZy52MS5Db25maWd1cmVIABItCgtzdGFydF9maWdodBgJIAEoCzIWLnR1cm5sb2cudjEuU3RhcnRGaWdodEgAEiYKB2RlY2xhcmUYCiABKAsyEy50dXJubG9nLnYxLkRlY2xhcmVIABInCghyb2xsX2R1ZRgLIAEoCzITLnR1cm5sb2cudjEuUm9sbER1ZUgAEiQKBmNob29zZRgMIAEoCzISLnR1cm5sb2cudjEuQ2hvb3NlSAASMQoNcmVjb3JkX2FjdGlvbhgNIAEoCzIYLnR1cm5sb2cudjEuUmVjb3JkQWN0aW9uSAASJwoIZW5kX3R1cm4YDiABKAsyEy50dXJubG9nLnYxLkVuZFR1cm5IABIlCgdtb3ZlX29uGA8gASgLMhIudHVybmxvZy52MS5Nb3ZlT25IABIwCg1tb3ZlX2luX29yZGVyGBAgASgLMhcudHVybmxvZy52MS5Nb3ZlSW5PcmRlckgAEi0KC3Jlc2V0X3JvdW5kGBEgASgLMhYudHVybmxvZy52MS5SZXNldFJvdW5kSAASKQoJZW5kX2ZpZ2h0GBIgASgLMhQudHVybmxvZy52MS5FbmRGaWdodEgAEikKCXJvbGxfZGljZRgTIAEoCzIULnR1cm5sb2cudjEuUm9sbERpY2VIABIkCgZkYW1hZ2UYFCABKAsyEi50dXJubG9nLnYxLkRhbWFnZUgAEiAKBGhlYWwYFSABKAsyEC50dXJubG9nLnYxLkhlYWxIABIrCgpzZXRfdml0YWxzGBYgASgLMhUudHVybmxvZy52MS5TZXRWaXRhbHNIABIvCgxhcHBseV9lZmZlY3QYFyABKAsyFy50dXJubG9nLnYxLkFwcGx5RWZmZWN0SAASMQoNcmVtb3ZlX2VmZmVjdBgYIAEoCzIYLnR1cm5sb2cudjEuUmVtb3ZlRWZmZWN0SAASJwoIYWRkX25vdGUYGSABKAsyEy50dXJubG9nLnYxLkFkZE5vdGVIABIgCgR1bmRvGBogASgLMhAudHVybmxvZy52MS5VbmRvSAASIAoEcmVkbxgbIAEoCzIQLnR1cm5sb2cudjEuUmVkb0gAEi0KC2FkZF9lbnRyb3B5GBwgASgLMhYudHVybmxvZy52MS5BZGRFbnRyb3B5SAASLQoLcm90YXRlX3NlZWQYHSABKAsyFi50dXJubG9nLnYxLlJvdGF0ZVNlZWRIABIrCgp1c2VfYWN0aW9uGB4gASgLMhUudHVybmxvZy52MS5Vc2VBY3Rpb25IABIoCghvdmVycnVsZRgfIAEoCzIULnR1cm5sb2cudjEuT3ZlcnJ1bGVIABItCgtzZXRfY291bnRlchggIAEoCzIWLnR1cm5sb2cudjEuU2V0Q291bnRlckgAEjsKEmRyb3BfY29uY2VudHJhdGlvbhghIAEoCzIdLnR1cm5sb2cudjEuRHJvcENvbmNlbnRyYXRpb25IABIqCglzdGFiaWxpemUYIiABKAsyFS50dXJubG9nLnYxLlN0YWJpbGl6ZUgAQgYKBGtpbmQiYAoIU2V0dGluZ3MSIwobZm9yYmlkX3BsYXllcl9lbnRlcmVkX3JvbGxzGAEgASgIEhwKFGZvcmJpZF9wbGF5ZXJfZGFtYWdlGAIgASgIEhEKCWF1dG9fcm9sbBgDIAEoCCIzCg1BZGRDb21iYXRhbnRzEiIKB2VudHJpZXMYASADKAsyES50dXJubG9nLnYxLkVudHJ5IlcKDUVkaXRDb21iYXRhbnQSFAoMY29tYmF0YW50X2lkGAEgASgJEiAKBXNoZWV0GAIgASgLMhEudHVybmxvZy52MS5TaGVldBIOCgZmaWVsZHMYAyADKAkiKQoQUmVtb3ZlQ29tYmF0YW50cxIVCg1jb21iYXRhbnRfaWRzGAEgAygJIjcKB1NldFNpZGUSDAoEbmFtZRgBIAEoCRIeCgRzaWRlGAIgASgLMhAudHVybmxvZy52MS5TaWRlIhoKClJlbW92ZVNpZGUSDAoEbmFtZRgBIAEoCSI6CghTZXRHcm91cBIMCgRuYW1lGAEgASgJEiAKBWdyb3VwGAIgASgLMhEudHVybmxvZy52MS5Hcm91cCIbCgtSZW1vdmVHcm91cBIMCgRuYW1lGAEgASgJIp0BCglDb25maWd1cmUSDAoEbmFtZRgBIAEoCRImCghzZXR0aW5ncxgCIAEoCzIULnR1cm5sb2cudjEuU2V0dGluZ3MSKAoHb3B0aW9ucxgDIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSMAoPcnVsZXNldF9vcHRpb25zGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCIMCgpTdGFydEZpZ2h0Ip0BCgdEZWNsYXJlEhUKDWNvbWJhdGFudF9pZHMYASADKAkSDQoFZ3JvdXAYAiABKAkSLAoLZGVjbGFyYXRpb24YAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBnJlcGVhdBgEIAEoCBIPCgdub3RoaW5nGAUgASgIEg0KBXJvdW5kGAYgASgNEg4KBmFjdGlvbhgHIAEoCSJBCgdSb2xsRHVlEhEKCXByb21wdF9pZBgBIAEoCRIUCgxjb21iYXRhbnRfaWQYAiABKAkSDQoFZmFjZXMYAyADKBEiLgoGQ2hvb3NlEhEKCXByb21wdF9pZBgBIAEoCRIRCglvcHRpb25faWQYAiABKAki7QEKDFJlY29yZEFjdGlvbhIMCgR0dXJuGAEgASgNEhAKCGFjdG9yX2lkGAIgASgJEgwKBGtpbmQYAyABKAkSDAoEbmFtZRgEIAEoCRISCgp0YXJnZXRfaWRzGAUgAygJEiQKB291dGNvbWUYBiABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YByABKAgSHgoEcm9sbBgIIAEoCzIQLnR1cm5sb2cudjEuRGljZRIgCgZkYW1hZ2UYCSABKAsyEC50dXJubG9nLnYxLkRpY2USEwoLZGFtYWdlX3R5cGUYCiABKAkisgIKCVVzZUFjdGlvbhIMCgR0dXJuGAEgASgNEhEKCWFjdG9yX2lkcxgCIAMoCRINCgVncm91cBgDIAEoCRIMCgRuYW1lGAQgASgJEiMKB21hZGVfdXAYBSABKAsyEi50dXJubG9nLnYxLkFjdGlvbhISCgp0YXJnZXRfaWRzGAYgAygJEg0KBWZhY2VzGAcgAygREhUKDWFza19mb3JfZmFjZXMYCCABKAgSEgoKcm9sbF9zYXZlcxgJIAEoCBIuCg1jaXJjdW1zdGFuY2VzGAogASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIkCgdvdXRjb21lGAsgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhAKCHJlYWN0aW9uGAwgASgIEgwKBGtpbmQYDSABKAkiZQoIT3ZlcnJ1bGUSEAoIc2VxdWVuY2UYASABKA0SEQoJdGFyZ2V0X2lkGAIgASgJEiQKB291dGNvbWUYAyABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSDgoGcmVhc29uGAQgASgJIlcKClNldENvdW50ZXISFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBG5hbWUYAiABKAkSDgoEbGVmdBgDIAEoDUgAEg8KBXNwZW5kGAQgASgRSABCBAoCdG8iKQoRRHJvcENvbmNlbnRyYXRpb24SFAoMY29tYmF0YW50X2lkGAEgASgJIh4KCVN0YWJpbGl6ZRIRCgl0YXJnZXRfaWQYASABKAkiLQoHRW5kVHVybhIMCgR0dXJuGAEgASgNEhQKDGNvbWJhdGFudF9pZBgCIAEoCSIWCgZNb3ZlT24SDAoEdHVybhgBIAEoDSJPCgtNb3ZlSW5PcmRlchIUCgxjb21iYXRhbnRfaWQYASABKAkSFgoOYmVmb3JlX3Nsb3RfaWQYAiABKAkSEgoKd2hvbGVfc2xvdBgDIAEoCCIqCgpSZXNldFJvdW5kEgwKBHR1cm4YASABKA0SDgoGcmVyb2xsGAIgASgIIgoKCEVuZEZpZ2h0IlEKCFJvbGxEaWNlEh4KBGRpY2UYASABKAsyEC50dXJubG9nLnYxLkRpY2USFAoMY29tYmF0YW50X2lkGAIgASgJEg8KB3B1cnBvc2UYAyABKAkiuAEKBkRhbWFnZRISCgp0YXJnZXRfaWRzGAEgAygJEiAKBmFtb3VudBgCIAEoCzIQLnR1cm5sb2cudjEuRGljZRITCgtkYW1hZ2VfdHlwZRgDIAEoCRIRCglzb3VyY2VfaWQYBCABKAkSFwoPaGFsZl90YXJnZXRfaWRzGAUgAygJEgwKBHRhZ3MYBiADKAkSEAoIY3JpdGljYWwYByABKAgSFwoPaWdub3JlX2RlZmVuY2VzGAggASgIImIKBEhlYWwSEgoKdGFyZ2V0X2lkcxgBIAMoCRIgCgZhbW91bnQYAiABKAsyEC50dXJubG9nLnYxLkRpY2USEQoJc291cmNlX2lkGAMgASgJEhEKCXRlbXBvcmFyeRgEIAEoCCK8AQoJU2V0Vml0YWxzEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIPCgJocBgCIAEoDUgAiAEBEhQKB3RlbXBfaHAYAyABKA1IAYgBARIVCghkZWZlYXRlZBgEIAEoCEgCiAEBEhEKBGRlYWQYBSABKAhIA4gBARIfCgVtYXJrcxgGIAMoCzIQLnR1cm5sb2cudjEuTWFya0IFCgNfaHBCCgoIX3RlbXBfaHBCCwoJX2RlZmVhdGVkQgcKBV9kZWFkIooCCgtBcHBseUVmZmVjdBIMCgRuYW1lGAEgASgJEhIKCmJlYXJlcl9pZHMYAiADKAkSEQoJc291cmNlX2lkGAMgASgJEiYKCGR1cmF0aW9uGAQgASgLMhQudHVybmxvZy52MS5EdXJhdGlvbhIVCg1jb25jZW50cmF0aW9uGAUgASgIEhUKDWluY2FwYWNpdGF0ZXMYBiABKAgSDgoGc2VjcmV0GAcgASgIEhEKCWNvbmRpdGlvbhgIIAEoCRINCgV2YWx1ZRgJIAEoDRIoCglyZWN1cnJpbmcYCiABKAsyFS50dXJubG9nLnYxLlJlY3VycmluZxIUCgxzYW1lX2Nhc3RpbmcYCyABKAgiPAoMUmVtb3ZlRWZmZWN0EhEKCWVmZmVjdF9pZBgBIAEoCRIZChFlbmRfY29uY2VudHJhdGlvbhgCIAEoCCInCgdBZGROb3RlEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIIhgKBFVuZG8SEAoIcmV2aXNpb24YASABKA0iGAoEUmVkbxIQCghyZXZpc2lvbhgBIAEoDSIaCgpBZGRFbnRyb3B5EgwKBHRleHQYASABKAkiDAoKUm90YXRlU2VlZCrgAQoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASDwoLT1VUQ09NRV9ISVQQARIYChRPVVRDT01FX0NSSVRJQ0FMX0hJVBACEhAKDE9VVENPTUVfTUlTUxADEhMKD09VVENPTUVfU1VDQ0VTUxAEEhMKD09VVENPTUVfRkFJTFVSRRAFEhkKFU9VVENPTUVfQ1JJVElDQUxfTUlTUxAGEhwKGE9VVENPTUVfQ1JJVElDQUxfU1VDQ0VTUxAHEhwKGE9VVENPTUVfQ1JJVElDQUxfRkFJTFVSRRAIYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_action, file_turnlog_v1_combatant, file_turnlog_v1_dice, file_turnlog_v1_effect]);
 
 /**
  * One thing that someone asks for. Players may send those marked "players", for their own combatants.
@@ -232,6 +234,44 @@ export type Command = Message<"turnlog.v1.Command"> & {
      */
     value: RotateSeed;
     case: "rotateSeed";
+  } | {
+    /**
+     * Players.
+     *
+     * @generated from field: turnlog.v1.UseAction use_action = 30;
+     */
+    value: UseAction;
+    case: "useAction";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.Overrule overrule = 31;
+     */
+    value: Overrule;
+    case: "overrule";
+  } | {
+    /**
+     * Players.
+     *
+     * @generated from field: turnlog.v1.SetCounter set_counter = 32;
+     */
+    value: SetCounter;
+    case: "setCounter";
+  } | {
+    /**
+     * Players.
+     *
+     * @generated from field: turnlog.v1.DropConcentration drop_concentration = 33;
+     */
+    value: DropConcentration;
+    case: "dropConcentration";
+  } | {
+    /**
+     * Players, for any combatant they can see.
+     *
+     * @generated from field: turnlog.v1.Stabilize stabilize = 34;
+     */
+    value: Stabilize;
+    case: "stabilize";
   } | { case: undefined; value?: undefined };
 };
 
@@ -320,7 +360,7 @@ export type EditCombatant = Message<"turnlog.v1.EditCombatant"> & {
 
   /**
    * The names of the sheet's fields to replace, so that one can be cleared. When empty, the fields that
-   * are set in `sheet` change, and `traits` and `external_ids` change key by key.
+   * are set in `sheet` change: `traits`, `stats` and `external_ids` key by key, `actions` and `counters` name by name.
    *
    * @generated from field: repeated string fields = 3;
    */
@@ -479,6 +519,13 @@ export type Configure = Message<"turnlog.v1.Configure"> & {
    * @generated from field: google.protobuf.Struct options = 3;
    */
   options?: JsonObject | undefined;
+
+  /**
+   * Replaces all of the ruleset's options.
+   *
+   * @generated from field: google.protobuf.Struct ruleset_options = 4;
+   */
+  rulesetOptions?: JsonObject | undefined;
 };
 
 /**
@@ -550,6 +597,13 @@ export type Declare = Message<"turnlog.v1.Declare"> & {
    * @generated from field: uint32 round = 6;
    */
   round: number;
+
+  /**
+   * The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it.
+   *
+   * @generated from field: string action = 7;
+   */
+  action: string;
 };
 
 /**
@@ -623,7 +677,7 @@ export const ChooseSchema: GenMessage<Choose> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_command, 13);
 
 /**
- * Records an action on the actor's turn, or a reaction at any time.
+ * Records an action on the actor's turn, or a reaction at any time, with dice exactly as they are given.
  *
  * @generated from message turnlog.v1.RecordAction
  */
@@ -664,7 +718,8 @@ export type RecordAction = Message<"turnlog.v1.RecordAction"> & {
   targetIds: string[];
 
   /**
-   * How it came out.
+   * How it came out. When it is not said, the ruleset judges an attack's `roll` against each target. Where there
+   * is nothing to judge by, an action that deals damage counts as a hit.
    *
    * @generated from field: turnlog.v1.Outcome outcome = 6;
    */
@@ -685,7 +740,7 @@ export type RecordAction = Message<"turnlog.v1.RecordAction"> & {
   roll?: Dice | undefined;
 
   /**
-   * Rolled once and dealt to each target.
+   * Rolled once and dealt to each target who is not missed.
    *
    * @generated from field: turnlog.v1.Dice damage = 9;
    */
@@ -705,6 +760,251 @@ export type RecordAction = Message<"turnlog.v1.RecordAction"> & {
  */
 export const RecordActionSchema: GenMessage<RecordAction> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_command, 14);
+
+/**
+ * Uses an action: it rolls, judges and applies defences and effects. A step that needs someone, such as a player
+ * character's save or an outcome that rests on an unknown number, becomes a prompt.
+ *
+ * @generated from message turnlog.v1.UseAction
+ */
+export type UseAction = Message<"turnlog.v1.UseAction"> & {
+  /**
+   * `View.turn`. Required unless it is a reaction; ABORTED when that turn has passed.
+   *
+   * @generated from field: uint32 turn = 1;
+   */
+  turn: number;
+
+  /**
+   * Who uses it. With no `group` either, it is the one of yours whose turn it is, or who is offered it.
+   *
+   * @generated from field: repeated string actor_ids = 2;
+   */
+  actorIds: string[];
+
+  /**
+   * Also every member of this group who can. For the game master.
+   *
+   * @generated from field: string group = 3;
+   */
+  group: string;
+
+  /**
+   * An action on their sheets. Empty, with no `made_up`, means the one that they declared.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+
+  /**
+   * An action that is on no sheet.
+   *
+   * @generated from field: turnlog.v1.Action made_up = 5;
+   */
+  madeUp?: Action | undefined;
+
+  /**
+   * Empty means the user, for healing and effects. Attacks are dealt out over the targets in turn, so an id may be
+   * repeated. Attacks on someone who falls go on to the next target who stands.
+   *
+   * @generated from field: repeated string target_ids = 6;
+   */
+  targetIds: string[];
+
+  /**
+   * Faces from physical dice: those of every roll to hit, then those of the damage or healing. With no attack, the
+   * game master may begin with the saves' faces. Faces for a miss's damage are ignored.
+   *
+   * @generated from field: repeated sint32 faces = 7;
+   */
+  faces: number[];
+
+  /**
+   * A roll that has no faces becomes a prompt. By default the service makes it.
+   *
+   * @generated from field: bool ask_for_faces = 8;
+   */
+  askForFaces: boolean;
+
+  /**
+   * The service makes player characters' saves too, instead of asking them. For the game master.
+   *
+   * @generated from field: bool roll_saves = 9;
+   */
+  rollSaves: boolean;
+
+  /**
+   * Such as advantage, by the fields in `RulesetDescription.circumstances`.
+   *
+   * @generated from field: google.protobuf.Struct circumstances = 10;
+   */
+  circumstances?: JsonObject | undefined;
+
+  /**
+   * The outcome of every attack, or else of every save, when the table has settled it already.
+   *
+   * @generated from field: turnlog.v1.Outcome outcome = 11;
+   */
+  outcome: Outcome;
+
+  /**
+   * True for a reaction, such as an opportunity attack.
+   *
+   * @generated from field: bool reaction = 12;
+   */
+  reaction: boolean;
+
+  /**
+   * One of `SystemDescription.action_kinds`. Empty takes it from the action's category.
+   *
+   * @generated from field: string kind = 13;
+   */
+  kind: string;
+};
+
+/**
+ * Describes the message turnlog.v1.UseAction.
+ * Use `create(UseActionSchema)` to create a new message.
+ */
+export const UseActionSchema: GenMessage<UseAction> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_command, 15);
+
+/**
+ * Changes the outcome of an attack or a save, for cover or a Shield. The faces stand. What the old outcome did to
+ * its target is taken back, and the new one is applied. It reaches the outcomes of the latest round that had any,
+ * until the round after that has ended.
+ *
+ * @generated from message turnlog.v1.Overrule
+ */
+export type Overrule = Message<"turnlog.v1.Overrule"> & {
+  /**
+   * The `sequence` of the `Judged` event. 0 means the latest one on `target_id`.
+   *
+   * @generated from field: uint32 sequence = 1;
+   */
+  sequence: number;
+
+  /**
+   * Empty, with no `sequence`, means the latest outcome of all.
+   *
+   * @generated from field: string target_id = 2;
+   */
+  targetId: string;
+
+  /**
+   * What it becomes.
+   *
+   * @generated from field: turnlog.v1.Outcome outcome = 3;
+   */
+  outcome: Outcome;
+
+  /**
+   * Such as "half cover". Everyone who sees the target can read it.
+   *
+   * @generated from field: string reason = 4;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message turnlog.v1.Overrule.
+ * Use `create(OverruleSchema)` to create a new message.
+ */
+export const OverruleSchema: GenMessage<Overrule> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_command, 16);
+
+/**
+ * Spends or restores some of a counter by hand.
+ *
+ * @generated from message turnlog.v1.SetCounter
+ */
+export type SetCounter = Message<"turnlog.v1.SetCounter"> & {
+  /**
+   * Whose.
+   *
+   * @generated from field: string combatant_id = 1;
+   */
+  combatantId: string;
+
+  /**
+   * From `CombatantView.counters`.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * Absent fills it.
+   *
+   * @generated from oneof turnlog.v1.SetCounter.to
+   */
+  to: {
+    /**
+     * How many are left.
+     *
+     * @generated from field: uint32 left = 3;
+     */
+    value: number;
+    case: "left";
+  } | {
+    /**
+     * How many more are spent. A negative number gives some back.
+     *
+     * @generated from field: sint32 spend = 4;
+     */
+    value: number;
+    case: "spend";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message turnlog.v1.SetCounter.
+ * Use `create(SetCounterSchema)` to create a new message.
+ */
+export const SetCounterSchema: GenMessage<SetCounter> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_command, 17);
+
+/**
+ * Ends all that a combatant concentrates on.
+ *
+ * @generated from message turnlog.v1.DropConcentration
+ */
+export type DropConcentration = Message<"turnlog.v1.DropConcentration"> & {
+  /**
+   * Who.
+   *
+   * @generated from field: string combatant_id = 1;
+   */
+  combatantId: string;
+};
+
+/**
+ * Describes the message turnlog.v1.DropConcentration.
+ * Use `create(DropConcentrationSchema)` to create a new message.
+ */
+export const DropConcentrationSchema: GenMessage<DropConcentration> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_command, 18);
+
+/**
+ * Tends someone who is down, so that they are no longer dying. They regain no hit points.
+ *
+ * @generated from message turnlog.v1.Stabilize
+ */
+export type Stabilize = Message<"turnlog.v1.Stabilize"> & {
+  /**
+   * Who is tended.
+   *
+   * @generated from field: string target_id = 1;
+   */
+  targetId: string;
+};
+
+/**
+ * Describes the message turnlog.v1.Stabilize.
+ * Use `create(StabilizeSchema)` to create a new message.
+ */
+export const StabilizeSchema: GenMessage<Stabilize> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_command, 19);
 
 /**
  * Ends a turn, or one actor's part in a simultaneous one.
@@ -732,7 +1032,7 @@ export type EndTurn = Message<"turnlog.v1.EndTurn"> & {
  * Use `create(EndTurnSchema)` to create a new message.
  */
 export const EndTurnSchema: GenMessage<EndTurn> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 15);
+  messageDesc(file_turnlog_v1_command, 20);
 
 /**
  * Goes on without the answers that are missing, and records that. The active turn ends; or those who have
@@ -754,7 +1054,7 @@ export type MoveOn = Message<"turnlog.v1.MoveOn"> & {
  * Use `create(MoveOnSchema)` to create a new message.
  */
 export const MoveOnSchema: GenMessage<MoveOn> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 16);
+  messageDesc(file_turnlog_v1_command, 21);
 
 /**
  * Moves a combatant in the order, as a recorded override. No turn starts or ends.
@@ -789,7 +1089,7 @@ export type MoveInOrder = Message<"turnlog.v1.MoveInOrder"> & {
  * Use `create(MoveInOrderSchema)` to create a new message.
  */
 export const MoveInOrderSchema: GenMessage<MoveInOrder> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 17);
+  messageDesc(file_turnlog_v1_command, 22);
 
 /**
  * Starts the present round again. Hit points and effects stay as they are.
@@ -817,7 +1117,7 @@ export type ResetRound = Message<"turnlog.v1.ResetRound"> & {
  * Use `create(ResetRoundSchema)` to create a new message.
  */
 export const ResetRoundSchema: GenMessage<ResetRound> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 18);
+  messageDesc(file_turnlog_v1_command, 23);
 
 /**
  * Ends the fight and reveals the open seed.
@@ -832,7 +1132,7 @@ export type EndFight = Message<"turnlog.v1.EndFight"> & {
  * Use `create(EndFightSchema)` to create a new message.
  */
 export const EndFightSchema: GenMessage<EndFight> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 19);
+  messageDesc(file_turnlog_v1_command, 24);
 
 /**
  * Records any roll.
@@ -867,10 +1167,10 @@ export type RollDice = Message<"turnlog.v1.RollDice"> & {
  * Use `create(RollDiceSchema)` to create a new message.
  */
 export const RollDiceSchema: GenMessage<RollDice> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 20);
+  messageDesc(file_turnlog_v1_command, 25);
 
 /**
- * Deals damage. Resistance, immunity, vulnerability and temporary hit points apply.
+ * Deals damage. The ruleset applies defences, and temporary hit points go first.
  *
  * @generated from message turnlog.v1.Damage
  */
@@ -883,14 +1183,14 @@ export type Damage = Message<"turnlog.v1.Damage"> & {
   targetIds: string[];
 
   /**
-   * Rolled once for all targets. A total below 0 counts as 0.
+   * Rolled once for all targets. Labels are damage types. A total below 0 counts as 0.
    *
    * @generated from field: turnlog.v1.Dice amount = 2;
    */
   amount?: Dice | undefined;
 
   /**
-   * Such as "fire", in any letter case.
+   * Such as "fire", in any letter case, for the dice that no damage type labels.
    *
    * @generated from field: string damage_type = 3;
    */
@@ -909,6 +1209,27 @@ export type Damage = Message<"turnlog.v1.Damage"> & {
    * @generated from field: repeated string half_target_ids = 5;
    */
   halfTargetIds: string[];
+
+  /**
+   * As in `Action`.
+   *
+   * @generated from field: repeated string tags = 6;
+   */
+  tags: string[];
+
+  /**
+   * It comes from a critical hit, which counts against someone who is dying. Nothing is doubled.
+   *
+   * @generated from field: bool critical = 7;
+   */
+  critical: boolean;
+
+  /**
+   * Defences have been applied already, as by a virtual tabletop.
+   *
+   * @generated from field: bool ignore_defences = 8;
+   */
+  ignoreDefences: boolean;
 };
 
 /**
@@ -916,10 +1237,11 @@ export type Damage = Message<"turnlog.v1.Damage"> & {
  * Use `create(DamageSchema)` to create a new message.
  */
 export const DamageSchema: GenMessage<Damage> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 21);
+  messageDesc(file_turnlog_v1_command, 26);
 
 /**
- * Restores hit points, up to the full number. A defeated combatant who regains some is back in the fight.
+ * Restores hit points, up to the full number. A defeated combatant who regains some is back in the fight,
+ * unless they are dead.
  *
  * @generated from message turnlog.v1.Heal
  */
@@ -958,7 +1280,7 @@ export type Heal = Message<"turnlog.v1.Heal"> & {
  * Use `create(HealSchema)` to create a new message.
  */
 export const HealSchema: GenMessage<Heal> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 22);
+  messageDesc(file_turnlog_v1_command, 27);
 
 /**
  * Corrects vitals directly. It is not a hit. What is absent stays.
@@ -993,6 +1315,20 @@ export type SetVitals = Message<"turnlog.v1.SetVitals"> & {
    * @generated from field: optional bool defeated = 4;
    */
   defeated?: boolean | undefined;
+
+  /**
+   * When absent, hit points above 0 or `defeated: false` bring someone back from the dead.
+   *
+   * @generated from field: optional bool dead = 5;
+   */
+  dead?: boolean | undefined;
+
+  /**
+   * Each replaces the mark of its name. A value of 0 removes it.
+   *
+   * @generated from field: repeated turnlog.v1.Mark marks = 6;
+   */
+  marks: Mark[];
 };
 
 /**
@@ -1000,7 +1336,7 @@ export type SetVitals = Message<"turnlog.v1.SetVitals"> & {
  * Use `create(SetVitalsSchema)` to create a new message.
  */
 export const SetVitalsSchema: GenMessage<SetVitals> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 23);
+  messageDesc(file_turnlog_v1_command, 28);
 
 /**
  * Puts an effect on one or more combatants.
@@ -1009,7 +1345,7 @@ export const SetVitalsSchema: GenMessage<SetVitals> = /*@__PURE__*/
  */
 export type ApplyEffect = Message<"turnlog.v1.ApplyEffect"> & {
   /**
-   * Such as "Poisoned".
+   * Such as "Blessed". A name from `RulesetDescription.conditions`, such as "Frightened 2", is that condition.
    *
    * @generated from field: string name = 1;
    */
@@ -1037,7 +1373,8 @@ export type ApplyEffect = Message<"turnlog.v1.ApplyEffect"> & {
   duration?: Duration | undefined;
 
   /**
-   * The source concentrates on it, and stops concentrating on anything of another name.
+   * The source concentrates on it, and stops concentrating on any earlier casting. Effects are of one casting when
+   * they come in one request, or under one name in one turn.
    *
    * @generated from field: bool concentration = 5;
    */
@@ -1056,6 +1393,34 @@ export type ApplyEffect = Message<"turnlog.v1.ApplyEffect"> & {
    * @generated from field: bool secret = 7;
    */
   secret: boolean;
+
+  /**
+   * The condition that it is, when its name says something else, such as "Hold Person".
+   *
+   * @generated from field: string condition = 8;
+   */
+  condition: string;
+
+  /**
+   * That condition's value. 0 means 1 for a condition that has values.
+   *
+   * @generated from field: uint32 value = 9;
+   */
+  value: number;
+
+  /**
+   * What it does each round.
+   *
+   * @generated from field: turnlog.v1.Recurring recurring = 10;
+   */
+  recurring?: Recurring | undefined;
+
+  /**
+   * With `concentration`: it joins the casting that the source concentrates on already.
+   *
+   * @generated from field: bool same_casting = 11;
+   */
+  sameCasting: boolean;
 };
 
 /**
@@ -1063,7 +1428,7 @@ export type ApplyEffect = Message<"turnlog.v1.ApplyEffect"> & {
  * Use `create(ApplyEffectSchema)` to create a new message.
  */
 export const ApplyEffectSchema: GenMessage<ApplyEffect> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 24);
+  messageDesc(file_turnlog_v1_command, 29);
 
 /**
  * Ends an effect early.
@@ -1091,7 +1456,7 @@ export type RemoveEffect = Message<"turnlog.v1.RemoveEffect"> & {
  * Use `create(RemoveEffectSchema)` to create a new message.
  */
 export const RemoveEffectSchema: GenMessage<RemoveEffect> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 25);
+  messageDesc(file_turnlog_v1_command, 30);
 
 /**
  * Writes a note into the log.
@@ -1119,7 +1484,7 @@ export type AddNote = Message<"turnlog.v1.AddNote"> & {
  * Use `create(AddNoteSchema)` to create a new message.
  */
 export const AddNoteSchema: GenMessage<AddNote> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 26);
+  messageDesc(file_turnlog_v1_command, 31);
 
 /**
  * Takes back the latest revision that still stands. It must be alone in its request.
@@ -1140,7 +1505,7 @@ export type Undo = Message<"turnlog.v1.Undo"> & {
  * Use `create(UndoSchema)` to create a new message.
  */
 export const UndoSchema: GenMessage<Undo> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 27);
+  messageDesc(file_turnlog_v1_command, 32);
 
 /**
  * Restores the revision undone last. It must be alone in its request.
@@ -1161,7 +1526,7 @@ export type Redo = Message<"turnlog.v1.Redo"> & {
  * Use `create(RedoSchema)` to create a new message.
  */
 export const RedoSchema: GenMessage<Redo> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 28);
+  messageDesc(file_turnlog_v1_command, 33);
 
 /**
  * Mixes text of your own into all later rolls, so that the seed alone no longer decides them.
@@ -1182,7 +1547,7 @@ export type AddEntropy = Message<"turnlog.v1.AddEntropy"> & {
  * Use `create(AddEntropySchema)` to create a new message.
  */
 export const AddEntropySchema: GenMessage<AddEntropy> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 29);
+  messageDesc(file_turnlog_v1_command, 34);
 
 /**
  * Reveals the seeds used so far, so that their rolls can be checked, and commits to new ones.
@@ -1197,7 +1562,7 @@ export type RotateSeed = Message<"turnlog.v1.RotateSeed"> & {
  * Use `create(RotateSeedSchema)` to create a new message.
  */
 export const RotateSeedSchema: GenMessage<RotateSeed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 30);
+  messageDesc(file_turnlog_v1_command, 35);
 
 /**
  * How an action came out.
@@ -1206,7 +1571,7 @@ export const RotateSeedSchema: GenMessage<RotateSeed> = /*@__PURE__*/
  */
 export enum Outcome {
   /**
-   * Not said. An action that deals damage counts as a hit.
+   * Not said.
    *
    * @generated from enum value: OUTCOME_UNSPECIFIED = 0;
    */
@@ -1236,6 +1601,21 @@ export enum Outcome {
    * @generated from enum value: OUTCOME_FAILURE = 5;
    */
   FAILURE = 5,
+
+  /**
+   * @generated from enum value: OUTCOME_CRITICAL_MISS = 6;
+   */
+  CRITICAL_MISS = 6,
+
+  /**
+   * @generated from enum value: OUTCOME_CRITICAL_SUCCESS = 7;
+   */
+  CRITICAL_SUCCESS = 7,
+
+  /**
+   * @generated from enum value: OUTCOME_CRITICAL_FAILURE = 8;
+   */
+  CRITICAL_FAILURE = 8,
 }
 
 /**

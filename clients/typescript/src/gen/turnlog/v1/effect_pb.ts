@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/effect.proto.
  */
 export const file_turnlog_v1_effect: GenFile = /*@__PURE__*/
-  fileDesc("Chd0dXJubG9nL3YxL2VmZmVjdC5wcm90bxIKdHVybmxvZy52MSJSCghEdXJhdGlvbhIOCgZyb3VuZHMYASABKA0SIAoFdW50aWwYAiABKA4yES50dXJubG9nLnYxLlVudGlsEhQKDGNvbWJhdGFudF9pZBgDIAEoCSI/CgZFeHBpcnkSDQoFcm91bmQYASABKA0SFAoMY29tYmF0YW50X2lkGAIgASgJEhAKCGF0X3N0YXJ0GAMgASgIIqoBCgZFZmZlY3QSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIRCgliZWFyZXJfaWQYAyABKAkSEQoJc291cmNlX2lkGAQgASgJEiIKBmV4cGlyeRgFIAEoCzISLnR1cm5sb2cudjEuRXhwaXJ5EhUKDWNvbmNlbnRyYXRpb24YBiABKAgSFQoNaW5jYXBhY2l0YXRlcxgHIAEoCBIOCgZzZWNyZXQYCCABKAgqagoFVW50aWwSFQoRVU5USUxfVU5TUEVDSUZJRUQQABIXChNVTlRJTF9TVEFSVF9PRl9UVVJOEAESFQoRVU5USUxfRU5EX09GX1RVUk4QAhIaChZVTlRJTF9FTkRfT0ZfTkVYVF9UVVJOEANiBnByb3RvMw");
+  fileDesc("Chd0dXJubG9nL3YxL2VmZmVjdC5wcm90bxIKdHVybmxvZy52MSJSCghEdXJhdGlvbhIOCgZyb3VuZHMYASABKA0SIAoFdW50aWwYAiABKA4yES50dXJubG9nLnYxLlVudGlsEhQKDGNvbWJhdGFudF9pZBgDIAEoCSI/CgZFeHBpcnkSDQoFcm91bmQYASABKA0SFAoMY29tYmF0YW50X2lkGAIgASgJEhAKCGF0X3N0YXJ0GAMgASgIIoABCglSZWN1cnJpbmcSDgoGZGFtYWdlGAEgASgJEg8KB2hlYWxpbmcYAiABKAkSDgoGYXRfZW5kGAMgASgIEhIKCnN0b3BwZWRfYnkYBCADKAkSDAoEc2F2ZRgFIAEoCRIUCgdzYXZlX2RjGAYgASgNSACIAQFCCgoIX3NhdmVfZGMizgEKCkVmZmVjdFBsYW4SDAoEbmFtZRgBIAEoCRIRCgljb25kaXRpb24YAiABKAkSDQoFdmFsdWUYAyABKA0SJgoIZHVyYXRpb24YBCABKAsyFC50dXJubG9nLnYxLkR1cmF0aW9uEhcKD3RpbWVkX2J5X3NvdXJjZRgFIAEoCBIoCglyZWN1cnJpbmcYBiABKAsyFS50dXJubG9nLnYxLlJlY3VycmluZxIVCg1pbmNhcGFjaXRhdGVzGAcgASgIEg4KBnNlY3JldBgIIAEoCCK2AgoGRWZmZWN0EgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSEQoJYmVhcmVyX2lkGAMgASgJEhEKCXNvdXJjZV9pZBgEIAEoCRIiCgZleHBpcnkYBSABKAsyEi50dXJubG9nLnYxLkV4cGlyeRIVCg1jb25jZW50cmF0aW9uGAYgASgIEhUKDWluY2FwYWNpdGF0ZXMYByABKAgSDgoGc2VjcmV0GAggASgIEhEKCWNvbmRpdGlvbhgJIAEoCRINCgV2YWx1ZRgKIAEoDRIoCglyZWN1cnJpbmcYCyABKAsyFS50dXJubG9nLnYxLlJlY3VycmluZxIPCgdzdG9wcGVkGAwgASgIEhQKDGNhc3RfaW5fdHVybhgNIAEoDRIXCg9qdWRnZWRfc2VxdWVuY2UYDiABKA0qagoFVW50aWwSFQoRVU5USUxfVU5TUEVDSUZJRUQQABIXChNVTlRJTF9TVEFSVF9PRl9UVVJOEAESFQoRVU5USUxfRU5EX09GX1RVUk4QAhIaChZVTlRJTF9FTkRfT0ZfTkVYVF9UVVJOEANiBnByb3RvMw");
 
 /**
  * How long an effect lasts. Empty means until it is removed.
@@ -83,6 +83,132 @@ export const ExpirySchema: GenMessage<Expiry> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_effect, 1);
 
 /**
+ * What an effect does once in each round, on its bearer's turn.
+ *
+ * @generated from message turnlog.v1.Recurring
+ */
+export type Recurring = Message<"turnlog.v1.Recurring"> & {
+  /**
+   * Such as `1d6[fire]`.
+   *
+   * @generated from field: string damage = 1;
+   */
+  damage: string;
+
+  /**
+   * Such as `10`, for regeneration.
+   *
+   * @generated from field: string healing = 2;
+   */
+  healing: string;
+
+  /**
+   * The damage and healing come as the turn ends, instead of as it starts.
+   *
+   * @generated from field: bool at_end = 3;
+   */
+  atEnd: boolean;
+
+  /**
+   * Damage types that stop the next healing, as fire does a troll's.
+   *
+   * @generated from field: repeated string stopped_by = 4;
+   */
+  stoppedBy: string[];
+
+  /**
+   * A save as the turn ends, from `RulesetDescription.saves`. A success ends the effect.
+   *
+   * @generated from field: string save = 5;
+   */
+  save: string;
+
+  /**
+   * Absent means unknown, or that the ruleset has no use for one.
+   *
+   * @generated from field: optional uint32 save_dc = 6;
+   */
+  saveDc?: number | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.Recurring.
+ * Use `create(RecurringSchema)` to create a new message.
+ */
+export const RecurringSchema: GenMessage<Recurring> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_effect, 2);
+
+/**
+ * An effect that an action or a roster puts on someone.
+ *
+ * @generated from message turnlog.v1.EffectPlan
+ */
+export type EffectPlan = Message<"turnlog.v1.EffectPlan"> & {
+  /**
+   * As in `ApplyEffect`.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * As in `ApplyEffect`.
+   *
+   * @generated from field: string condition = 2;
+   */
+  condition: string;
+
+  /**
+   * As in `ApplyEffect`.
+   *
+   * @generated from field: uint32 value = 3;
+   */
+  value: number;
+
+  /**
+   * Absent means until removed. Its `combatant_id` is not used.
+   *
+   * @generated from field: turnlog.v1.Duration duration = 4;
+   */
+  duration?: Duration | undefined;
+
+  /**
+   * `duration.until` means the source's turn, and not the bearer's.
+   *
+   * @generated from field: bool timed_by_source = 5;
+   */
+  timedBySource: boolean;
+
+  /**
+   * As in `ApplyEffect`.
+   *
+   * @generated from field: turnlog.v1.Recurring recurring = 6;
+   */
+  recurring?: Recurring | undefined;
+
+  /**
+   * As in `ApplyEffect`.
+   *
+   * @generated from field: bool incapacitates = 7;
+   */
+  incapacitates: boolean;
+
+  /**
+   * As in `ApplyEffect`.
+   *
+   * @generated from field: bool secret = 8;
+   */
+  secret: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.EffectPlan.
+ * Use `create(EffectPlanSchema)` to create a new message.
+ */
+export const EffectPlanSchema: GenMessage<EffectPlan> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_effect, 3);
+
+/**
  * A condition or a spell's effect on one combatant.
  *
  * @generated from message turnlog.v1.Effect
@@ -143,6 +269,48 @@ export type Effect = Message<"turnlog.v1.Effect"> & {
    * @generated from field: bool secret = 8;
    */
   secret: boolean;
+
+  /**
+   * The ruleset's condition that it is, if any.
+   *
+   * @generated from field: string condition = 9;
+   */
+  condition: string;
+
+  /**
+   * That condition's value, as in frightened 2.
+   *
+   * @generated from field: uint32 value = 10;
+   */
+  value: number;
+
+  /**
+   * What it does each round. For the game master alone.
+   *
+   * @generated from field: turnlog.v1.Recurring recurring = 11;
+   */
+  recurring?: Recurring | undefined;
+
+  /**
+   * Damage has stopped its next healing. For the game master alone.
+   *
+   * @generated from field: bool stopped = 12;
+   */
+  stopped: boolean;
+
+  /**
+   * With `concentration`: the `View.turn` in which it was cast.
+   *
+   * @generated from field: uint32 cast_in_turn = 13;
+   */
+  castInTurn: number;
+
+  /**
+   * The `sequence` of the outcome that brought it; 0 when there is none.
+   *
+   * @generated from field: uint32 judged_sequence = 14;
+   */
+  judgedSequence: number;
 };
 
 /**
@@ -150,7 +318,7 @@ export type Effect = Message<"turnlog.v1.Effect"> & {
  * Use `create(EffectSchema)` to create a new message.
  */
 export const EffectSchema: GenMessage<Effect> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_effect, 2);
+  messageDesc(file_turnlog_v1_effect, 4);
 
 /**
  * What ends an effect.

@@ -7,6 +7,8 @@ import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
 import type { Role } from "./access_pb.js";
 import { file_turnlog_v1_access } from "./access_pb.js";
+import type { Action, DamagePart } from "./action_pb.js";
+import { file_turnlog_v1_action } from "./action_pb.js";
 import type { Group, Sheet, Side, Vitals } from "./combatant_pb.js";
 import { file_turnlog_v1_combatant } from "./combatant_pb.js";
 import type { Outcome, Settings } from "./command_pb.js";
@@ -23,7 +25,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/event.proto.
  */
 export const file_turnlog_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChZ0dXJubG9nL3YxL2V2ZW50LnByb3RvEgp0dXJubG9nLnYxIkIKBlNlbmRlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEh4KBHJvbGUYAyABKA4yEC50dXJubG9nLnYxLlJvbGUikBEKBUV2ZW50EhAKCHNlcXVlbmNlGAEgASgNEhAKCHJldmlzaW9uGAIgASgNEg0KBXJvdW5kGAMgASgNEg8KB3RpbWVfbXMYBCABKAMSIgoGc2VuZGVyGAUgASgLMhIudHVybmxvZy52MS5TZW5kZXISDgoGZm9ybWF0GC4gASgNEiQKBnJvbGxlZBgGIAEoCzISLnR1cm5sb2cudjEuUm9sbGVkSAASJgoHZGFtYWdlZBgHIAEoCzITLnR1cm5sb2cudjEuRGFtYWdlZEgAEisKCnR1cm5fYmVnYW4YCCABKAsyFS50dXJubG9nLnYxLlR1cm5CZWdhbkgAEisKCnR1cm5fZW5kZWQYCSABKAsyFS50dXJubG9nLnYxLlR1cm5FbmRlZEgAEigKCGRlY2xhcmVkGAogASgLMhQudHVybmxvZy52MS5EZWNsYXJlZEgAEjUKD2FjdGlvbl9yZWNvcmRlZBgLIAEoCzIaLnR1cm5sb2cudjEuQWN0aW9uUmVjb3JkZWRIABIvCgxyb3VuZF9vcGVuZWQYDCABKAsyFy50dXJubG9nLnYxLlJvdW5kT3BlbmVkSAASMQoNb3JkZXJfc2V0dGxlZBgNIAEoCzIYLnR1cm5sb2cudjEuT3JkZXJTZXR0bGVkSAASMQoNb3JkZXJfY2hhbmdlZBgOIAEoCzIYLnR1cm5sb2cudjEuT3JkZXJDaGFuZ2VkSAASIgoFcnVsZWQYDyABKAsyES50dXJubG9nLnYxLlJ1bGVkSAASOQoRZW5jb3VudGVyX2NyZWF0ZWQYECABKAsyHC50dXJubG9nLnYxLkVuY291bnRlckNyZWF0ZWRIABIsCgpjb25maWd1cmVkGBEgASgLMhYudHVybmxvZy52MS5Db25maWd1cmVkSAASJwoIc2lkZV9zZXQYEiABKAsyEy50dXJubG9nLnYxLlNpZGVTZXRIABIvCgxzaWRlX3JlbW92ZWQYEyABKAsyFy50dXJubG9nLnYxLlNpZGVSZW1vdmVkSAASKQoJZ3JvdXBfc2V0GBQgASgLMhQudHVybmxvZy52MS5Hcm91cFNldEgAEjEKDWdyb3VwX3JlbW92ZWQYFSABKAsyGC50dXJubG9nLnYxLkdyb3VwUmVtb3ZlZEgAEjUKD2NvbWJhdGFudF9hZGRlZBgWIAEoCzIaLnR1cm5sb2cudjEuQ29tYmF0YW50QWRkZWRIABI3ChBjb21iYXRhbnRfZWRpdGVkGBcgASgLMhsudHVybmxvZy52MS5Db21iYXRhbnRFZGl0ZWRIABI5ChFjb21iYXRhbnRfcmVtb3ZlZBgYIAEoCzIcLnR1cm5sb2cudjEuQ29tYmF0YW50UmVtb3ZlZEgAEiQKBmhlYWxlZBgZIAEoCzISLnR1cm5sb2cudjEuSGVhbGVkSAASKwoKdml0YWxzX3NldBgaIAEoCzIVLnR1cm5sb2cudjEuVml0YWxzU2V0SAASMwoOZWZmZWN0X2FwcGxpZWQYGyABKAsyGS50dXJubG9nLnYxLkVmZmVjdEFwcGxpZWRIABIvCgxlZmZlY3RfZW5kZWQYHCABKAsyFy50dXJubG9nLnYxLkVmZmVjdEVuZGVkSAASPwoUY29uY2VudHJhdGlvbl90ZXN0ZWQYHSABKAsyHy50dXJubG9nLnYxLkNvbmNlbnRyYXRpb25UZXN0ZWRIABJBChVjb25jZW50cmF0aW9uX3NldHRsZWQYHiABKAsyIC50dXJubG9nLnYxLkNvbmNlbnRyYXRpb25TZXR0bGVkSAASMQoNY2FzdGluZ19iZWdhbhgfIAEoCzIYLnR1cm5sb2cudjEuQ2FzdGluZ0JlZ2FuSAASOQoRY2FzdGluZ19jb21wbGV0ZWQYICABKAsyHC50dXJubG9nLnYxLkNhc3RpbmdDb21wbGV0ZWRIABIrCgpzcGVsbF9sb3N0GCEgASgLMhUudHVybmxvZy52MS5TcGVsbExvc3RIABIvCgxzbG90X3NraXBwZWQYIiABKAsyFy50dXJubG9nLnYxLlNsb3RTa2lwcGVkSAASLwoMdHVybl9kZWxheWVkGCMgASgLMhcudHVybmxvZy52MS5UdXJuRGVsYXllZEgAEi0KC2RlbGF5X2VuZGVkGCQgASgLMhYudHVybmxvZy52MS5EZWxheUVuZGVkSAASLQoLY2hvaWNlX21hZGUYJSABKAsyFi50dXJubG9nLnYxLkNob2ljZU1hZGVIABInCghtb3ZlZF9vbhgmIAEoCzITLnR1cm5sb2cudjEuTW92ZWRPbkgAEi0KC2ZpZ2h0X2VuZGVkGCcgASgLMhYudHVybmxvZy52MS5GaWdodEVuZGVkSAASKwoKbm90ZV9hZGRlZBgoIAEoCzIVLnR1cm5sb2cudjEuTm90ZUFkZGVkSAASJAoGdW5kb25lGCkgASgLMhIudHVybmxvZy52MS5VbmRvbmVIABIkCgZyZWRvbmUYKiABKAsyEi50dXJubG9nLnYxLlJlZG9uZUgAEjMKDnNlZWRfY29tbWl0dGVkGCsgASgLMhkudHVybmxvZy52MS5TZWVkQ29tbWl0dGVkSAASMQoNc2VlZF9yZXZlYWxlZBgsIAEoCzIYLnR1cm5sb2cudjEuU2VlZFJldmVhbGVkSAASMQoNZW50cm9weV9hZGRlZBgtIAEoCzIYLnR1cm5sb2cudjEuRW50cm9weUFkZGVkSAASNQoPcmVxdWVzdF9yZWZ1c2VkGC8gASgLMhoudHVybmxvZy52MS5SZXF1ZXN0UmVmdXNlZEgAEjwKE2NvbW1hbmRfcGFzc2VkX292ZXIYMCABKAsyHS50dXJubG9nLnYxLkNvbW1hbmRQYXNzZWRPdmVySABCBgoEa2luZCLXAQoQRW5jb3VudGVyQ3JlYXRlZBIWCg5mb3JtYXRfdmVyc2lvbhgBIAEoDRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCglzeXN0ZW1faWQYBCABKAkSKAoHb3B0aW9ucxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiIKBnBhcmVudBgHIAEoCzISLnR1cm5sb2cudjEuUGFyZW50Ij4KBlBhcmVudBIUCgxlbmNvdW50ZXJfaWQYASABKAkSEAoIcmV2aXNpb24YAiABKA0SDAoEaGVhZBgDIAEoCSJsCgpDb25maWd1cmVkEgwKBG5hbWUYASABKAkSJgoIc2V0dGluZ3MYAiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEigKB29wdGlvbnMYAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0IkoKB1NpZGVTZXQSCgoCaWQYASABKAkSHgoEc2lkZRgCIAEoCzIQLnR1cm5sb2cudjEuU2lkZRITCgtmb3JtZXJfbmFtZRgDIAEoCSIbCgtTaWRlUmVtb3ZlZBIMCgRuYW1lGAEgASgJIk0KCEdyb3VwU2V0EgoKAmlkGAEgASgJEiAKBWdyb3VwGAIgASgLMhEudHVybmxvZy52MS5Hcm91cBITCgtmb3JtZXJfbmFtZRgDIAEoCSIcCgxHcm91cFJlbW92ZWQSDAoEbmFtZRgBIAEoCSKUAQoOQ29tYmF0YW50QWRkZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEiAKBXNoZWV0GAIgASgLMhEudHVybmxvZy52MS5TaGVldBIiCgZ2aXRhbHMYAyABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCgppbml0aWF0aXZlGAQgASgRSACIAQFCDQoLX2luaXRpYXRpdmUifwoPQ29tYmF0YW50RWRpdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSEAoIcmV2ZWFsZWQYBCABKAgiKAoQQ29tYmF0YW50UmVtb3ZlZBIUCgxjb21iYXRhbnRfaWQYASABKAkiXQoLUm91bmRPcGVuZWQSDQoFcm91bmQYASABKA0SDQoFcmVzZXQYAiABKAgSEwoLa2VlcHNfb3JkZXIYAyABKAgSGwoTcmVmcmVzaGVzX3JlYWN0aW9ucxgEIAEoCCJfCghEZWNsYXJlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSLAoLZGVjbGFyYXRpb24YAiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg8KB3N1bW1hcnkYAyABKAkilAEKBlJvbGxlZBIeCgRyb2xsGAEgASgLMhAudHVybmxvZy52MS5Sb2xsEg8KB3B1cnBvc2UYAiABKAkSFQoNY29tYmF0YW50X2lkcxgDIAMoCRIMCgRzaWRlGAQgASgJEgsKA2tleRgFIAEoCRIOCgZzZWFsZWQYBiABKAgSFwoPYWN0aW9uX3NlcXVlbmNlGAcgASgNIkMKDE9yZGVyU2V0dGxlZBIfCgVzbG90cxgBIAMoCzIQLnR1cm5sb2cudjEuU2xvdBISCgpzZWF0ZWRfaWRzGAIgAygJInQKDE9yZGVyQ2hhbmdlZBIfCgVzbG90cxgBIAMoCzIQLnR1cm5sb2cudjEuU2xvdBISCgpzZWF0ZWRfaWRzGAIgAygJEhcKD3Bhc3NlZF9zbG90X2lkcxgDIAMoCRIWCg5vdmVycmlkZGVuX2lkcxgEIAMoCSJrCglUdXJuQmVnYW4SDwoHc2xvdF9pZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIhCgZwbGFjZXMYAyADKAsyES50dXJubG9nLnYxLlBsYWNlEhsKE3JlZnJlc2hlc19yZWFjdGlvbnMYBCABKAgiMAoJVHVybkVuZGVkEhUKDWNvbWJhdGFudF9pZHMYASADKAkSDAoEbGFzdBgCIAEoCCI1CgtTbG90U2tpcHBlZBIPCgdzbG90X2lkGAEgASgJEhUKDWNvbWJhdGFudF9pZHMYAiADKAkiJAoLVHVybkRlbGF5ZWQSFQoNY29tYmF0YW50X2lkcxgBIAMoCSIxCgpEZWxheUVuZGVkEhUKDWNvbWJhdGFudF9pZHMYASADKAkSDAoEbG9zdBgCIAEoCCJVCgpDaG9pY2VNYWRlEgwKBHRleHQYASABKAkSIgoGb3B0aW9uGAIgASgLMhIudHVybmxvZy52MS5PcHRpb24SFQoNY29tYmF0YW50X2lkcxgDIAMoCSKDAQoFUnVsZWQSDAoEdGV4dBgBIAEoCRIOCgZwdWJsaWMYAiABKAgSFQoNY29tYmF0YW50X2lkcxgDIAMoCRIMCgRzaWRlGAQgASgJEhMKBm1lbW9yeRgFIAEoDEgAiAEBEhcKD21lbW9yeV9hZGRpdGlvbhgGIAEoDEIJCgdfbWVtb3J5IiAKB01vdmVkT24SFQoNY29tYmF0YW50X2lkcxgBIAMoCSKKAQoOQWN0aW9uUmVjb3JkZWQSEAoIYWN0b3JfaWQYASABKAkSDAoEa2luZBgCIAEoCRIMCgRuYW1lGAMgASgJEhIKCnRhcmdldF9pZHMYBCADKAkSJAoHb3V0Y29tZRgFIAEoDjITLnR1cm5sb2cudjEuT3V0Y29tZRIQCghyZWFjdGlvbhgGIAEoCCLGAQoHRGFtYWdlZBIRCgl0YXJnZXRfaWQYASABKAkSEQoJc291cmNlX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoDRITCgtkYW1hZ2VfdHlwZRgEIAEoCRISCgV0YWtlbhgFIAEoDUgAiAEBEiIKBnZpdGFscxgGIAEoCzISLnR1cm5sb2cudjEuVml0YWxzEhcKD2FjdGlvbl9zZXF1ZW5jZRgHIAEoDRIVCg1yb2xsX3NlcXVlbmNlGAggASgNQggKBl90YWtlbiLVAQoGSGVhbGVkEhEKCXRhcmdldF9pZBgBIAEoCRIRCglzb3VyY2VfaWQYAiABKAkSEwoGYW1vdW50GAMgASgNSACIAQESEQoJdGVtcG9yYXJ5GAQgASgIEhMKBmdhaW5lZBgFIAEoDUgBiAEBEiIKBnZpdGFscxgGIAEoCzISLnR1cm5sb2cudjEuVml0YWxzEhcKD2FjdGlvbl9zZXF1ZW5jZRgHIAEoDRIVCg1yb2xsX3NlcXVlbmNlGAggASgNQgkKB19hbW91bnRCCQoHX2dhaW5lZCJFCglWaXRhbHNTZXQSFAoMY29tYmF0YW50X2lkGAEgASgJEiIKBnZpdGFscxgCIAEoCzISLnR1cm5sb2cudjEuVml0YWxzIjMKDUVmZmVjdEFwcGxpZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiVwoLRWZmZWN0RW5kZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QSJAoFY2F1c2UYAiABKA4yFS50dXJubG9nLnYxLkVmZmVjdEVuZCI3ChNDb25jZW50cmF0aW9uVGVzdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIKCgJkYxgCIAEoDSI6ChRDb25jZW50cmF0aW9uU2V0dGxlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEaGVsZBgCIAEoCCI0CgxDYXN0aW5nQmVnYW4SJAoHY2FzdGluZxgBIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZyI4ChBDYXN0aW5nQ29tcGxldGVkEiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciRAoJU3BlbGxMb3N0EiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmcSEQoJc291cmNlX2lkGAIgASgJIgwKCkZpZ2h0RW5kZWQiKQoJTm90ZUFkZGVkEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIIiwKBlVuZG9uZRIQCghyZXZpc2lvbhgBIAEoDRIQCghyZXN0b3JlcxgCIAEoDSIaCgZSZWRvbmUSEAoIcmV2aXNpb24YASABKA0iQgoNU2VlZENvbW1pdHRlZBIOCgZzZWNyZXQYASABKAgSEgoKY29tbWl0bWVudBgCIAEoCRINCgVub25jZRgDIAEoCSI7CgxTZWVkUmV2ZWFsZWQSDgoGc2VjcmV0GAEgASgIEgwKBHNlZWQYAiABKAkSDQoFcm9sbHMYAyABKA0iHAoMRW50cm9weUFkZGVkEgwKBHRleHQYASABKAkiPwoOUmVxdWVzdFJlZnVzZWQSDAoEY29kZRgBIAEoDRIOCgZyZWFzb24YAiABKAkSDwoHbWVzc2FnZRgDIAEoCSJDChFDb21tYW5kUGFzc2VkT3ZlchINCgVpbmRleBgBIAEoDRIOCgZyZWFzb24YAiABKAkSDwoHbWVzc2FnZRgDIAEoCSp1CglFZmZlY3RFbmQSGgoWRUZGRUNUX0VORF9VTlNQRUNJRklFRBAAEhYKEkVGRkVDVF9FTkRfRVhQSVJFRBABEhYKEkVGRkVDVF9FTkRfUkVNT1ZFRBACEhwKGEVGRkVDVF9FTkRfQ09OQ0VOVFJBVElPThADYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_dice, file_turnlog_v1_effect, file_turnlog_v1_turn]);
+  fileDesc("ChZ0dXJubG9nL3YxL2V2ZW50LnByb3RvEgp0dXJubG9nLnYxIkIKBlNlbmRlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEh4KBHJvbGUYAyABKA4yEC50dXJubG9nLnYxLlJvbGUi6RMKBUV2ZW50EhAKCHNlcXVlbmNlGAEgASgNEhAKCHJldmlzaW9uGAIgASgNEg0KBXJvdW5kGAMgASgNEg8KB3RpbWVfbXMYBCABKAMSIgoGc2VuZGVyGAUgASgLMhIudHVybmxvZy52MS5TZW5kZXISDgoGZm9ybWF0GC4gASgNEiQKBnJvbGxlZBgGIAEoCzISLnR1cm5sb2cudjEuUm9sbGVkSAASJgoHZGFtYWdlZBgHIAEoCzITLnR1cm5sb2cudjEuRGFtYWdlZEgAEisKCnR1cm5fYmVnYW4YCCABKAsyFS50dXJubG9nLnYxLlR1cm5CZWdhbkgAEisKCnR1cm5fZW5kZWQYCSABKAsyFS50dXJubG9nLnYxLlR1cm5FbmRlZEgAEigKCGRlY2xhcmVkGAogASgLMhQudHVybmxvZy52MS5EZWNsYXJlZEgAEjUKD2FjdGlvbl9yZWNvcmRlZBgLIAEoCzIaLnR1cm5sb2cudjEuQWN0aW9uUmVjb3JkZWRIABIvCgxyb3VuZF9vcGVuZWQYDCABKAsyFy50dXJubG9nLnYxLlJvdW5kT3BlbmVkSAASMQoNb3JkZXJfc2V0dGxlZBgNIAEoCzIYLnR1cm5sb2cudjEuT3JkZXJTZXR0bGVkSAASMQoNb3JkZXJfY2hhbmdlZBgOIAEoCzIYLnR1cm5sb2cudjEuT3JkZXJDaGFuZ2VkSAASIgoFcnVsZWQYDyABKAsyES50dXJubG9nLnYxLlJ1bGVkSAASOQoRZW5jb3VudGVyX2NyZWF0ZWQYECABKAsyHC50dXJubG9nLnYxLkVuY291bnRlckNyZWF0ZWRIABIsCgpjb25maWd1cmVkGBEgASgLMhYudHVybmxvZy52MS5Db25maWd1cmVkSAASJwoIc2lkZV9zZXQYEiABKAsyEy50dXJubG9nLnYxLlNpZGVTZXRIABIvCgxzaWRlX3JlbW92ZWQYEyABKAsyFy50dXJubG9nLnYxLlNpZGVSZW1vdmVkSAASKQoJZ3JvdXBfc2V0GBQgASgLMhQudHVybmxvZy52MS5Hcm91cFNldEgAEjEKDWdyb3VwX3JlbW92ZWQYFSABKAsyGC50dXJubG9nLnYxLkdyb3VwUmVtb3ZlZEgAEjUKD2NvbWJhdGFudF9hZGRlZBgWIAEoCzIaLnR1cm5sb2cudjEuQ29tYmF0YW50QWRkZWRIABI3ChBjb21iYXRhbnRfZWRpdGVkGBcgASgLMhsudHVybmxvZy52MS5Db21iYXRhbnRFZGl0ZWRIABI5ChFjb21iYXRhbnRfcmVtb3ZlZBgYIAEoCzIcLnR1cm5sb2cudjEuQ29tYmF0YW50UmVtb3ZlZEgAEiQKBmhlYWxlZBgZIAEoCzISLnR1cm5sb2cudjEuSGVhbGVkSAASKwoKdml0YWxzX3NldBgaIAEoCzIVLnR1cm5sb2cudjEuVml0YWxzU2V0SAASMwoOZWZmZWN0X2FwcGxpZWQYGyABKAsyGS50dXJubG9nLnYxLkVmZmVjdEFwcGxpZWRIABIvCgxlZmZlY3RfZW5kZWQYHCABKAsyFy50dXJubG9nLnYxLkVmZmVjdEVuZGVkSAASPwoUY29uY2VudHJhdGlvbl90ZXN0ZWQYHSABKAsyHy50dXJubG9nLnYxLkNvbmNlbnRyYXRpb25UZXN0ZWRIABJBChVjb25jZW50cmF0aW9uX3NldHRsZWQYHiABKAsyIC50dXJubG9nLnYxLkNvbmNlbnRyYXRpb25TZXR0bGVkSAASMQoNY2FzdGluZ19iZWdhbhgfIAEoCzIYLnR1cm5sb2cudjEuQ2FzdGluZ0JlZ2FuSAASOQoRY2FzdGluZ19jb21wbGV0ZWQYICABKAsyHC50dXJubG9nLnYxLkNhc3RpbmdDb21wbGV0ZWRIABIrCgpzcGVsbF9sb3N0GCEgASgLMhUudHVybmxvZy52MS5TcGVsbExvc3RIABIvCgxzbG90X3NraXBwZWQYIiABKAsyFy50dXJubG9nLnYxLlNsb3RTa2lwcGVkSAASLwoMdHVybl9kZWxheWVkGCMgASgLMhcudHVybmxvZy52MS5UdXJuRGVsYXllZEgAEi0KC2RlbGF5X2VuZGVkGCQgASgLMhYudHVybmxvZy52MS5EZWxheUVuZGVkSAASLQoLY2hvaWNlX21hZGUYJSABKAsyFi50dXJubG9nLnYxLkNob2ljZU1hZGVIABInCghtb3ZlZF9vbhgmIAEoCzITLnR1cm5sb2cudjEuTW92ZWRPbkgAEi0KC2ZpZ2h0X2VuZGVkGCcgASgLMhYudHVybmxvZy52MS5GaWdodEVuZGVkSAASKwoKbm90ZV9hZGRlZBgoIAEoCzIVLnR1cm5sb2cudjEuTm90ZUFkZGVkSAASJAoGdW5kb25lGCkgASgLMhIudHVybmxvZy52MS5VbmRvbmVIABIkCgZyZWRvbmUYKiABKAsyEi50dXJubG9nLnYxLlJlZG9uZUgAEjMKDnNlZWRfY29tbWl0dGVkGCsgASgLMhkudHVybmxvZy52MS5TZWVkQ29tbWl0dGVkSAASMQoNc2VlZF9yZXZlYWxlZBgsIAEoCzIYLnR1cm5sb2cudjEuU2VlZFJldmVhbGVkSAASMQoNZW50cm9weV9hZGRlZBgtIAEoCzIYLnR1cm5sb2cudjEuRW50cm9weUFkZGVkSAASNQoPcmVxdWVzdF9yZWZ1c2VkGC8gASgLMhoudHVybmxvZy52MS5SZXF1ZXN0UmVmdXNlZEgAEjwKE2NvbW1hbmRfcGFzc2VkX292ZXIYMCABKAsyHS50dXJubG9nLnYxLkNvbW1hbmRQYXNzZWRPdmVySAASJAoGanVkZ2VkGDEgASgLMhIudHVybmxvZy52MS5KdWRnZWRIABIzCg5hdHRlbXB0X3BhdXNlZBgyIAEoCzIZLnR1cm5sb2cudjEuQXR0ZW1wdFBhdXNlZEgAEjUKD2F0dGVtcHRfcmVzdW1lZBgzIAEoCzIaLnR1cm5sb2cudjEuQXR0ZW1wdFJlc3VtZWRIABIqCglvdmVycnVsZWQYNCABKAsyFS50dXJubG9nLnYxLk92ZXJydWxlZEgAEi0KC2NvdW50ZXJfc2V0GDUgASgLMhYudHVybmxvZy52MS5Db3VudGVyU2V0SAASMwoOZWZmZWN0X2NoYW5nZWQYNiABKAsyGS50dXJubG9nLnYxLkVmZmVjdENoYW5nZWRIABI1Cg9lZmZlY3RfcmVzaXN0ZWQYNyABKAsyGi50dXJubG9nLnYxLkVmZmVjdFJlc2lzdGVkSABCBgoEa2luZCKdAgoQRW5jb3VudGVyQ3JlYXRlZBIWCg5mb3JtYXRfdmVyc2lvbhgBIAEoDRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCglzeXN0ZW1faWQYBCABKAkSKAoHb3B0aW9ucxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiIKBnBhcmVudBgHIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYCCABKAkSMAoPcnVsZXNldF9vcHRpb25zGAkgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCI+CgZQYXJlbnQSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkingEKCkNvbmZpZ3VyZWQSDAoEbmFtZRgBIAEoCRImCghzZXR0aW5ncxgCIAEoCzIULnR1cm5sb2cudjEuU2V0dGluZ3MSKAoHb3B0aW9ucxgDIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSMAoPcnVsZXNldF9vcHRpb25zGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCJKCgdTaWRlU2V0EgoKAmlkGAEgASgJEh4KBHNpZGUYAiABKAsyEC50dXJubG9nLnYxLlNpZGUSEwoLZm9ybWVyX25hbWUYAyABKAkiGwoLU2lkZVJlbW92ZWQSDAoEbmFtZRgBIAEoCSJNCghHcm91cFNldBIKCgJpZBgBIAEoCRIgCgVncm91cBgCIAEoCzIRLnR1cm5sb2cudjEuR3JvdXASEwoLZm9ybWVyX25hbWUYAyABKAkiHAoMR3JvdXBSZW1vdmVkEgwKBG5hbWUYASABKAkilAEKDkNvbWJhdGFudEFkZGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSFwoKaW5pdGlhdGl2ZRgEIAEoEUgAiAEBQg0KC19pbml0aWF0aXZlIn8KD0NvbWJhdGFudEVkaXRlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSIAoFc2hlZXQYAiABKAsyES50dXJubG9nLnYxLlNoZWV0EiIKBnZpdGFscxgDIAEoCzISLnR1cm5sb2cudjEuVml0YWxzEhAKCHJldmVhbGVkGAQgASgIIigKEENvbWJhdGFudFJlbW92ZWQSFAoMY29tYmF0YW50X2lkGAEgASgJIl0KC1JvdW5kT3BlbmVkEg0KBXJvdW5kGAEgASgNEg0KBXJlc2V0GAIgASgIEhMKC2tlZXBzX29yZGVyGAMgASgIEhsKE3JlZnJlc2hlc19yZWFjdGlvbnMYBCABKAgibwoIRGVjbGFyZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEiwKC2RlY2xhcmF0aW9uGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIPCgdzdW1tYXJ5GAMgASgJEg4KBmFjdGlvbhgEIAEoCSKUAQoGUm9sbGVkEh4KBHJvbGwYASABKAsyEC50dXJubG9nLnYxLlJvbGwSDwoHcHVycG9zZRgCIAEoCRIVCg1jb21iYXRhbnRfaWRzGAMgAygJEgwKBHNpZGUYBCABKAkSCwoDa2V5GAUgASgJEg4KBnNlYWxlZBgGIAEoCBIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0iQwoMT3JkZXJTZXR0bGVkEh8KBXNsb3RzGAEgAygLMhAudHVybmxvZy52MS5TbG90EhIKCnNlYXRlZF9pZHMYAiADKAkidAoMT3JkZXJDaGFuZ2VkEh8KBXNsb3RzGAEgAygLMhAudHVybmxvZy52MS5TbG90EhIKCnNlYXRlZF9pZHMYAiADKAkSFwoPcGFzc2VkX3Nsb3RfaWRzGAMgAygJEhYKDm92ZXJyaWRkZW5faWRzGAQgAygJImsKCVR1cm5CZWdhbhIPCgdzbG90X2lkGAEgASgJEg0KBWxhYmVsGAIgASgJEiEKBnBsYWNlcxgDIAMoCzIRLnR1cm5sb2cudjEuUGxhY2USGwoTcmVmcmVzaGVzX3JlYWN0aW9ucxgEIAEoCCIwCglUdXJuRW5kZWQSFQoNY29tYmF0YW50X2lkcxgBIAMoCRIMCgRsYXN0GAIgASgIIjUKC1Nsb3RTa2lwcGVkEg8KB3Nsb3RfaWQYASABKAkSFQoNY29tYmF0YW50X2lkcxgCIAMoCSIkCgtUdXJuRGVsYXllZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJIjEKCkRlbGF5RW5kZWQSFQoNY29tYmF0YW50X2lkcxgBIAMoCRIMCgRsb3N0GAIgASgIIlUKCkNob2ljZU1hZGUSDAoEdGV4dBgBIAEoCRIiCgZvcHRpb24YAiABKAsyEi50dXJubG9nLnYxLk9wdGlvbhIVCg1jb21iYXRhbnRfaWRzGAMgAygJIrMBCgVSdWxlZBIMCgR0ZXh0GAEgASgJEg4KBnB1YmxpYxgCIAEoCBIVCg1jb21iYXRhbnRfaWRzGAMgAygJEgwKBHNpZGUYBCABKAkSEwoGbWVtb3J5GAUgASgMSACIAQESFwoPbWVtb3J5X2FkZGl0aW9uGAYgASgMEhsKDnJ1bGVzZXRfbWVtb3J5GAcgASgMSAGIAQFCCQoHX21lbW9yeUIRCg9fcnVsZXNldF9tZW1vcnkiIAoHTW92ZWRPbhIVCg1jb21iYXRhbnRfaWRzGAEgAygJIpoBCg5BY3Rpb25SZWNvcmRlZBIQCghhY3Rvcl9pZBgBIAEoCRIMCgRraW5kGAIgASgJEgwKBG5hbWUYAyABKAkSEgoKdGFyZ2V0X2lkcxgEIAMoCRIkCgdvdXRjb21lGAUgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhAKCHJlYWN0aW9uGAYgASgIEg4KBmF0dGFjaxgHIAEoCCLpAwoHQXR0ZW1wdBIXCg9hY3Rpb25fc2VxdWVuY2UYASABKA0SEAoIYWN0b3JfaWQYAiABKAkSEQoJdGFyZ2V0X2lkGAMgASgJEgwKBHNhdmUYBCABKAkSJAoHb3V0Y29tZRgFIAEoDjITLnR1cm5sb2cudjEuT3V0Y29tZRIVCg1yb2xsX3NlcXVlbmNlGAYgASgNEg0KBXRvdGFsGAcgASgREhQKB2FnYWluc3QYCCABKBFIAIgBARIiCgZhY3Rpb24YCSABKAsyEi50dXJubG9nLnYxLkFjdGlvbhIuCg1jaXJjdW1zdGFuY2VzGAogASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIXCg9lYXJsaWVyX2F0dGFja3MYCyABKA0SFQoNYXNrX2Zvcl9mYWNlcxgMIAEoCBISCgpyb2xsX3NhdmVzGA0gASgIEiYKBmRhbWFnZRgOIAMoCzIWLnR1cm5sb2cudjEuRGFtYWdlUGFydBIXCg9kYW1hZ2Vfc2VxdWVuY2UYDyABKA0SFAoMaGl0X3NlcXVlbmNlGBAgASgNEhEKCWVmZmVjdF9pZBgRIAEoCRISCgp0YXJnZXRfaWRzGBIgAygJEg4KBnNlY3JldBgTIAEoCEIKCghfYWdhaW5zdCIuCgZKdWRnZWQSJAoHYXR0ZW1wdBgBIAEoCzITLnR1cm5sb2cudjEuQXR0ZW1wdCJcCg1BdHRlbXB0UGF1c2VkEiQKB2F0dGVtcHQYASABKAsyEy50dXJubG9nLnYxLkF0dGVtcHQSJQoEc3RlcBgCIAEoDjIXLnR1cm5sb2cudjEuQXR0ZW1wdFN0ZXAiIgoOQXR0ZW1wdFJlc3VtZWQSEAoIc2VxdWVuY2UYASABKA0i5QEKCU92ZXJydWxlZBIkCgdhdHRlbXB0GAEgASgLMhMudHVybmxvZy52MS5BdHRlbXB0EiMKBmZvcm1lchgCIAEoDjITLnR1cm5sb2cudjEuT3V0Y29tZRIOCgZyZWFzb24YAyABKAkSFgoOdm9pZF9zZXF1ZW5jZXMYBCADKA0SIgoGdml0YWxzGAUgASgLMhIudHVybmxvZy52MS5WaXRhbHMSJAoHY2FzdGluZxgGIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIbChN3aXRoZHJhd25fc2VxdWVuY2VzGAcgAygNIkwKCkNvdW50ZXJTZXQSFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBG5hbWUYAiABKAkSDQoFc3BlbnQYAyABKA0SCwoDbWF4GAQgASgNIq8CCgdEYW1hZ2VkEhEKCXRhcmdldF9pZBgBIAEoCRIRCglzb3VyY2VfaWQYAiABKAkSDgoGYW1vdW50GAMgASgNEhMKC2RhbWFnZV90eXBlGAQgASgJEhIKBXRha2VuGAUgASgNSACIAQESIgoGdml0YWxzGAYgASgLMhIudHVybmxvZy52MS5WaXRhbHMSFwoPYWN0aW9uX3NlcXVlbmNlGAcgASgNEhUKDXJvbGxfc2VxdWVuY2UYCCABKA0SJQoFcGFydHMYCSADKAsyFi50dXJubG9nLnYxLkRhbWFnZVBhcnQSFwoPanVkZ2VkX3NlcXVlbmNlGAogASgNEhAKCGNyaXRpY2FsGAsgASgIEhUKDXNlY3JldF9hbW91bnQYDCABKAhCCAoGX3Rha2VuItUBCgZIZWFsZWQSEQoJdGFyZ2V0X2lkGAEgASgJEhEKCXNvdXJjZV9pZBgCIAEoCRITCgZhbW91bnQYAyABKA1IAIgBARIRCgl0ZW1wb3JhcnkYBCABKAgSEwoGZ2FpbmVkGAUgASgNSAGIAQESIgoGdml0YWxzGAYgASgLMhIudHVybmxvZy52MS5WaXRhbHMSFwoPYWN0aW9uX3NlcXVlbmNlGAcgASgNEhUKDXJvbGxfc2VxdWVuY2UYCCABKA1CCQoHX2Ftb3VudEIJCgdfZ2FpbmVkIkUKCVZpdGFsc1NldBIUCgxjb21iYXRhbnRfaWQYASABKAkSIgoGdml0YWxzGAIgASgLMhIudHVybmxvZy52MS5WaXRhbHMiMwoNRWZmZWN0QXBwbGllZBIiCgZlZmZlY3QYASABKAsyEi50dXJubG9nLnYxLkVmZmVjdCIzCg1FZmZlY3RDaGFuZ2VkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IjQKDkVmZmVjdFJlc2lzdGVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IlcKC0VmZmVjdEVuZGVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0EiQKBWNhdXNlGAIgASgOMhUudHVybmxvZy52MS5FZmZlY3RFbmQiNwoTQ29uY2VudHJhdGlvblRlc3RlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSCgoCZGMYAiABKA0iOgoUQ29uY2VudHJhdGlvblNldHRsZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBGhlbGQYAiABKAgiNAoMQ2FzdGluZ0JlZ2FuEiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciOAoQQ2FzdGluZ0NvbXBsZXRlZBIkCgdjYXN0aW5nGAEgASgLMhMudHVybmxvZy52MS5DYXN0aW5nIkQKCVNwZWxsTG9zdBIkCgdjYXN0aW5nGAEgASgLMhMudHVybmxvZy52MS5DYXN0aW5nEhEKCXNvdXJjZV9pZBgCIAEoCSIMCgpGaWdodEVuZGVkIikKCU5vdGVBZGRlZBIMCgR0ZXh0GAEgASgJEg4KBnB1YmxpYxgCIAEoCCIsCgZVbmRvbmUSEAoIcmV2aXNpb24YASABKA0SEAoIcmVzdG9yZXMYAiABKA0iGgoGUmVkb25lEhAKCHJldmlzaW9uGAEgASgNIkIKDVNlZWRDb21taXR0ZWQSDgoGc2VjcmV0GAEgASgIEhIKCmNvbW1pdG1lbnQYAiABKAkSDQoFbm9uY2UYAyABKAkiOwoMU2VlZFJldmVhbGVkEg4KBnNlY3JldBgBIAEoCBIMCgRzZWVkGAIgASgJEg0KBXJvbGxzGAMgASgNIhwKDEVudHJvcHlBZGRlZBIMCgR0ZXh0GAEgASgJIj8KDlJlcXVlc3RSZWZ1c2VkEgwKBGNvZGUYASABKA0SDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkiQwoRQ29tbWFuZFBhc3NlZE92ZXISDQoFaW5kZXgYASABKA0SDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkqswEKC0F0dGVtcHRTdGVwEhwKGEFUVEVNUFRfU1RFUF9VTlNQRUNJRklFRBAAEhUKEUFUVEVNUFRfU1RFUF9ST0xMEAESGAoUQVRURU1QVF9TVEVQX09VVENPTUUQAhIbChdBVFRFTVBUX1NURVBfSElUX0RBTUFHRRADEh4KGkFUVEVNUFRfU1RFUF9TSEFSRURfREFNQUdFEAQSGAoUQVRURU1QVF9TVEVQX0hFQUxJTkcQBSq+AQoJRWZmZWN0RW5kEhoKFkVGRkVDVF9FTkRfVU5TUEVDSUZJRUQQABIWChJFRkZFQ1RfRU5EX0VYUElSRUQQARIWChJFRkZFQ1RfRU5EX1JFTU9WRUQQAhIcChhFRkZFQ1RfRU5EX0NPTkNFTlRSQVRJT04QAxIUChBFRkZFQ1RfRU5EX1NBVkVEEAQSGAoURUZGRUNUX0VORF9PVkVSUlVMRUQQBRIXChNFRkZFQ1RfRU5EX1JFUExBQ0VEEAZiBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_action, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_dice, file_turnlog_v1_effect, file_turnlog_v1_turn]);
 
 /**
  * Who sent the request that caused an event.
@@ -365,6 +367,48 @@ export type Event = Message<"turnlog.v1.Event"> & {
      */
     value: CommandPassedOver;
     case: "commandPassedOver";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.Judged judged = 49;
+     */
+    value: Judged;
+    case: "judged";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.AttemptPaused attempt_paused = 50;
+     */
+    value: AttemptPaused;
+    case: "attemptPaused";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.AttemptResumed attempt_resumed = 51;
+     */
+    value: AttemptResumed;
+    case: "attemptResumed";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.Overruled overruled = 52;
+     */
+    value: Overruled;
+    case: "overruled";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.CounterSet counter_set = 53;
+     */
+    value: CounterSet;
+    case: "counterSet";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.EffectChanged effect_changed = 54;
+     */
+    value: EffectChanged;
+    case: "effectChanged";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.EffectResisted effect_resisted = 55;
+     */
+    value: EffectResisted;
+    case: "effectResisted";
   } | { case: undefined; value?: undefined };
 };
 
@@ -429,6 +473,20 @@ export type EncounterCreated = Message<"turnlog.v1.EncounterCreated"> & {
    * @generated from field: turnlog.v1.Parent parent = 7;
    */
   parent?: Parent | undefined;
+
+  /**
+   * Its ruleset, for good. Empty means "dnd5e", as in logs of format 1.
+   *
+   * @generated from field: string ruleset_id = 8;
+   */
+  rulesetId: string;
+
+  /**
+   * The ruleset's options.
+   *
+   * @generated from field: google.protobuf.Struct ruleset_options = 9;
+   */
+  rulesetOptions?: JsonObject | undefined;
 };
 
 /**
@@ -474,7 +532,7 @@ export const ParentSchema: GenMessage<Parent> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_event, 3);
 
 /**
- * The name, settings or options changed. All three are given as they now are.
+ * The name, settings or options changed. All are given as they now are.
  *
  * @generated from message turnlog.v1.Configured
  */
@@ -499,6 +557,13 @@ export type Configured = Message<"turnlog.v1.Configured"> & {
    * @generated from field: google.protobuf.Struct options = 3;
    */
   options?: JsonObject | undefined;
+
+  /**
+   * The ruleset's options.
+   *
+   * @generated from field: google.protobuf.Struct ruleset_options = 4;
+   */
+  rulesetOptions?: JsonObject | undefined;
 };
 
 /**
@@ -793,6 +858,13 @@ export type Declared = Message<"turnlog.v1.Declared"> & {
    * @generated from field: string summary = 3;
    */
   summary: string;
+
+  /**
+   * The saved action that they chose, if any.
+   *
+   * @generated from field: string action = 4;
+   */
+  action: string;
 };
 
 /**
@@ -1118,7 +1190,7 @@ export const ChoiceMadeSchema: GenMessage<ChoiceMade> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_event, 22);
 
 /**
- * The system reached an outcome of its own, such as a chain passing to another side.
+ * The system or the ruleset reached an outcome of its own, such as a chain passing to another side.
  *
  * @generated from message turnlog.v1.Ruled
  */
@@ -1164,6 +1236,13 @@ export type Ruled = Message<"turnlog.v1.Ruled"> & {
    * @generated from field: bytes memory_addition = 6;
    */
   memoryAddition: Uint8Array;
+
+  /**
+   * The serialized state message of the ruleset from now on. Absent leaves it as it was.
+   *
+   * @generated from field: optional bytes ruleset_memory = 7;
+   */
+  rulesetMemory?: Uint8Array | undefined;
 };
 
 /**
@@ -1229,7 +1308,7 @@ export type ActionRecorded = Message<"turnlog.v1.ActionRecorded"> & {
   targetIds: string[];
 
   /**
-   * How it came out.
+   * How it came out, if its sender said so. Otherwise a `Judged` event follows for each target.
    *
    * @generated from field: turnlog.v1.Outcome outcome = 5;
    */
@@ -1241,6 +1320,13 @@ export type ActionRecorded = Message<"turnlog.v1.ActionRecorded"> & {
    * @generated from field: bool reaction = 6;
    */
   reaction: boolean;
+
+  /**
+   * True when it rolls to hit.
+   *
+   * @generated from field: bool attack = 7;
+   */
+  attack: boolean;
 };
 
 /**
@@ -1249,6 +1335,330 @@ export type ActionRecorded = Message<"turnlog.v1.ActionRecorded"> & {
  */
 export const ActionRecordedSchema: GenMessage<ActionRecorded> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_event, 25);
+
+/**
+ * One attack on one target, or one target's save. Players get its first six fields.
+ *
+ * @generated from message turnlog.v1.Attempt
+ */
+export type Attempt = Message<"turnlog.v1.Attempt"> & {
+  /**
+   * The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see.
+   *
+   * @generated from field: uint32 action_sequence = 1;
+   */
+  actionSequence: number;
+
+  /**
+   * Whose action or effect it is. Empty when there is nobody, or nobody that you can see.
+   *
+   * @generated from field: string actor_id = 2;
+   */
+  actorId: string;
+
+  /**
+   * Who is attacked, or saves.
+   *
+   * @generated from field: string target_id = 3;
+   */
+  targetId: string;
+
+  /**
+   * Which save it is. Empty for an attack.
+   *
+   * @generated from field: string save = 4;
+   */
+  save: string;
+
+  /**
+   * Unspecified until it is judged.
+   *
+   * @generated from field: turnlog.v1.Outcome outcome = 5;
+   */
+  outcome: Outcome;
+
+  /**
+   * The `sequence` of the roll that was judged; 0 when there is none.
+   *
+   * @generated from field: uint32 roll_sequence = 6;
+   */
+  rollSequence: number;
+
+  /**
+   * That roll's total.
+   *
+   * @generated from field: sint32 total = 7;
+   */
+  total: number;
+
+  /**
+   * The number that it had to reach, if that was known.
+   *
+   * @generated from field: optional sint32 against = 8;
+   */
+  against?: number | undefined;
+
+  /**
+   * What the action does.
+   *
+   * @generated from field: turnlog.v1.Action action = 9;
+   */
+  action?: Action | undefined;
+
+  /**
+   * As in `UseAction`.
+   *
+   * @generated from field: google.protobuf.Struct circumstances = 10;
+   */
+  circumstances?: JsonObject | undefined;
+
+  /**
+   * How many attacks the actor had made in that turn before this one.
+   *
+   * @generated from field: uint32 earlier_attacks = 11;
+   */
+  earlierAttacks: number;
+
+  /**
+   * As in `UseAction`.
+   *
+   * @generated from field: bool ask_for_faces = 12;
+   */
+  askForFaces: boolean;
+
+  /**
+   * As in `UseAction`.
+   *
+   * @generated from field: bool roll_saves = 13;
+   */
+  rollSaves: boolean;
+
+  /**
+   * For a save: the damage that it is against, as rolled.
+   *
+   * @generated from field: repeated turnlog.v1.DamagePart damage = 14;
+   */
+  damage: DamagePart[];
+
+  /**
+   * The `sequence` of that damage's roll.
+   *
+   * @generated from field: uint32 damage_sequence = 15;
+   */
+  damageSequence: number;
+
+  /**
+   * The `sequence` of the hit that the damage or the save follows from, if any.
+   *
+   * @generated from field: uint32 hit_sequence = 16;
+   */
+  hitSequence: number;
+
+  /**
+   * For a save that ends an effect: the effect.
+   *
+   * @generated from field: string effect_id = 17;
+   */
+  effectId: string;
+
+  /**
+   * While an action with no attack waits for its one roll of damage or healing: all its targets.
+   *
+   * @generated from field: repeated string target_ids = 18;
+   */
+  targetIds: string[];
+
+  /**
+   * It is a save against a secret effect, so only the game master learns of it.
+   *
+   * @generated from field: bool secret = 19;
+   */
+  secret: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.Attempt.
+ * Use `create(AttemptSchema)` to create a new message.
+ */
+export const AttemptSchema: GenMessage<Attempt> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 26);
+
+/**
+ * An attack or a save has its outcome.
+ *
+ * @generated from message turnlog.v1.Judged
+ */
+export type Judged = Message<"turnlog.v1.Judged"> & {
+  /**
+   * What was tried, and how it came out.
+   *
+   * @generated from field: turnlog.v1.Attempt attempt = 1;
+   */
+  attempt?: Attempt | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.Judged.
+ * Use `create(JudgedSchema)` to create a new message.
+ */
+export const JudgedSchema: GenMessage<Judged> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 27);
+
+/**
+ * An attempt waits for an answer. For the game master alone; the view has the prompt.
+ *
+ * @generated from message turnlog.v1.AttemptPaused
+ */
+export type AttemptPaused = Message<"turnlog.v1.AttemptPaused"> & {
+  /**
+   * As far as it has come.
+   *
+   * @generated from field: turnlog.v1.Attempt attempt = 1;
+   */
+  attempt?: Attempt | undefined;
+
+  /**
+   * What it waits for.
+   *
+   * @generated from field: turnlog.v1.AttemptStep step = 2;
+   */
+  step: AttemptStep;
+};
+
+/**
+ * Describes the message turnlog.v1.AttemptPaused.
+ * Use `create(AttemptPausedSchema)` to create a new message.
+ */
+export const AttemptPausedSchema: GenMessage<AttemptPaused> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 28);
+
+/**
+ * A paused attempt goes on, or is skipped. For the game master alone.
+ *
+ * @generated from message turnlog.v1.AttemptResumed
+ */
+export type AttemptResumed = Message<"turnlog.v1.AttemptResumed"> & {
+  /**
+   * The `sequence` of its pause.
+   *
+   * @generated from field: uint32 sequence = 1;
+   */
+  sequence: number;
+};
+
+/**
+ * Describes the message turnlog.v1.AttemptResumed.
+ * Use `create(AttemptResumedSchema)` to create a new message.
+ */
+export const AttemptResumedSchema: GenMessage<AttemptResumed> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 29);
+
+/**
+ * The game master changed an outcome, and what the old one did to its target is taken back. The events that follow
+ * apply the new one. From now on this event stands for the outcome.
+ *
+ * @generated from message turnlog.v1.Overruled
+ */
+export type Overruled = Message<"turnlog.v1.Overruled"> & {
+  /**
+   * With its new outcome.
+   *
+   * @generated from field: turnlog.v1.Attempt attempt = 1;
+   */
+  attempt?: Attempt | undefined;
+
+  /**
+   * The outcome until now.
+   *
+   * @generated from field: turnlog.v1.Outcome former = 2;
+   */
+  former: Outcome;
+
+  /**
+   * The game master's words.
+   *
+   * @generated from field: string reason = 3;
+   */
+  reason: string;
+
+  /**
+   * The `sequence` of each outcome that no longer counts: the old one, and any save that followed from it.
+   * Nor does a `Damaged` event that names one of them.
+   *
+   * @generated from field: repeated uint32 void_sequences = 4;
+   */
+  voidSequences: number[];
+
+  /**
+   * The target's vitals without them.
+   *
+   * @generated from field: turnlog.v1.Vitals vitals = 5;
+   */
+  vitals?: Vitals | undefined;
+
+  /**
+   * A spell that the target had lost, and now has not.
+   *
+   * @generated from field: turnlog.v1.Casting casting = 6;
+   */
+  casting?: Casting | undefined;
+
+  /**
+   * The `sequence` of each concentration check and paused attempt that is no longer owed.
+   *
+   * @generated from field: repeated uint32 withdrawn_sequences = 7;
+   */
+  withdrawnSequences: number[];
+};
+
+/**
+ * Describes the message turnlog.v1.Overruled.
+ * Use `create(OverruledSchema)` to create a new message.
+ */
+export const OverruledSchema: GenMessage<Overruled> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 30);
+
+/**
+ * Some of a counter was spent or restored.
+ *
+ * @generated from message turnlog.v1.CounterSet
+ */
+export type CounterSet = Message<"turnlog.v1.CounterSet"> & {
+  /**
+   * Whose.
+   *
+   * @generated from field: string combatant_id = 1;
+   */
+  combatantId: string;
+
+  /**
+   * The counter.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * How much of it is used up now.
+   *
+   * @generated from field: uint32 spent = 3;
+   */
+  spent: number;
+
+  /**
+   * How many there are when it is full.
+   *
+   * @generated from field: uint32 max = 4;
+   */
+  max: number;
+};
+
+/**
+ * Describes the message turnlog.v1.CounterSet.
+ * Use `create(CounterSetSchema)` to create a new message.
+ */
+export const CounterSetSchema: GenMessage<CounterSet> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 31);
 
 /**
  * Someone took damage.
@@ -1278,7 +1688,7 @@ export type Damaged = Message<"turnlog.v1.Damaged"> & {
   amount: number;
 
   /**
-   * Such as "fire".
+   * Such as "fire". Empty when it has no type, or several.
    *
    * @generated from field: string damage_type = 4;
    */
@@ -1311,6 +1721,34 @@ export type Damaged = Message<"turnlog.v1.Damaged"> & {
    * @generated from field: uint32 roll_sequence = 8;
    */
   rollSequence: number;
+
+  /**
+   * Set when it is of several types.
+   *
+   * @generated from field: repeated turnlog.v1.DamagePart parts = 9;
+   */
+  parts: DamagePart[];
+
+  /**
+   * The `sequence` of the outcome that it follows from; 0 when there is none.
+   *
+   * @generated from field: uint32 judged_sequence = 10;
+   */
+  judgedSequence: number;
+
+  /**
+   * True for a critical hit, or a critically failed save.
+   *
+   * @generated from field: bool critical = 11;
+   */
+  critical: boolean;
+
+  /**
+   * `amount` would tell of a foe's statistics, so it is for those who may see the target's hit points.
+   *
+   * @generated from field: bool secret_amount = 12;
+   */
+  secretAmount: boolean;
 };
 
 /**
@@ -1318,7 +1756,7 @@ export type Damaged = Message<"turnlog.v1.Damaged"> & {
  * Use `create(DamagedSchema)` to create a new message.
  */
 export const DamagedSchema: GenMessage<Damaged> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 26);
+  messageDesc(file_turnlog_v1_event, 32);
 
 /**
  * Someone regained hit points, or gained temporary ones.
@@ -1388,10 +1826,10 @@ export type Healed = Message<"turnlog.v1.Healed"> & {
  * Use `create(HealedSchema)` to create a new message.
  */
 export const HealedSchema: GenMessage<Healed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 27);
+  messageDesc(file_turnlog_v1_event, 33);
 
 /**
- * The game master set vitals directly.
+ * Vitals changed by neither damage nor healing: by the game master's hand, a death save or being tended.
  *
  * @generated from message turnlog.v1.VitalsSet
  */
@@ -1416,7 +1854,7 @@ export type VitalsSet = Message<"turnlog.v1.VitalsSet"> & {
  * Use `create(VitalsSetSchema)` to create a new message.
  */
 export const VitalsSetSchema: GenMessage<VitalsSet> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 28);
+  messageDesc(file_turnlog_v1_event, 34);
 
 /**
  * An effect began.
@@ -1437,7 +1875,49 @@ export type EffectApplied = Message<"turnlog.v1.EffectApplied"> & {
  * Use `create(EffectAppliedSchema)` to create a new message.
  */
 export const EffectAppliedSchema: GenMessage<EffectApplied> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 29);
+  messageDesc(file_turnlog_v1_event, 35);
+
+/**
+ * An effect changed, as when a condition's value drops.
+ *
+ * @generated from message turnlog.v1.EffectChanged
+ */
+export type EffectChanged = Message<"turnlog.v1.EffectChanged"> & {
+  /**
+   * As it now is.
+   *
+   * @generated from field: turnlog.v1.Effect effect = 1;
+   */
+  effect?: Effect | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.EffectChanged.
+ * Use `create(EffectChangedSchema)` to create a new message.
+ */
+export const EffectChangedSchema: GenMessage<EffectChanged> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 36);
+
+/**
+ * A combatant is immune to a condition, so the effect never began.
+ *
+ * @generated from message turnlog.v1.EffectResisted
+ */
+export type EffectResisted = Message<"turnlog.v1.EffectResisted"> & {
+  /**
+   * As it would have been.
+   *
+   * @generated from field: turnlog.v1.Effect effect = 1;
+   */
+  effect?: Effect | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.EffectResisted.
+ * Use `create(EffectResistedSchema)` to create a new message.
+ */
+export const EffectResistedSchema: GenMessage<EffectResisted> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 37);
 
 /**
  * An effect ended.
@@ -1465,7 +1945,7 @@ export type EffectEnded = Message<"turnlog.v1.EffectEnded"> & {
  * Use `create(EffectEndedSchema)` to create a new message.
  */
 export const EffectEndedSchema: GenMessage<EffectEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 30);
+  messageDesc(file_turnlog_v1_event, 38);
 
 /**
  * Damage calls for a concentration check.
@@ -1481,7 +1961,7 @@ export type ConcentrationTested = Message<"turnlog.v1.ConcentrationTested"> & {
   combatantId: string;
 
   /**
-   * Half the damage, and at least 10.
+   * The total that keeps it.
    *
    * @generated from field: uint32 dc = 2;
    */
@@ -1493,7 +1973,7 @@ export type ConcentrationTested = Message<"turnlog.v1.ConcentrationTested"> & {
  * Use `create(ConcentrationTestedSchema)` to create a new message.
  */
 export const ConcentrationTestedSchema: GenMessage<ConcentrationTested> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 31);
+  messageDesc(file_turnlog_v1_event, 39);
 
 /**
  * The oldest concentration check that a combatant owed was settled.
@@ -1521,7 +2001,7 @@ export type ConcentrationSettled = Message<"turnlog.v1.ConcentrationSettled"> & 
  * Use `create(ConcentrationSettledSchema)` to create a new message.
  */
 export const ConcentrationSettledSchema: GenMessage<ConcentrationSettled> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 32);
+  messageDesc(file_turnlog_v1_event, 40);
 
 /**
  * A spell or another timed action began.
@@ -1542,7 +2022,7 @@ export type CastingBegan = Message<"turnlog.v1.CastingBegan"> & {
  * Use `create(CastingBeganSchema)` to create a new message.
  */
 export const CastingBeganSchema: GenMessage<CastingBegan> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 33);
+  messageDesc(file_turnlog_v1_event, 41);
 
 /**
  * A spell went off, or another timed action completed.
@@ -1563,7 +2043,7 @@ export type CastingCompleted = Message<"turnlog.v1.CastingCompleted"> & {
  * Use `create(CastingCompletedSchema)` to create a new message.
  */
 export const CastingCompletedSchema: GenMessage<CastingCompleted> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 34);
+  messageDesc(file_turnlog_v1_event, 42);
 
 /**
  * A spell or another timed action came to nothing.
@@ -1591,7 +2071,7 @@ export type SpellLost = Message<"turnlog.v1.SpellLost"> & {
  * Use `create(SpellLostSchema)` to create a new message.
  */
 export const SpellLostSchema: GenMessage<SpellLost> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 35);
+  messageDesc(file_turnlog_v1_event, 43);
 
 /**
  * The fight is over.
@@ -1606,7 +2086,7 @@ export type FightEnded = Message<"turnlog.v1.FightEnded"> & {
  * Use `create(FightEndedSchema)` to create a new message.
  */
 export const FightEndedSchema: GenMessage<FightEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 36);
+  messageDesc(file_turnlog_v1_event, 44);
 
 /**
  * Someone wrote a note.
@@ -1634,7 +2114,7 @@ export type NoteAdded = Message<"turnlog.v1.NoteAdded"> & {
  * Use `create(NoteAddedSchema)` to create a new message.
  */
 export const NoteAddedSchema: GenMessage<NoteAdded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 37);
+  messageDesc(file_turnlog_v1_event, 45);
 
 /**
  * A revision was taken back. Its events stay in the log, and its rolls are void.
@@ -1662,7 +2142,7 @@ export type Undone = Message<"turnlog.v1.Undone"> & {
  * Use `create(UndoneSchema)` to create a new message.
  */
 export const UndoneSchema: GenMessage<Undone> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 38);
+  messageDesc(file_turnlog_v1_event, 46);
 
 /**
  * An undone revision stands again.
@@ -1683,7 +2163,7 @@ export type Redone = Message<"turnlog.v1.Redone"> & {
  * Use `create(RedoneSchema)` to create a new message.
  */
 export const RedoneSchema: GenMessage<Redone> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 39);
+  messageDesc(file_turnlog_v1_event, 47);
 
 /**
  * The service bound itself to the seed of the rolls that follow.
@@ -1718,7 +2198,7 @@ export type SeedCommitted = Message<"turnlog.v1.SeedCommitted"> & {
  * Use `create(SeedCommittedSchema)` to create a new message.
  */
 export const SeedCommittedSchema: GenMessage<SeedCommitted> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 40);
+  messageDesc(file_turnlog_v1_event, 48);
 
 /**
  * A seed was published, and is never used again. Only the game master sees that of secret rolls.
@@ -1753,7 +2233,7 @@ export type SeedRevealed = Message<"turnlog.v1.SeedRevealed"> & {
  * Use `create(SeedRevealedSchema)` to create a new message.
  */
 export const SeedRevealedSchema: GenMessage<SeedRevealed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 41);
+  messageDesc(file_turnlog_v1_event, 49);
 
 /**
  * Someone mixed text into all later rolls.
@@ -1774,7 +2254,7 @@ export type EntropyAdded = Message<"turnlog.v1.EntropyAdded"> & {
  * Use `create(EntropyAddedSchema)` to create a new message.
  */
 export const EntropyAddedSchema: GenMessage<EntropyAdded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 42);
+  messageDesc(file_turnlog_v1_event, 50);
 
 /**
  * A request was refused too late to leave no trace, as after dice were rolled for it. This is the first event
@@ -1810,7 +2290,7 @@ export type RequestRefused = Message<"turnlog.v1.RequestRefused"> & {
  * Use `create(RequestRefusedSchema)` to create a new message.
  */
 export const RequestRefusedSchema: GenMessage<RequestRefused> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 43);
+  messageDesc(file_turnlog_v1_event, 51);
 
 /**
  * A command of a player's request had no effect, because an earlier one in that request had made it
@@ -1846,7 +2326,58 @@ export type CommandPassedOver = Message<"turnlog.v1.CommandPassedOver"> & {
  * Use `create(CommandPassedOverSchema)` to create a new message.
  */
 export const CommandPassedOverSchema: GenMessage<CommandPassedOver> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 44);
+  messageDesc(file_turnlog_v1_event, 52);
+
+/**
+ * What a paused attempt waits for.
+ *
+ * @generated from enum turnlog.v1.AttemptStep
+ */
+export enum AttemptStep {
+  /**
+   * @generated from enum value: ATTEMPT_STEP_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The roll to hit, or the save.
+   *
+   * @generated from enum value: ATTEMPT_STEP_ROLL = 1;
+   */
+  ROLL = 1,
+
+  /**
+   * The game master's word, since a number is unknown.
+   *
+   * @generated from enum value: ATTEMPT_STEP_OUTCOME = 2;
+   */
+  OUTCOME = 2,
+
+  /**
+   * The damage of a hit.
+   *
+   * @generated from enum value: ATTEMPT_STEP_HIT_DAMAGE = 3;
+   */
+  HIT_DAMAGE = 3,
+
+  /**
+   * The damage of an action with no attack, or that which a save after a hit is against.
+   *
+   * @generated from enum value: ATTEMPT_STEP_SHARED_DAMAGE = 4;
+   */
+  SHARED_DAMAGE = 4,
+
+  /**
+   * @generated from enum value: ATTEMPT_STEP_HEALING = 5;
+   */
+  HEALING = 5,
+}
+
+/**
+ * Describes the enum turnlog.v1.AttemptStep.
+ */
+export const AttemptStepSchema: GenEnum<AttemptStep> = /*@__PURE__*/
+  enumDesc(file_turnlog_v1_event, 0);
 
 /**
  * Why an effect ended.
@@ -1873,11 +2404,28 @@ export enum EffectEnd {
    * @generated from enum value: EFFECT_END_CONCENTRATION = 3;
    */
   CONCENTRATION = 3,
+
+  /**
+   * @generated from enum value: EFFECT_END_SAVED = 4;
+   */
+  SAVED = 4,
+
+  /**
+   * @generated from enum value: EFFECT_END_OVERRULED = 5;
+   */
+  OVERRULED = 5,
+
+  /**
+   * The same effect began anew.
+   *
+   * @generated from enum value: EFFECT_END_REPLACED = 6;
+   */
+  REPLACED = 6,
 }
 
 /**
  * Describes the enum turnlog.v1.EffectEnd.
  */
 export const EffectEndSchema: GenEnum<EffectEnd> = /*@__PURE__*/
-  enumDesc(file_turnlog_v1_event, 0);
+  enumDesc(file_turnlog_v1_event, 1);
 

@@ -105,7 +105,7 @@ export type SavageWorldsMemory = Message<"turnlog.v1.SavageWorldsMemory"> & {
   reshuffled: boolean;
 
   /**
-   * Likewise.
+   * Set only in logs of format 1: a card left the deck unseen, so until it is reshuffled its size is secret.
    *
    * @generated from field: bool unseen = 4;
    */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/system.proto.
  */
 export const file_turnlog_v1_system: GenFile = /*@__PURE__*/
-  fileDesc("Chd0dXJubG9nL3YxL3N5c3RlbS5wcm90bxIKdHVybmxvZy52MSJxCglGaWVsZEhlbHASDQoFbGFiZWwYASABKAkSDAoEaGVscBgCIAEoCRIQCgNtaW4YAyABKBFIAIgBARIQCgNtYXgYBCABKBFIAYgBARITCgtzdWdnZXN0aW9ucxgFIAMoCUIGCgRfbWluQgYKBF9tYXgiIwoGQ2hvaWNlEgoKAmlkGAEgASgJEg0KBWxhYmVsGAIgASgJIqgBCgVGaWVsZBIMCgRuYW1lGAEgASgJEg0KBWxhYmVsGAIgASgJEgwKBGhlbHAYAyABKAkSIwoEdHlwZRgEIAEoDjIVLnR1cm5sb2cudjEuRmllbGRUeXBlEhAKCHJlcGVhdGVkGAUgASgIEiMKB2Nob2ljZXMYBiADKAsyEi50dXJubG9nLnYxLkNob2ljZRILCgNtaW4YByABKBESCwoDbWF4GAggASgRIj8KBEZvcm0SFAoMbWVzc2FnZV90eXBlGAEgASgJEiEKBmZpZWxkcxgCIAMoCzIRLnR1cm5sb2cudjEuRmllbGQi1AEKEVN5c3RlbURlc2NyaXB0aW9uEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIhCgdvcHRpb25zGAQgASgLMhAudHVybmxvZy52MS5Gb3JtEiAKBnRyYWl0cxgFIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIlCgtkZWNsYXJhdGlvbhgGIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIoCgxhY3Rpb25fa2luZHMYByADKAsyEi50dXJubG9nLnYxLkNob2ljZSqDAQoJRmllbGRUeXBlEhoKFkZJRUxEX1RZUEVfVU5TUEVDSUZJRUQQABIWChJGSUVMRF9UWVBFX0JPT0xFQU4QARIWChJGSUVMRF9UWVBFX0lOVEVHRVIQAhITCg9GSUVMRF9UWVBFX1RFWFQQAxIVChFGSUVMRF9UWVBFX0NIT0lDRRAEOkoKBGZvcm0SHS5nb29nbGUucHJvdG9idWYuRmllbGRPcHRpb25zGPSTAyABKAsyFS50dXJubG9nLnYxLkZpZWxkSGVscFIEZm9ybWIGcHJvdG8z", [file_google_protobuf_descriptor]);
+  fileDesc("Chd0dXJubG9nL3YxL3N5c3RlbS5wcm90bxIKdHVybmxvZy52MSJxCglGaWVsZEhlbHASDQoFbGFiZWwYASABKAkSDAoEaGVscBgCIAEoCRIQCgNtaW4YAyABKBFIAIgBARIQCgNtYXgYBCABKBFIAYgBARITCgtzdWdnZXN0aW9ucxgFIAMoCUIGCgRfbWluQgYKBF9tYXgiIwoGQ2hvaWNlEgoKAmlkGAEgASgJEg0KBWxhYmVsGAIgASgJIqgBCgVGaWVsZBIMCgRuYW1lGAEgASgJEg0KBWxhYmVsGAIgASgJEgwKBGhlbHAYAyABKAkSIwoEdHlwZRgEIAEoDjIVLnR1cm5sb2cudjEuRmllbGRUeXBlEhAKCHJlcGVhdGVkGAUgASgIEiMKB2Nob2ljZXMYBiADKAsyEi50dXJubG9nLnYxLkNob2ljZRILCgNtaW4YByABKBESCwoDbWF4GAggASgRIj8KBEZvcm0SFAoMbWVzc2FnZV90eXBlGAEgASgJEiEKBmZpZWxkcxgCIAMoCzIRLnR1cm5sb2cudjEuRmllbGQihQIKEVN5c3RlbURlc2NyaXB0aW9uEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIhCgdvcHRpb25zGAQgASgLMhAudHVybmxvZy52MS5Gb3JtEiAKBnRyYWl0cxgFIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIlCgtkZWNsYXJhdGlvbhgGIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIoCgxhY3Rpb25fa2luZHMYByADKAsyEi50dXJubG9nLnYxLkNob2ljZRISCgpydWxlc2V0X2lkGAggASgJEhsKE3VudXNlZF9zaGVldF9maWVsZHMYCSADKAkihAEKFENvbmRpdGlvbkRlc2NyaXB0aW9uEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIOCgZ2YWx1ZWQYBCABKAgSFwoPb2ZmZXJzX2FzX2FjdG9yGAUgAygJEhgKEG9mZmVyc19hc190YXJnZXQYBiADKAkingMKElJ1bGVzZXREZXNjcmlwdGlvbhIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEg8KB3N1bW1hcnkYAyABKAkSIQoHb3B0aW9ucxgEIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIfCgVzdGF0cxgFIAEoCzIQLnR1cm5sb2cudjEuRm9ybRInCg1jaXJjdW1zdGFuY2VzGAYgASgLMhAudHVybmxvZy52MS5Gb3JtEjQKCmNvbmRpdGlvbnMYByADKAsyIC50dXJubG9nLnYxLkNvbmRpdGlvbkRlc2NyaXB0aW9uEiEKBXNhdmVzGAggAygLMhIudHVybmxvZy52MS5DaG9pY2USFAoMZGFtYWdlX3R5cGVzGAkgAygJEgwKBHRhZ3MYCiADKAkSKwoPYXR0YWNrX291dGNvbWVzGAsgAygLMhIudHVybmxvZy52MS5DaG9pY2USKQoNc2F2ZV9vdXRjb21lcxgMIAMoCzISLnR1cm5sb2cudjEuQ2hvaWNlEhsKE3VudXNlZF9zaGVldF9maWVsZHMYDSADKAkqgwEKCUZpZWxkVHlwZRIaChZGSUVMRF9UWVBFX1VOU1BFQ0lGSUVEEAASFgoSRklFTERfVFlQRV9CT09MRUFOEAESFgoSRklFTERfVFlQRV9JTlRFR0VSEAISEwoPRklFTERfVFlQRV9URVhUEAMSFQoRRklFTERfVFlQRV9DSE9JQ0UQBDpKCgRmb3JtEh0uZ29vZ2xlLnByb3RvYnVmLkZpZWxkT3B0aW9ucxj0kwMgASgLMhUudHVybmxvZy52MS5GaWVsZEhlbHBSBGZvcm1iBnByb3RvMw", [file_google_protobuf_descriptor]);
 
 /**
  * How a field of a system's options, traits or declaration is shown and checked.
@@ -162,7 +162,7 @@ export const FieldSchema: GenMessage<Field> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_system, 2);
 
 /**
- * A typed message of a system, described so that a front end can draw it without knowing the system.
+ * A typed message of a system or a ruleset, described so that a front end can draw it without knowing the system.
  * It travels as a `google.protobuf.Struct` with one key per field.
  *
  * @generated from message turnlog.v1.Form
@@ -244,6 +244,20 @@ export type SystemDescription = Message<"turnlog.v1.SystemDescription"> & {
    * @generated from field: repeated turnlog.v1.Choice action_kinds = 7;
    */
   actionKinds: Choice[];
+
+  /**
+   * The ruleset that an encounter gets unless another is named.
+   *
+   * @generated from field: string ruleset_id = 8;
+   */
+  rulesetId: string;
+
+  /**
+   * The fields of `Sheet` that it makes no use of, such as "initiative_bonus".
+   *
+   * @generated from field: repeated string unused_sheet_fields = 9;
+   */
+  unusedSheetFields: string[];
 };
 
 /**
@@ -252,6 +266,167 @@ export type SystemDescription = Message<"turnlog.v1.SystemDescription"> & {
  */
 export const SystemDescriptionSchema: GenMessage<SystemDescription> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_system, 4);
+
+/**
+ * A condition that a ruleset knows.
+ *
+ * @generated from message turnlog.v1.ConditionDescription
+ */
+export type ConditionDescription = Message<"turnlog.v1.ConditionDescription"> & {
+  /**
+   * Names it in `ApplyEffect`.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * What to show.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * What turnlog does about it.
+   *
+   * @generated from field: string summary = 3;
+   */
+  summary: string;
+
+  /**
+   * True when it has a value, as in frightened 2.
+   *
+   * @generated from field: bool valued = 4;
+   */
+  valued: boolean;
+
+  /**
+   * The fields of `RulesetDescription.circumstances` to offer when its bearer attacks.
+   *
+   * @generated from field: repeated string offers_as_actor = 5;
+   */
+  offersAsActor: string[];
+
+  /**
+   * Those to offer when its bearer is attacked.
+   *
+   * @generated from field: repeated string offers_as_target = 6;
+   */
+  offersAsTarget: string[];
+};
+
+/**
+ * Describes the message turnlog.v1.ConditionDescription.
+ * Use `create(ConditionDescriptionSchema)` to create a new message.
+ */
+export const ConditionDescriptionSchema: GenMessage<ConditionDescription> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_system, 5);
+
+/**
+ * A ruleset: what actions do.
+ *
+ * @generated from message turnlog.v1.RulesetDescription
+ */
+export type RulesetDescription = Message<"turnlog.v1.RulesetDescription"> & {
+  /**
+   * Names it in `CreateEncounter`.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * What to show.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * What it judges, in a sentence or two.
+   *
+   * @generated from field: string summary = 3;
+   */
+  summary: string;
+
+  /**
+   * Set per encounter.
+   *
+   * @generated from field: turnlog.v1.Form options = 4;
+   */
+  options?: Form | undefined;
+
+  /**
+   * Set per combatant.
+   *
+   * @generated from field: turnlog.v1.Form stats = 5;
+   */
+  stats?: Form | undefined;
+
+  /**
+   * Given with a use of an action.
+   *
+   * @generated from field: turnlog.v1.Form circumstances = 6;
+   */
+  circumstances?: Form | undefined;
+
+  /**
+   * In the order to show them.
+   *
+   * @generated from field: repeated turnlog.v1.ConditionDescription conditions = 7;
+   */
+  conditions: ConditionDescription[];
+
+  /**
+   * The values of `Action.save`. When empty, any name will do.
+   *
+   * @generated from field: repeated turnlog.v1.Choice saves = 8;
+   */
+  saves: Choice[];
+
+  /**
+   * Worth offering; others are allowed too.
+   *
+   * @generated from field: repeated string damage_types = 9;
+   */
+  damageTypes: string[];
+
+  /**
+   * Worth offering for `Action.tags`; others are allowed too.
+   *
+   * @generated from field: repeated string tags = 10;
+   */
+  tags: string[];
+
+  /**
+   * The outcomes that an attack can have, by their names in `Outcome`.
+   *
+   * @generated from field: repeated turnlog.v1.Choice attack_outcomes = 11;
+   */
+  attackOutcomes: Choice[];
+
+  /**
+   * The outcomes that a save can have.
+   *
+   * @generated from field: repeated turnlog.v1.Choice save_outcomes = 12;
+   */
+  saveOutcomes: Choice[];
+
+  /**
+   * The fields of `Sheet` that it makes no use of.
+   *
+   * @generated from field: repeated string unused_sheet_fields = 13;
+   */
+  unusedSheetFields: string[];
+};
+
+/**
+ * Describes the message turnlog.v1.RulesetDescription.
+ * Use `create(RulesetDescriptionSchema)` to create a new message.
+ */
+export const RulesetDescriptionSchema: GenMessage<RulesetDescription> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_system, 6);
 
 /**
  * The type of a form's field.

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/turn.proto.
  */
 export const file_turnlog_v1_turn: GenFile = /*@__PURE__*/
-  fileDesc("ChV0dXJubG9nL3YxL3R1cm4ucHJvdG8SCnR1cm5sb2cudjEidQoFUGxhY2USFAoMY29tYmF0YW50X2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIMCgRub3RlGAMgASgJEhkKEWNvbXBsZXRlc19jYXN0aW5nGAQgASgIEg0KBWV4dHJhGAUgASgIEg4KBnZlaWxlZBgGIAEoCCKIAQoEU2xvdBIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIhCgZwbGFjZXMYAyADKAsyES50dXJubG9nLnYxLlBsYWNlEiYKBnN0YXR1cxgEIAEoDjIWLnR1cm5sb2cudjEuU2xvdFN0YXR1cxIMCgRyYW5rGAUgAygREgwKBG9uY2UYBiABKAgidwoHQ2FzdGluZxIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRITCgtiZWdhbl9yb3VuZBgDIAEoDRIRCglkdWVfcm91bmQYBCABKA0SDQoFc3BlbGwYBSABKAgSEQoJZHVlX2NvdW50GAYgASgRIjkKBk9wdGlvbhIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIUCgxjb21iYXRhbnRfaWQYAyABKAki3AEKBlByb21wdBIKCgJpZBgBIAEoCRIkCgRraW5kGAIgASgOMhYudHVybmxvZy52MS5Qcm9tcHRLaW5kEgwKBHRleHQYAyABKAkSFQoNY29tYmF0YW50X2lkcxgEIAMoCRINCgV5b3VycxgFIAEoCBIQCghvcHRpb25hbBgGIAEoCBIMCgRkaWNlGAcgASgJEiMKB29wdGlvbnMYCCADKAsyEi50dXJubG9nLnYxLk9wdGlvbhISCgpjYW5fcmVwZWF0GAkgASgIEhMKC3N1YmplY3RfaWRzGAogAygJKnAKClNsb3RTdGF0dXMSGwoXU0xPVF9TVEFUVVNfVU5TUEVDSUZJRUQQABIXChNTTE9UX1NUQVRVU19XQUlUSU5HEAESFgoSU0xPVF9TVEFUVVNfQUNUSVZFEAISFAoQU0xPVF9TVEFUVVNfRE9ORRADKrYBCgpQcm9tcHRLaW5kEhsKF1BST01QVF9LSU5EX1VOU1BFQ0lGSUVEEAASFQoRUFJPTVBUX0tJTkRfU1RBUlQQARIXChNQUk9NUFRfS0lORF9ERUNMQVJFEAISFAoQUFJPTVBUX0tJTkRfUk9MTBADEhYKElBST01QVF9LSU5EX0NIT09TRRAEEhQKEFBST01QVF9LSU5EX1RVUk4QBRIXChNQUk9NUFRfS0lORF9NT1ZFX09OEAZiBnByb3RvMw");
+  fileDesc("ChV0dXJubG9nL3YxL3R1cm4ucHJvdG8SCnR1cm5sb2cudjEidQoFUGxhY2USFAoMY29tYmF0YW50X2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIMCgRub3RlGAMgASgJEhkKEWNvbXBsZXRlc19jYXN0aW5nGAQgASgIEg0KBWV4dHJhGAUgASgIEg4KBnZlaWxlZBgGIAEoCCKIAQoEU2xvdBIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIhCgZwbGFjZXMYAyADKAsyES50dXJubG9nLnYxLlBsYWNlEiYKBnN0YXR1cxgEIAEoDjIWLnR1cm5sb2cudjEuU2xvdFN0YXR1cxIMCgRyYW5rGAUgAygREgwKBG9uY2UYBiABKAgidwoHQ2FzdGluZxIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRITCgtiZWdhbl9yb3VuZBgDIAEoDRIRCglkdWVfcm91bmQYBCABKA0SDQoFc3BlbGwYBSABKAgSEQoJZHVlX2NvdW50GAYgASgRIjkKBk9wdGlvbhIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIUCgxjb21iYXRhbnRfaWQYAyABKAkihgIKBlByb21wdBIKCgJpZBgBIAEoCRIkCgRraW5kGAIgASgOMhYudHVybmxvZy52MS5Qcm9tcHRLaW5kEgwKBHRleHQYAyABKAkSFQoNY29tYmF0YW50X2lkcxgEIAMoCRINCgV5b3VycxgFIAEoCBIQCghvcHRpb25hbBgGIAEoCBIMCgRkaWNlGAcgASgJEiMKB29wdGlvbnMYCCADKAsyEi50dXJubG9nLnYxLk9wdGlvbhISCgpjYW5fcmVwZWF0GAkgASgIEhMKC3N1YmplY3RfaWRzGAogAygJEg8KB2FjdGlvbnMYCyADKAkSFwoPZGVjbGFyZWRfYWN0aW9uGAwgASgJKnAKClNsb3RTdGF0dXMSGwoXU0xPVF9TVEFUVVNfVU5TUEVDSUZJRUQQABIXChNTTE9UX1NUQVRVU19XQUlUSU5HEAESFgoSU0xPVF9TVEFUVVNfQUNUSVZFEAISFAoQU0xPVF9TVEFUVVNfRE9ORRADKrYBCgpQcm9tcHRLaW5kEhsKF1BST01QVF9LSU5EX1VOU1BFQ0lGSUVEEAASFQoRUFJPTVBUX0tJTkRfU1RBUlQQARIXChNQUk9NUFRfS0lORF9ERUNMQVJFEAISFAoQUFJPTVBUX0tJTkRfUk9MTBADEhYKElBST01QVF9LSU5EX0NIT09TRRAEEhQKEFBST01QVF9LSU5EX1RVUk4QBRIXChNQUk9NUFRfS0lORF9NT1ZFX09OEAZiBnByb3RvMw");
 
 /**
  * One combatant's part in a slot.
@@ -271,7 +271,8 @@ export type Prompt = Message<"turnlog.v1.Prompt"> & {
   dice: string;
 
   /**
-   * For a choice: its options. For a turn: the kinds of action that are allowed. Only when `yours`.
+   * For a choice: its options. For a turn: the kinds of action that are allowed. For a roll: what the game master
+   * may `Choose` instead. Only when `yours`.
    *
    * @generated from field: repeated turnlog.v1.Option options = 8;
    */
@@ -290,6 +291,21 @@ export type Prompt = Message<"turnlog.v1.Prompt"> & {
    * @generated from field: repeated string subject_ids = 10;
    */
   subjectIds: string[];
+
+  /**
+   * The names of the saved actions that answer it: with `Declare` for a declaration, and else with `UseAction`.
+   * Only when `yours`.
+   *
+   * @generated from field: repeated string actions = 11;
+   */
+  actions: string[];
+
+  /**
+   * For a turn: the one of `actions` that was declared. For a declaration: the one that was declared last.
+   *
+   * @generated from field: string declared_action = 12;
+   */
+  declaredAction: string;
 };
 
 /**
@@ -374,7 +390,7 @@ export enum PromptKind {
   CHOOSE = 4,
 
   /**
-   * Send any `RecordAction`, then `EndTurn`.
+   * Send any `UseAction` or `RecordAction`, then `EndTurn`.
    *
    * @generated from enum value: PROMPT_KIND_TURN = 5;
    */

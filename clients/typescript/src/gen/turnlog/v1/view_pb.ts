@@ -23,7 +23,42 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/view.proto.
  */
 export const file_turnlog_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEi/wEKDUNvbWJhdGFudFZpZXcSCgoCaWQYASABKAkSIAoFc2hlZXQYAiABKAsyES50dXJubG9nLnYxLlNoZWV0EiIKBnZpdGFscxgDIAEoCzISLnR1cm5sb2cudjEuVml0YWxzEiMKB2VmZmVjdHMYBCADKAsyEi50dXJubG9nLnYxLkVmZmVjdBINCgV5b3VycxgFIAEoCBINCgVhY3RlZBgGIAEoCBIQCghkZWxheWluZxgHIAEoCBIPCgdyZWFjdGVkGAggASgIEhAKCGRlY2xhcmVkGAkgASgJEiQKB2Nhc3RpbmcYCiABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciFgoGTm90aWNlEgwKBHRleHQYASABKAki9AQKBFZpZXcSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSDAoEbmFtZRgEIAEoCRIRCglzeXN0ZW1faWQYBSABKAkSKAoHb3B0aW9ucxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYByABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiAKBXBoYXNlGAggASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgJIAEoDRIMCgR0dXJuGAogASgNEhYKDmFjdGl2ZV9zbG90X2lkGAsgASgJEhwKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAwgAygJEh8KBXNsb3RzGA0gAygLMhAudHVybmxvZy52MS5TbG90EiMKB3Byb21wdHMYDiADKAsyEi50dXJubG9nLnYxLlByb21wdBItCgpjb21iYXRhbnRzGA8gAygLMhkudHVybmxvZy52MS5Db21iYXRhbnRWaWV3Eh8KBXNpZGVzGBAgAygLMhAudHVybmxvZy52MS5TaWRlEiEKBmdyb3VwcxgRIAMoCzIRLnR1cm5sb2cudjEuR3JvdXASIwoHbm90aWNlcxgSIAMoCzISLnR1cm5sb2cudjEuTm90aWNlEhUKDXVuZG9fcmV2aXNpb24YEyABKA0SFQoNcmVkb19yZXZpc2lvbhgUIAEoDRIeCgRyb2xlGBUgASgOMhAudHVybmxvZy52MS5Sb2xlEiIKBnBhcmVudBgWIAEoCzISLnR1cm5sb2cudjEuUGFyZW50IjUKBlNwbGljZRINCgVzdGFydBgBIAEoDRIPCgdyZW1vdmVkGAIgASgNEgsKA2lkcxgDIAMoCSLBAQoKVmlld0NoYW5nZRIeCgR2aWV3GAEgASgLMhAudHVybmxvZy52MS5WaWV3EhAKCHJlcGxhY2VkGAIgAygNEikKDWNvbWJhdGFudF9pZHMYAyABKAsyEi50dXJubG9nLnYxLlNwbGljZRIkCghzbG90X2lkcxgEIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEjAKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAUgASgLMhIudHVybmxvZy52MS5TcGxpY2UqZwoFUGhhc2USFQoRUEhBU0VfVU5TUEVDSUZJRUQQABIPCgtQSEFTRV9TRVRVUBABEhQKEFBIQVNFX0lOSVRJQVRJVkUQAhIPCgtQSEFTRV9UVVJOUxADEg8KC1BIQVNFX0VOREVEEARiBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
+  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSKqAgoNQ29tYmF0YW50VmlldxIKCgJpZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSIwoHZWZmZWN0cxgEIAMoCzISLnR1cm5sb2cudjEuRWZmZWN0Eg0KBXlvdXJzGAUgASgIEg0KBWFjdGVkGAYgASgIEhAKCGRlbGF5aW5nGAcgASgIEg8KB3JlYWN0ZWQYCCABKAgSEAoIZGVjbGFyZWQYCSABKAkSJAoHY2FzdGluZxgKIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIpCghjb3VudGVycxgLIAMoCzIXLnR1cm5sb2cudjEuQ291bnRlclZpZXciFgoGTm90aWNlEgwKBHRleHQYASABKAkiugUKBFZpZXcSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSDAoEbmFtZRgEIAEoCRIRCglzeXN0ZW1faWQYBSABKAkSKAoHb3B0aW9ucxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYByABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiAKBXBoYXNlGAggASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgJIAEoDRIMCgR0dXJuGAogASgNEhYKDmFjdGl2ZV9zbG90X2lkGAsgASgJEhwKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAwgAygJEh8KBXNsb3RzGA0gAygLMhAudHVybmxvZy52MS5TbG90EiMKB3Byb21wdHMYDiADKAsyEi50dXJubG9nLnYxLlByb21wdBItCgpjb21iYXRhbnRzGA8gAygLMhkudHVybmxvZy52MS5Db21iYXRhbnRWaWV3Eh8KBXNpZGVzGBAgAygLMhAudHVybmxvZy52MS5TaWRlEiEKBmdyb3VwcxgRIAMoCzIRLnR1cm5sb2cudjEuR3JvdXASIwoHbm90aWNlcxgSIAMoCzISLnR1cm5sb2cudjEuTm90aWNlEhUKDXVuZG9fcmV2aXNpb24YEyABKA0SFQoNcmVkb19yZXZpc2lvbhgUIAEoDRIeCgRyb2xlGBUgASgOMhAudHVybmxvZy52MS5Sb2xlEiIKBnBhcmVudBgWIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYFyABKAkSMAoPcnVsZXNldF9vcHRpb25zGBggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCI1CgZTcGxpY2USDQoFc3RhcnQYASABKA0SDwoHcmVtb3ZlZBgCIAEoDRILCgNpZHMYAyADKAkiwQEKClZpZXdDaGFuZ2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldxIQCghyZXBsYWNlZBgCIAMoDRIpCg1jb21iYXRhbnRfaWRzGAMgASgLMhIudHVybmxvZy52MS5TcGxpY2USJAoIc2xvdF9pZHMYBCABKAsyEi50dXJubG9nLnYxLlNwbGljZRIwChRhY3RpdmVfY29tYmF0YW50X2lkcxgFIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlKmcKBVBoYXNlEhUKEVBIQVNFX1VOU1BFQ0lGSUVEEAASDwoLUEhBU0VfU0VUVVAQARIUChBQSEFTRV9JTklUSUFUSVZFEAISDwoLUEhBU0VfVFVSTlMQAxIPCgtQSEFTRV9FTkRFRBAEYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
+
+/**
+ * How much of a counter is left.
+ *
+ * @generated from message turnlog.v1.CounterView
+ */
+export type CounterView = Message<"turnlog.v1.CounterView"> & {
+  /**
+   * Names it in `SetCounter`.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * How many can still be spent.
+   *
+   * @generated from field: uint32 left = 2;
+   */
+  left: number;
+
+  /**
+   * How many there are when it is full.
+   *
+   * @generated from field: uint32 max = 3;
+   */
+  max: number;
+};
+
+/**
+ * Describes the message turnlog.v1.CounterView.
+ * Use `create(CounterViewSchema)` to create a new message.
+ */
+export const CounterViewSchema: GenMessage<CounterView> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_view, 0);
 
 /**
  * A combatant as one caller may see them.
@@ -100,6 +135,13 @@ export type CombatantView = Message<"turnlog.v1.CombatantView"> & {
    * @generated from field: turnlog.v1.Casting casting = 10;
    */
   casting?: Casting | undefined;
+
+  /**
+   * Those of the sheet, then those of its actions. Players do not see a foe's.
+   *
+   * @generated from field: repeated turnlog.v1.CounterView counters = 11;
+   */
+  counters: CounterView[];
 };
 
 /**
@@ -107,7 +149,7 @@ export type CombatantView = Message<"turnlog.v1.CombatantView"> & {
  * Use `create(CombatantViewSchema)` to create a new message.
  */
 export const CombatantViewSchema: GenMessage<CombatantView> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 0);
+  messageDesc(file_turnlog_v1_view, 1);
 
 /**
  * Something that the system wants shown, such as the present DC.
@@ -128,7 +170,7 @@ export type Notice = Message<"turnlog.v1.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 1);
+  messageDesc(file_turnlog_v1_view, 2);
 
 /**
  * An encounter at one revision, as one caller may see it. Order, active turn and prompts always agree.
@@ -289,6 +331,20 @@ export type View = Message<"turnlog.v1.View"> & {
    * @generated from field: turnlog.v1.Parent parent = 22;
    */
   parent?: Parent | undefined;
+
+  /**
+   * Its ruleset.
+   *
+   * @generated from field: string ruleset_id = 23;
+   */
+  rulesetId: string;
+
+  /**
+   * The ruleset's options.
+   *
+   * @generated from field: google.protobuf.Struct ruleset_options = 24;
+   */
+  rulesetOptions?: JsonObject | undefined;
 };
 
 /**
@@ -296,7 +352,7 @@ export type View = Message<"turnlog.v1.View"> & {
  * Use `create(ViewSchema)` to create a new message.
  */
 export const ViewSchema: GenMessage<View> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 2);
+  messageDesc(file_turnlog_v1_view, 3);
 
 /**
  * How a list of ids changes: at `start`, `removed` of them give way to `ids`.
@@ -331,7 +387,7 @@ export type Splice = Message<"turnlog.v1.Splice"> & {
  * Use `create(SpliceSchema)` to create a new message.
  */
 export const SpliceSchema: GenMessage<Splice> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 3);
+  messageDesc(file_turnlog_v1_view, 4);
 
 /**
  * Turns one view into the next. Whatever it does not mention stays.
@@ -381,7 +437,7 @@ export type ViewChange = Message<"turnlog.v1.ViewChange"> & {
  * Use `create(ViewChangeSchema)` to create a new message.
  */
 export const ViewChangeSchema: GenMessage<ViewChange> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 4);
+  messageDesc(file_turnlog_v1_view, 5);
 
 /**
  * How far an encounter has come.
