@@ -4,15 +4,16 @@ Each is also a method of the clients, with the encounter's id first. `command.pr
 Where dice go, a number, an expression such as "2d6+3", or a `Dice` with entered faces will do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from turnlog.arguments import Form, Several, form, several
 from turnlog.v1 import combatant_pb2 as combatant
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command, Outcome, Settings
 from turnlog.v1.dice_pb2 import Dice
-from turnlog.v1.effect_pb2 import UNTIL_UNSPECIFIED, Until
+from turnlog.v1.effect_pb2 import UNTIL_UNSPECIFIED, Recurring, Until
 
 Amount: TypeAlias = int | str | Dice
 
@@ -82,9 +83,16 @@ def remove_group(name: str) -> Command:
     return _command("remove_group", name=name)
 
 
-def configure(*, name: str = "", settings: Settings | None = None, options: Form | None = None) -> Command:
-    """Replaces the name, all settings or all options. What is left out stays."""
-    return _command("configure", name=name, settings=settings, options=form(options))
+def configure(
+    *,
+    name: str = "",
+    settings: Settings | None = None,
+    options: Form | None = None,
+    ruleset_options: Form | None = None,
+) -> Command:
+    """Replaces the name, all settings, or all options of the system or ruleset. What is left out stays."""
+    forms = {"options": form(options), "ruleset_options": form(ruleset_options)}
+    return _command("configure", name=name, settings=settings, **forms)
 
 
 def start_fight() -> Command:
@@ -96,13 +104,14 @@ def declare(
     combatant_ids: Several = (),
     declaration: Form | None = None,
     *,
+    action: str = "",
     group: str = "",
     repeat: bool = False,
     nothing: bool = False,
     round: int = 0,
 ) -> Command:
-    """Says what combatants mean to do this round, by the system's declaration form."""
-    what = {"declaration": form(declaration), "repeat": repeat, "nothing": nothing}
+    """Says what combatants mean to do this round: a saved action, or by the system's declaration form."""
+    what = {"declaration": form(declaration), "action": action, "repeat": repeat, "nothing": nothing}
     return _command("declare", combatant_ids=several(combatant_ids), group=group, round=round, **what)
 
 
@@ -133,6 +142,46 @@ def record_action(
     action = {"turn": turn, "actor_id": actor_id, "kind": kind, "name": name, "reaction": reaction}
     result = {"outcome": outcome, "roll": _dice(roll), "damage": _dice(damage), "damage_type": damage_type}
     return _command("record_action", target_ids=several(target_ids), **action, **result)
+
+
+def use_action(
+    turn: int,
+    action: str | Action = "",
+    target_ids: Several = (),
+    *,
+    actor_ids: Several = (),
+    group: str = "",
+    faces: Sequence[int] = (),
+    ask_for_faces: bool = False,
+    roll_saves: bool = False,
+    circumstances: Form | None = None,
+    outcome: Outcome.ValueType = OUTCOME_UNSPECIFIED,
+    reaction: bool = False,
+    kind: str = "",
+) -> Command:
+    """Uses a saved action by its name, or one that is made up. It rolls, judges and applies the result."""
+    return _command(
+        "use_action",
+        turn=turn,
+        target_ids=several(target_ids),
+        actor_ids=several(actor_ids),
+        group=group,
+        faces=faces,
+        ask_for_faces=ask_for_faces,
+        roll_saves=roll_saves,
+        circumstances=form(circumstances),
+        outcome=outcome,
+        reaction=reaction,
+        kind=kind,
+        **{"name" if isinstance(action, str) else "made_up": action},
+    )
+
+
+def overrule(
+    outcome: Outcome.ValueType, *, target_id: str = "", sequence: int = 0, reason: str = ""
+) -> Command:
+    """Changes the outcome of the latest attack or save, or of the `Judged` event with that sequence."""
+    return _command("overrule", outcome=outcome, target_id=target_id, sequence=sequence, reason=reason)
 
 
 def end_turn(turn: int, combatant_id: str = "") -> Command:
@@ -174,10 +223,21 @@ def damage(
     *,
     source_id: str = "",
     half_target_ids: Several = (),
+    tags: Several = (),
+    critical: bool = False,
+    ignore_defences: bool = False,
 ) -> Command:
     """Deals damage, rolled once for all."""
     targets = {"target_ids": several(target_ids), "half_target_ids": several(half_target_ids)}
-    return _command("damage", amount=_dice(amount), damage_type=damage_type, source_id=source_id, **targets)
+    nature = {"damage_type": damage_type, "tags": several(tags), "critical": critical}
+    return _command(
+        "damage",
+        amount=_dice(amount),
+        source_id=source_id,
+        ignore_defences=ignore_defences,
+        **targets,
+        **nature,
+    )
 
 
 def heal(target_ids: Several, amount: Amount, *, source_id: str = "", temporary: bool = False) -> Command:
@@ -187,11 +247,38 @@ def heal(target_ids: Several, amount: Amount, *, source_id: str = "", temporary:
     )
 
 
+def stabilize(target_id: str) -> Command:
+    """Tends someone who is down, so that they are no longer dying."""
+    return _command("stabilize", target_id=target_id)
+
+
 def set_vitals(
-    combatant_id: str, *, hp: int | None = None, temp_hp: int | None = None, defeated: bool | None = None
+    combatant_id: str,
+    *,
+    hp: int | None = None,
+    temp_hp: int | None = None,
+    defeated: bool | None = None,
+    dead: bool | None = None,
+    marks: Mapping[str, int] | None = None,
 ) -> Command:
     """Corrects vitals directly. What is left out stays."""
-    return _command("set_vitals", combatant_id=combatant_id, hp=hp, temp_hp=temp_hp, defeated=defeated)
+    counts = [combatant.Mark(name=name, value=value) for name, value in (marks or {}).items()]
+    return _command(
+        "set_vitals",
+        combatant_id=combatant_id,
+        hp=hp,
+        temp_hp=temp_hp,
+        defeated=defeated,
+        dead=dead,
+        marks=counts,
+    )
+
+
+def set_counter(
+    combatant_id: str, name: str, *, left: int | None = None, spend: int | None = None
+) -> Command:
+    """Says how many are left, or spends some. With neither, it fills the counter."""
+    return _command("set_counter", combatant_id=combatant_id, name=name, left=left, spend=spend)
 
 
 def apply_effect(
@@ -205,6 +292,10 @@ def apply_effect(
     concentration: bool = False,
     incapacitates: bool = False,
     secret: bool = False,
+    condition: str = "",
+    value: int = 0,
+    recurring: Recurring | None = None,
+    same_casting: bool = False,
 ) -> Command:
     """Puts an effect on combatants: for some rounds, until a turn starts or ends, or until it is removed."""
     duration = {"rounds": rounds, "until": until, "combatant_id": whose_turn}
@@ -215,6 +306,10 @@ def apply_effect(
         bearer_ids=several(bearer_ids),
         source_id=source_id,
         duration=duration,
+        condition=condition,
+        value=value,
+        recurring=recurring,
+        same_casting=same_casting,
         **marks,
     )
 
@@ -222,6 +317,11 @@ def apply_effect(
 def remove_effect(effect_id: str, *, end_concentration: bool = False) -> Command:
     """Ends an effect early."""
     return _command("remove_effect", effect_id=effect_id, end_concentration=end_concentration)
+
+
+def drop_concentration(combatant_id: str) -> Command:
+    """Ends all that a combatant concentrates on."""
+    return _command("drop_concentration", combatant_id=combatant_id)
 
 
 def add_note(text: str, *, public: bool = False) -> Command:

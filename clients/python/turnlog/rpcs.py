@@ -14,7 +14,7 @@ from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1 import roster_pb2 as roster
 from turnlog.v1.command_pb2 import Command, Settings
 from turnlog.v1.log_pb2 import Revision
-from turnlog.v1.system_pb2 import SystemDescription
+from turnlog.v1.system_pb2 import RulesetDescription, SystemDescription
 from turnlog.v1.view_pb2 import View
 
 _UPLOAD_BYTES = 2**20
@@ -41,17 +41,25 @@ def list_systems() -> Step[list[SystemDescription]]:
     return Step(pb.ListSystemsRequest(), lambda response: [list(response.systems)])
 
 
+def list_rulesets() -> Step[list[RulesetDescription]]:
+    """The rulesets, with their forms and conditions."""
+    return Step(pb.ListSystemsRequest(), lambda response: [list(response.rulesets)])
+
+
 def create_encounter(
     system_id: str,
     name: str = "",
     *,
     options: Form | None = None,
+    ruleset_id: str = "",
+    ruleset_options: Form | None = None,
     settings: Settings | None = None,
     commands: Iterable[Command] = (),
     request_id: str = "",
 ) -> Step[View]:
     """Makes an encounter. Its id is the view's `encounter_id`."""
     fields = {"system_id": system_id, "name": name, "options": form(options), "settings": settings}
+    fields |= {"ruleset_id": ruleset_id, "ruleset_options": form(ruleset_options)}
     return Step(_request(pb.CreateEncounterRequest, request_id, commands=commands, **fields), _view)
 
 
@@ -231,11 +239,12 @@ def fork_encounter(
     survivors: bool = False,
     system_id: str = "",
     options: Form | None = None,
+    ruleset_id: str = "",
     request_id: str = "",
 ) -> Step[View]:
     """Starts a new encounter from a point of an old one, or with its survivors."""
     source = {"encounter_id": encounter_id, "revision": revision, "survivors": survivors}
-    fork = {"name": name, "system_id": system_id, "options": form(options)}
+    fork = {"name": name, "system_id": system_id, "options": form(options), "ruleset_id": ruleset_id}
     return Step(_request(audit.ForkEncounterRequest, request_id, **source, **fork), _view, slow=True)
 
 

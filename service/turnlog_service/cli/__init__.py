@@ -27,6 +27,7 @@ _MODULES = {
     "combatants": "Combatants",
     "roster": "Combatants",
     "rounds": "Rounds and turns",
+    "actions": "Rounds and turns",
     "vitals": "Hit points and effects",
     "history": "Looking and looking back",
     "people": "People",

@@ -206,12 +206,18 @@ def fork(
         bool, typer.Option("--survivors", help="Start a new fight with those left.")
     ] = False,
     system: Annotated[str, typer.Option(help="With --survivors: the new fight's system.")] = "",
+    ruleset: Annotated[str, typer.Option(help="With --survivors: its ruleset, if not the old one.")] = "",
 ) -> None:
     """Start a new encounter from a point of this one, and make it the current one."""
     if system:
         system = pick_system(connection.client.list_systems(), system).id
     view = connection.client.fork_encounter(
-        connection.encounter_id, revision=at or 0, name=name, survivors=survivors, system_id=system
+        connection.encounter_id,
+        revision=at or 0,
+        name=name,
+        survivors=survivors,
+        system_id=system,
+        ruleset_id=ruleset,
     )
     connection.remember(view.encounter_id)
     origin = f"revision {view.parent.revision} of {view.parent.encounter_id}"

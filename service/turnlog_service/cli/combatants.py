@@ -44,7 +44,7 @@ def add(
     if not entries:
         raise invalid("MISSING_NAME", "That adds nobody.", "Give a name, or a file with --roster.")
     for entry in entries:
-        if "max_hp" in options.write(entry.sheet, fight.system.traits):
+        if "max_hp" in options.write(entry.sheet, fight):
             entry.ClearField("hp")
         entry.roll_hp |= roll_hp
         if initiative is not None:
@@ -66,7 +66,7 @@ def edit(connection: Connection, options: SheetOptions, who: Several, rename: Re
     fight, edits = CurrentEncounter(connection), []
     for one in fight.several(who):
         one.sheet.name = rename or one.sheet.name
-        fields = options.write(one.sheet, fight.system.traits) + ["name"] * bool(rename)
+        fields = options.write(one.sheet, fight) + ["name"] * bool(rename)
         if not fields:
             raise invalid(
                 "NO_CHANGE", "That changes nothing.", "See `turnlog edit --help` for what can change."
@@ -80,7 +80,13 @@ def edit(connection: Connection, options: SheetOptions, who: Several, rename: Re
 def sheet(connection: Connection, who: Several) -> None:
     """Show all that you may know of combatants."""
     for index, one in enumerate(CurrentEncounter(connection).several(who)):
-        now = [("Status", render.status(one)), ("Declared", one.declared), ("Id", one.id)]
+        counters = ", ".join(f"{counter.name} {counter.left}/{counter.max}" for counter in one.counters)
+        now = [
+            ("Counters", counters),
+            ("Status", render.status(one)),
+            ("Declared", one.declared),
+            ("Id", one.id),
+        ]
         rows = [
             *sheets.lines(one.sheet),
             ("Health", render.health(one.vitals).plain),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from turnlog_service.cli.options import Picks, Roster, System
+from turnlog_service.cli.options import Picks, Roster, Ruleset, System
 from turnlog_service.refusal import invalid
 
 app = typer.Typer()
@@ -14,6 +14,7 @@ app = typer.Typer()
 @app.command()
 def demo(
     system: System = "",
+    ruleset: Ruleset = "",
     roster: Roster = None,
     pick: Picks = None,
     export: Annotated[Path | None, typer.Option(help="Write the fight's archive to this file.")] = None,
@@ -22,13 +23,14 @@ def demo(
     import asyncio
 
     from turnlog import TurnlogError
+    from turnlog_service import games
     from turnlog_service.cli import demo_fight
     from turnlog_service.cli.current import pick_system
     from turnlog_service.cli.roster import roster_entries
     from turnlog_service.cli.systems import installed
     from turnlog_service.cli.terminal import say
 
-    chosen = pick_system(installed(), system)
+    chosen = games.rules_named(pick_system(installed(), system).id, ruleset)
     if export and (export.is_dir() or not export.absolute().parent.is_dir()):
         raise invalid("BAD_FILE", f"Cannot write {export}.", "Give --export a file in a folder that exists.")
     if export and roster and export.exists() and export.samefile(roster):

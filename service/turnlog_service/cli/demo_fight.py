@@ -11,105 +11,122 @@ from rich.padding import Padding
 
 from turnlog import AsyncClient, commands
 from turnlog.v1 import turn_pb2
-from turnlog.v1.combatant_pb2 import HEALTH_DOWN, Entry, Sheet
-from turnlog.v1.command_pb2 import OUTCOME_MISS, Command
-from turnlog.v1.system_pb2 import SystemDescription
+from turnlog.v1.action_pb2 import CATEGORY_SPELL, Action
+from turnlog.v1.combatant_pb2 import HEALTH_DOWN, Entry
+from turnlog.v1.command_pb2 import Command
 from turnlog.v1.view_pb2 import PHASE_ENDED, CombatantView, View
-from turnlog_service.cli import names, render
+from turnlog_service.cli import demo_cast, names, render
 from turnlog_service.cli.terminal import draw, say
-from turnlog_service.encounter.system import System
-from turnlog_service.systems import registry
+from turnlog_service.encounter.actions import is_attack
+from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.ruleset import Ruleset
 from turnlog_service.testing import bot
 from turnlog_service.transport.server import Config, serving
 
-_PARTY = (
-    Sheet(name="Brannoc the Fighter", player_character=True, max_hp=76, armor_class=18, dexterity=12),
-    Sheet(name="Ilse the Ranger", player_character=True, max_hp=58, armor_class=15, dexterity=18),
-    Sheet(name="Odo the Priest", player_character=True, max_hp=60, armor_class=17, dexterity=10),
-    Sheet(name="Mira the Mage", player_character=True, max_hp=42, armor_class=12, dexterity=14),
-)
-_FOES = (
-    Sheet(name="Ogre", max_hp=59, armor_class=11, dexterity=8),
-    Sheet(name="Goblin Shaman", max_hp=27, armor_class=12, dexterity=14),
-    Sheet(name="Goblin x3", max_hp=7, armor_class=15, dexterity=14),
-)
-_CASTERS = re.compile(r"\b(mage|archmage|priest|shaman|wizard|cleric|druid|lich|acolyte)\b", re.IGNORECASE)
-_MAGIC = re.compile("spell|cast", re.IGNORECASE)
-_SHOOTING = re.compile("bow|missile|ranged", re.IGNORECASE)
 _HARMLESS = re.compile("move|ready|other")
 _HIT_CHANCE = 0.7
-# After this round damage doubles with each, so that any roster's fight ends.
-_LAST_CALM_ROUND = 4
+# After this round every blow lands and damage doubles with each, so that any roster's fight ends.
+_LAST_CALM_ROUND = 7
 # The order's table, or the next sentence, says all that these do.
-_UNTOLD = {"declared", "turn_ended", "order_changed", "slot_skipped", "casting_completed", "choice_made"}
+_UNTOLD = {
+    *("declared", "turn_ended", "order_changed", "slot_skipped", "casting_completed", "choice_made"),
+    *("attempt_paused", "attempt_resumed", "counter_set"),
+}
 
 
-def _cast(roster: Sequence[Entry]) -> list[Entry | Sheet]:
+def _cast(roster: Sequence[Entry], ruleset: Ruleset) -> list[Entry]:
     """A roster with no party faces the sample party, and one with no foes the sample foes."""
     heroes = [e for e in roster if e.sheet.player_character or e.sheet.side.casefold() == "party"]
     opposed = len(heroes) < len(roster) or len({entry.sheet.side.casefold() for entry in roster}) > 1
-    return [*(() if heroes else _PARTY), *roster, *(() if opposed else _FOES)]
+    return [
+        *(() if heroes else demo_cast.party(ruleset.saves)),
+        *roster,
+        *(() if opposed else demo_cast.foes()),
+    ]
 
 
 def _fighting(view: View) -> list[CombatantView]:
     return [who for who in view.combatants if not who.vitals.defeated and who.vitals.health != HEALTH_DOWN]
 
 
-def _declarations(system: System, view: View, random: Random) -> list[Command]:
-    """Each takes one of the system's sample declarations: a magical one if the name suggests it."""
-    due = {p.combatant_ids[0] for p in view.prompts if p.kind == turn_pb2.PROMPT_KIND_DECLARE}
-    made = []
-    for who in view.combatants:
-        if who.id in due:
-            caster = bool(_CASTERS.search(who.sheet.name))
-            apt = [sample for sample in system.samples if bool(_MAGIC.search(str(sample))) == caster]
-            made.append(commands.declare(who.id, random.choice(apt or system.samples)))
-    return made
+def _harmful(who: CombatantView, prompt: turn_pb2.Prompt) -> list[Action]:
+    offered = (action for action in who.sheet.actions if action.name in prompt.actions)
+    return [action for action in offered if action.damage or action.multiattack]
 
 
-def _damage_dice(view: View, actor: CombatantView) -> int:
-    """The big hit harder. A side that could win in one round holds back, so that a second is seen."""
+def _declaration(rules: Rules, view: View, prompt: turn_pb2.Prompt, random: Random) -> Command:
+    who = next(who for who in view.combatants if who.id == prompt.combatant_ids[0])
+    # A spell cannot be declared without its time.
+    ready = [a for a in _harmful(who, prompt) if a.category != CATEGORY_SPELL or a.HasField("casting_time")]
+    if ready and view.round <= _LAST_CALM_ROUND:
+        return commands.declare(who.id, action=random.choice(ready).name)
+    return commands.declare(who.id, rules.system.samples[0])
+
+
+def _made_up(view: View, actor: CombatantView) -> Action:
+    """For someone with no action. The big hit harder, but no side wins in one round."""
     allies = sum(who.sheet.side == actor.sheet.side for who in view.combatants)
     opposed = sum(who.vitals.max_hp for who in view.combatants if who.sheet.side != actor.sheet.side)
-    return max(1, min(6, 1 + actor.vitals.max_hp // 25, opposed // (allies * 6)))
+    damage = f"{max(1, min(6, 1 + actor.vitals.max_hp // 25, opposed // (allies * 6)))}d6+3"
+    if (late := view.round - _LAST_CALM_ROUND) > 0:
+        return Action(name="Wild blow", damage=f"({damage})*{2 ** min(14, late)}", tags=["magical"])
+    return Action(name="Blow", attack_bonus=5, damage=damage)
 
 
 def _turn(view: View, prompt: turn_pb2.Prompt, random: Random) -> list[Command]:
     actor = next(who for who in view.combatants if who.id == prompt.combatant_ids[0])
     foes = [who for who in _fighting(view) if who.sheet.side != actor.sheet.side]
-    done = commands.end_turn(view.turn, actor.id)
-    late = view.round > _LAST_CALM_ROUND
-    attacks = [option for option in prompt.options if late or not _HARMLESS.search(option.id)]
-    if not attacks:
+    done, late = commands.end_turn(view.turn, actor.id), view.round > _LAST_CALM_ROUND
+    saved = [] if late else _harmful(actor, prompt)
+    kinds = [option.id for option in prompt.options if late or not _HARMLESS.search(option.id)]
+    if saved:
+        action, kind = next((a for a in saved if a.name == prompt.declared_action), random.choice(saved)), ""
+    elif kinds and (late or not any(a.damage for a in actor.sheet.actions)):
+        action, kind = _made_up(view, actor), kinds[0]
+    else:
         return [done]
-    magic = _CASTERS.search(actor.sheet.name)
-    style = _MAGIC if magic else _SHOOTING if _SHOOTING.search(actor.declared) else None
-    kind = next((o for o in attacks if style and style.search(o.id)), attacks[0]).id
-    target = random.choice(foes)
-    if random.random() > _HIT_CHANCE:
-        return [
-            commands.record_action(view.turn, actor.id, kind, target_ids=target.id, outcome=OUTCOME_MISS),
-            done,
-        ]
-    damage = f"{_damage_dice(view, actor)}d6+3"
-    if late:
-        damage = f"({damage})*{2 ** min(14, view.round - _LAST_CALM_ROUND)}"
-    hit = commands.record_action(view.turn, actor.id, kind, target_ids=target.id, damage=damage)
-    # Without hit points to count down, one hit decides.
-    felled = [] if target.vitals.HasField("hp") else [commands.set_vitals(target.id, defeated=True)]
-    return [hit, *felled, done]
+    # An area catches two.
+    targets = random.sample(foes, min(len(foes), 2 if action.save and not is_attack(action) else 1))
+    use = commands.use_action(
+        view.turn,
+        action.name if saved else action,
+        [who.id for who in targets],
+        actor_ids=actor.id,
+        roll_saves=True,
+        kind=kind,
+    )
+    # Without hit points to count down, one blow decides.
+    felled = [commands.set_vitals(who.id, defeated=True) for who in targets if not who.vitals.HasField("hp")]
+    return [use, *felled]
 
 
-async def _play(client: AsyncClient, view: View) -> None:
-    system, random = registry.require(view.system_id), Random()
+def _judgement(view: View, random: Random) -> Command | None:
+    """The game master's word, where the ruleset has none."""
+    for prompt in view.prompts:
+        if prompt.kind == turn_pb2.PROMPT_KIND_CHOOSE:
+            ids = [option.id for option in prompt.options]
+            for lands, fails in (("hit", "miss"), ("failure", "success")):
+                if lands in ids:
+                    return commands.choose(prompt.id, lands if random.random() < _HIT_CHANCE else fails)
+    return None
+
+
+async def _play(client: AsyncClient, view: View, rules: Rules) -> None:
+    random, acted = Random(), set[tuple[int, str]]()
     while len({who.sheet.side for who in _fighting(view)}) > 1:
         prompt = next(prompt for prompt in view.prompts if not prompt.optional)
-        if prompt.kind == turn_pb2.PROMPT_KIND_TURN:
-            answer = _turn(view, prompt, random)
+        if judgement := _judgement(view, random):
+            answer = [judgement]
+        elif prompt.kind == turn_pb2.PROMPT_KIND_TURN:
+            part = (view.turn, prompt.combatant_ids[0])
+            answer = [commands.end_turn(*part)] if part in acted else _turn(view, prompt, random)
+            acted.add(part)
         elif prompt.kind == turn_pb2.PROMPT_KIND_DECLARE:
-            answer = _declarations(system, view, random)
+            answer = [
+                _declaration(rules, view, due, random) for due in view.prompts if due.kind == prompt.kind
+            ]
         else:
-            answer = bot.answer(system, view, random)
+            answer = bot.answer(rules.system, view, random)
         view = (await client.submit(view.encounter_id, *answer)).view
     await client.end_fight(view.encounter_id)
 
@@ -124,7 +141,9 @@ async def _tell(client: AsyncClient, created: View) -> None:
             if kind == "order_settled" and len(event.order_settled.slots) > 1:
                 settled = await client.get_encounter(created.encounter_id, revision=event.revision)
                 draw(Padding.indent(render.order(settled, everyone=False), 2))
-            elif kind == "rolled" and ("order_settled" in kinds or "damaged" in kinds):
+            elif kind == "rolled" and (
+                "order_settled" in kinds or "action_recorded" in kinds or "judged" in kinds
+            ):
                 continue
             elif kind == "fight_ended":
                 say()
@@ -148,8 +167,9 @@ def _sum_up(view: View) -> None:
     say(f"The log has {view.revision} revisions, and its hash chain ends in {view.head}.", "dim")
 
 
-async def run(system: SystemDescription, roster: Sequence[Entry], export: bool) -> bytes:
+async def run(rules: Rules, roster: Sequence[Entry], export: bool) -> bytes:
     """Gives the archive, if it is to be exported."""
+    system, ruleset = rules.system, rules.ruleset
     with tempfile.TemporaryDirectory(prefix="turnlog-demo-") as folder:
         async with (
             serving(Config(data=Path(folder))) as server,
@@ -157,14 +177,21 @@ async def run(system: SystemDescription, roster: Sequence[Entry], export: bool) 
             AsyncClient(server.grpc_address, server.owner_token) as watcher,
         ):
             view = await player.create_encounter(
-                system.id, "Demo", commands=[commands.add_combatants(*_cast(roster))]
+                system.id,
+                "Demo",
+                ruleset_id=ruleset.id,
+                commands=[commands.add_combatants(*_cast(roster, ruleset))],
             )
             say(f"{system.name}: {system.summary}", "bold")
-            say("The service rolls the dice and keeps the order. The demo makes up the attacks.\n", "dim")
+            say(
+                f"The service rolls, keeps the order and judges by the ruleset {ruleset.id}. "
+                "The demo picks the actions.\n",
+                "dim",
+            )
             for side in view.sides:
                 members = (who.sheet.name for who in view.combatants if who.sheet.side == side.name)
                 say(f"{side.name}: {names.listed(members)}")
-            tasks = [asyncio.create_task(work) for work in (_play(player, view), _tell(watcher, view))]
+            tasks = [asyncio.create_task(work) for work in (_play(player, view, rules), _tell(watcher, view))]
             ending = asyncio.create_task(_last_view(watcher, view.encounter_id))
             try:
                 await asyncio.gather(*tasks, ending)

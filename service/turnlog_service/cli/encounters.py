@@ -11,15 +11,16 @@ from turnlog import commands
 from turnlog.v1.command_pb2 import Settings
 from turnlog_service.cli import forms, render
 from turnlog_service.cli.connection import Connection, connected
-from turnlog_service.cli.current import CurrentEncounter, pick_system
-from turnlog_service.cli.options import AsJson, Picks, Roster, System, spread
+from turnlog_service.cli.current import CurrentEncounter, pick_ruleset, pick_system
+from turnlog_service.cli.options import AsJson, Picks, Roster, Ruleset, System, spread
 from turnlog_service.cli.roster import roster_entries
 from turnlog_service.cli.terminal import draw, say
 
 app = typer.Typer()
 
 Options = Annotated[
-    list[str] | None, typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID`.")
+    list[str] | None,
+    typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID` or `turnlog rulesets ID`."),
 ]
 
 
@@ -48,16 +49,21 @@ def new(
     habits: Habits,
     name: Annotated[list[str] | None, typer.Argument(help="Players can see it.", show_default=False)] = None,
     system: System = "",
+    ruleset: Ruleset = "",
     option: Options = None,
     roster: Roster = None,
     pick: Picks = None,
 ) -> None:
     """Make an encounter, and make it the current one."""
     chosen, entries = pick_system(connection.client.list_systems(), system), roster_entries(roster, pick)
+    rules = pick_ruleset(connection.client.list_rulesets(), ruleset or chosen.ruleset_id)
+    options, ruleset_options = forms.fill_options(chosen.options, rules.options, option or ())
     view = connection.client.create_encounter(
         chosen.id,
         " ".join(name or ()),
-        options=forms.fill(chosen.options, option or (), "options"),
+        options=options,
+        ruleset_id=rules.id,
+        ruleset_options=ruleset_options,
         settings=habits.over(Settings()),
         commands=[commands.add_combatants(*entries)] if entries else (),
     )
@@ -106,9 +112,15 @@ def configure(
     """Show or change the encounter's name, options and settings."""
     fight = CurrentEncounter(connection)
     if name or option or habits != Habits():
-        changes = forms.fill(fight.system.options, option or (), "options")
-        options = MessageToDict(fight.view.options) | changes if option else None
-        fight.send(commands.configure(name=name, settings=habits.over(fight.view.settings), options=options))
+        view = fight.view
+        own, of_ruleset = forms.fill_options(fight.system.options, fight.ruleset.options, option or ())
+        change = commands.configure(
+            name=name,
+            settings=habits.over(view.settings),
+            options=MessageToDict(view.options) | own if own else None,
+            ruleset_options=MessageToDict(view.ruleset_options) | of_ruleset if of_ruleset else None,
+        )
+        fight.send(change)
     settings = fight.view.settings
     flags = [
         "--auto-roll" if settings.auto_roll else "--no-auto-roll",
@@ -116,4 +128,8 @@ def configure(
         "--no-player-damage" if settings.forbid_player_damage else "--player-damage",
     ]
     say(f"Settings: {' '.join(flags)}")
-    say(f"Options: {' '.join(forms.words_of(fight.view.options)) or 'the defaults'}")
+    options = dict.fromkeys(
+        (*forms.words_of(fight.view.options), *forms.words_of(fight.view.ruleset_options))
+    )
+    say(f"Options: {' '.join(options) or 'the defaults'}")
+    say(f"Ruleset: {fight.view.ruleset_id}")

@@ -1,4 +1,4 @@
-"""Fills in a system's forms from words, and describes them. It knows no system."""
+"""Fills in the forms of a system or a ruleset from words, and describes them. It knows no game."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,11 +13,16 @@ from turnlog_service.refusal import invalid, quoted
 _SHOWN_SUGGESTIONS = 6
 
 
+def offers(form: pb.Form, word: str) -> list[tuple[str, pb.Field, str]]:
+    """The switches and choices that a word fits: each one's name, field and value."""
+    bare = [(field.name, field, "true") for field in form.fields if field.type == pb.FIELD_TYPE_BOOLEAN]
+    bare += [(choice.id, field, choice.id) for field in form.fields for choice in field.choices]
+    return names.matches(word, bare, lambda offer: [offer[0]])
+
+
 def _bare(form: pb.Form, word: str, what: str) -> tuple[pb.Field, str]:
     """A word with no `=` is a switch to turn on, or a choice in the first field that offers it."""
-    offers = [(field.name, field, "true") for field in form.fields if field.type == pb.FIELD_TYPE_BOOLEAN]
-    offers += [(choice.id, field, choice.id) for field in form.fields for choice in field.choices]
-    found = names.matches(word, offers, lambda offer: [offer[0]])
+    found = offers(form, word)
     fitting = list(dict.fromkeys(offer[0] for offer in found))
     if len(fitting) == 1:
         return found[0][1:]
@@ -28,7 +33,7 @@ def _bare(form: pb.Form, word: str, what: str) -> tuple[pb.Field, str]:
 def fill(form: pb.Form, words: Sequence[str], what: str) -> dict[str, Any]:
     """Reads `field=value`, `field=a,b` and bare words. `field=` clears. The server checks the values."""
     if words and not form.fields:
-        raise invalid("BAD_FORM", f"This system has no {what}.", f"Leave out {quoted(words[0])}.")
+        raise invalid("BAD_FORM", f"This game has no {what}.", f"Leave out {quoted(words[0])}.")
     filled: dict[str, Any] = {}
     for word in words:
         key, equals, text = word.partition("=")
@@ -47,6 +52,19 @@ def fill(form: pb.Form, words: Sequence[str], what: str) -> dict[str, Any]:
                     "BAD_FORM", f"{field.name} takes one value, and was given two.", "Leave one out."
                 )
     return filled
+
+
+def fill_options(
+    system: pb.Form, ruleset: pb.Form, words: Sequence[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The system's options and the ruleset's, from one list. One that both have goes to both."""
+    own = {field.name for field in system.fields}
+    both = pb.Form(fields=[*system.fields, *(field for field in ruleset.fields if field.name not in own)])
+    filled = fill(both, words, "options")
+    first, second = (
+        {f.name: filled[f.name] for f in form.fields if f.name in filled} for form in (system, ruleset)
+    )
+    return first, second
 
 
 def values(field: pb.Field) -> str:

@@ -130,7 +130,7 @@ def log(
             time = datetime.fromtimestamp(event.time_ms / 1000)
             lead = f"{event.revision:4}  {time:%H:%M}  {event.sender.name:12} "
             for index, logged in enumerate(shown):
-                render.print_event(logged, " " * len(lead) if index else lead)
+                render.print_event(logged, " " * len(lead) if index else lead, numbered=True)
     if empty:
         say("No event fits.", stderr=True)
 

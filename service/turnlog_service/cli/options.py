@@ -9,8 +9,16 @@ from typing import Annotated, Any
 
 import typer
 
+from turnlog.v1.command_pb2 import Outcome
+from turnlog_service.cli import names
 from turnlog_service.refusal import invalid, quoted
 
+OUTCOMES = {name.removeprefix("OUTCOME_").lower(): value for name, value in Outcome.items() if value}
+_SHORT_OUTCOMES = dict.fromkeys(("c", "crit", "critical"), "critical_hit") | {
+    "save": "success",
+    "saved": "success",
+    "failed": "failure",
+}
 # Lets an argument begin with a minus, as "-1d4" does.
 SIGNED = {"ignore_unknown_options": True}
 
@@ -20,6 +28,8 @@ Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or 
 By = Annotated[str, typer.Option("--by", help="The combatant who does it.")]
 Faces = Annotated[str, typer.Option(help="The faces of physical dice, such as 3,4.")]
 Secret = Annotated[bool, typer.Option("--secret", help="Keep it from the players.")]
+Done = Annotated[bool, typer.Option("--next", "-n", help="Also end the actor's turn.")]
+Ruleset = Annotated[str, typer.Option(help="From `turnlog rulesets`. By default, the system's own.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 System = Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")]
 Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a spreadsheet or a JSON file.")]
@@ -28,7 +38,9 @@ Picks = Annotated[
 ]
 
 
-def number(flag: str, help: str, *, lowest: int | None = 0, metavar: str = "N") -> Any:
+def number(
+    flag: str, help: str, *, lowest: int | None = 0, metavar: str = "N", panel: str | None = None
+) -> Any:
     """A whole number that the messages can carry. The server has the real limits."""
 
     def parse(given: str | int) -> int:
@@ -40,7 +52,14 @@ def number(flag: str, help: str, *, lowest: int | None = 0, metavar: str = "N") 
             )
         return int(text)
 
-    return typer.Option(flag, help=help, parser=parse, metavar=metavar, show_default=False)
+    return typer.Option(
+        flag, help=help, parser=parse, metavar=metavar, show_default=False, rich_help_panel=panel
+    )
+
+
+def outcome_named(typed: str) -> Outcome.ValueType:
+    name = _SHORT_OUTCOMES.get(typed.casefold()) or names.pick(typed, OUTCOMES, "outcome", lambda o: [o])
+    return OUTCOMES[name]
 
 
 def faces_in(text: str) -> list[int]:

@@ -26,6 +26,8 @@ _EVENT_STYLES = {
     "healed": "green",
     "spell_lost": "magenta",
     "ruled": "magenta",
+    "overruled": "magenta",
+    "counter_set": "dim",
     "rolled": "dim",
     "turn_ended": "dim",
 }
@@ -36,6 +38,11 @@ _ANSWERS = {
     turn_pb2.PROMPT_KIND_CHOOSE: "turnlog choose OPTION",
     turn_pb2.PROMPT_KIND_TURN: "turnlog act KIND TARGET --damage DICE, then turnlog next",
     turn_pb2.PROMPT_KIND_MOVE_ON: "turnlog move-on",
+}
+_WITH_ACTIONS = {
+    turn_pb2.PROMPT_KIND_DECLARE: "turnlog declare WHO ACTION",
+    turn_pb2.PROMPT_KIND_CHOOSE: "turnlog attack TARGET --with ACTION, or turnlog choose OPTION",
+    turn_pb2.PROMPT_KIND_TURN: "turnlog attack TARGET --with ACTION, then turnlog next",
 }
 _LEADS = {turn_pb2.PROMPT_KIND_DECLARE: "Declare for", turn_pb2.PROMPT_KIND_TURN: "The turn of"}
 _SHOWN_PROMPTS = 8
@@ -70,7 +77,9 @@ def health(vitals: pb.Vitals) -> Text:
 def status(who: CombatantView) -> str:
     down = who.vitals.health == pb.HEALTH_DOWN and who.vitals.HasField("hp")
     marks = [
-        "defeated" if who.vitals.defeated else "down" * down,
+        "dead" if who.vitals.dead else "defeated" if who.vitals.defeated else "down" * down,
+        "stable" * who.vitals.stable,
+        *(f"{mark.name} {mark.value}" for mark in who.vitals.marks if not who.vitals.dead),
         _VISIBILITIES.get(who.sheet.visibility, ""),
         "delaying" * who.delaying,
         "reacted" * who.reacted,
@@ -79,7 +88,8 @@ def status(who: CombatantView) -> str:
     for effect in who.effects:
         remarks = [f"to round {effect.expiry.round}"] * effect.HasField("expiry")
         remarks += ["concentration"] * effect.concentration + ["secret"] * effect.secret
-        marks.append(f"{effect.name} ({', '.join(remarks)})" if remarks else effect.name)
+        name = f"{effect.name} {effect.value}" if effect.value else effect.name
+        marks.append(f"{name} ({', '.join(remarks)})" if remarks else name)
     return ", ".join(filter(None, marks))
 
 
@@ -117,12 +127,20 @@ def order(view: View, *, everyone: bool = True, most: int | None = None) -> Tabl
     return table(["", "Slot", "Who", "Side", "HP", "Status", "Why" if view.slots else "Declared"], rows)
 
 
+def _offers(prompt: turn_pb2.Prompt) -> list[str]:
+    """Saved actions say more than the kinds of action do."""
+    options = [option.label for option in prompt.options]
+    if prompt.kind != turn_pb2.PROMPT_KIND_TURN:
+        return [*prompt.actions, *options]
+    return [f"declared: {prompt.declared_action}"] if prompt.declared_action else prompt.actions[:] or options
+
+
 def _asked(prompts: Sequence[turn_pb2.Prompt], view: View) -> Iterator[str]:
     """Prompts of one kind. Those that differ only in whom they ask share a line."""
     lead = _LEADS.get(prompts[0].kind)
     alike: dict[tuple[str, str], set[str]] = {}
     for prompt in prompts:
-        offered = prompt.dice or names.listed(option.label for option in prompt.options)
+        offered = prompt.dice or names.listed(_offers(prompt))
         alike.setdefault((lead or prompt.text, offered), set()).update(prompt.combatant_ids)
     for (text, offered), ids in islice(alike.items(), _SHOWN_PROMPTS):
         if lead:
@@ -148,7 +166,10 @@ def awaited(view: View, *, hints: bool = True, known: Container[int] = ()) -> It
             yield Text.assemble((f"{heading:6}", "cyan"), plain(line))
         if hints and kind not in known and any(prompt.yours for prompt in prompts):
             repeat = ", or turnlog declare --repeat" * any(prompt.can_repeat for prompt in prompts)
-            yield Text(f"      {_ANSWERS.get(kind, '')}{repeat}", "dim")
+            answer = _ANSWERS.get(kind, "")
+            if kind in _WITH_ACTIONS and any(prompt.actions for prompt in prompts):
+                answer = _WITH_ACTIONS[kind]
+            yield Text(f"      {answer}{repeat}", "dim")
 
 
 def stage(phase: view_pb2.Phase.ValueType, round_number: int) -> str:
@@ -172,10 +193,14 @@ def print_view(view: View, *, hints: bool = False) -> None:
     draw(Group(_title(view), *([order(view)] if view.combatants else ()), *awaited(view, hints=hints)))
 
 
-def print_event(logged: LoggedEvent, lead: str = "") -> None:
-    """A note's further lines are indented, so that none can pass for an event."""
+def print_event(logged: LoggedEvent, lead: str = "", numbered: bool = False) -> None:
+    """A note's further lines are indented, so that none can pass for an event.
+
+    With `numbered`, an outcome has the number by which it can be overruled.
+    """
     if logged.text:
         text = logged.text.replace("\n", "\n" + " " * len(lead) + "  | ")
+        text += f" [event {logged.event.sequence}]" * (numbered and logged.event.HasField("judged"))
         say(lead + text, _EVENT_STYLES.get(logged.event.WhichOneof("kind") or "", ""))
 
 

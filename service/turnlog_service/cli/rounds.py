@@ -1,23 +1,33 @@
 """Commands that move a fight along: each answers a prompt, or overrules one."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Annotated
 
 import typer
 
 from turnlog import commands
 from turnlog.v1 import turn_pb2
-from turnlog.v1.command_pb2 import Outcome
+from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
 from turnlog_service.cli import forms, names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, dice
-from turnlog_service.cli.options import SIGNED, Anyone, By, Faces, Secret, Who, faces_in
+from turnlog_service.cli.options import (
+    OUTCOMES,
+    SIGNED,
+    Anyone,
+    By,
+    Done,
+    Faces,
+    Secret,
+    Who,
+    faces_in,
+    outcome_named,
+)
 from turnlog_service.cli.systems import print_form
 from turnlog_service.refusal import invalid, not_now, quoted
 
 app = typer.Typer()
-
-_OUTCOMES = {name.removeprefix("OUTCOME_").lower(): value for name, value in Outcome.items() if value}
 
 
 def _prompts(
@@ -35,6 +45,25 @@ def start(connection: Connection) -> None:
     CurrentEncounter(connection).send(commands.start_fight())
 
 
+def _saved_action(
+    fight: CurrentEncounter, ids: Sequence[str], words: Sequence[str]
+) -> tuple[str, Sequence[str]]:
+    """The saved action that the first words name, if any, and the words that are left.
+
+    The start of an action's name counts only where the form has no use for the word.
+    """
+    saved = {action.name for who in fight.view.combatants if who.id in ids for action in who.sheet.actions}
+    bare = len(list(takewhile(lambda word: "=" not in word, words)))
+    for length in range(bare, 0, -1):
+        typed = " ".join(words[:length])
+        found = names.matches(typed, sorted(saved), lambda name: [name])
+        if found and (
+            found[0].casefold() == typed.casefold() or not forms.offers(fight.system.declaration, typed)
+        ):
+            return names.pick(typed, found, "action", lambda name: [name]), words[length:]
+    return "", words
+
+
 @app.command()
 @connected
 def declare(
@@ -46,7 +75,7 @@ def declare(
         ),
     ] = "",
     what: Annotated[
-        list[str] | None, typer.Argument(help="Choices, and FIELD=VALUE.", show_default=False)
+        list[str] | None, typer.Argument(help="A saved action, choices, and FIELD=VALUE.", show_default=False)
     ] = None,
     repeat: Annotated[bool, typer.Option("--repeat", "-r", help="The same as last round.")] = False,
     nothing: Annotated[bool, typer.Option("--nothing", help="Sit this round out.")] = False,
@@ -69,9 +98,12 @@ def declare(
         if p.can_repeat or not repeat
     ]
     named = due if who.casefold() in ("", "rest") else fight.ids([who], standing=True)
-    declaration = forms.fill(form, words, "declaration")
+    action, fields = _saved_action(fight, named, words)
+    declaration = forms.fill(form, fields, "declaration")
     fight.send(
-        commands.declare(named, declaration, repeat=repeat, nothing=nothing, round=max(fight.view.round, 1))
+        commands.declare(
+            named, declaration, action=action, repeat=repeat, nothing=nothing, round=max(fight.view.round, 1)
+        )
     )
 
 
@@ -110,6 +142,7 @@ def choose(
     """Answer a choice, such as who goes next, or take up an offer, such as to delay."""
     fight, typed = CurrentEncounter(connection), " ".join(option)
     prompts = _prompts(fight, turn_pb2.PROMPT_KIND_CHOOSE)
+    prompts += [prompt for prompt in _prompts(fight, turn_pb2.PROMPT_KIND_ROLL) if prompt.options]
     if who and prompts:
         whose = fight.several([who])
         questions = names.listed(prompt.text for prompt in prompts)
@@ -163,17 +196,19 @@ def act(
     targets: Anyone = None,
     by: By = "",
     name: Annotated[str, typer.Option("--name", "--with", help="Such as Longbow or Fireball.")] = "",
-    outcome: Annotated[str, typer.Option("--outcome", "-o", help=", ".join(_OUTCOMES) + ".")] = "",
+    outcome: Annotated[str, typer.Option("--outcome", "-o", help=", ".join(OUTCOMES) + ".")] = "",
     roll: Annotated[str, typer.Option(help="An attack roll or check, such as d20+5.")] = "",
     roll_faces: Annotated[str, typer.Option(help="Physical dice for --roll.")] = "",
-    damage: Annotated[str, typer.Option("--damage", "-d", help="A number or dice. It makes a hit.")] = "",
+    damage: Annotated[
+        str, typer.Option("--damage", "-d", help="A number or dice, dealt unless it misses.")
+    ] = "",
     faces: Annotated[str, typer.Option(help="Physical dice for --damage.")] = "",
     damage_type: Annotated[str, typer.Option("--type", "-t", help="Such as fire.")] = "",
     secret: Annotated[bool, typer.Option("--secret", help="Keep the dice from the players.")] = False,
     reaction: Annotated[bool, typer.Option("--reaction", help="Out of turn.")] = False,
-    done: Annotated[bool, typer.Option("--next", "-n", help="Also end the actor's turn.")] = False,
+    done: Done = False,
 ) -> None:
-    """Record an action or a reaction."""
+    """Record an action or a reaction with dice of your own. `attack` uses a saved one."""
     if (faces and not damage) or (roll_faces and not roll):
         raise invalid(
             "BAD_FACES", "--faces goes with --damage, and --roll-faces with --roll.", "Give the dice too."
@@ -188,20 +223,14 @@ def act(
         names.pick(kind, fight.system.action_kinds, "kind of action", lambda k: [k.id, k.label]).id,
         name=name,
         target_ids=fight.ids(targets, standing=True),
-        outcome=_OUTCOMES[names.pick(outcome, _OUTCOMES, "outcome", lambda o: [o])]
-        if outcome
-        else Outcome.ValueType(0),
+        outcome=outcome_named(outcome) if outcome else OUTCOME_UNSPECIFIED,
         reaction=reaction,
         roll=dice(roll, roll_faces, secret) if roll else None,
         damage=dice(damage, faces, secret) if damage else None,
         damage_type=damage_type,
     )
-    fight.send(action, quiet=done)
-    # Apart, since a player's roll must be the last of its request, and an action may end the turn itself.
-    if done and fight.view.turn == turn and actor in fight.view.active_combatant_ids:
-        fight.send(commands.end_turn(turn, actor))
-    elif done:
-        fight.print_awaited()
+    fight.send(action, quiet=True)
+    fight.finish_turn(turn, [actor] * done)
 
 
 @app.command("next")

@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from turnlog.v1.combatant_pb2 import Sheet
-from turnlog.v1.system_pb2 import Form
 from turnlog_service.cli import forms
+from turnlog_service.cli.action_options import in_words
+from turnlog_service.cli.current import CurrentEncounter
 from turnlog_service.cli.options import number
 from turnlog_service.refusal import invalid, quoted
 
-_TYPES = "Damage types, with commas between."
+_TYPES = 'Damage types, such as fire,cold or "fire 5" or "slashing unless magical".'
 
 
 @dataclass
@@ -42,10 +43,14 @@ class SheetOptions:
     traits: Annotated[
         list[str] | None, typer.Option("--trait", help="FIELD=VALUE, from `turnlog systems ID`.")
     ] = None
+    stats: Annotated[
+        list[str] | None, typer.Option("--stat", help="FIELD=VALUE, from `turnlog rulesets ID`.")
+    ] = None
+    challenge_rating: Annotated[str | None, typer.Option("--cr", help="The challenge rating.")] = None
     external_ids: Annotated[list[str] | None, typer.Option("--external-id", help="PROGRAM=ID.")] = None
     note: Annotated[str | None, typer.Option(help="For the game master alone.")] = None
 
-    def write(self, sheet: Sheet, traits_form: Form) -> list[str]:
+    def write(self, sheet: Sheet, fight: CurrentEncounter) -> list[str]:
         """Writes the given options over a sheet, and names the fields written."""
         written = []
         for name in (field.name for field in fields(self)):
@@ -56,11 +61,13 @@ class SheetOptions:
                 _write_hp(sheet, value.strip())
                 written.append("hp_dice")
             elif name == "traits":
-                sheet.traits.update(forms.fill(traits_form, value, "traits"))
+                sheet.traits.update(forms.fill(fight.system.traits, value, "traits"))
+            elif name == "stats":
+                sheet.stats.update(forms.fill(fight.ruleset.stats, value, "statistics"))
             elif name == "external_ids":
                 _write_external_ids(sheet, value)
             elif isinstance(value, list):
-                getattr(sheet, name)[:] = filter(None, map(str.strip, ",".join(value).split(",")))
+                getattr(sheet, name)[:] = filter(None, map(str.strip, value))
             else:
                 setattr(sheet, name, value)
             written.append(name)
@@ -92,11 +99,14 @@ def _write_external_ids(sheet: Sheet, pairs: list[str]) -> None:
 
 def lines(sheet: Sheet) -> Iterator[tuple[str, str]]:
     for field, value in sheet.ListFields():
-        if field.name == "traits":
+        if field.name == "actions":
+            yield from ((action.name, in_words(action) or "-") for action in value)
+            continue
+        if field.name in ("traits", "stats"):
             value = " ".join(forms.words_of(value))
         elif field.name == "external_ids":
             value = " ".join(f"{program}={external_id}" for program, external_id in sorted(value.items()))
-        elif field.is_repeated:
+        elif field.name in ("resistances", "immunities", "vulnerabilities"):
             value = ", ".join(value)
-        if field.name != "visibility":
+        if field.name not in ("visibility", "counters"):
             yield field.name.replace("_", " ").capitalize(), "yes" if value is True else str(value)

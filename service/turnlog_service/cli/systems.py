@@ -1,14 +1,14 @@
-"""`turnlog systems`."""
+"""`turnlog systems` and `turnlog rulesets`."""
 
 from typing import Annotated
 
 import typer
 
 from turnlog.v1.encounter_pb2 import ListSystemsResponse
-from turnlog.v1.system_pb2 import Form, SystemDescription
+from turnlog.v1.system_pb2 import Form, RulesetDescription, SystemDescription
 from turnlog_service.cli import forms, render
 from turnlog_service.cli.connection import Connection, connected
-from turnlog_service.cli.current import pick_system
+from turnlog_service.cli.current import pick_ruleset, pick_system
 from turnlog_service.cli.options import AsJson
 from turnlog_service.cli.terminal import draw, say
 
@@ -46,6 +46,7 @@ def systems(
         (one,) = described
         say(f"{one.name} ({one.id})", "bold")
         say(one.summary)
+        say(f"Its ruleset is {one.ruleset_id}, unless you give another with --ruleset.")
         print_form("Options: turnlog new --option FIELD=VALUE", one.options)
         print_form("Traits: turnlog add NAME --trait FIELD=VALUE", one.traits)
         print_form("Declaration: turnlog declare WHO FIELD=VALUE…", one.declaration)
@@ -54,5 +55,45 @@ def systems(
     else:
         rows = [(one.id, one.name, one.summary) for one in described]
         listing = render.table(["Id", "Name", "How a round goes"], rows)
+        listing.columns[0].no_wrap = True
+        draw(listing)
+
+
+def _installed_rulesets() -> list[RulesetDescription]:
+    from turnlog_service.rulesets import registry
+
+    return [registry.describe(ruleset) for ruleset in registry.installed().values()]
+
+
+@app.command()
+@connected
+def rulesets(
+    connection: Connection,
+    ruleset: Annotated[str, typer.Argument(help="Describe this one in full.", show_default=False)] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List the rulesets, which say what actions do. Any goes with any system."""
+    described = connection.client.list_rulesets() if connection.elsewhere else _installed_rulesets()
+    if ruleset:
+        described = [pick_ruleset(described, ruleset)]
+    if as_json:
+        render.print_json(ListSystemsResponse(rulesets=described))
+    elif ruleset:
+        (one,) = described
+        say(f"{one.name} ({one.id})", "bold")
+        say(one.summary)
+        print_form("Options: turnlog new --option FIELD=VALUE", one.options)
+        print_form("Statistics: turnlog add NAME --stat FIELD=VALUE", one.stats)
+        print_form("Circumstances: turnlog attack TARGET --if FIELD=VALUE", one.circumstances)
+        if one.saves:
+            say("\nSaves: turnlog action WHO NAME --save SAVE", "bold")
+            say("  " + "|".join(save.id for save in one.saves), "cyan")
+        if one.conditions:
+            say("\nConditions: turnlog effect CONDITION WHO", "bold")
+            draw(render.table(["", ""], [(c.name + " N" * c.valued, c.summary) for c in one.conditions]))
+    else:
+        listing = render.table(
+            ["Id", "Name", "What it judges"], [(r.id, r.name, r.summary) for r in described]
+        )
         listing.columns[0].no_wrap = True
         draw(listing)

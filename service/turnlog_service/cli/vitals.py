@@ -34,6 +34,11 @@ def damage(
     by: By = "",
     faces: Faces = "",
     secret: Secret = False,
+    tags: Annotated[list[str] | None, typer.Option("--tag", help="Such as magical or silvered.")] = None,
+    critical: Annotated[
+        bool, typer.Option("--critical", help="From a critical hit. Nothing is doubled.")
+    ] = False,
+    raw: Annotated[bool, typer.Option("--ignore-defences", help="They are counted already.")] = False,
 ) -> None:
     """Deal damage, rolled once for all."""
     if not (who or half):
@@ -42,7 +47,18 @@ def damage(
     halved = fight.ids([",".join(half)] if half else (), standing=True)
     whole = [one for one in fight.ids(who, standing=True) if one not in halved]
     dealt, source = dice(amount, faces, secret), _source(fight, by)
-    fight.send(commands.damage(whole, dealt, damage_type, source_id=source, half_target_ids=halved))
+    fight.send(
+        commands.damage(
+            whole,
+            dealt,
+            damage_type,
+            source_id=source,
+            half_target_ids=halved,
+            tags=tags or (),
+            critical=critical,
+            ignore_defences=raw,
+        )
+    )
 
 
 @app.command()
@@ -70,19 +86,43 @@ def vitals(
     hp: Annotated[int | None, number("--hp", "Present hit points.")] = None,
     temp: Annotated[int | None, number("--temp", "Temporary ones.")] = None,
     defeated: Annotated[bool | None, typer.Option("--defeated/--standing", help="Out of the fight.")] = None,
+    dead: Annotated[
+        bool | None, typer.Option("--dead/--alive", help="Healing does not raise the dead.")
+    ] = None,
+    mark: Annotated[list[str] | None, typer.Option(help="NAME=N, such as failures=1 or wounded=0.")] = None,
 ) -> None:
-    """Correct hit points directly, or mark combatants as defeated."""
-    if hp is None and temp is None and defeated is None:
+    """Correct hit points directly, or mark combatants as defeated or dead."""
+    if hp is None and temp is None and defeated is None and dead is None and not mark:
         raise invalid("NO_CHANGE", "That changes nothing.", "Give --hp, --temp, --defeated or --standing.")
+    marks = {name: count for name, _, count in (pair.partition("=") for pair in mark or ())}
+    if not all(count.isdecimal() and len(count) < 7 for count in marks.values()):
+        raise invalid("BAD_FORM", "A mark needs a count.", "Write it like failures=1.")
+    fight, counts = CurrentEncounter(connection), {name: int(count) for name, count in marks.items()}
+    named = fight.ids(who, standing=defeated is None and dead is None)
+    fight.send(
+        *(
+            commands.set_vitals(one, hp=hp, temp_hp=temp, defeated=defeated, dead=dead, marks=counts)
+            for one in named
+        )
+    )
+
+
+@app.command()
+@connected
+def stabilize(connection: Connection, who: Several) -> None:
+    """Tend those who are down, so that they are no longer dying."""
     fight = CurrentEncounter(connection)
-    fight.send(*(commands.set_vitals(one, hp=hp, temp_hp=temp, defeated=defeated) for one in fight.ids(who)))
+    fight.send(*map(commands.stabilize, fight.ids(who, standing=True)))
 
 
 @app.command()
 @connected
 def effect(
     connection: Connection,
-    name: Annotated[str, typer.Argument(help="Such as Poisoned.", show_default=False)],
+    name: Annotated[
+        str,
+        typer.Argument(help='Such as Blessed, or a condition such as "Frightened 2".', show_default=False),
+    ],
     who: Several,
     by: By = "",
     rounds: Annotated[int | None, number("--rounds", "Whole rounds.", lowest=1)] = None,
@@ -94,6 +134,22 @@ def effect(
     concentration: Annotated[bool, typer.Option("--concentration", "-c", help="Held by --by.")] = False,
     incapacitates: Annotated[bool, typer.Option("--incapacitates", help="The bearer cannot act.")] = False,
     secret: Secret = False,
+    condition: Annotated[
+        str, typer.Option(help="The condition that it is, if its name says something else.")
+    ] = "",
+    same_casting: Annotated[
+        bool, typer.Option("--same-casting", help="Of what --by concentrates on.")
+    ] = False,
+    ongoing: Annotated[str, typer.Option("--damage", help="Each round, such as 1d6[fire].")] = "",
+    regeneration: Annotated[str, typer.Option("--heal", help="Each round, such as 10.")] = "",
+    stopped_by: Annotated[
+        list[str] | None, typer.Option(help="A damage type that stops the next healing.")
+    ] = None,
+    at_end: Annotated[
+        bool, typer.Option("--at-end", help="These come as the turn ends, not as it starts.")
+    ] = False,
+    save: Annotated[str, typer.Option(help="A save as each turn ends, which ends it.")] = "",
+    dc: Annotated[int | None, number("--dc", "That save's DC.")] = None,
 ) -> None:
     """Put an effect or a condition on combatants. With no duration it lasts until it is ended."""
     ends = {
@@ -106,7 +162,10 @@ def effect(
         raise invalid("BAD_DURATION", "An effect has one duration.", "Give --rounds or one --until option.")
     until, whose = given[0] if given else (effect_pb2.UNTIL_UNSPECIFIED, "")
     fight = CurrentEncounter(connection)
-    source = _source(fight, by)
+    source, concentration = _source(fight, by), concentration or same_casting
+    recurring = effect_pb2.Recurring(
+        damage=ongoing, healing=regeneration, at_end=at_end, stopped_by=stopped_by, save=save, save_dc=dc
+    )
     if concentration and not source:
         raise invalid("MISSING_NAME", "Say who concentrates with --by.")
     fight.send(
@@ -120,6 +179,9 @@ def effect(
             concentration=concentration,
             incapacitates=incapacitates,
             secret=secret,
+            condition=condition,
+            recurring=recurring if recurring.ByteSize() else None,
+            same_casting=same_casting,
         )
     )
 
@@ -148,3 +210,16 @@ def end_effect(
         if one.name.casefold() == chosen
     }
     fight.send(*(commands.remove_effect(one, end_concentration=concentration) for one in ending.values()))
+
+
+@app.command()
+@connected
+def drop_concentration(
+    connection: Connection,
+    who: Annotated[list[str] | None, typer.Argument(help="Who.", show_default=False)] = None,
+) -> None:
+    """End all that a combatant concentrates on."""
+    fight = CurrentEncounter(connection)
+    if not (source := _source(fight, " ".join(who or ()))):
+        raise invalid("MISSING_NAME", "Say who stops concentrating.")
+    fight.send(commands.drop_concentration(source))

@@ -9,7 +9,7 @@ _TAKE_A_NAME = {
     *("--until-start", "--until-end", "--until-end-of-next"),
 }
 _BEGIN_WITH_A_NUMBER = {"damage", "heal", "check", "choose"}
-_TAKE_DICE = {"damage", "heal", "check", "act", "add"}
+_TAKE_DICE = {"damage", "heal", "check", "act", "add", "attack", "action", "effect"}
 _SIGN = "[-+*/]"
 _TERM = r"[({]*(?:[0-9]|[dD][0-9%])"
 # "2d6" and then "+" or "+3", or else "2d6+" and then "3". A line feed stands for the gap.

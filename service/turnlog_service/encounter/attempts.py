@@ -40,7 +40,7 @@ def roller_of(fight: Fight, attempt: Attempt) -> Combatant:
 
 def purpose_of(attempt: Attempt) -> str:
     """A save does not name the action, whose user may be hidden."""
-    return f"a {forms.label(attempt.save).lower()} save" if attempt.save else attempt.action.name
+    return f"the {forms.label(attempt.save).lower()} save" if attempt.save else attempt.action.name
 
 
 def _pause(table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType) -> None:

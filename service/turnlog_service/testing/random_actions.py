@@ -57,9 +57,11 @@ class RandomActions:
     def choice(self) -> Fields:
         """The fields of a `UseAction` that say what is used, and how."""
         random = self._random
-        which = {"made_up": random.choice(self.saved())} if self._chance(0.15) else {}
+        which: Fields = {"name": random.choice((*ACTION_NAMES, "Swing", "Blast", ""))}
+        if self._chance(0.15):
+            which = {"made_up": random.choice(self.saved())}
         outcomes = (*self._ruleset.attack_outcomes, *self._ruleset.save_outcomes)
-        return (which or {"name": random.choice((*ACTION_NAMES, "Swing", "Blast", ""))}) | {
+        return which | {
             "faces": random.choice(([], [], [], [], [20], [1], [15, 2, 3], [3, 3], [19, 9])),
             "ask_for_faces": self._chance(0.15),
             "roll_saves": self._chance(0.1),

@@ -152,7 +152,9 @@ class RandomCommands:
 
     def _use(self) -> Command:
         own = [key for key in self._play.active if self._caller.plays(key)]
-        by = self._random.choice(({}, {"group": "Goblins"}, *[{"actor_ids": own[:1] or [self._who()]}] * 6))
+        by: _Fields = self._random.choice(
+            ({}, {"group": "Goblins"}, *[{"actor_ids": own[:1] or [self._who()]}] * 6)
+        )
         given = self.form(self._play.rules.ruleset.circumstances_type, 0.1)
         fields = self._actions.choice() | by
         return command(

@@ -20,6 +20,16 @@ _OUTCOMES = {
     command_pb2.OUTCOME_CRITICAL_SUCCESS: ": a critical success",
     command_pb2.OUTCOME_CRITICAL_FAILURE: ": a critical failure",
 }
+_VERBS = {
+    command_pb2.OUTCOME_HIT: "hits",
+    command_pb2.OUTCOME_CRITICAL_HIT: "critically hits",
+    command_pb2.OUTCOME_MISS: "misses",
+    command_pb2.OUTCOME_CRITICAL_MISS: "critically misses",
+    command_pb2.OUTCOME_SUCCESS: "makes",
+    command_pb2.OUTCOME_CRITICAL_SUCCESS: "critically makes",
+    command_pb2.OUTCOME_FAILURE: "fails",
+    command_pb2.OUTCOME_CRITICAL_FAILURE: "critically fails",
+}
 _STANCES = {
     combatant_pb2.STANCE_PARTY: "that of the player characters",
     combatant_pb2.STANCE_NEUTRAL: "neutral",
@@ -123,8 +133,11 @@ def _tried(attempt: ev.Attempt, names: _Names) -> str:
 def _judged(judged: ev.Judged, names: _Names) -> str:
     attempt = judged.attempt
     figures = attempt.roll_sequence and attempt.HasField("against")
-    against = f", {attempt.total} against {attempt.against}" if figures else ""
-    return f"The {_tried(attempt, names)}{against}{_OUTCOMES.get(attempt.outcome, '')}."
+    against = f" ({attempt.total} against {attempt.against})" if figures else ""
+    verb, target = _VERBS.get(attempt.outcome, "tries"), names.one(attempt.target_id)
+    if attempt.save:
+        return f"{target} {verb} the {attempt.save.replace('_', ' ')} save{against}."
+    return f"{names.one(attempt.actor_id)} {verb} {target}{against}."
 
 
 def _overruled(change: ev.Overruled, names: _Names) -> str:
