@@ -253,8 +253,6 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """A counter has too few left. Metadata: `combatant_id`, `counter`."""
     ERROR_REASON_BAD_COUNTER: _ErrorReason.ValueType  # 127
     """A counter on a sheet makes no sense."""
-    ERROR_REASON_BAD_DEFENCE: _ErrorReason.ValueType  # 128
-    """A resistance, an immunity or a vulnerability makes no sense."""
     ERROR_REASON_NOTHING_TO_OVERRULE: _ErrorReason.ValueType  # 129
     """No such outcome is within reach."""
     ERROR_REASON_NOT_CONCENTRATING: _ErrorReason.ValueType  # 130
@@ -506,8 +504,6 @@ ERROR_REASON_USED_UP: ErrorReason.ValueType  # 126
 """A counter has too few left. Metadata: `combatant_id`, `counter`."""
 ERROR_REASON_BAD_COUNTER: ErrorReason.ValueType  # 127
 """A counter on a sheet makes no sense."""
-ERROR_REASON_BAD_DEFENCE: ErrorReason.ValueType  # 128
-"""A resistance, an immunity or a vulnerability makes no sense."""
 ERROR_REASON_NOTHING_TO_OVERRULE: ErrorReason.ValueType  # 129
 """No such outcome is within reach."""
 ERROR_REASON_NOT_CONCENTRATING: ErrorReason.ValueType  # 130
