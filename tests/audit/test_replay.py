@@ -9,7 +9,7 @@ import pytest
 
 from tests.audit import forging, independent
 from tests.audit.fights import export, fight, play
-from tests.released.fixtures import RELEASES, archives, fights
+from tests.released.fixtures import RELEASES, archives, as_read_by, fights
 from turnlog import Client, commands
 from turnlog.v1.access_pb2 import ROLE_SPECTATOR
 from turnlog.v1.combatant_pb2 import Entry, Sheet
@@ -77,8 +77,10 @@ def check_random_fight(system_id, seed, requests):
         caller, request = (
             source.request() if random.random() < 0.9 else (insider, source.commands(insider, 2))
         )
-        with suppress(Refusal):
-            game.submit(request, caller)
+        # Taking the cast back would leave nothing to play with.
+        if game.state.step.revision > 2 or not any(one.HasField("undo") for one in request):
+            with suppress(Refusal):
+                game.submit(request, caller)
     revisions = list(stored(game))
     assert len(revisions) > requests // 4
     for caller in (*ONLOOKERS[1:], *INSIDERS):
@@ -156,7 +158,7 @@ def test_in_a_released_log_that_is_played_on_and_in_its_fork(server, owner, rele
         key = owner.import_encounter(archives(release)[f"{name}/game master.jsonl"]).encounter_id
         for viewer, plays in (("player", "ada"), ("hidden player", "shade")):
             with Client(server.address, owner.invite(key, combatant_ids=plays).token) as client:
-                got = independent.as_json(replayed(export(client, key))[-1])
+                got = independent.as_json(as_read_by(release, replayed(export(client, key))[-1]))
             assert got == {
                 field: value for field, value in known["views"][viewer].items() if field not in NOT_RECORDED
             }
@@ -174,7 +176,7 @@ def test_a_released_archive_replays_to_the_round_and_the_vitals_that_were_seen(r
         for viewer in known["tokens"]:
             playback = Playback(io.BytesIO(archives(release)[f"{name}/{viewer}.jsonl"]))
             list(playback.steps())
-            got, seen = independent.as_json(playback.view()), known["views"][viewer]
+            got, seen = independent.as_json(as_read_by(release, playback.view())), known["views"][viewer]
             for field in ("head", "round", "phase", "active_combatant_ids"):
                 assert got.get(field) == seen.get(field), (name, viewer)
             vitals = {who["id"]: who["vitals"] for who in got["combatants"]}

@@ -31,7 +31,7 @@ def twin(system_id, seed, weak):
     for key in ("ada", "bo", "cy"):
         play.add(key, player_character=True, max_hp=20, concentration_bonus=1)
     for key in FOES:
-        defences = {"vulnerabilities": ["fire"]} if weak else {"immunities": ["fire"], "note": "Tough"}
+        defences = {"vulnerabilities": ["fire 5"]} if weak else {"immunities": ["fire"], "note": "Tough"}
         play.add(key, max_hp=3 if weak else 300, armor_class=5 if weak else 25, **defences)
     for _ in range(limits.MAX_EFFECTS if weak else 0):
         play.do("apply_effect", name="Curse", bearer_ids=["goblin1"], secret=True)

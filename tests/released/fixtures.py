@@ -1,5 +1,6 @@
 """Reads the releases' fixtures, and serves their databases."""
 
+import gzip
 import json
 import lzma
 import subprocess
@@ -8,6 +9,8 @@ from functools import cache
 from pathlib import Path
 
 import psycopg
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf.message_factory import GetMessages
 
 from tests.server import TURNLOG, Server
 from turnlog_service.transport.server import DATABASE_FILE
@@ -36,6 +39,19 @@ def archives(release):
         return {path.stem: read(FIRST, path.stem) for path in FIRST.glob("*.jsonl.xz")}
     with tarfile.open(release / "archives.tar.xz") as packed:
         return {member.name: packed.extractfile(member).read() for member in packed}
+
+
+@cache
+def _messages(release):
+    image = gzip.decompress((release / "protos.binpb.gz").read_bytes())
+    return GetMessages(FileDescriptorSet.FromString(image).file)
+
+
+def as_read_by(release, message):
+    """A copy with only the fields that the release's protos had."""
+    then = _messages(release)[message.DESCRIPTOR.full_name].FromString(message.SerializeToString())
+    then.DiscardUnknownFields()
+    return type(message).FromString(then.SerializeToString())
 
 
 def serve(release, data, store="sqlite", database=None):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from google.protobuf.struct_pb2 import Struct, Value
 from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
@@ -17,8 +18,9 @@ from turnlog_service.encounter.forms import pack
 from turnlog_service.encounter.state import Check, Combatant, Fight, Group, Pause, Side
 
 FORMAT_VERSION = 2
-# Logs of format 1 name no ruleset. They were played with this one's arithmetic.
+# Logs of format 1 name no ruleset. They were played with this one's arithmetic, and nobody died by a rule.
 _FIRST_RULESET = "dnd5e"
+_FIRST_RULESET_OPTIONS = pack(Struct(fields={"no_death_saves": Value(bool_value=True)}))
 
 V = TypeVar("V")
 # Takes the fight, the event's payload and the event.
@@ -38,7 +40,7 @@ def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
         system_id=created.system_id,
         options=pack(created.options),
         ruleset_id=created.ruleset_id or _FIRST_RULESET,
-        ruleset_options=pack(created.ruleset_options),
+        ruleset_options=pack(created.ruleset_options) if created.ruleset_id else _FIRST_RULESET_OPTIONS,
         settings=created.settings,
         parent=created.parent if created.HasField("parent") else None,
     )
@@ -50,7 +52,7 @@ def _configured(fight: Fight, configured: ev.Configured, event: Event) -> Fight:
         name=configured.name,
         settings=configured.settings,
         options=pack(configured.options),
-        ruleset_options=pack(configured.ruleset_options),
+        ruleset_options=pack(configured.ruleset_options) if event.format else fight.ruleset_options,
     )
 
 

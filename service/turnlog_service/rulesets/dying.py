@@ -19,6 +19,9 @@ def is_dying(who: Combatant) -> bool:
 class RollsWhileDying(Ruleset, ABC):
     """The d20 is due as their turn starts. If it is still owed as the turn ends, the service rolls it."""
 
+    def must_roll(self, fight: Fight, who: Combatant) -> bool:
+        return is_dying(who)
+
     @abstractmethod
     def dying_purpose(self, who: Combatant) -> str:
         """Such as "a death save"."""
@@ -41,14 +44,14 @@ class RollsWhileDying(Ruleset, ABC):
                 turn
                 and key in turn.waiting_ids
                 and key not in turn.extra_ids
-                and is_dying(fight.combatants[key])
+                and self.must_roll(fight, fight.combatants[key])
             ):
                 yield self._call(fight.combatants[key])
 
     def end_turn(self, table: Table, combatant: Combatant) -> None:
         turn = table.fight.active
         # Someone who fell in this very turn rolls in their next.
-        if is_dying(combatant) and (turn is None or combatant.id in turn.unable_ids):
+        if self.must_roll(table.fight, combatant) and (turn is None or combatant.id in turn.unable_ids):
             call = self._call(combatant)
             if call.key not in table.fight.rolls:
                 make_roll(table, call)

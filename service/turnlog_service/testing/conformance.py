@@ -64,12 +64,17 @@ def _check_order(fight: Fight) -> None:
         _expect(set(ids) <= set(fight.combatants), "order", f"the slot {slot.label!r} holds someone who left")
 
 
+def _check_events_stop(refusal: Refusal) -> None:
+    _expect(refusal.reason != "LIMIT_EXCEEDED", "dead end", f"events never stop coming: {refusal}")
+
+
 def _play_until(play: Play, number: int, request: Callable[[Play], Sequence[Command]], how: str) -> None:
     """Plays on until a round opens."""
     for _ in range(_PATIENCE * (len(play.fight.combatants) + 1) * (number - play.fight.round)):
         try:
             play.submit(request(play))
         except Refusal as refusal:
+            _check_events_stop(refusal)
             raise Nonconformance("dead end", f"{how} is refused: {refusal}") from None
         if play.fight.round >= number:
             return
@@ -119,7 +124,7 @@ class _Trial:
             self.fights += self.fights[-1:] * recorded
             same = _copied(play.fight) == self.fights[-1] and (recorded or play.view() == view)
             _expect(same, "refusal", f"the fight changed, though the answer was: {refusal}")
-            _expect(refusal.reason != "LIMIT_EXCEEDED", "dead end", f"events never stop coming: {refusal}")
+            _check_events_stop(refusal)
             leaks = not caller.game_master and SECRET.search(refusal.message)
             _expect(not leaks, "secrets", f"{caller.id} is told: {refusal}")
             return

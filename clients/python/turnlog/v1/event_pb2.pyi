@@ -383,7 +383,7 @@ class EncounterCreated(_message.Message):
     system_id: _builtins.str
     """Its initiative system, for good."""
     ruleset_id: _builtins.str
-    """Its ruleset, for good. Empty means "dnd5e", as in logs of format 1."""
+    """Its ruleset, for good. Empty, as in logs of format 1, means "dnd5e" with the option `no_death_saves`."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""

@@ -69,15 +69,18 @@ class Dnd5eRulesetOptions(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RULES_FIELD_NUMBER: _builtins.int
+    NO_DEATH_SAVES_FIELD_NUMBER: _builtins.int
     rules: _dnd5e_pb2.Dnd5eRules.ValueType
+    no_death_saves: _builtins.bool
     def __init__(
         self,
         *,
         rules: _dnd5e_pb2.Dnd5eRules.ValueType = ...,
+        no_death_saves: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["no_death_saves", b"no_death_saves", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

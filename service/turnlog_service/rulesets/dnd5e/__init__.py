@@ -48,6 +48,10 @@ def _in_2024(fight: Fight) -> bool:
     return _edition(fight.ruleset_options, fight.options) == "2024"
 
 
+def _has_death_saves(fight: Fight) -> bool:
+    return not typed(Dnd5eRulesetOptions, fight.ruleset_options).no_death_saves
+
+
 def _roll(fight: Fight, roller: Conditions, bonus: int, advantage: bool, disadvantage: bool) -> str:
     if exhaustion := roller.get("exhaustion"):
         if _in_2024(fight):
@@ -133,12 +137,17 @@ class Dnd5e(RollsWhileDying):
         return condition in map(slug, typed(Dnd5eStats, who.stats).condition_immunities)
 
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
+        if not _has_death_saves(fight):
+            return who
         if who.max_hp and left_over >= who.max_hp:
             return vitals.killed(who)
         return _after_failures(who, 1 + critical) if who.hp == 0 else who
 
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
         return who.marked({SUCCESSES: 0, FAILURES: 0})
+
+    def must_roll(self, fight: Fight, who: Combatant) -> bool:
+        return super().must_roll(fight, who) and _has_death_saves(fight)
 
     def dying_purpose(self, who: Combatant) -> str:
         return "a death save"

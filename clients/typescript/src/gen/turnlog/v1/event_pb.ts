@@ -475,7 +475,7 @@ export type EncounterCreated = Message<"turnlog.v1.EncounterCreated"> & {
   parent?: Parent | undefined;
 
   /**
-   * Its ruleset, for good. Empty means "dnd5e", as in logs of format 1.
+   * Its ruleset, for good. Empty, as in logs of format 1, means "dnd5e" with the option `no_death_saves`.
    *
    * @generated from field: string ruleset_id = 8;
    */
