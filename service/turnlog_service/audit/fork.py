@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from turnlog.v1 import combatant_pb2, command_pb2
+from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.dice_pb2 import ROLL_SOURCE_INHERITED, ROLL_SOURCE_SERVICE
 from turnlog.v1.event_pb2 import Event, Parent, SeedRevealed
 from turnlog_service.dice.ledger import Ledger
 from turnlog_service.dice.sources import DiceSource
-from turnlog_service.encounter.carrying import entry_of, lasting_effects
+from turnlog_service.encounter.carrying import effects_on, entry_of, lasting_effects
 from turnlog_service.encounter.state import Fight
 
 
@@ -44,23 +45,36 @@ class ForkRewriter:
                 event.seed_revealed.CopyFrom(SeedRevealed(secret=secret, seed=seed.hex()))
 
 
-def survivors(fight: Fight, keep_traits: bool) -> Sequence[Command]:
-    """Commands that seat those who are not defeated, as they now are. Traits belong to one system."""
-    standing, commands, entries = fight.standing(), [], []
-    for name in dict.fromkeys(who.side for who in standing):
+def _seating(fight: Fight, entries: Sequence[Entry], keep_traits: bool) -> Sequence[Command]:
+    """Traits belong to one system."""
+    commands = []
+    for name in dict.fromkeys(entry.sheet.side for entry in entries):
         old = fight.sides[name]
         side = combatant_pb2.Side(name=name, stance=old.stance, coalition=old.coalition)
         commands.append(Command(set_side=command_pb2.SetSide(side=side)))
-    for name in dict.fromkeys(who.group for who in standing):
+    for name in dict.fromkeys(entry.sheet.group for entry in entries):
         if name and fight.groups[name].separate_initiative:
             group = combatant_pb2.Group(name=name, separate_initiative=True)
             commands.append(Command(set_group=command_pb2.SetGroup(group=group)))
-    for who in standing:
-        # Regeneration is part of the creature. Other effects belong to the old fight.
-        entry = entry_of(
-            who, [effect for effect in lasting_effects(fight, who.id) if effect.recurring.healing]
-        )
-        if not keep_traits:
-            entry.sheet.ClearField("traits")
-        entries.append(entry)
+    for entry in () if keep_traits else entries:
+        entry.sheet.ClearField("traits")
     return [*commands, Command(add_combatants=command_pb2.AddCombatants(entries=entries))] if entries else []
+
+
+def survivors(fight: Fight, keep_traits: bool) -> Sequence[Command]:
+    """Commands that seat those who are not defeated, as they now are."""
+    # Regeneration is part of the creature. Other effects belong to the old fight.
+    entries = [
+        entry_of(who, [effect for effect in lasting_effects(fight, who.id) if effect.recurring.healing])
+        for who in fight.standing()
+    ]
+    return _seating(fight, entries, keep_traits)
+
+
+def as_set_up(fight: Fight, keep_traits: bool) -> Sequence[Command]:
+    """Commands that seat everyone of a fight that has not started, apart from a campaign's party."""
+    cast = [who for who in fight.combatants.values() if who.id not in fight.taken]
+    entries = [entry_of(who, effects_on(fight, who.id)) for who in cast]
+    for who, entry in zip(cast, entries, strict=True):
+        entry.sheet.surprised = who.sheet.surprised
+    return _seating(fight, entries, keep_traits)

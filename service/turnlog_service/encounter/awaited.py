@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 
-from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
+from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, PHASE_TURNS
 from turnlog_service.encounter import overruling, paused
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight
@@ -64,7 +64,7 @@ def rules_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
 
 def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     """Every roll and choice that is awaited or offered."""
-    if fight.phase != PHASE_ENDED:
+    if fight.phase not in (PHASE_ENDED, PHASE_PARTY):
         yield from initiative_rolls(rules.system, fight)
         yield from system_asks(rules.system, fight)
         yield from rules_asks(rules, fight)

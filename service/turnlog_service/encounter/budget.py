@@ -36,6 +36,11 @@ _IN_OWN_WORDS = frozenset(
 
 def _cost(event: Event, first_sequence: int) -> int:
     kind = event.WhichOneof("kind")
+    if kind == "combatant_edited" and not event.combatant_edited.revealed:
+        # Their own sheet, apart from the game master's note on it.
+        return (
+            1 + sum(action.ByteSize() for action in event.combatant_edited.sheet.actions) // _BYTES_AN_EVENT
+        )
     if kind in ("judged", "attempt_paused"):
         own = getattr(event, kind).attempt.action_sequence >= first_sequence
     else:

@@ -158,9 +158,12 @@ def add_combatants(rules: Rules, table: Table, command: AddCombatants) -> None:
 
 def edit_combatant(rules: Rules, table: Table, command: EditCombatant) -> None:
     who = table.find(command.combatant_id)
-    sheet = _placed(table, sheets.checked_edit(rules, who.sheet, command.sheet, command.fields))
+    sheet = _placed(table, sheets.checked_edit(rules, who.sheet, command))
     _check_room(table, _size(sheet) - _size(who.sheet))
-    folded, everyone = sheet.name.casefold(), table.fight.combatants.values()
+    folded, everyone = (
+        sheet.name.casefold(),
+        filter(table.knowledge.sees_combatant, table.fight.combatants.values()),
+    )
     if folded != who.name.casefold() and any(other.name.casefold() == folded for other in everyone):
         raise invalid("NAME_TAKEN", f"There is already a {quoted(sheet.name)}.", "Choose another name.")
     table.emit(
@@ -171,7 +174,9 @@ def edit_combatant(rules: Rules, table: Table, command: EditCombatant) -> None:
             revealed=who.hidden and sheet.visibility <= pb.VISIBILITY_VISIBLE,
         )
     )
-    _remark(table, sheets.remarks(rules, sheet, who.sheet))
+    _remark(
+        table, rules.ruleset.remarks(sheet) if command.portable else sheets.remarks(rules, sheet, who.sheet)
+    )
 
 
 def remove_combatants(table: Table, command: RemoveCombatants) -> None:

@@ -4,9 +4,10 @@ Each function makes all its checks before its first event. `decide` relies on th
 commands without carrying them out.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
+import msgspec
 from google.protobuf.struct_pb2 import Struct
 
 from turnlog.v1 import command_pb2 as cmd
@@ -31,9 +32,9 @@ from turnlog_service.encounter import (
 )
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import denied, invalid, not_now
+from turnlog_service.refusal import Refusal, denied, invalid, not_now
 
-_Handler = Callable[[Rules, Table, Any], None]
+Handler = Callable[[Rules, Table, Any], None]
 
 
 def checked_options(rules: Rules, given: Struct) -> Struct:
@@ -46,9 +47,19 @@ def checked_ruleset_options(rules: Rules, given: Struct) -> Struct:
     return forms.checked(rules.ruleset.options_type, given, "ruleset's options")
 
 
+def _ended() -> Refusal:
+    return not_now("FIGHT_ENDED", "The fight has ended.", "Undo that, or start a new encounter.")
+
+
 def _configure(rules: Rules, table: Table, command: cmd.Configure) -> None:
     fight, given = table.fight, command.HasField("options")
     options = checked_options(rules, command.options) if given else Struct.FromString(fight.options)
+    if fight.phase == PHASE_ENDED and (
+        forms.pack(options) != fight.options
+        or command.HasField("ruleset_options")
+        or (command.HasField("settings") and command.settings != fight.settings)
+    ):
+        raise _ended()
     if (
         forms.pack(options) != fight.options
         and fight.phase < PHASE_TURNS
@@ -61,6 +72,7 @@ def _configure(rules: Rules, table: Table, command: cmd.Configure) -> None:
     configured = ev.Configured(
         name=limits.name(command.name) or fight.name, settings=settings, options=options
     )
+    configured.external_ids.update(limits.external_ids({**fight.external_ids, **command.external_ids}))
     if command.HasField("ruleset_options"):
         configured.ruleset_options.MergeFrom(checked_ruleset_options(rules, command.ruleset_options))
     elif fight.ruleset_options:
@@ -90,11 +102,11 @@ def _rotate_seed(table: Table, command: cmd.RotateSeed) -> None:
     table.commit_seeds()
 
 
-def _in_any_game(handler: Callable[[Table, Any], None]) -> _Handler:
+def _in_any_game(handler: Callable[[Table, Any], None]) -> Handler:
     return lambda rules, table, command: handler(table, command)
 
 
-_FOR_PLAYERS: Mapping[str, _Handler] = {
+_FOR_PLAYERS: Mapping[str, Handler] = {
     "declare": declarations.declare,
     "roll_due": answers.roll_due,
     "choose": answers.choose,
@@ -112,7 +124,7 @@ _FOR_PLAYERS: Mapping[str, _Handler] = {
     "add_note": _in_any_game(_add_note),
     "add_entropy": _in_any_game(_add_entropy),
 }
-_HANDLERS: Mapping[str, _Handler] = {
+_HANDLERS: Mapping[str, Handler] = {
     **_FOR_PLAYERS,
     "add_combatants": combatants.add_combatants,
     "edit_combatant": combatants.edit_combatant,
@@ -150,22 +162,39 @@ UNPROMPTED = frozenset(
 )
 
 
-def kind_of(table: Table, command: cmd.Command) -> str:
-    """Refuses a command that the caller may not send now, whatever it says."""
-    kind = command.WhichOneof("kind")
-    if kind is None:
-        raise invalid(
-            "MISSING_FIELD", "A command is empty, or newer than this server.", "Set one of its kinds."
-        )
-    if kind not in _HANDLERS:
-        raise invalid("NOT_ALONE", "An undo or redo must be alone in its request.", "Send it by itself.")
-    if not table.caller.game_master and kind not in _FOR_PLAYERS:
-        raise denied("GAME_MASTER_ONLY", "Only the game master may do this.", "Ask them.", command=kind)
-    if table.fight.phase == PHASE_ENDED and kind != "add_note":
-        raise not_now("FIGHT_ENDED", "The fight has ended.", "Undo that, or start a new encounter.")
-    return kind
+class Commands(msgspec.Struct, frozen=True):
+    """The commands that one kind of log takes."""
+
+    handlers: Mapping[str, Handler]
+    for_players: Container[str]
+    # For a command that is not among them.
+    out_of_place: Callable[[], Refusal]
+
+    def kind_of(self, table: Table, command: cmd.Command) -> str:
+        """Refuses a command that the caller may not send now, whatever it says."""
+        kind = command.WhichOneof("kind")
+        if kind is None:
+            cause = "A command is empty, or newer than this server."
+            raise invalid("MISSING_FIELD", cause, "Set one of its kinds.")
+        if kind in ("undo", "redo"):
+            raise invalid("NOT_ALONE", "An undo or redo must be alone in its request.", "Send it by itself.")
+        if kind not in self.handlers:
+            raise self.out_of_place()
+        if not table.caller.game_master and kind not in self.for_players:
+            raise denied("GAME_MASTER_ONLY", "Only the game master may do this.", "Ask them.", command=kind)
+        if table.fight.phase == PHASE_ENDED and kind not in ("add_note", "configure"):
+            raise _ended()
+        return kind
+
+    def carry_out(self, rules: Rules, table: Table, command: cmd.Command) -> None:
+        kind = self.kind_of(table, command)
+        self.handlers[kind](rules, table, getattr(command, kind))
 
 
-def carry_out(rules: Rules, table: Table, command: cmd.Command) -> None:
-    kind = kind_of(table, command)
-    _HANDLERS[kind](rules, table, getattr(command, kind))
+IN_A_FIGHT = Commands(
+    _HANDLERS,
+    frozenset(_FOR_PLAYERS),
+    lambda: invalid(
+        "CAMPAIGN_ONLY", "This is done in a campaign, between fights.", "Send it to the campaign."
+    ),
+)

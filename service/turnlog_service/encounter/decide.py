@@ -7,7 +7,7 @@ A refused request leaves no trace, so it must not be a free look at dice or secr
 - A refusal that still comes too late is itself recorded, with every face that was drawn.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -20,11 +20,11 @@ from turnlog.v1.event_pb2 import Event
 from turnlog_service.dice.sources import PracticeDice
 from turnlog_service.encounter import answers, budget, limits, rounds, undo
 from turnlog_service.encounter.commands import (
+    IN_A_FIGHT,
     UNPROMPTED,
-    carry_out,
+    Commands,
     checked_options,
     checked_ruleset_options,
-    kind_of,
 )
 from turnlog_service.encounter.evolve import FORMAT_VERSION, LEDGER_KINDS
 from turnlog_service.encounter.occasion import Occasion
@@ -37,6 +37,7 @@ from turnlog_service.refusal import Refusal, as_refusal, denied, invalid, over_l
 
 class Context(Occasion, frozen=True, kw_only=True):
     rules: Rules
+    commands: Commands = IN_A_FIGHT
 
 
 class Decision(Struct, frozen=True):
@@ -69,19 +70,22 @@ def _check_each(state: Encounter, commands: Sequence[Command], context: Context)
     for index, command in enumerate(commands):
         # Rolls that are not named may become due through the commands before them.
         if index and command.HasField("roll_due") and not command.roll_due.prompt_id:
-            kind_of(table, command)
+            context.commands.kind_of(table, command)
             continue
         with suppress(_Passed):
-            carry_out(context.rules, table, command)
+            context.commands.carry_out(context.rules, table, command)
 
 
-def _carry_out_all(rules: Rules, table: Table, commands: Sequence[Command], checked: bool = False) -> None:
+def _carry_out_all(
+    context: Context, table: Table, commands: Sequence[Command], checked: bool = False
+) -> None:
     """`checked` commands can no longer be refused. One that an earlier one has made impossible is passed
     over."""
     if len(commands) > limits.MAX_COMMANDS:
         raise over_limit(f"A request may hold at most {limits.MAX_COMMANDS:,} commands.", "Split it.")
     # Carrying the fight forward and finding the rolls that are due each take a pass over the fight.
     # So a run of unprompted commands shares one, and so does a run of plain rolls.
+    rules, known = context.rules, context.commands
     due: answers.DueRolls | None = None
     plain_so_far = False
     for index, command in enumerate(commands):
@@ -93,12 +97,12 @@ def _carry_out_all(rules: Rules, table: Table, commands: Sequence[Command], chec
             due = None
         count = len(table.events)
         try:
-            if kind_of(table, command) == "roll_due":
+            if known.kind_of(table, command) == "roll_due":
                 due = due or answers.DueRolls(rules, table)
                 plain_so_far = due.is_plain(command.roll_due)
                 due.roll(command.roll_due)
             else:
-                carry_out(rules, table, command)
+                known.carry_out(rules, table, command)
         except Refusal as refusal:
             if not (checked and index and len(table.events) == count):
                 raise
@@ -114,7 +118,7 @@ def _move_along(rules: Rules, table: Table, due: answers.DueRolls | None) -> Non
 
 def _decision(rules: Rules, table: Table) -> Decision:
     before, events = table.encounter, table.events
-    if table.fight is before.fight:
+    if table.fight is before.fight or table.final:
         return Decision(events, evolve(rules.system, before, events, {}))
     # The table has applied every event already.
     step = Step(before.revision + 1, before.step.revision, table.caller.id, table.rolled)
@@ -174,13 +178,13 @@ def decide(state: Encounter, commands: Sequence[Command], context: Context) -> D
             _check_each(state, commands, context)
         else:
             table = _table(state, context, practice=True)
-            _carry_out_all(rules, table, commands)
+            _carry_out_all(context, table, commands)
             if not table.drew:
                 return _decision(rules, table)
 
     table = _table(state, context)
     try:
-        _carry_out_all(rules, table, commands, checked=by_player)
+        _carry_out_all(context, table, commands, checked=by_player)
     except Exception as error:
         if not (table.drew or (by_player and table.events)):
             raise
@@ -195,7 +199,10 @@ def create(created: ev.EncounterCreated, commands: Sequence[Command], context: C
         ev.EncounterCreated(
             format_version=FORMAT_VERSION,
             encounter_id=created.encounter_id,
-            name=limits.name(created.name) or "Encounter",
+            name=limits.name(created.name) or ("Campaign" if created.campaign else "Encounter"),
+            campaign=created.campaign,
+            prepared=created.prepared,
+            external_ids=limits.external_ids(created.external_ids),
             system_id=rules.system.id,
             options=checked_options(rules, created.options),
             ruleset_id=rules.ruleset.id,
@@ -205,5 +212,12 @@ def create(created: ev.EncounterCreated, commands: Sequence[Command], context: C
         )
     )
     table.commit_seeds()
-    _carry_out_all(rules, table, commands)
+    _carry_out_all(context, table, commands)
     return _decision(rules, table)
+
+
+def enact(state: Encounter, context: Context, act: Callable[[Table], None]) -> Decision:
+    """Decides a revision that no command asks for, such as a campaign's note of a fight. It rolls no dice."""
+    table = _table(state, context)
+    act(table)
+    return _decision(context.rules, table) if table.events else Decision([], state)

@@ -153,6 +153,19 @@ def drop_concentration(table: Table, command: DropConcentration) -> None:
         table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_REMOVED))
 
 
+def lessen(table: Table, combatant_id: str, condition: str) -> None:
+    """Lowers a condition's value by 1, and ends it at 0."""
+    for effect in table.fight.effects.values():
+        if (effect.bearer_id, effect.condition) != (combatant_id, condition):
+            continue
+        if effect.value > 1:
+            lessened = ev.EffectChanged(effect=effect)
+            lessened.effect.value -= 1
+            table.emit(lessened)
+        else:
+            table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+
+
 def expire(table: Table, timer_ids: Collection[str], at_start: bool) -> None:
     """Ends what lasts until these combatants' turns start or end. The id "" stands for the round's start."""
     for effect in table.fight.effects.values():

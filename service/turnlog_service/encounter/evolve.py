@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.combatant_pb2 import HEALTH_UNHURT, VISIBILITY_VISIBLE, Sheet
 from turnlog.v1.event_pb2 import Event
-from turnlog.v1.view_pb2 import PHASE_ENDED
+from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, PHASE_SETUP
 from turnlog_service.dice.ledger import Ledger
 from turnlog_service.encounter import evolve_attempts as attempts
 from turnlog_service.encounter import evolve_round as rounds
@@ -42,6 +42,9 @@ def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
         ruleset_id=created.ruleset_id or _FIRST_RULESET,
         ruleset_options=pack(created.ruleset_options) if created.ruleset_id else _FIRST_RULESET_OPTIONS,
         settings=created.settings,
+        external_ids=dict(created.external_ids),
+        prepared=created.prepared,
+        phase=PHASE_PARTY if created.campaign else PHASE_SETUP,
         parent=created.parent if created.HasField("parent") else None,
     )
 
@@ -53,6 +56,7 @@ def _configured(fight: Fight, configured: ev.Configured, event: Event) -> Fight:
         settings=configured.settings,
         options=pack(configured.options),
         ruleset_options=pack(configured.ruleset_options) if event.format else fight.ruleset_options,
+        external_ids=dict(configured.external_ids),
     )
 
 
@@ -186,6 +190,15 @@ def _casting_completed(fight: Fight, completed: ev.CastingCompleted, event: Even
     return replace(fight, castings=castings, completed=(*fight.completed, completed.casting))
 
 
+def _party_taken(fight: Fight, party: ev.PartyTaken, event: Event) -> Fight:
+    taken = {entry.id: entry for entry in party.characters}
+    return replace(fight, prepared=False, taken=taken, taken_at=party.campaign_revision)
+
+
+def _joined_campaign(fight: Fight, joined: ev.JoinedCampaign, event: Event) -> Fight:
+    return replace(_party_taken(fight, joined.party, event), prepared=not fight.round, moves=fight.moves + 1)
+
+
 def _ruled(fight: Fight, ruled: ev.Ruled, event: Event) -> Fight:
     memory = ruled.memory if ruled.HasField("memory") else fight.memory
     of_ruleset = ruled.ruleset_memory if ruled.HasField("ruleset_memory") else fight.ruleset_memory
@@ -227,6 +240,8 @@ APPLY: Mapping[str, Apply] = {
     ),
     "action_recorded": rounds.action_recorded,
     "ruled": _ruled,
+    "party_taken": _party_taken,
+    "rested": lambda f, p, e: f,
     "fight_ended": lambda f, p, e: replace(f, phase=PHASE_ENDED, active=None, turn=e.sequence),
     "note_added": lambda f, p, e: f,
     "command_passed_over": lambda f, p, e: f,
@@ -245,6 +260,16 @@ APPLY: Mapping[str, Apply] = {
 }
 
 
+# `campaign/` applies these. They leave the party as it is.
+CAMPAIGN_KINDS = (
+    *("member_set", "library_changed", "fight_reported", "clash_settled"),
+    *("absence_set", "joining_set", "campaign_imported"),
+)
+# The kinds of event whose revision no undo takes back, since more than this log rests on them.
+FINAL: Mapping[str, Apply] = {
+    "joined_campaign": _joined_campaign,
+    **dict.fromkeys(CAMPAIGN_KINDS, lambda f, p, e: f),
+}
 # The kinds of event that change the ledger and nothing else.
 LEDGER_KINDS = frozenset({"seed_committed", "seed_revealed", "entropy_added"})
 

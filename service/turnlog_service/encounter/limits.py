@@ -1,6 +1,7 @@
 """How much an encounter may hold."""
 
 import re
+from collections.abc import Mapping
 
 from turnlog_service.dice import notation
 from turnlog_service.refusal import invalid, over_limit
@@ -22,6 +23,7 @@ MAX_LABEL = 40
 MAX_NAME = 200
 MAX_NOTE = 4_000
 MAX_LIST = 100
+MAX_EXTERNAL_IDS = 10
 # Of one saved action.
 MAX_ACTION_DICE = 200
 MAX_ACTION_EFFECTS = 5
@@ -74,3 +76,14 @@ def dice(expression: str) -> float:
         cause = f"A label in a dice expression may have at most {MAX_LABEL} characters."
         raise over_limit(cause, "Shorten it.", limit=MAX_LABEL)
     return term.dice
+
+
+def external_ids(given: Mapping[str, str]) -> dict[str, str]:
+    """Of an encounter, a campaign or a member. An empty id stands for none."""
+    kept = {program: external_id for program, external_id in given.items() if external_id}
+    if len(kept) > MAX_EXTERNAL_IDS:
+        raise over_limit(f"There may be ids in at most {MAX_EXTERNAL_IDS} other programs.", "Remove some.")
+    for program, external_id in kept.items():
+        required_name(program, "The name of an external id's program")
+        name(external_id, "An external id")
+    return kept

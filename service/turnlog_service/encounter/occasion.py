@@ -1,10 +1,11 @@
 """The occasion of a request: all that deciding it needs from the world outside the fight."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
+from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.effect_pb2 import Effect
 from turnlog_service.dice.sources import DiceSource
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Result
@@ -20,6 +21,15 @@ class Knowledge(Protocol):
     def sees_result(self, result: Result) -> bool: ...
 
 
+class Party(Struct, frozen=True):
+    """What a campaign's fight takes as it starts."""
+
+    campaign_revision: int = 0
+    characters: Sequence[Entry] = ()
+    # For the game master, such as that someone is in another fight too.
+    remarks: Sequence[str] = ()
+
+
 class Occasion(Struct, frozen=True, kw_only=True):
     """Who asks and when, and where new ids and faces come from."""
 
@@ -30,3 +40,5 @@ class Occasion(Struct, frozen=True, kw_only=True):
     dice: DiceSource
     # For an undo or a redo: the state at the revision that `undo.needs_past` names.
     past: Mapping[int, Encounter] = {}
+    # For a campaign's fight, when the request may start it.
+    party: Party | None = None

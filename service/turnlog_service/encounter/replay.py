@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.encounter.budget import spent_after
-from turnlog_service.encounter.evolve import APPLY, FORMAT_VERSION, LEDGER_KINDS, Apply, evolve_ledger
+from turnlog_service.encounter.evolve import APPLY, FINAL, FORMAT_VERSION, LEDGER_KINDS, Apply, evolve_ledger
 from turnlog_service.encounter.state import Encounter, Fight, Step
 from turnlog_service.encounter.system import System
 from turnlog_service.refusal import Refusal, not_now
@@ -46,7 +46,7 @@ def evolve(
         raise needs_newer_turnlog()
     applies = reducer(system)
     fight, ledger, step, undone = encounter.fight, encounter.ledger, encounter.step, encounter.undone
-    stepped = holds_roll = refused = False
+    stepped = holds_roll = refused = final = False
     for event in events:
         kind = event.WhichOneof("kind") or ""
         if apply := applies.get(kind):
@@ -64,13 +64,15 @@ def evolve(
             earlier = past[restores(event)]
             fight, step = earlier.fight, earlier.step
             undone = (*undone, (event.undone.revision, event.sender.id)) if kind == "undone" else undone[:-1]
+        elif kind in FINAL:
+            fight, stepped, final = FINAL[kind](fight, getattr(event, kind), event), True, True
         elif kind == "request_refused":
             refused = True
         else:
             raise needs_newer_turnlog()
     revision, sequence = encounter.revision + 1, encounter.sequence + len(events)
     if stepped:
-        step, undone = Step(revision, step.revision, event.sender.id, holds_roll), ()
+        step, undone = Step(revision, 0 if final else step.revision, event.sender.id, holds_roll), ()
     return Encounter(fight, ledger, step, undone, revision, sequence, spent_after(encounter.spent, events))
 
 

@@ -5,7 +5,7 @@ from itertools import chain
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
-from turnlog_service.encounter import answers, awaited, effects, order, turns, upkeep
+from turnlog_service.encounter import answers, awaited, carrying, effects, order, turns, upkeep
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.system import Question, Reactions
@@ -83,6 +83,8 @@ def advance(rules: Rules, table: Table) -> None:
 def start_fight(rules: Rules, table: Table, command: cmd.StartFight) -> None:
     if table.fight.phase != PHASE_SETUP:
         raise not_now("ALREADY_STARTED", "The fight has started already.", "Answer the view's prompts.")
+    if table.party or table.fight.prepared:
+        carrying.take_party(rules, table, command.party_surprised)
     if not table.fight.standing():
         raise not_now("NO_COMBATANTS", "Nobody is there to fight.", "Add combatants first.")
     rules.system.check_start(table.fight)

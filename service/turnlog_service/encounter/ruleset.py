@@ -139,6 +139,13 @@ class Ruleset:
         """A player character at 0 hit points who is healed, or only tended, with their new `marks`."""
         return who
 
+    def rested(self, fight: Fight, who: Combatant, long: bool) -> int:
+        """The hit points that a rest between fights gives back."""
+        return (who.max_hp or 0) * long
+
+    def after_rest(self, table: Table, combatant: Combatant, long: bool) -> None:
+        """Runs once a rest has healed them."""
+
     def after_damage(self, table: Table, damage: Damaged) -> None:
         """Runs after a combatant takes damage."""
 

@@ -10,6 +10,7 @@ from turnlog.v1 import action_pb2, effect_pb2
 from turnlog.v1 import combatant_pb2 as pb
 from turnlog.v1.action_pb2 import Action, Counter
 from turnlog.v1.combatant_pb2 import Sheet
+from turnlog.v1.command_pb2 import EditCombatant
 from turnlog.v1.effect_pb2 import EffectPlan, Recurring
 from turnlog_service.dice import notation
 from turnlog_service.encounter import actions, defences, forms, limits
@@ -239,9 +240,11 @@ def _edited(old: Sheet, given: Sheet, fields: Iterable[str]) -> Sheet:
     return sheet
 
 
-def checked_edit(rules: Rules, old: Sheet, given: Sheet, fields: Iterable[str]) -> Sheet:
+def checked_edit(rules: Rules, old: Sheet, command: EditCombatant) -> Sheet:
     """Only what the edit brings must suit this game: the old sheet may have come from another."""
-    new = _edited(old, given, fields)
+    new = _edited(old, command.sheet, command.fields)
+    if command.portable:
+        return checked(rules, new, portable=True)
     forms.checked(rules.system.traits_type, new.traits, "traits")
     forms.checked(rules.ruleset.stats_type, new.stats, "stats")
     for action in new.actions[: limits.MAX_LIST]:

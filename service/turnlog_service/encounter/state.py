@@ -9,7 +9,7 @@ from msgspec.structs import force_setattr, replace
 
 from turnlog.v1 import access_pb2, combatant_pb2
 from turnlog.v1.action_pb2 import Counter
-from turnlog.v1.combatant_pb2 import Sheet, Vitals
+from turnlog.v1.combatant_pb2 import Entry, Sheet, Vitals
 from turnlog.v1.command_pb2 import Settings
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Attempt, AttemptStep, Event, Parent
@@ -216,6 +216,14 @@ class Fight(Struct, frozen=True):
     ruleset_options: bytes = b""
     settings: Settings = field(default_factory=Settings)
     parent: Parent | None = None
+    external_ids: dict[str, str] = {}
+    # It is a campaign's, and has not started: players know nothing of it.
+    prepared: bool = False
+    # How the characters that it took from its campaign stood then, by id, and the campaign's revision.
+    taken: dict[str, Entry] = {}
+    taken_at: int = 0
+    # How often its log says that it was moved into a campaign, here or before an import.
+    moves: int = 0
     # By id, in the order they joined; by name; by name.
     combatants: dict[str, Combatant] = {}
     sides: dict[str, Side] = {}
@@ -360,6 +368,8 @@ class Caller(Struct, frozen=True, cache_hash=True):
     combatant_ids: frozenset[str] = frozenset()
     # It follows from the role. A field is quicker to read than a property.
     game_master: bool = False
+    # The name of the game master who acts for them, if one does.
+    via: str = ""
 
     def __post_init__(self) -> None:
         force_setattr(self, "game_master", self.role in _GAME_MASTERS)

@@ -11,7 +11,7 @@ from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE, Dice
 from turnlog.v1.event_pb2 import Event, Sender
 from turnlog_service.dice import notation
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.evolve import FORMAT_VERSION, Apply, evolve_ledger
+from turnlog_service.encounter.evolve import FINAL, FORMAT_VERSION, Apply, evolve_ledger
 from turnlog_service.encounter.occasion import Occasion
 from turnlog_service.encounter.state import Caller, Combatant, Encounter
 from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
@@ -26,7 +26,7 @@ _KINDS = {
 @lru_cache(maxsize=1024)
 def _blank_event(caller: Caller) -> bytes:
     """An event with only its sender and format. Parsing this is the quickest way to begin one."""
-    sender = Sender(id=caller.id, name=caller.name, role=caller.role)
+    sender = Sender(id=caller.id, name=caller.name, role=caller.role, via=caller.via)
     return Event(sender=sender, format=FORMAT_VERSION).SerializeToString()
 
 
@@ -40,10 +40,13 @@ class Table:
         self.caller = occasion.caller
         self.knowledge = occasion.knowledge
         self.new_id = occasion.new_id
+        self.party = occasion.party
         self.events: list[Event] = []
         # Whether any roll was recorded, and whether the service drew faces for one.
         self.rolled = False
         self.drew = False
+        # Whether it holds an event that no undo may take back.
+        self.final = False
         self._occasion = occasion
         self._reducer = reducer
         self._blank = _blank_event(occasion.caller)
@@ -78,9 +81,15 @@ class Table:
         kind = _KINDS[type(payload)]
         if apply := self._reducer.get(kind):
             self.fight = apply(self.fight, payload, event)
+        elif kind in FINAL:
+            self.fight, self.final = FINAL[kind](self.fight, payload, event), True
         else:
             self.ledger = evolve_ledger(self.ledger, kind, event)
         return event
+
+    @property
+    def time_ms(self) -> int:
+        return self._occasion.time_ms
 
     def emit(self, payload: Message) -> Event:
         """Plays a new event."""

@@ -52,7 +52,7 @@ def jump(table: Table, command: Command, past: Mapping[int, Encounter]) -> None:
                 cause, "Fork the encounter at the revision that you want.", limit=MAX_UNDO_DISTANCE
             )
         if not target:
-            raise not_now("NOTHING_TO_UNDO", "There is nothing to undo: this is how the encounter began.")
+            raise not_now("NOTHING_TO_UNDO", "There is nothing to undo: no earlier step can be taken back.")
         if not undoable(encounter, caller):
             raise denied(
                 "NOT_YOURS",

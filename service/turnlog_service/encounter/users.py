@@ -7,6 +7,7 @@ from msgspec import Struct
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.command_pb2 import UseAction
+from turnlog.v1.view_pb2 import PHASE_PARTY
 from turnlog_service.encounter import actions, answers, awaited, counters, sheets, sides, turns
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight
@@ -74,7 +75,11 @@ def usable(system: System, fight: Fight, who: Combatant, open_kinds: Collection[
 
 def _offers(rules: Rules, table: Table) -> dict[str, Question]:
     """The system's questions that the caller can answer with an action, by whose they are."""
-    asks = () if table.fight.active else awaited.system_asks(rules.system, table.fight)
+    asks = (
+        ()
+        if table.fight.active or table.fight.phase == PHASE_PARTY
+        else awaited.system_asks(rules.system, table.fight)
+    )
     return {
         ask.combatant_ids[0]: ask
         for ask in asks
@@ -85,8 +90,8 @@ def _offers(rules: Rules, table: Table) -> dict[str, Question]:
 def _objection(
     system: System, table: Table, who: Combatant, action: Action, recorded: ev.ActionRecorded
 ) -> str:
-    turn = table.fight.active
-    if not action.legendary_cost or recorded.kind == _LEGENDARY:
+    turn, between_fights = table.fight.active, table.fight.phase == PHASE_PARTY
+    if not between_fights and (not action.legendary_cost or recorded.kind == _LEGENDARY):
         return turns.objection(system, table, who, recorded)
     # This system has no slots for legendary actions, so the game master picks the moment.
     if turn and who.id in turn.waiting_ids:
@@ -110,7 +115,8 @@ def _use(
         raise invalid("MISSING_FIELD", cause, "Name the action to use.", field="name")
     action = made_up or saved_action(who, name)
     reaction = command.reaction or action.reaction
-    if command.turn or not reaction:
+    between_fights = fight.phase == PHASE_PARTY
+    if not between_fights and (command.turn or not reaction):
         table.check_turn(command.turn)
     kind = turns.checked_kind(system, command.kind) if command.kind else kind_of(system, fight, who, action)
     paid = bool(action.legendary_cost and fight.active and who.id in fight.active.extra_ids)

@@ -1,4 +1,4 @@
-"""Who holds a token. Only a token's hash is stored."""
+"""Who holds a token, and how much each account may store. Only a token's hash is stored."""
 
 import json
 from collections.abc import Sequence
@@ -28,6 +28,47 @@ def _row(values: Sequence[Any]) -> ParticipantRow:
     )
 
 
+def _insert(row: ParticipantRow) -> Statement:
+    sql = f"INSERT INTO participants ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    return Statement(sql, (*row[:5], json.dumps(row.combatant_ids), *row[6:]))
+
+
+def _counted(stream_id: str | None) -> Statement:
+    """It comes first, so that the stream's row is locked first, as in a deletion, and the two cannot
+    deadlock."""
+    return Statement("UPDATE streams SET access_changes = access_changes + 1 WHERE id = ?", [stream_id])
+
+
+def member_statements(row: ParticipantRow) -> list[Statement]:
+    """Bring a member's record in step with their campaign's log. With a token's hash, that is their only
+    token."""
+    which = "WHERE stream_id = ? AND id = ?"
+    if row.token_hash:
+        removal = Statement(f"DELETE FROM participants {which}", (row.stream_id, row.id))
+        return [_counted(row.stream_id), removal, _insert(row)]
+    # A token that was revoked ahead of the log, as on a full disk, stays so.
+    sql = f"UPDATE participants SET name = ?, role = ?, combatant_ids = ?, revoked = (revoked OR ?) {which}"
+    values = (row.name, row.role, json.dumps(row.combatant_ids), row.revoked, row.stream_id, row.id)
+    return [_counted(row.stream_id), Statement(sql, values)]
+
+
+class Usage(NamedTuple):
+    """An account's quota, and what it stores."""
+
+    most_logs: int
+    most_megabytes: int
+    logs: int
+    stored_bytes: int
+
+
+_USAGE = """
+SELECT logs, megabytes,
+    (SELECT count(*) FROM live_streams s WHERE s.account_id = q.account_id),
+    (SELECT coalesce(sum(stored_bytes), 0) FROM live_streams s WHERE s.account_id = q.account_id)
+FROM quotas q WHERE account_id = ?
+"""
+
+
 class AccessRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -48,19 +89,41 @@ class AccessRecords:
 
     async def add(self, row: ParticipantRow, urgent: bool = False) -> None:
         """Raises `Conflict` if the token is known, or if a token without a stream has that id."""
-        sql = f"INSERT INTO participants ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        values = (*row[:5], json.dumps(row.combatant_ids), *row[6:])
-        await self._database.write(Statement(sql, values), urgent=urgent)
+        await self._database.write(_insert(row), urgent=urgent)
+
+    async def without_stream(self) -> Sequence[ParticipantRow]:
+        """Accounts, and devices that have signed in as the owner."""
+        return await self._where("stream_id IS NULL")
+
+    async def usage(self, account_id: str) -> Usage | None:
+        rows = await self._database.select(_USAGE, account_id)
+        return Usage(*map(int, rows[0])) if rows else None
+
+    async def add_account(self, row: ParticipantRow, logs: int, megabytes: int) -> None:
+        """Raises `Conflict` if its id is taken."""
+        await self._database.write(
+            _insert(row), Statement("INSERT INTO quotas VALUES (?, ?, ?)", (row.id, logs, megabytes))
+        )
+
+    async def change_account(self, row: ParticipantRow, logs: int, megabytes: int) -> None:
+        sql = (
+            "UPDATE participants SET token_hash = ?, name = ?, revoked = ? WHERE id = ? AND stream_id IS NULL"
+        )
+        await self._database.write(
+            Statement(sql, (row.token_hash, row.name, row.revoked, row.id)),
+            Statement(
+                "UPDATE quotas SET logs = ?, megabytes = ? WHERE account_id = ?", (logs, megabytes, row.id)
+            ),
+            urgent=True,
+        )
 
     async def _change(self, row: ParticipantRow, column: str, value: object, urgent: bool) -> None:
-        # The stream's row is locked first, as a deletion does, so that the two cannot deadlock.
-        counted = Statement(
-            "UPDATE streams SET access_changes = access_changes + 1 WHERE id = ?", [row.stream_id]
-        )
         changed = Statement(
             f"UPDATE participants SET {column} = ? WHERE token_hash = ?", [value, row.token_hash]
         )
-        await self._database.write(counted, changed, urgent=urgent, changes=row.stream_id or "")
+        await self._database.write(
+            _counted(row.stream_id), changed, urgent=urgent, changes=row.stream_id or ""
+        )
 
     async def assign(self, row: ParticipantRow, combatant_ids: Sequence[str]) -> None:
         await self._change(row, "combatant_ids", json.dumps(list(combatant_ids)), urgent=False)

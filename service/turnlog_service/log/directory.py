@@ -1,18 +1,25 @@
-"""Which streams there are, each with a summary, so that listing them reads no log."""
+"""Which streams there are, whose they are and what they are called elsewhere. Listing them reads no log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from turnlog_service.log.database import Database, Statement
-from turnlog_service.log.streams import StreamRow
+from turnlog_service.log.streams import ENCOUNTER, OWNER, StreamRow
 
 _COLUMNS = ", ".join(StreamRow._fields)
 _LISTING = f"""
 SELECT {_COLUMNS},
     (SELECT max(revision) FROM revisions WHERE stream_id = id),
     (SELECT summary FROM summaries WHERE stream_id = id)
-FROM live_streams WHERE (created_ms, id) < (?, ?) ORDER BY created_ms DESC, id DESC LIMIT ?
+FROM live_streams WHERE {{}} AND (created_ms, id) < (?, ?) ORDER BY created_ms DESC, id DESC LIMIT ?
 """
+_FOUND = """
+SELECT kind, campaign_id, stream_id, member_id FROM external_ids JOIN live_streams ON id = stream_id
+WHERE external_ids.account_id = ? AND program = ? AND external_id = ? AND ? IN ('', id, campaign_id)
+ORDER BY created_ms DESC, member_id LIMIT 500
+"""
+# The revision that stands for a fight's deletion among the unreported.
+DELETED = 2**31 - 1
 
 
 class Listing(NamedTuple):
@@ -32,6 +39,35 @@ def summary_statement(stream_id: str, revision: int, summary: bytes) -> Statemen
     return Statement(sql, (stream_id, revision, summary))
 
 
+def size_statement(stream_id: str, stored_bytes: int) -> Statement:
+    return Statement("UPDATE streams SET stored_bytes = ? WHERE id = ?", (stored_bytes, stream_id))
+
+
+def campaign_statement(stream_id: str, campaign_id: str) -> Statement:
+    return Statement("UPDATE streams SET campaign_id = ? WHERE id = ?", (campaign_id, stream_id))
+
+
+def unreported_statement(row: StreamRow, revision: int) -> Statement:
+    """Says that a fight's campaign has yet to take in this revision."""
+    sql = (
+        "INSERT INTO unreported VALUES (?, ?, ?) ON CONFLICT (stream_id) DO UPDATE SET revision = "
+        "excluded.revision"
+    )
+    return Statement(sql, (row.id, row.campaign_id, revision))
+
+
+def external_id_statements(row: StreamRow, member_id: str, ids: Mapping[str, str]) -> list[Statement]:
+    """Replace those of a member, or with no member those of the stream itself."""
+    sql = "INSERT INTO external_ids VALUES (?, ?, ?, ?, ?)"
+    return [
+        Statement("DELETE FROM external_ids WHERE stream_id = ? AND member_id = ?", (row.id, member_id)),
+        *(
+            Statement(sql, (row.id, member_id, program, value, row.account_id))
+            for program, value in ids.items()
+        ),
+    ]
+
+
 class Directory:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -40,10 +76,39 @@ class Directory:
         rows = await self._database.select(f"SELECT {_COLUMNS} FROM live_streams WHERE id = ?", stream_id)
         return StreamRow(*rows[0]) if rows else None
 
-    async def page(self, before: tuple[int, str] | None, limit: int) -> Sequence[Listing]:
-        """Newest first by (created_ms, id), starting below `before`."""
-        rows = await self._database.select(_LISTING, *(before or (2**62, "")), limit)
+    async def _page(
+        self, condition: str, values: Sequence[str], before: tuple[int, str] | None, limit: int
+    ) -> Sequence[Listing]:
+        rows = await self._database.select(
+            _LISTING.format(condition), *values, *(before or (2**62, "")), limit
+        )
         return [Listing(StreamRow(*row[:-2]), row[-2] or 0, row[-1]) for row in rows]
+
+    async def page(
+        self, before: tuple[int, str] | None, limit: int, account_id: str = OWNER, kind: str = ENCOUNTER
+    ) -> Sequence[Listing]:
+        """An account's streams of one kind, newest first by (created_ms, id), starting below `before`."""
+        return await self._page("account_id = ? AND kind = ?", (account_id, kind), before, limit)
+
+    async def fights_of(
+        self, campaign_id: str, before: tuple[int, str] | None, limit: int
+    ) -> Sequence[Listing]:
+        """As `page`."""
+        return await self._page("campaign_id = ? AND campaign_id != ''", (campaign_id,), before, limit)
+
+    async def with_external_id(
+        self, account_id: str, campaign_id: str, program: str, external_id: str
+    ) -> Sequence[tuple[str, str, str, str]]:
+        """Each match's kind, campaign id, stream id and member id. A `campaign_id` narrows them."""
+        return await self._database.select(_FOUND, account_id, program, external_id, campaign_id)
+
+    async def unreported(self) -> Sequence[tuple[str, str, int]]:
+        """Each fight's id, campaign id and revision. There are seldom any: a row lives for a moment."""
+        return await self._database.select("SELECT stream_id, campaign_id, revision FROM unreported")
+
+    async def mark_reported(self, stream_id: str, revision: int) -> None:
+        sql = "DELETE FROM unreported WHERE stream_id = ? AND revision <= ?"
+        await self._database.write(Statement(sql, (stream_id, revision)), urgent=True)
 
     def keep_summary(self, stream_id: str, revision: int, summary: bytes) -> None:
         self._database.write_later(summary_statement(stream_id, revision, summary))

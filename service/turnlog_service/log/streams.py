@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from turnlog_service.log.database import Database, Statement
 
+OWNER = "owner"
+ENCOUNTER, CAMPAIGN = "encounter", "campaign"
 # A page of revisions ends with the one that passes this size.
 PAGE_BYTES = 2**18
 END = """
@@ -20,6 +22,14 @@ class StreamRow(NamedTuple):
     created_ms: int
     # Every seed of the stream derives from it. It never leaves the server.
     master_seed: bytes
+    account_id: str = OWNER
+    kind: str = ENCOUNTER
+    # Of an encounter, if it has one. It is the only field that can change, and only from empty.
+    campaign_id: str = ""
+
+    def is_same_log(self, other: "StreamRow | None") -> bool:
+        """Another log may have been stored under this id since."""
+        return other is not None and (other.id, other.master_seed) == (self.id, self.master_seed)
 
 
 class RevisionRow(NamedTuple):
@@ -77,8 +87,9 @@ class Streams(ABC):
         """
 
     @abstractmethod
-    async def delete(self, stream_id: str) -> None:
-        """Removes a stream with all that belongs to it, and gives its room back."""
+    async def delete(self, stream_id: str, *also: Statement) -> None:
+        """Removes a stream with all that belongs to it, and gives its room back. `also` is in the commit that
+        takes it out of the directory."""
 
     @abstractmethod
     async def read(self, stream_id: str, after: int, through: int) -> Sequence[ReadRevision]:

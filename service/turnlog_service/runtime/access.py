@@ -20,14 +20,14 @@ from turnlog.v1.access_pb2 import ROLE_OWNER, ROLE_PLAYER, Role
 from turnlog_service.encounter.state import Caller
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.store import Store
+from turnlog_service.log.streams import CAMPAIGN, OWNER, StreamRow
 from turnlog_service.refusal import Code, Refusal, denied, exhausted, invalid
-from turnlog_service.runtime.history import unknown_encounter
 
 OWNER_TOKEN_FILE = "owner-token"
 WRITES_A_SECOND = 20
 WRITE_BURST = 100
 
-_OWNER = Caller("owner", "Game master", ROLE_OWNER)
+_OWNER = Caller(OWNER, "Game master", ROLE_OWNER)
 
 
 def checked_token(token: str, place: str) -> str:
@@ -74,19 +74,24 @@ class Grant:
         "_allowance",
         "_counted",
         "_one_read",
+        "account_id",
         "caller",
-        "encounter_id",
+        "campaign_id",
         "one_write",
         "read",
         "revoked",
+        "stream_id",
         "token",
         "watchers",
     )
 
-    def __init__(self, token: str, caller: Caller, encounter_id: str) -> None:
+    def __init__(self, token: str, caller: Caller, stream: StreamRow | None = None) -> None:
         self.token = token
         self.caller = caller
-        self.encounter_id = encounter_id
+        # The encounter of a guest, or the campaign of a member. Only a token with neither has an account.
+        self.stream_id = stream.id if stream else ""
+        self.campaign_id = stream.id if stream and stream.kind == CAMPAIGN else ""
+        self.account_id = "" if stream else caller.id
         self.revoked = False
         self.watchers = 0
         # A guest's calls queue behind their own, so that a flood from one token delays the others little.
@@ -100,12 +105,29 @@ class Grant:
         if self.revoked:
             raise _bad_token()
 
-    def check_encounter(self, encounter_id: str) -> None:
-        """Another table's encounter gets the same answer as an unknown one."""
-        if self.revoked:
-            raise _bad_token()
-        if self.encounter_id and self.encounter_id != encounter_id:
-            raise unknown_encounter()
+    @property
+    def scope(self) -> str:
+        """What its background work is counted to."""
+        return self.stream_id or self.account_id
+
+    def reaches(self, row: StreamRow) -> bool:
+        """Whoever does not reach a stream gets the same answer as for an unknown one."""
+        if self.stream_id:
+            return self.stream_id in (row.id, row.campaign_id)
+        return self.account_id in (OWNER, row.account_id)
+
+    def check_admitted(self) -> None:
+        if not self.caller.role:
+            raise denied("NOT_ADMITTED", "The game master has not let you in yet.", "Wait, or ask them.")
+
+    def check_account(self) -> None:
+        if not self.account_id:
+            raise denied("OWNER_ONLY", "This needs the owner token, or that of a game master's account.")
+
+    def check_host(self) -> None:
+        """For what makes or removes fights: an account may, and so may a campaign's game master within it."""
+        if not (self.campaign_id and self.caller.game_master):
+            self.check_account()
 
     def check_owner(self) -> None:
         if self.caller.role != ROLE_OWNER:
@@ -137,7 +159,7 @@ def _caller(row: ParticipantRow) -> Caller:
     return Caller(row.id, row.name, Role.ValueType(row.role), frozenset(row.combatant_ids))
 
 
-ANONYMOUS = Grant("", Caller("", "", access_pb2.ROLE_UNSPECIFIED), "")
+ANONYMOUS = Grant("", Caller("", "", access_pb2.ROLE_UNSPECIFIED))
 
 
 class Access:
@@ -145,7 +167,7 @@ class Access:
         self._store = store
         self._owner_token = owner
         # By token. A dict compares texts only once their keyed hashes match, so timing gives nothing away.
-        self._grants = {owner: Grant(owner, _OWNER, "")}
+        self._grants = {owner: Grant(owner, _OWNER)}
         # Also those that only an open stream still holds, which a revocation must reach too.
         self._in_use: WeakValueDictionary[bytes, Grant] = WeakValueDictionary()
         self._reads = count(1)
@@ -172,10 +194,14 @@ class Access:
                 or (row.role == ROLE_OWNER and row.request_digest != self.signed(row.id))
             ):
                 raise _bad_token()
-            grant = self._in_use.setdefault(key, Grant(token, _caller(row), row.stream_id or ""))
+            stream = await self._store.directory.find(row.stream_id) if row.stream_id else None
+            if row.stream_id and stream is None:
+                raise _bad_token()
+            grant = self._in_use.setdefault(key, Grant(token, _caller(row), stream))
             self._grants[token] = grant
-        if self._store.shared:
-            # For a new grant this second read covers a revocation that passed during the first.
+            # This second read covers a revocation that passed during the first.
+            await self.confirm(grant)
+        elif self._store.shared:
             await self.confirm(grant)
         grant.check_valid()
         return grant
@@ -191,22 +217,30 @@ class Access:
 
     async def confirm(self, grant: Grant) -> None:
         """Asks the store whether another node has changed or revoked a token."""
-        if grant.encounter_id and not grant.revoked:
+        if grant.caller is not _OWNER and not grant.revoked:
             key, read = token_hash(grant.token), next(self._reads)
             self._update(key, grant, await self._store.access.by_token(key), read)
 
-    async def refresh(self, encounter_id: str) -> None:
-        """Brings an encounter's tokens in use up to date with the store."""
-        in_use = {key: grant for key, grant in self._in_use.items() if grant.encounter_id == encounter_id}
+    async def refresh(self, stream_id: str) -> bool:
+        """Brings a stream's tokens in use up to date with the store. The empty id stands for the accounts.
+
+        Says whether any has ended.
+        """
+        records = self._store.access
+        in_use = {
+            key: g for key, g in self._in_use.items() if g.stream_id == stream_id and g.caller is not _OWNER
+        }
         if in_use:
             read = next(self._reads)
-            rows = {row.token_hash: row for row in await self._store.access.of_stream(encounter_id)}
+            stored = await (records.of_stream(stream_id) if stream_id else records.without_stream())
+            rows = {row.token_hash: row for row in stored}
             for key, grant in in_use.items():
                 self._update(key, grant, rows.get(key), read)
+        return any(grant.revoked for grant in in_use.values())
 
-    def forget_all_but(self, encounter_ids: Container[str]) -> None:
+    def forget_all_but(self, stream_ids: Container[str]) -> None:
         self._grants = {
             token: grant
             for token, grant in self._grants.items()
-            if not grant.encounter_id or grant.encounter_id in encounter_ids
+            if not grant.stream_id or grant.stream_id in stream_ids
         }

@@ -17,17 +17,16 @@ from turnlog_service.encounter.decide import Decision
 from turnlog_service.encounter.replay import Replay, restores
 from turnlog_service.encounter.state import Encounter
 from turnlog_service.log import chain
-from turnlog_service.log.directory import summary_statement
 from turnlog_service.log.streams import ReadRevision, RevisionRow, StreamRow
 from turnlog_service.refusal import invalid, over_limit
+from turnlog_service.runtime import indexes, quota
+from turnlog_service.runtime.campaign import reducer_for
 from turnlog_service.runtime.encounter import (
     LiveEncounter,
     events_of,
     new_id,
     now_ms,
-    reducer_for,
     sealed,
-    summary,
 )
 from turnlog_service.runtime.history import SNAPSHOT_EVERY, History, Point
 from turnlog_service.runtime.node import Node
@@ -41,9 +40,9 @@ from turnlog_service.views.knowledge import GAME_MASTER, SPECTATOR
 class _Copy:
     """Rows wait in a file until all of them are known to be good."""
 
-    def __init__(self, request: RequestId, spool: IO[bytes]) -> None:
+    def __init__(self, request: RequestId, account_id: str, spool: IO[bytes]) -> None:
         self.id = request.derived_id()
-        self.master_seed = secrets.token_bytes(32)
+        self.row = StreamRow(self.id, "", now_ms(), secrets.token_bytes(32), account_id)
         self.end = Point(Encounter())
         self._request, self._spool = request, spool
 
@@ -63,12 +62,12 @@ class _Copy:
             yield RevisionRow(*pickle.load(self._spool))
 
     async def store_in(self, node: Node, system_id: str) -> None:
-        row, end = StreamRow(self.id, system_id, now_ms(), self.master_seed), self.end
-        await node.store.streams.create(
-            row, self._rows(), summary_statement(row.id, end.revision, summary(end.state.fight))
-        )
+        row, end = self.row._replace(system_id=system_id), self.end
+        await quota.check_room(node.store, row.account_id, more_logs=1, more_bytes=end.size)
+        also = indexes.statements(row, Point(Encounter()), end.state, end.size)
+        await node.store.streams.create(row, self._rows(), *also)
         if end.revision >= SNAPSHOT_EVERY:
-            await History(node.store, row, reducer_for(row.system_id), node.lane(row.id)).keep_snapshot(end)
+            await History(node.store, row, reducer_for(row), node.lane(row.id)).keep_snapshot(end)
 
 
 def check_importable(verifier: Verifier) -> None:
@@ -89,10 +88,10 @@ def _check_size(state: Encounter) -> None:
         )
 
 
-async def import_archive(node: Node, request: RequestId, verifier: Verifier) -> None:
+async def import_archive(node: Node, request: RequestId, account_id: str, verifier: Verifier) -> None:
     fold, lane = ArchiveFold(verifier), node.lane(request.derived_id())
     with spooled() as spool:
-        copy = _Copy(request, spool)
+        copy = _Copy(request, account_id, spool)
 
         def observe(checked: Checked) -> None:
             revision, entries = checked.sealed, checked.sealed.entries
@@ -107,6 +106,10 @@ async def import_archive(node: Node, request: RequestId, verifier: Verifier) -> 
 
         async for _ in lane.in_slices(verifier.steps(observe)):
             pass
+        if verifier.created.campaign:
+            raise invalid(
+                "FIGHT_ONLY", "This is a campaign's log without its fights.", "Import its whole archive."
+            )
         system_id = verifier.created.system_id
         if not system_id.isprintable() or not 0 < len(system_id) <= limits.MAX_NAME:
             raise invalid("UNKNOWN_SYSTEM", "The archive names no system.", "Get a fresh export.")
@@ -115,12 +118,14 @@ async def import_archive(node: Node, request: RequestId, verifier: Verifier) -> 
         await copy.store_in(node, system_id)
 
 
-async def fork_log(node: Node, request: RequestId, old: LiveEncounter, parent: Parent, name: str) -> None:
+async def fork_log(
+    node: Node, request: RequestId, account_id: str, old: LiveEncounter, parent: Parent, name: str
+) -> None:
     replay = Replay(old.rules.system, await node.store.streams.restored(old.id, 0, parent.revision))
     with spooled() as spool:
-        copy = _Copy(request, spool)
+        copy = _Copy(request, account_id, spool)
         rewriter = ForkRewriter(
-            copy.id, name, parent, CommittedSeeds(copy.master_seed, node.store.run, new_id)
+            copy.id, name, parent, CommittedSeeds(copy.row.master_seed, node.store.run, new_id)
         )
         views = ViewCache(old.rules, copy.id)
 
@@ -128,7 +133,7 @@ async def fork_log(node: Node, request: RequestId, old: LiveEncounter, parent: P
             for _, _, body, _ in page:
                 events = list(events_of(body))
                 rewriter.rewrite(events)
-                draft = sealed(copy.id, copy.end, Decision(events, replay.apply(events)), views)
+                draft = sealed(copy.row, copy.end, Decision(events, replay.apply(events)), views)
                 copy.add(draft.state, events[0], draft.head, draft.body)
                 yield
 

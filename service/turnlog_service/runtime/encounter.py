@@ -5,27 +5,31 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from turnlog.v1.command_pb2 import Command
-from turnlog.v1.encounter_pb2 import EncounterSummary
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.log_pb2 import ParsedRevision, Revision
 from turnlog.v1.view_pb2 import View
 from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter.decide import Context, Decision, decide, only_ends
+from turnlog_service.encounter.decide import Context, Decision, decide, enact, only_ends
+from turnlog_service.encounter.occasion import Party
 from turnlog_service.encounter.replay import Replay, restores
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Encounter, Fight
+from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.undo import needs_past
 from turnlog_service.log import chain
-from turnlog_service.log.directory import summary_statement
+from turnlog_service.log.database import Statement
 from turnlog_service.log.snapshots import SnapshotCodec, fingerprint
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import StreamRow
 from turnlog_service.refusal import Code, Refusal, over_limit
+from turnlog_service.runtime import indexes, quota
 from turnlog_service.runtime.background import Lane, in_background
 from turnlog_service.runtime.history import Committed, History, Point
 from turnlog_service.runtime.requests import RequestId
@@ -35,6 +39,7 @@ from turnlog_service.views import view as views
 from turnlog_service.views.cache import ViewCache
 from turnlog_service.views.history import disclose
 from turnlog_service.views.knowledge import Knowledge, audience
+from turnlog_service.views.prompts import NO_COMPANY, Company
 
 _log = logging.getLogger(__name__)
 
@@ -59,47 +64,41 @@ def events_of(body: bytes) -> Sequence[Event]:
 
 
 class EncounterReducer:
+    state_type: type[Encounter] = Encounter
+
     def __init__(self, system_id: str) -> None:
         self._system = registry.for_replay(system_id)
-        self.initial = Encounter()
-        self.snapshots = SnapshotCodec(Point[Encounter], fingerprint([type(self._system)]))
+        self.initial = self.state_type()
+        self.snapshots = SnapshotCodec(Point[self.state_type], fingerprint([type(self._system)]))  # type: ignore[name-defined]
 
     def replay(self, start: Encounter, targets: Iterable[int]) -> Callable[[bytes], Encounter]:
         apply, parse = Replay(self._system, targets, start).apply, ParsedRevision.FromString
         return lambda body: apply(parse(body).events[:])
 
 
-reducer_for = cache(EncounterReducer)
-
-
 def check_playable(fight: Fight) -> None:
     games.check_installed(fight.system_id, fight.ruleset_id)
 
 
-def summary(fight: Fight) -> bytes:
-    """What the directory keeps of an encounter."""
-    return EncounterSummary(
-        name=fight.name, phase=fight.phase, round=fight.round, ruleset_id=fight.ruleset_id
-    ).SerializeToString()
-
-
-def context_for(
-    store: Store, row: StreamRow, rules: Rules, caller: Caller, fight: Fight, past: Mapping[int, Encounter]
-) -> Context:
+def context_for(store: Store, row: StreamRow, rules: Rules, caller: Caller, fight: Fight) -> Context:
     dice, knowledge = CommittedSeeds(row.master_seed, store.run, new_id), Knowledge(caller, fight)
     return Context(
-        rules=rules, caller=caller, knowledge=knowledge, time_ms=now_ms(), new_id=new_id, dice=dice, past=past
+        rules=rules, caller=caller, knowledge=knowledge, time_ms=now_ms(), new_id=new_id, dice=dice
     )
 
 
 def sealed(
-    stream_id: str, before: Point[Encounter], decision: Decision, cache: ViewCache
+    row: StreamRow,
+    before: Point[Encounter],
+    decision: Decision,
+    cache: ViewCache,
+    links: Mapping[str, bytes] | None = None,
 ) -> Draft[Encounter]:
-    old, new, events = before.state.fight, decision.state.fight, decision.events
-    body, head = chain.seal(before.head, before.revision + 1, events, cache.public_record(old, new, events))
-    same = (old.name, old.phase, old.round) == (new.name, new.phase, new.round)
-    also = () if same else (summary_statement(stream_id, before.revision + 1, summary(new)),)
-    return Draft(decision.state, body, head, restores(events[0]), also)
+    state, events = decision.state, decision.events
+    record = cache.public_record(before.state.fight, state.fight, events)
+    body, head = chain.seal(before.head, before.revision + 1, events, record)
+    also = indexes.statements(row, before, state, before.size + len(body), links)
+    return Draft(state, body, head, restores(events[0]), also)
 
 
 def shown(committed: Committed[Encounter], caller: Caller) -> Revision:
@@ -116,6 +115,10 @@ def _may_be_long(command: Command) -> bool:
     return kind == "add_combatants"
 
 
+class _NothingHappened(Exception):
+    """There is no revision to store."""
+
+
 class LiveEncounter(LiveStream[Encounter]):
     def __init__(
         self, store: Store, row: StreamRow, history: History[Encounter], lane: Lane, now: Point[Encounter]
@@ -125,41 +128,100 @@ class LiveEncounter(LiveStream[Encounter]):
         # Held while the past is read for a caller, since each such read takes memory.
         self.reading = asyncio.Lock()
         self._views = ViewCache(self.rules, row.id)
+        # Gives the campaign that it is in, and who plays whom there. The node sets it.
+        self.find_company: Callable[[], Company] = lambda: NO_COMPANY
+        self._company = NO_COMPANY
+        # What `row` and the account's quota were last checked against.
+        self._moves, self._size_step = 0, -1
         # The revision last shown, and each audience's copy of it.
         self._shown: tuple[Committed[Encounter] | None, dict[Hashable, Revision]] = (None, {})
 
     def is_large(self, state: Encounter) -> bool:
         return len(state.fight.combatants) + len(state.fight.effects) > _SMALL_FIGHT
 
+    async def learn_campaign(self) -> None:
+        """The log says that the fight was moved, and the directory says where to on this server."""
+        if (moves := self.now.state.fight.moves) != self._moves:
+            self.row, self._moves = await self._store.directory.find(self.id) or self.row, moves
+
+    def _context(self, caller: Caller, now: Point[Encounter]) -> Context:
+        return context_for(self._store, self.row, self.rules, caller, now.state.fight)
+
+    def _seal(
+        self, now: Point[Encounter], decision: Decision, links: Mapping[str, bytes] | None = None
+    ) -> Draft[Encounter]:
+        return sealed(self.row, now, decision, self._views, links)
+
     def _decide(
         self,
         caller: Caller,
         commands: Sequence[Command],
         past: Mapping[int, Encounter],
+        party: Party | None,
         now: Point[Encounter],
     ) -> Draft[Encounter]:
-        if caller.game_master and now.size > MAX_STORED_BYTES and not only_ends(commands):
-            cause = f"An encounter's log may hold at most {MAX_STORED_BYTES:,} bytes."
-            raise over_limit(cause, "End it and start anew.", limit=MAX_STORED_BYTES)
-        context = context_for(self._store, self.row, self.rules, caller, now.state.fight, past)
-        decision = decide(now.state, commands, context)
+        context = self._context(caller, now)
+        decision = decide(
+            now.state, commands, replace(context, past=past, party=party) if past or party else context
+        )
         if decision.failure and not isinstance(decision.failure, Refusal):
             _log.error("A command failed", exc_info=decision.failure)
-        return sealed(self.id, now, decision, self._views)
+        return self._seal(now, decision)
+
+    async def _check_room(self, now: Point[Encounter], caller: Caller) -> None:
+        if caller.game_master and now.size > MAX_STORED_BYTES:
+            cause = f"An encounter's log may hold at most {MAX_STORED_BYTES:,} bytes."
+            raise over_limit(cause, "End it and start anew.", limit=MAX_STORED_BYTES)
+        await quota.check_room(self._store, self.row.account_id)
+        if now.size <= MAX_STORED_BYTES:
+            self._size_step = now.size // indexes.SIZE_STEP
+
+    async def enact(
+        self,
+        caller: Caller,
+        request: RequestId,
+        act: Callable[[Table], None],
+        link: bytes = b"",
+        also: Sequence[Statement] = (),
+    ) -> Committed[Encounter] | None:
+        """Stores the events that `act` emits, if any. `link` is the hash of the token that they give a
+        member."""
+        check_playable(self.now.state.fight)
+
+        def draft(now: Point[Encounter]) -> Draft[Encounter]:
+            decision = enact(now.state, self._context(caller, now), act)
+            if not decision.events:
+                raise _NothingHappened
+            links = {event.member_set.member.id: link for event in decision.events if event.member_set.linked}
+            made = self._seal(now, decision, links)
+            return replace(made, also=[*made.also, *also])
+
+        async def decider(now: Point[Encounter]) -> Draft[Encounter]:
+            await self.learn_campaign()
+            return await in_background(partial(draft, now))
+
+        try:
+            return await self.submit(request, decider)
+        except _NothingHappened:
+            return None
 
     async def carry_out(
-        self, caller: Caller, request: RequestId, commands: Sequence[Command]
+        self, caller: Caller, request: RequestId, commands: Sequence[Command], party: Party | None = None
     ) -> Committed[Encounter]:
         check_playable(self.now.state.fight)
         quick = len(commands) <= _FEW_COMMANDS and request.size <= _SMALL_BYTES
-        quick = quick and not any(map(_may_be_long, commands))
+        quick = quick and party is None and not any(map(_may_be_long, commands))
 
         async def draft(now: Point[Encounter]) -> Draft[Encounter]:
+            if now.state.fight.moves != self._moves:
+                await self.learn_campaign()
+            if now.size // indexes.SIZE_STEP != self._size_step and not only_ends(commands):
+                await self._check_room(now, caller)
             target = needs_past(now.state, commands)
             past = {target: (await self.at(target)).state} if target else {}
             if quick and not any(map(self.is_large, (now.state, *past.values()))):
-                return self._decide(caller, commands, past, now)
-            return await in_background(partial(self._decide, caller, commands, past, now))
+                return self._decide(caller, commands, past, party, now)
+            return await in_background(partial(self._decide, caller, commands, past, party, now))
 
         committed = await self.submit(request, draft)
         # A revision that is no step of the fight may be the record of a refusal.
@@ -173,6 +235,9 @@ class LiveEncounter(LiveStream[Encounter]):
     async def view(self, caller: Caller, point: Point[Encounter]) -> bytes:
         """A serialized `View` of the present, or of a moment just before it."""
         check_playable(self.now.state.fight)
+        if (company := self.find_company()) is not self._company:
+            self._company = company
+            self._views.keep_company(company)
         if self.is_large(point.state):
             return await self.lane.run(partial(self._views.view, caller, point.state, point.head))
         return self._views.view(caller, point.state, point.head)
@@ -184,7 +249,15 @@ class LiveEncounter(LiveStream[Encounter]):
         async with self.reading:
             point = await self.at(revision)
             past: View = await self.lane.run(
-                partial(views.view, self.rules, caller, self.id, point.state, point.head)
+                partial(
+                    views.view,
+                    self.rules,
+                    caller,
+                    self.id,
+                    point.state,
+                    point.head,
+                    Company(self.find_company().campaign_id),
+                )
             )
         return past.SerializeToString()
 

@@ -26,6 +26,10 @@ def unknown_encounter() -> Refusal:
     return not_found("UNKNOWN_ENCOUNTER", "There is no encounter with that id.", "Check it against the list.")
 
 
+def unknown_campaign() -> Refusal:
+    return not_found("UNKNOWN_CAMPAIGN", "There is no campaign with that id.", "Check it against the list.")
+
+
 class Point(Struct, Generic[S], frozen=True):
     """A stream just after one revision."""
 
@@ -84,7 +88,7 @@ class History(Generic[S]):
 
     async def _unreadable(self, revision: int) -> Refusal:
         # A deletion takes revisions away from under a reader.
-        if await self._store.directory.find(self._row.id) != self._row:
+        if not self._row.is_same_log(await self._store.directory.find(self._row.id)):
             return unknown_encounter()
         _log.error("A log is damaged", extra={"fields": {"encounter": self._row.id, "revision": revision}})
         self._store.directory.forget_summary(self._row.id)

@@ -6,16 +6,19 @@ import time
 from collections.abc import AsyncIterator
 from weakref import WeakValueDictionary
 
-from turnlog_service.encounter.state import Encounter
+from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.database import unavailable
+from turnlog_service.log.directory import DELETED, unreported_statement
 from turnlog_service.log.store import Store
-from turnlog_service.log.streams import StreamRow
+from turnlog_service.log.streams import CAMPAIGN, OWNER, StreamRow
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Access, Grant
 from turnlog_service.runtime.background import Lane
-from turnlog_service.runtime.encounter import LiveEncounter, reducer_for
-from turnlog_service.runtime.history import History, Point, unknown_encounter
+from turnlog_service.runtime.campaign import LiveCampaign, reducer_for
+from turnlog_service.runtime.encounter import LiveEncounter
+from turnlog_service.runtime.history import History, Point, unknown_campaign, unknown_encounter
 from turnlog_service.runtime.store_health import POLL_SECONDS, StoreHealth
+from turnlog_service.views.prompts import Company
 
 HEARTBEAT_SECONDS = 15.0
 IDLE_SECONDS = 600.0
@@ -52,7 +55,7 @@ class Node:
 
     async def load(self, row: StreamRow) -> tuple[History[Encounter], Point[Encounter]]:
         """Reads an encounter from the store, and does not keep it."""
-        history = History(self.store, row, reducer_for(row.system_id), self.lane(row.id))
+        history = History(self.store, row, reducer_for(row), self.lane(row.id))
         try:
             return history, await history.at(max(1, await self.store.streams.latest(row.id)))
         except Refusal as refusal:
@@ -60,59 +63,141 @@ class Node:
                 self.store.directory.forget_summary(row.id)
             raise
 
-    async def _open(self, encounter_id: str) -> LiveEncounter:
+    async def row_of(self, grant: Grant, stream_id: str) -> StreamRow:
+        """Of a stream that the token is good for. Nothing else of another's is read."""
+        grant.check_valid()
+        row = (
+            await self.store.directory.find(stream_id)
+            if len(stream_id) <= 64 and stream_id.isalnum()
+            else None
+        )
+        if row is None or not grant.reaches(row):
+            raise unknown_encounter()
+        return row
+
+    async def _load_live(self, row: StreamRow) -> LiveEncounter:
         try:
-            row = await self.store.directory.find(encounter_id)
-            if row is None:
-                raise unknown_encounter()
             history, now = await self.load(row)
             # A deletion during the load would have found nothing to end.
-            if await self.store.directory.find(encounter_id) != row:
+            if not row.is_same_log(await self.store.directory.find(row.id)):
                 raise unknown_encounter()
-            self.live[encounter_id] = LiveEncounter(self.store, row, history, self.lane(row.id), now)
-            return self.live[encounter_id]
+            kind = LiveCampaign if row.kind == CAMPAIGN else LiveEncounter
+            stream = self.live[row.id] = kind(self.store, row, history, self.lane(row.id), now)
+            if isinstance(stream, LiveCampaign):
+                stream.find_company = stream.company
+            return stream
         finally:
-            del self._opening[encounter_id]
+            del self._opening[row.id]
+
+    async def open(self, row: StreamRow) -> LiveEncounter:
+        """For the server's own use: no token is checked."""
+        stream = self.live.get(row.id)
+        if stream is None or stream.gone:
+            if row.id not in self._opening:
+                self._opening[row.id] = asyncio.create_task(self._load_live(row))
+            stream = await asyncio.shield(self._opening[row.id])
+        stream.used = time.monotonic()
+        return stream
+
+    async def campaign_of(self, stream: LiveEncounter) -> LiveCampaign | None:
+        """A fight's campaign, or a campaign itself. A fight plays on even if its campaign cannot be read."""
+        if isinstance(stream, LiveCampaign):
+            return stream
+        await stream.learn_campaign()
+        if not (campaign_id := stream.row.campaign_id):
+            return None
+        campaign = self.live.get(campaign_id)
+        if campaign is None or campaign.gone:
+            row, campaign, alone = await self.store.directory.find(campaign_id), None, Company(campaign_id)
+            stream.find_company = lambda: alone
+            with contextlib.suppress(Refusal):
+                campaign = await self.open(row) if row else None
+        if not isinstance(campaign, LiveCampaign):
+            return None
+        campaign.used, stream.find_company = time.monotonic(), campaign.company
+        return campaign
+
+    async def check_known_to(self, caller: Caller, stream: LiveEncounter) -> None:
+        """A campaign's players and spectators do not know of a fight that has not started."""
+        if caller.game_master or isinstance(stream, LiveCampaign):
+            return
+        if not stream.now.state.fight.round and stream.may_be_behind:
+            await stream.catch_up()
+        if not stream.now.state.fight.round:
+            raise unknown_encounter()
 
     async def encounter(self, grant: Grant, encounter_id: str) -> LiveEncounter:
-        """An encounter that the token is good for. It may be behind the store, which a write sees to
-        itself."""
-        grant.check_encounter(encounter_id)
-        encounter = self.live.get(encounter_id)
-        if encounter is None or encounter.gone:
-            if len(encounter_id) > 64 or not encounter_id.isalnum():
-                raise unknown_encounter()
-            if encounter_id not in self._opening:
-                self._opening[encounter_id] = asyncio.create_task(self._open(encounter_id))
-            encounter = await asyncio.shield(self._opening[encounter_id])
-        encounter.used = time.monotonic()
-        return encounter
+        """An encounter, or a campaign's party, that the token is good for. It may be behind the store, which
+        a
+        write sees to itself."""
+        stream = self.live.get(encounter_id)
+        if stream is None or stream.gone or grant.revoked or not grant.reaches(stream.row):
+            stream = await self.open(await self.row_of(grant, encounter_id))
+        stream.used = time.monotonic()
+        if grant.campaign_id:
+            grant.check_admitted()
+            await self.check_known_to(grant.caller, stream)
+        if stream.row.campaign_id or stream.now.state.fight.moves:
+            await self.campaign_of(stream)
+        return stream
 
     async def current(self, grant: Grant, encounter_id: str) -> LiveEncounter:
         """As `encounter`, with all that has been acknowledged anywhere."""
         encounter = await self.encounter(grant, encounter_id)
         if encounter.may_be_behind:
             await encounter.catch_up()
+            campaign = await self.campaign_of(encounter)
+            if campaign and campaign is not encounter:
+                await campaign.catch_up()
         return encounter
 
-    async def delete(self, encounter_id: str) -> None:
-        """Removes an encounter, and ends its calls and tokens, even if the caller gives up."""
+    async def campaign(self, grant: Grant, campaign_id: str) -> LiveCampaign:
+        """A campaign that the token is good for, with all that has been acknowledged anywhere."""
+        campaign = self.live.get(campaign_id)
+        try:
+            if campaign is None or campaign.gone or grant.revoked or not grant.reaches(campaign.row):
+                row = await self.row_of(grant, campaign_id)
+                campaign = await self.open(row) if row.kind == CAMPAIGN else None
+            if isinstance(campaign, LiveCampaign) and campaign.may_be_behind:
+                await campaign.catch_up()
+        except Refusal as refusal:
+            raise unknown_campaign() if refusal.reason == "UNKNOWN_ENCOUNTER" else refusal from None
+        if not isinstance(campaign, LiveCampaign):
+            raise unknown_campaign()
+        campaign.used = time.monotonic()
+        return campaign
+
+    async def delete(self, row: StreamRow) -> None:
+        """Removes a stream, and ends its calls and tokens, even if the caller gives up."""
 
         async def whole() -> None:
             try:
-                await self.store.streams.delete(encounter_id)
+                await self.store.streams.delete(
+                    row.id, *[unreported_statement(row, DELETED)] * bool(row.campaign_id)
+                )
             finally:
-                if not await self.store.directory.find(encounter_id):
-                    if encounter := self.live.pop(encounter_id, None):
-                        encounter.end(unknown_encounter)
-                    await self.participants_changed(encounter_id)
+                if not await self.store.directory.find(row.id):
+                    if stream := self.live.pop(row.id, None):
+                        stream.end(unknown_campaign if row.kind == CAMPAIGN else unknown_encounter)
+                    await self.participants_changed(row.id)
 
         await asyncio.shield(whole())
 
     async def participants_changed(self, stream_id: str) -> None:
-        await self.access.refresh(stream_id)
-        if stream := self.live.get(stream_id):
-            stream.watchers.wake()
+        """The empty id stands for the accounts."""
+        if not await self.access.refresh(stream_id) and not stream_id:
+            return
+        changed = self.live.get(stream_id)
+        if changed and not isinstance(changed, LiveCampaign):
+            changed.watchers.wake()
+        else:
+            for stream in self.live.values():
+                if (
+                    stream_id in (stream.id, stream.row.campaign_id)
+                    if stream_id
+                    else stream.row.account_id != OWNER
+                ):
+                    stream.watchers.wake()
         self._interrupt()
 
     def check_serving(self) -> None:
@@ -142,8 +227,9 @@ class Node:
 
     def followed(self) -> set[str]:
         """The streams that have a watch or another long call open."""
-        watched = {stream.id for stream in self.live.values() if stream.watchers.count}
-        return watched | {grant.encounter_id for grant in self._incoming.values() if grant.encounter_id}
+        watched = [stream for stream in self.live.values() if stream.watchers.count]
+        ids = {key for stream in watched for key in (stream.id, stream.row.campaign_id)}
+        return ids.union(grant.stream_id for grant in self._incoming.values()) - {""}
 
     async def _settle_doubts(self) -> None:
         """A write that failed may have been stored all the same, and watchers must not miss it."""
@@ -165,6 +251,8 @@ class Node:
                 # A stream that was loaded anew during a commit would stay behind the log.
                 if stream.watchers.count or stream.busy:
                     stream.used = time.monotonic()
+                    if campaign := self.live.get(stream.row.campaign_id):
+                        campaign.used = stream.used
                 elif (
                     time.monotonic() - stream.used > self._idle_seconds and self.live.get(stream.id) is stream
                 ):

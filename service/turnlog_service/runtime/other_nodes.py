@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from turnlog_service.log.store import Mark
 from turnlog_service.refusal import Refusal
+from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.store_health import POLL_SECONDS
 
@@ -40,13 +41,22 @@ class OtherNodes:
                 key: seen for key, seen in self._access_changes.items() if key in followed
             }
             await self._look_at(followed)
+            with contextlib.suppress(Refusal):
+                await self._node.participants_changed("")
 
     async def _heed_hints(self) -> None:
         while await self._due.wait():
             self._due.clear()
             hinted, self._hinted = self._hinted, set()
             live = self._node.live
-            await self._look_at({key for key in hinted if key in live and live[key].watchers.count})
+            campaigns = (
+                self._node.followed()
+                if any(isinstance(live.get(key), LiveCampaign) for key in hinted)
+                else ()
+            )
+            await self._look_at(
+                {key for key in hinted if key in campaigns or (key in live and live[key].watchers.count)}
+            )
 
     async def _look_at(self, stream_ids: set[str]) -> None:
         with contextlib.suppress(Refusal):

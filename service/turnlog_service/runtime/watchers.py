@@ -12,9 +12,9 @@ class Watchers:
         self._loop = asyncio.get_running_loop()
         self._sleepers: list[asyncio.Future[None]] = []
 
-    def next_change(self) -> asyncio.Future[None]:
-        """Completes after the next `wake`."""
-        sleeper = self._loop.create_future()
+    def next_change(self, shared: asyncio.Future[None] | None = None) -> asyncio.Future[None]:
+        """Completes after the next `wake`. Given another stream's, it completes after that of either."""
+        sleeper = shared or self._loop.create_future()
         self._sleepers.append(sleeper)
         return sleeper
 

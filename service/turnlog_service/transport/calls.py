@@ -16,10 +16,13 @@ from turnlog.v1 import service_pb2
 from turnlog_service.refusal import Refusal, as_refusal
 from turnlog_service.runtime.access import ANONYMOUS, Grant
 from turnlog_service.runtime.background import Lane
+from turnlog_service.runtime.calls.accounts import AccountCalls
+from turnlog_service.runtime.calls.campaigns import CampaignCalls
 from turnlog_service.runtime.calls.copies import CopyCalls
 from turnlog_service.runtime.calls.encounters import EncounterCalls
 from turnlog_service.runtime.calls.events import EventCalls
 from turnlog_service.runtime.calls.exports import ExportCalls
+from turnlog_service.runtime.calls.joining import JoiningCalls
 from turnlog_service.runtime.calls.participants import ParticipantCalls
 from turnlog_service.runtime.calls.rosters import RosterCalls
 from turnlog_service.runtime.calls.sign_in import SignInCalls
@@ -41,11 +44,17 @@ _REQUEST_BYTES = {
     "SubmitStream": 6 * 2**20,
     "ListSystems": 2**12,
     "SignIn": 2**12,
+    "GetJoinOffer": 2**12,
+    "AskToJoin": 2**14,
+    "CreateCampaign": 6 * 2**20,
 }
 _USUAL_REQUEST_BYTES = 2**18
-_NEEDS_NO_TOKEN = {"ListSystems", "SignIn"}
+_NEEDS_NO_TOKEN = {"ListSystems", "SignIn", "GetJoinOffer", "AskToJoin"}
 _HANDLER_TYPES = (
+    AccountCalls,
+    CampaignCalls,
     CopyCalls,
+    JoiningCalls,
     EncounterCalls,
     EventCalls,
     ExportCalls,
@@ -93,7 +102,7 @@ def calls(node: Node) -> list[Call]:
                 _anyone if method.name in _NEEDS_NO_TOKEN else node.access.authenticate,
                 _REQUEST_BYTES.get(method.name, _USUAL_REQUEST_BYTES),
                 node.incoming if method.client_streaming else nullcontext,
-                lambda grant: node.lane(grant.encounter_id),
+                lambda grant: node.lane(grant.scope),
             )
         )
     return found

@@ -15,6 +15,7 @@ from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.runtime.access import checked_token, owner_token
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.other_nodes import OtherNodes
+from turnlog_service.runtime.reporting import keep_reporting
 from turnlog_service.runtime.store_health import POLL_SECONDS
 from turnlog_service.systems import registry
 from turnlog_service.transport.calls import calls
@@ -80,6 +81,7 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         stack.push_async_callback(node.close)
         if store.shared:
             stack.callback(asyncio.create_task(OtherNodes(node).follow()).cancel)
+        stack.callback(asyncio.create_task(keep_reporting(node)).cancel)
         handlers = calls(node)
         credentials = grpc.ssl_server_credentials([pair]) if pair else None
         grpc_port = GrpcPort(handlers, config, credentials)

@@ -13,7 +13,7 @@ from turnlog_service.views.changes import change
 from turnlog_service.views.history import public_record
 from turnlog_service.views.knowledge import SPECTATOR, Knowledge, audience, knows_only_the_public
 from turnlog_service.views.pieces import NOTHING, CombatantPiece, Pieces, updated
-from turnlog_service.views.prompts import Awaited, notices, prompts
+from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
 
 T = TypeVar("T")
 
@@ -33,11 +33,16 @@ class ViewCache:
 
     def __init__(self, rules: Rules, encounter_id: str) -> None:
         self._rules, self._encounter_id = rules, encounter_id
+        self._company = NO_COMPANY
         # By audience. A revision is drawn before it is stored, while readers still want the one before.
         self._pieces: dict[Hashable, tuple[Pieces, Pieces]] = {}
         self._views: dict[Hashable, tuple[Encounter, bytes]] = {}
         # The latest fight shown, what it awaits, and the prompts and notices of each audience so far.
         self._asked: tuple[Fight, Awaited, dict[Hashable, bytes]] | None = None
+
+    def keep_company(self, company: Company) -> None:
+        """For a campaign's fight: who plays whom from now on."""
+        self._company, self._views, self._asked = company, {}, None
 
     def pieces(self, caller: Caller, fight: Fight) -> Pieces:
         """A player who knows no more than a spectator gets the spectator's, in which nobody is `yours`."""
@@ -61,14 +66,16 @@ class ViewCache:
         if (key := audience(caller)) not in worded:
             knowledge = Knowledge(caller, fight)
             shown = View(
-                prompts=prompts(self._rules, knowledge, due), notices=notices(self._rules, knowledge)
+                prompts=prompts(self._rules, knowledge, due, self._company),
+                notices=notices(self._rules, knowledge),
             )
             worded[key] = shown.SerializeToString()
         return worded[key]
 
     def view(self, caller: Caller, encounter: Encounter, head: bytes) -> bytes:
         """A serialized `View`."""
-        kept = self._views.get(audience(caller))
+        views = self._views
+        kept = views.get(audience(caller))
         if kept and kept[0] is encounter:
             return kept[1]
         pieces = self.pieces(caller, encounter.fight)
@@ -76,11 +83,11 @@ class ViewCache:
         for key in caller.combatant_ids:
             if piece := combatants.get(key):
                 combatants[key] = CombatantPiece.of(piece.sheet, piece.condition + _YOURS)
-        own = view.standpoint(caller, self._encounter_id, encounter, head)
+        own = view.standpoint(caller, self._encounter_id, encounter, head, self._company)
         own.active_combatant_ids.extend(pieces.active_ids)
         parts = (own.SerializeToString(), pieces.frame, pieces.moment, self._prompts(caller, encounter.fight))
         whole = b"".join((*parts, *map(_whole, combatants.values()), *pieces.slots.values()))
-        _remember(self._views, audience(caller), (encounter, whole))
+        _remember(views, audience(caller), (encounter, whole))
         return whole
 
     def change(self, caller: Caller, before: Fight, after: Fight) -> bytes:

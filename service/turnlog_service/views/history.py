@@ -14,7 +14,7 @@ from turnlog.v1.log_pb2 import (
     LoggedEvent,
     PublicRecord,
 )
-from turnlog_service.encounter.evolve import APPLY
+from turnlog_service.encounter.evolve import APPLY, FINAL
 from turnlog_service.encounter.state import Caller, Fight
 from turnlog_service.views.knowledge import SPECTATOR, Knowledge, KnowledgeMidRevision
 from turnlog_service.views.narrate import narrate
@@ -22,7 +22,17 @@ from turnlog_service.views.redact import Viewing, redact
 from turnlog_service.wire import as_field
 
 # The kinds of event that can change who is known, how well, or by what name.
-_ROSTER_KINDS = frozenset({"combatant_added", "combatant_edited", "combatant_removed", "side_set"})
+_ROSTER_KINDS = frozenset(
+    {
+        "combatant_added",
+        "combatant_edited",
+        "combatant_removed",
+        "side_set",
+        "encounter_created",
+        "party_taken",
+        "joined_campaign",
+    }
+)
 # The sentences of one revision are cut to this in all, so that it fits a stock gRPC client's largest message.
 _MOST_TEXT_BYTES = 800_000
 _REDACTED, _VIEW_CHANGE = PublicRecord.REDACTED_FIELD_NUMBER, PublicRecord.VIEW_CHANGE_FIELD_NUMBER
@@ -36,7 +46,11 @@ def _moments(
     moments: Sequence[Fight] = (after,) if _ROSTER_KINDS.isdisjoint(kinds) else (before, after)
     for event, kind in zip(events, kinds, strict=True):
         if kind in _ROSTER_KINDS:
-            moments = (APPLY[kind](moments[0], getattr(event, kind), event), moments[0], after)
+            moments = (
+                (APPLY.get(kind) or FINAL[kind])(moments[0], getattr(event, kind), event),
+                moments[0],
+                after,
+            )
         yield moments
 
 
@@ -95,8 +109,20 @@ def public_record(before: Fight, after: Fight, events: Sequence[Event], view_cha
     return b"".join(parts) + as_field(_VIEW_CHANGE, view_change)
 
 
-_ID_FIELDS = {"combatant_id", "actor_id", "target_id", "source_id", "bearer_id"}
-_NAMING_NOBODY = {"action", "circumstances", "declaration", "options", "roll", "ruleset_options", "sheet"}
+_ID_FIELDS = {"combatant_id", "actor_id", "target_id", "source_id", "bearer_id", "character_id"}
+_NAMING_NOBODY = {
+    "external_ids",
+    "encounter_ids",
+    "prepared_ids",
+    "spent",
+    "action",
+    "circumstances",
+    "declaration",
+    "options",
+    "roll",
+    "ruleset_options",
+    "sheet",
+}
 _ID_LISTS = {"combatant_ids", "target_ids", "overridden_ids"}
 
 

@@ -30,7 +30,7 @@ UNSEEN, FOE, FOE_WITH_HIT_POINTS, ALLY = Acquaintance
 
 def acquaintance(caller: Caller, fight: Fight, combatant_id: str) -> Acquaintance:
     who = fight.combatants.get(combatant_id)
-    if who is None:
+    if who is None or (fight.prepared and not caller.game_master):
         return UNSEEN
     if caller.plays(combatant_id):
         return ALLY
@@ -75,7 +75,7 @@ class Knowledge:
         return list(filter(self.sees, combatant_ids))
 
     def sees_combatant(self, who: Combatant) -> bool:
-        return not who.hidden or self.caller.plays(who.id)
+        return self.everything or (not self.fight.prepared and (not who.hidden or self.caller.plays(who.id)))
 
     def sees_effect(self, effect: Effect) -> bool:
         return self.everything or (not effect.secret and self.sees(effect.bearer_id))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from turnlog.v1 import combatant_pb2, command_pb2, dice_pb2
+from turnlog.v1 import campaign_pb2, combatant_pb2, command_pb2, dice_pb2
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.access_pb2 import Role
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Event
 
@@ -33,6 +34,17 @@ _VERBS = {
 _STANCES = {
     combatant_pb2.STANCE_PARTY: "that of the player characters",
     combatant_pb2.STANCE_NEUTRAL: "neutral",
+}
+_STATUSES = {
+    campaign_pb2.FIGHT_STATUS_PREPARED: "is prepared",
+    campaign_pb2.FIGHT_STATUS_RUNNING: "is running",
+    campaign_pb2.FIGHT_STATUS_PAST: "has ended",
+    campaign_pb2.FIGHT_STATUS_DELETED: "is deleted",
+}
+_SETTLEMENTS = {
+    campaign_pb2.SETTLEMENT_BOTH: "what happened in the fight and outside it both count",
+    campaign_pb2.SETTLEMENT_FIGHT: "what happened in the fight counts",
+    campaign_pb2.SETTLEMENT_CAMPAIGN: "what happened in the fight does not count",
 }
 _STEPS = {
     ev.ATTEMPT_STEP_ROLL: "a roll",
@@ -201,12 +213,34 @@ def _spell_lost(lost: ev.SpellLost, names: _Names) -> str:
     return f"{names.one(lost.casting.combatant_id)} loses {what}{names.by('when struck by', lost.source_id)}."
 
 
+def _member_set(change: campaign_pb2.MemberSet, names: _Names) -> str:
+    member = change.member
+    if member.revoked:
+        return f"The link of {member.name} has ended."
+    plays = names.all(member.combatant_ids)
+    if member.waiting:
+        return f"{member.name} asks to join{' as ' + plays if plays else ''}."
+    role = f"plays {plays}" if plays else f"is a {Role.Name(member.role)[5:].replace('_', ' ').lower()}"
+    return f"{member.name} {role}{', and has a new link' * change.linked}."
+
+
+def _library_changed(change: campaign_pb2.LibraryChanged, names: _Names) -> str:
+    saved = ", ".join(entry.sheet.name for entry in change.saved)
+    return f"The library gains {saved}." if saved else f"The library loses {', '.join(change.removed)}."
+
+
+def _fight_reported(report: campaign_pb2.FightReported, names: _Names) -> str:
+    clashing = names.all(clash.character_id for clash in report.clashes)
+    waits = f" The game master is to say what it did to {clashing}." if clashing else ""
+    return f"{report.fight.name or 'A fight'} {_STATUSES.get(report.fight.status, 'changes')}.{waits}"
+
+
 def _seed(secret: bool) -> str:
     return "secret seed" if secret else "open seed"
 
 
 _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
-    "encounter_created": lambda p, n: f"{p.name} is created, with the {p.system_id} system.",
+    "encounter_created": lambda p, n: f"{p.name or 'The fight'} is created, with the {p.system_id} system.",
     "configured": lambda p, n: f"The settings of {p.name} change.",
     "side_set": lambda p, n: f"The side {p.side.name} is {_STANCES.get(p.side.stance, 'hostile')}.",
     "side_removed": lambda p, n: f"The side {p.name} is removed.",
@@ -269,6 +303,18 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
         f"A request of {n.sender} is refused, and any rolls made for it are void. {p.message}".rstrip()
     ),
     "command_passed_over": lambda p, n: f"Command {p.index + 1} of {n.sender} has no effect. {p.message}",
+    "party_taken": lambda p, n: "The party arrives.",
+    "joined_campaign": lambda p, n: "The fight is moved into a campaign.",
+    "member_set": _member_set,
+    "library_changed": _library_changed,
+    "fight_reported": _fight_reported,
+    "clash_settled": lambda p, n: f"For {n.one(p.character_id)}, {_SETTLEMENTS.get(p.settlement, '')}.",
+    "rested": lambda p, n: f"{'A long' if p.long else 'A short'} rest for {n.all(p.combatant_ids)}.",
+    "absence_set": lambda p, n: (
+        f"{'Sitting out' if p.absent else 'Back for'} the next fights: {n.all(p.combatant_ids)}."
+    ),
+    "joining_set": lambda p, n: f"The campaign is {'open' if p.open else 'closed'} to newcomers.",
+    "campaign_imported": lambda p, n: "The campaign is imported. Its members need new links.",
 }
 
 

@@ -19,7 +19,7 @@ from turnlog_service.views.knowledge import Acquaintance, Knowledge
 from turnlog_service.wire import as_field
 
 # Each field of a `Fight` is in one of these lists, or else a change to it makes every piece anew.
-_OF_FRAME = ("name", "options", "ruleset_options", "settings", "sides", "groups")
+_OF_FRAME = ("name", "options", "ruleset_options", "settings", "sides", "groups", "external_ids")
 _OF_COMBATANTS = ("combatants", "effects", "declarations", "castings", "delaying", "acted", "reacted")
 _OF_ORDER = ("slots", "reached", "passed", "active", "phase", "round", "turn")
 _NOT_IN_PIECES = (
@@ -28,6 +28,7 @@ _NOT_IN_PIECES = (
     "earlier_declarations",
     "last_turn",
     "memory",
+    "moves",
     "opened",
     "paused",
     "put_off",
@@ -35,6 +36,8 @@ _NOT_IN_PIECES = (
     "rolls",
     "ruleset_memory",
     "round_revisions",
+    "taken",
+    "taken_at",
     "unseated",
 )
 _LISTED = {*_OF_FRAME, *_OF_COMBATANTS, *_OF_ORDER, *_NOT_IN_PIECES}

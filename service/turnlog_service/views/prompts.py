@@ -1,13 +1,13 @@
 """What a fight is waiting for, and what its system wants shown, as one viewer may see them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
 from turnlog.v1 import turn_pb2 as pb
 from turnlog.v1.turn_pb2 import Option, Prompt
-from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_SETUP, Notice
+from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, PHASE_SETUP, Notice
 from turnlog_service.encounter import answers, awaited, declarations, forms, users
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Fight, Turn
@@ -15,6 +15,16 @@ from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.turns import open_actions
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.shown_fields import clear_secret_fields
+
+
+class Company(Struct, frozen=True):
+    """The campaign that a fight is in, and the ids of the members who play each character."""
+
+    campaign_id: str = ""
+    players: Mapping[str, Sequence[str]] = {}
+
+
+NO_COMPANY = Company()
 
 
 class Awaited(Struct, frozen=True):
@@ -114,9 +124,12 @@ def _apart_from_turns(knowledge: Knowledge, due: Awaited) -> Iterator[Prompt]:
     """Players are shown none about foes: even their number would tell."""
     if knowledge.fight.phase == PHASE_SETUP:
         if knowledge.everything:
-            yield Prompt(
-                id="start", kind=pb.PROMPT_KIND_START, text="Add combatants, then start the fight", yours=True
+            text = (
+                "Add foes, then start the fight: the party joins then"
+                if knowledge.fight.prepared
+                else "Add combatants, then start the fight"
             )
+            yield Prompt(id="start", kind=pb.PROMPT_KIND_START, text=text, yours=True)
         else:
             yield Prompt(kind=pb.PROMPT_KIND_START, text="Waiting for the fight to start")
     for who in due.undeclared:
@@ -127,15 +140,18 @@ def _apart_from_turns(knowledge: Knowledge, due: Awaited) -> Iterator[Prompt]:
             yield _ask(knowledge, ask)
 
 
-def prompts(rules: Rules, knowledge: Knowledge, due: Awaited) -> list[Prompt]:
+def prompts(rules: Rules, knowledge: Knowledge, due: Awaited, company: Company) -> list[Prompt]:
     fight = knowledge.fight
-    if fight.phase == PHASE_ENDED:
+    if fight.phase in (PHASE_ENDED, PHASE_PARTY):
         return []
     shown = []
     if due.turn:
         actors = (fight.combatants[key] for key in knowledge.seen(due.turn.waiting_ids))
         shown = [_turn(rules, knowledge, due.turn, actor) for actor in actors]
     shown += _apart_from_turns(knowledge, due)
+    for prompt in shown if company.players else ():
+        owing = (member for key in prompt.combatant_ids for member in company.players.get(key, ()))
+        prompt.member_ids.extend(dict.fromkeys(owing))
     if any(not prompt.optional for prompt in shown):
         return shown
     if knowledge.everything:
@@ -148,6 +164,8 @@ def prompts(rules: Rules, knowledge: Knowledge, due: Awaited) -> list[Prompt]:
 
 
 def notices(rules: Rules, knowledge: Knowledge) -> list[Notice]:
+    if knowledge.fight.phase == PHASE_PARTY or (knowledge.fight.prepared and not knowledge.everything):
+        return []
     return [
         Notice(text=notice.text)
         for notice in rules.system.notices(knowledge.fight)

@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from turnlog.v1 import campaign_pb2
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.turn_pb2 import Slot
+from turnlog_service.encounter.evolve import LEDGER_KINDS
 from turnlog_service.encounter.state import Fight
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.shown_fields import clear_secret_fields, keep_only
@@ -44,6 +46,23 @@ def _keep_seen(combatant_ids: MutableSequence[str], viewing: Viewing) -> bool:
 
 def _about_several(payload: Any, viewing: Viewing) -> bool:
     return _keep_seen(payload.combatant_ids, viewing)
+
+
+def _created(created: ev.EncounterCreated, viewing: Viewing) -> bool:
+    if created.prepared:
+        created.name = ""
+    return True
+
+
+def _member_set(change: campaign_pb2.MemberSet, viewing: Viewing) -> bool:
+    _keep_seen(change.member.combatant_ids, viewing)
+    return not change.member.waiting
+
+
+def _fight_reported(report: campaign_pb2.FightReported, viewing: Viewing) -> bool:
+    if report.fight.status == campaign_pb2.FIGHT_STATUS_PREPARED:
+        report.fight.name = ""
+    return report.known
 
 
 def _side_set(change: ev.SideSet, viewing: Viewing) -> bool:
@@ -194,7 +213,7 @@ def _request_refused(refused: ev.RequestRefused, viewing: Viewing) -> bool:
 
 
 _RULES: Mapping[str, Rule] = {
-    "encounter_created": _always,
+    "encounter_created": _created,
     "configured": _always,
     "side_set": _side_set,
     "combatant_added": _sheet,
@@ -240,13 +259,32 @@ _RULES: Mapping[str, Rule] = {
     "entropy_added": _always,
     "request_refused": _request_refused,
     "command_passed_over": lambda p, v: v.sent_it,
+    "party_taken": _always,
+    "joined_campaign": _always,
+    "member_set": _member_set,
+    "fight_reported": _fight_reported,
+    "clash_settled": lambda p, v: v.knowledge.sees(p.character_id),
+    "rested": _about_several,
+    "absence_set": _about_several,
+    "joining_set": _always,
+    "campaign_imported": _always,
+}
+# Of a fight that is still being prepared, only what verifying it needs is shown.
+_WHILE_PREPARED = {
+    "encounter_created",
+    "joined_campaign",
+    "undone",
+    "redone",
+    "request_refused",
+    *LEDGER_KINDS,
 }
 _ENVELOPE = " ".join(["sequence revision round time_ms sender format", *_RULES])
 
 
 def redact(event: Event, kind: str, viewing: Viewing) -> Event:
     """The event as the viewer may see it. A withheld one has no kind."""
-    shown, rule = Event(), _RULES.get(kind)
+    shown = Event()
+    rule = None if viewing.knowledge.fight.prepared and kind not in _WHILE_PREPARED else _RULES.get(kind)
     shown.CopyFrom(event)
     if rule and rule(payload := getattr(shown, kind), viewing):
         clear_secret_fields(payload)

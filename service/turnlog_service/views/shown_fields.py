@@ -27,13 +27,15 @@ SHOWN = {
     "Effect": "id name bearer_id source_id expiry concentration incapacitates condition value cast_in_turn",
     "EffectPlan": "name condition value duration timed_by_source recurring incapacitates secret",
     "Expiry": "round combatant_id at_start",
+    "FightListing": "encounter_id name status revision head since_ms",
     "Mark": "name value",
     "Option": "id label combatant_id",
     "Parent": "encounter_id revision head",
+    "Participant": "id name role combatant_ids revoked",
     "Place": "combatant_id reason completes_casting extra veiled",
     "Recurring": "damage healing at_end stopped_by save save_dc",
     "Roll": "expression dice total source secret number",
-    "Sender": "id name role",
+    "Sender": "id name role via",
     "Settings": "forbid_player_entered_rolls forbid_player_damage auto_roll",
     "Sheet": f"{FOE_SHEET} max_hp hp_dice armor_class initiative_bonus dexterity concentration_bonus "
     "resistances immunities vulnerabilities visibility surprised traits stats actions counters "
@@ -63,7 +65,7 @@ SHOWN = {
     "EffectResisted": "effect",
     "EffectEnded": "effect cause",
     "EncounterCreated": "format_version encounter_id name system_id options settings parent "
-    "ruleset_id ruleset_options",
+    "ruleset_id ruleset_options campaign prepared",
     "EntropyAdded": "text",
     "Healed": "target_id source_id amount temporary gained vitals action_sequence roll_sequence",
     "Judged": "attempt",
@@ -87,6 +89,15 @@ SHOWN = {
     "TurnEnded": "combatant_ids last",
     "Undone": "revision restores",
     "VitalsSet": "combatant_id vitals",
+    # The kinds of event that come with campaigns
+    "AbsenceSet": "combatant_ids absent",
+    "CampaignImported": "encounter_ids",
+    "ClashSettled": "encounter_id character_id settlement",
+    "FightReported": "fight known",
+    "JoinedCampaign": "campaign_id",
+    "JoiningSet": "open",
+    "MemberSet": "member linked",
+    "Rested": "combatant_ids long",
 }
 
 

@@ -14,7 +14,7 @@ from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Slot
 from turnlog_service.encounter.undo import redoable, undoable
 from turnlog_service.views.knowledge import Knowledge
-from turnlog_service.views.prompts import Awaited, notices, prompts
+from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
 from turnlog_service.views.shown_fields import clear_secret_fields
 
 # The fields of a `View` that `frame` and `moment` fill.
@@ -28,6 +28,7 @@ FRAME_FIELDS = (
     "parent",
     "sides",
     "groups",
+    "external_ids",
 )
 MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id")
 
@@ -36,7 +37,7 @@ def frame(knowledge: Knowledge) -> View:
     """What seldom changes."""
     fight = knowledge.fight
     view = View(
-        name=fight.name,
+        name=fight.name if knowledge.everything or not fight.prepared else "",
         system_id=fight.system_id,
         options=Struct.FromString(fight.options),
         ruleset_id=fight.ruleset_id,
@@ -48,6 +49,7 @@ def frame(knowledge: Knowledge) -> View:
         if side.name in knowledge.sides:
             view.sides.add(name=side.name, stance=side.stance, coalition=side.coalition)
     if knowledge.everything:
+        view.external_ids.update(fight.external_ids)
         for group in fight.groups.values():
             view.groups.add(name=group.name, separate_initiative=group.separate_initiative)
     else:
@@ -134,19 +136,29 @@ def slot(knowledge: Knowledge, held: Slot, active_id: str) -> turn_pb2.Slot | No
     return shown if shown.places else None
 
 
-def standpoint(caller: Caller, encounter_id: str, encounter: Encounter, head: bytes) -> View:
+def standpoint(
+    caller: Caller, encounter_id: str, encounter: Encounter, head: bytes, company: Company
+) -> View:
     """Which revision this is, whose eyes it is for, and what they can undo."""
     view = View()
     view.encounter_id, view.revision, view.head = encounter_id, encounter.revision, head.hex()
+    view.campaign_id = company.campaign_id
     view.role = ROLE_GAME_MASTER if caller.game_master else caller.role
     view.undo_revision, view.redo_revision = undoable(encounter, caller), redoable(encounter, caller)
     return view
 
 
-def view(rules: Rules, caller: Caller, encounter_id: str, encounter: Encounter, head: bytes) -> View:
+def view(
+    rules: Rules,
+    caller: Caller,
+    encounter_id: str,
+    encounter: Encounter,
+    head: bytes,
+    company: Company = NO_COMPANY,
+) -> View:
     fight = encounter.fight
     knowledge, borne = Knowledge(caller, fight), effects_by_bearer(fight)
-    whole = standpoint(caller, encounter_id, encounter, head)
+    whole = standpoint(caller, encounter_id, encounter, head, company)
     whole.MergeFrom(frame(knowledge))
     whole.MergeFrom(moment(knowledge))
     whole.active_combatant_ids.extend(active_ids(knowledge))
@@ -154,6 +166,6 @@ def view(rules: Rules, caller: Caller, encounter_id: str, encounter: Encounter, 
         whole.combatants.append(sheet(knowledge, who))
         whole.combatants[-1].MergeFrom(condition(knowledge, who, borne.get(who.id, ())))
     whole.slots.extend(filter(None, (slot(knowledge, held, whole.active_slot_id) for held in fight.slots)))
-    whole.prompts.extend(prompts(rules, knowledge, Awaited.of(rules, fight)))
+    whole.prompts.extend(prompts(rules, knowledge, Awaited.of(rules, fight), company))
     whole.notices.extend(notices(rules, knowledge))
     return whole

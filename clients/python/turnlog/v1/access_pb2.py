@@ -24,43 +24,71 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/access.proto\x12\nturnlog.v1\"\x85\x01\n\x0bParticipant\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1e\n\x04role\x18\x03 \x01(\x0e\x32\x10.turnlog.v1.Role\x12\x14\n\x0c\x65ncounter_id\x18\x04 \x01(\t\x12\x15\n\rcombatant_ids\x18\x05 \x03(\t\x12\x0f\n\x07revoked\x18\x06 \x01(\x08\"\x12\n\x10GetCallerRequest\"A\n\x11GetCallerResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\"~\n\rInviteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x1e\n\x04role\x18\x04 \x01(\x0e\x32\x10.turnlog.v1.Role\x12\x15\n\rcombatant_ids\x18\x05 \x03(\t\"M\n\x0eInviteResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\r\n\x05token\x18\x02 \x01(\t\"/\n\x17ListParticipantsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\"I\n\x18ListParticipantsResponse\x12-\n\x0cparticipants\x18\x01 \x03(\x0b\x32\x17.turnlog.v1.Participant\"^\n\x17\x41ssignCombatantsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x02 \x01(\t\x12\x15\n\rcombatant_ids\x18\x03 \x03(\t\"H\n\x18\x41ssignCombatantsResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\"=\n\rRevokeRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x02 \x01(\t\">\n\x0eRevokeResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\"\x15\n\x13\x43reateSignInRequest\"$\n\x14\x43reateSignInResponse\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\"1\n\rSignInRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\"\x1f\n\x0eSignInResponse\x12\r\n\x05token\x18\x01 \x01(\t*g\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x14\n\x10ROLE_GAME_MASTER\x10\x02\x12\x0f\n\x0bROLE_PLAYER\x10\x03\x12\x12\n\x0eROLE_SPECTATOR\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/access.proto\x12\nturnlog.v1\"\xb0\x02\n\x0bParticipant\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1e\n\x04role\x18\x03 \x01(\x0e\x32\x10.turnlog.v1.Role\x12\x14\n\x0c\x65ncounter_id\x18\x04 \x01(\t\x12\x15\n\rcombatant_ids\x18\x05 \x03(\t\x12\x0f\n\x07revoked\x18\x06 \x01(\x08\x12\x13\n\x0b\x63\x61mpaign_id\x18\x07 \x01(\t\x12\x0f\n\x07\x61\x63\x63ount\x18\x08 \x01(\x08\x12\x0f\n\x07waiting\x18\t \x01(\x08\x12>\n\x0c\x65xternal_ids\x18\n \x03(\x0b\x32(.turnlog.v1.Participant.ExternalIdsEntry\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x12\n\x10GetCallerRequest\"A\n\x11GetCallerResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\"\xf4\x01\n\rInviteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x1e\n\x04role\x18\x04 \x01(\x0e\x32\x10.turnlog.v1.Role\x12\x15\n\rcombatant_ids\x18\x05 \x03(\t\x12@\n\x0c\x65xternal_ids\x18\x06 \x03(\x0b\x32*.turnlog.v1.InviteRequest.ExternalIdsEntry\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"M\n\x0eInviteResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\r\n\x05token\x18\x02 \x01(\t\"/\n\x17ListParticipantsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\"I\n\x18ListParticipantsResponse\x12-\n\x0cparticipants\x18\x01 \x03(\x0b\x32\x17.turnlog.v1.Participant\"^\n\x17\x41ssignCombatantsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x02 \x01(\t\x12\x15\n\rcombatant_ids\x18\x03 \x03(\t\"H\n\x18\x41ssignCombatantsResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\"=\n\rRevokeRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x02 \x01(\t\">\n\x0eRevokeResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\"U\n\x12ReplaceLinkRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0b\x63\x61mpaign_id\x18\x02 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x03 \x01(\t\"R\n\x13ReplaceLinkResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\r\n\x05token\x18\x02 \x01(\t\"(\n\x05Quota\x12\x0c\n\x04logs\x18\x01 \x01(\r\x12\x11\n\tmegabytes\x18\x02 \x01(\r\"w\n\x07\x41\x63\x63ount\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12 \n\x05quota\x18\x03 \x01(\x0b\x32\x11.turnlog.v1.Quota\x12\x1f\n\x04used\x18\x04 \x01(\x0b\x32\x11.turnlog.v1.Quota\x12\x0f\n\x07revoked\x18\x05 \x01(\x08\"Z\n\x14\x43reateAccountRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12 \n\x05quota\x18\x03 \x01(\x0b\x32\x11.turnlog.v1.Quota\"L\n\x15\x43reateAccountResponse\x12$\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x13.turnlog.v1.Account\x12\r\n\x05token\x18\x02 \x01(\t\"\x15\n\x13ListAccountsRequest\"=\n\x14ListAccountsResponse\x12%\n\x08\x61\x63\x63ounts\x18\x01 \x03(\x0b\x32\x13.turnlog.v1.Account\"\x91\x01\n\x14UpdateAccountRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\naccount_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12 \n\x05quota\x18\x04 \x01(\x0b\x32\x11.turnlog.v1.Quota\x12\x0e\n\x06revoke\x18\x05 \x01(\x08\x12\x11\n\tnew_token\x18\x06 \x01(\x08\"L\n\x15UpdateAccountResponse\x12$\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x13.turnlog.v1.Account\x12\r\n\x05token\x18\x02 \x01(\t\"\x15\n\x13\x43reateSignInRequest\"$\n\x14\x43reateSignInResponse\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\"1\n\rSignInRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\"\x1f\n\x0eSignInResponse\x12\r\n\x05token\x18\x01 \x01(\t*g\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x14\n\x10ROLE_GAME_MASTER\x10\x02\x12\x0f\n\x0bROLE_PLAYER\x10\x03\x12\x12\n\x0eROLE_SPECTATOR\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.access_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=1035
-  _globals['_ROLE']._serialized_end=1138
+  _globals['_PARTICIPANT_EXTERNALIDSENTRY']._loaded_options = None
+  _globals['_PARTICIPANT_EXTERNALIDSENTRY']._serialized_options = b'8\001'
+  _globals['_INVITEREQUEST_EXTERNALIDSENTRY']._loaded_options = None
+  _globals['_INVITEREQUEST_EXTERNALIDSENTRY']._serialized_options = b'8\001'
+  _globals['_ROLE']._serialized_start=2141
+  _globals['_ROLE']._serialized_end=2244
   _globals['_PARTICIPANT']._serialized_start=40
-  _globals['_PARTICIPANT']._serialized_end=173
-  _globals['_GETCALLERREQUEST']._serialized_start=175
-  _globals['_GETCALLERREQUEST']._serialized_end=193
-  _globals['_GETCALLERRESPONSE']._serialized_start=195
-  _globals['_GETCALLERRESPONSE']._serialized_end=260
-  _globals['_INVITEREQUEST']._serialized_start=262
-  _globals['_INVITEREQUEST']._serialized_end=388
-  _globals['_INVITERESPONSE']._serialized_start=390
-  _globals['_INVITERESPONSE']._serialized_end=467
-  _globals['_LISTPARTICIPANTSREQUEST']._serialized_start=469
-  _globals['_LISTPARTICIPANTSREQUEST']._serialized_end=516
-  _globals['_LISTPARTICIPANTSRESPONSE']._serialized_start=518
-  _globals['_LISTPARTICIPANTSRESPONSE']._serialized_end=591
-  _globals['_ASSIGNCOMBATANTSREQUEST']._serialized_start=593
-  _globals['_ASSIGNCOMBATANTSREQUEST']._serialized_end=687
-  _globals['_ASSIGNCOMBATANTSRESPONSE']._serialized_start=689
-  _globals['_ASSIGNCOMBATANTSRESPONSE']._serialized_end=761
-  _globals['_REVOKEREQUEST']._serialized_start=763
-  _globals['_REVOKEREQUEST']._serialized_end=824
-  _globals['_REVOKERESPONSE']._serialized_start=826
-  _globals['_REVOKERESPONSE']._serialized_end=888
-  _globals['_CREATESIGNINREQUEST']._serialized_start=890
-  _globals['_CREATESIGNINREQUEST']._serialized_end=911
-  _globals['_CREATESIGNINRESPONSE']._serialized_start=913
-  _globals['_CREATESIGNINRESPONSE']._serialized_end=949
-  _globals['_SIGNINREQUEST']._serialized_start=951
-  _globals['_SIGNINREQUEST']._serialized_end=1000
-  _globals['_SIGNINRESPONSE']._serialized_start=1002
-  _globals['_SIGNINRESPONSE']._serialized_end=1033
+  _globals['_PARTICIPANT']._serialized_end=344
+  _globals['_PARTICIPANT_EXTERNALIDSENTRY']._serialized_start=294
+  _globals['_PARTICIPANT_EXTERNALIDSENTRY']._serialized_end=344
+  _globals['_GETCALLERREQUEST']._serialized_start=346
+  _globals['_GETCALLERREQUEST']._serialized_end=364
+  _globals['_GETCALLERRESPONSE']._serialized_start=366
+  _globals['_GETCALLERRESPONSE']._serialized_end=431
+  _globals['_INVITEREQUEST']._serialized_start=434
+  _globals['_INVITEREQUEST']._serialized_end=678
+  _globals['_INVITEREQUEST_EXTERNALIDSENTRY']._serialized_start=294
+  _globals['_INVITEREQUEST_EXTERNALIDSENTRY']._serialized_end=344
+  _globals['_INVITERESPONSE']._serialized_start=680
+  _globals['_INVITERESPONSE']._serialized_end=757
+  _globals['_LISTPARTICIPANTSREQUEST']._serialized_start=759
+  _globals['_LISTPARTICIPANTSREQUEST']._serialized_end=806
+  _globals['_LISTPARTICIPANTSRESPONSE']._serialized_start=808
+  _globals['_LISTPARTICIPANTSRESPONSE']._serialized_end=881
+  _globals['_ASSIGNCOMBATANTSREQUEST']._serialized_start=883
+  _globals['_ASSIGNCOMBATANTSREQUEST']._serialized_end=977
+  _globals['_ASSIGNCOMBATANTSRESPONSE']._serialized_start=979
+  _globals['_ASSIGNCOMBATANTSRESPONSE']._serialized_end=1051
+  _globals['_REVOKEREQUEST']._serialized_start=1053
+  _globals['_REVOKEREQUEST']._serialized_end=1114
+  _globals['_REVOKERESPONSE']._serialized_start=1116
+  _globals['_REVOKERESPONSE']._serialized_end=1178
+  _globals['_REPLACELINKREQUEST']._serialized_start=1180
+  _globals['_REPLACELINKREQUEST']._serialized_end=1265
+  _globals['_REPLACELINKRESPONSE']._serialized_start=1267
+  _globals['_REPLACELINKRESPONSE']._serialized_end=1349
+  _globals['_QUOTA']._serialized_start=1351
+  _globals['_QUOTA']._serialized_end=1391
+  _globals['_ACCOUNT']._serialized_start=1393
+  _globals['_ACCOUNT']._serialized_end=1512
+  _globals['_CREATEACCOUNTREQUEST']._serialized_start=1514
+  _globals['_CREATEACCOUNTREQUEST']._serialized_end=1604
+  _globals['_CREATEACCOUNTRESPONSE']._serialized_start=1606
+  _globals['_CREATEACCOUNTRESPONSE']._serialized_end=1682
+  _globals['_LISTACCOUNTSREQUEST']._serialized_start=1684
+  _globals['_LISTACCOUNTSREQUEST']._serialized_end=1705
+  _globals['_LISTACCOUNTSRESPONSE']._serialized_start=1707
+  _globals['_LISTACCOUNTSRESPONSE']._serialized_end=1768
+  _globals['_UPDATEACCOUNTREQUEST']._serialized_start=1771
+  _globals['_UPDATEACCOUNTREQUEST']._serialized_end=1916
+  _globals['_UPDATEACCOUNTRESPONSE']._serialized_start=1918
+  _globals['_UPDATEACCOUNTRESPONSE']._serialized_end=1994
+  _globals['_CREATESIGNINREQUEST']._serialized_start=1996
+  _globals['_CREATESIGNINREQUEST']._serialized_end=2017
+  _globals['_CREATESIGNINRESPONSE']._serialized_start=2019
+  _globals['_CREATESIGNINRESPONSE']._serialized_end=2055
+  _globals['_SIGNINREQUEST']._serialized_start=2057
+  _globals['_SIGNINREQUEST']._serialized_end=2106
+  _globals['_SIGNINRESPONSE']._serialized_start=2108
+  _globals['_SIGNINRESPONSE']._serialized_end=2139
 # @@protoc_insertion_point(module_scope)

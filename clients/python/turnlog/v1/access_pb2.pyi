@@ -27,9 +27,9 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     DESCRIPTOR: _descriptor.EnumDescriptor
     ROLE_UNSPECIFIED: _Role.ValueType  # 0
     ROLE_OWNER: _Role.ValueType  # 1
-    """Creates and lists encounters, and is game master of all of them."""
+    """Runs the server, has an account, and is game master of every encounter and campaign."""
     ROLE_GAME_MASTER: _Role.ValueType  # 2
-    """Sees and does everything in one encounter."""
+    """Sees and does everything in one encounter, in one campaign, or in all that their account has."""
     ROLE_PLAYER: _Role.ValueType  # 3
     """Plays their own combatants."""
     ROLE_SPECTATOR: _Role.ValueType  # 4
@@ -40,9 +40,9 @@ class Role(_Role, metaclass=_RoleEnumTypeWrapper):
 
 ROLE_UNSPECIFIED: Role.ValueType  # 0
 ROLE_OWNER: Role.ValueType  # 1
-"""Creates and lists encounters, and is game master of all of them."""
+"""Runs the server, has an account, and is game master of every encounter and campaign."""
 ROLE_GAME_MASTER: Role.ValueType  # 2
-"""Sees and does everything in one encounter."""
+"""Sees and does everything in one encounter, in one campaign, or in all that their account has."""
 ROLE_PLAYER: Role.ValueType  # 3
 """Plays their own combatants."""
 ROLE_SPECTATOR: Role.ValueType  # 4
@@ -55,12 +55,36 @@ class Participant(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     REVOKED_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Not secret. Events name their sender by it."""
     name: _builtins.str
@@ -68,12 +92,22 @@ class Participant(_message.Message):
     role: Global___Role.ValueType
     """What they may see and do."""
     encounter_id: _builtins.str
-    """Empty for an owner."""
+    """For a guest: the one encounter that they are invited to."""
     revoked: _builtins.bool
     """True when the token no longer works."""
+    campaign_id: _builtins.str
+    """For a member: their campaign. The token is good for all its fights."""
+    account: _builtins.bool
+    """True for the owner and for a game master with an account, who make campaigns and encounters of their own."""
+    waiting: _builtins.bool
+    """A newcomer whom the game master has not let in yet. They have no role."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A player's own combatants."""
+
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """A member's ids in other programs, by program."""
 
     def __init__(
         self,
@@ -84,10 +118,14 @@ class Participant(_message.Message):
         encounter_id: _builtins.str = ...,
         combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
         revoked: _builtins.bool = ...,
+        campaign_id: _builtins.str = ...,
+        account: _builtins.bool = ...,
+        waiting: _builtins.bool = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "encounter_id", b"encounter_id", "id", b"id", "name", b"name", "revoked", b"revoked", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "campaign_id", b"campaign_id", "combatant_ids", b"combatant_ids", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "id", b"id", "name", b"name", "revoked", b"revoked", "role", b"role", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -136,19 +174,40 @@ Global___GetCallerResponse: _TypeAlias = GetCallerResponse  # noqa: Y015
 
 @_typing.final
 class InviteRequest(_message.Message):
-    """Lets someone into an encounter."""
+    """Lets someone into an encounter as a guest, or into a campaign as a member."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     COMBATANT_IDS_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Required. A repeat by the same caller gives the same token."""
     encounter_id: _builtins.str
-    """Required."""
+    """Required: an encounter's id, or a campaign's."""
     name: _builtins.str
     """Empty means the role's name."""
     role: Global___Role.ValueType
@@ -156,6 +215,10 @@ class InviteRequest(_message.Message):
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For a player: their combatants."""
+
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For a member: their ids in other programs, by program."""
 
     def __init__(
         self,
@@ -165,10 +228,11 @@ class InviteRequest(_message.Message):
         name: _builtins.str = ...,
         role: Global___Role.ValueType = ...,
         combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "encounter_id", b"encounter_id", "name", b"name", "request_id", b"request_id", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "name", b"name", "request_id", b"request_id", "role", b"role"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -210,7 +274,7 @@ class ListParticipantsRequest(_message.Message):
 
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
-    """Required."""
+    """Required: an encounter's id, or a campaign's."""
     def __init__(
         self,
         *,
@@ -258,7 +322,7 @@ class AssignCombatantsRequest(_message.Message):
     PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
     COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
-    """Required."""
+    """Required: an encounter's id, or a campaign's."""
     participant_id: _builtins.str
     """The player."""
     @_builtins.property
@@ -313,7 +377,7 @@ class RevokeRequest(_message.Message):
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
-    """Required."""
+    """Required: an encounter's id, or a campaign's."""
     participant_id: _builtins.str
     """Whose token."""
     def __init__(
@@ -353,6 +417,305 @@ class RevokeResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RevokeResponse: _TypeAlias = RevokeResponse  # noqa: Y015
+
+@_typing.final
+class ReplaceLinkRequest(_message.Message):
+    """Gives a campaign's member a new token, which ends the old one. It also lets a revoked member back in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
+    PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Required. A repeat by the same caller gives the same token."""
+    campaign_id: _builtins.str
+    """Required."""
+    participant_id: _builtins.str
+    """Whose token."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        campaign_id: _builtins.str = ...,
+        participant_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign_id", b"campaign_id", "participant_id", b"participant_id", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplaceLinkRequest: _TypeAlias = ReplaceLinkRequest  # noqa: Y015
+
+@_typing.final
+class ReplaceLinkResponse(_message.Message):
+    """The member and their new token."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARTICIPANT_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """Hand it over now: the service keeps only its hash."""
+    @_builtins.property
+    def participant(self) -> Global___Participant:
+        """The member."""
+
+    def __init__(
+        self,
+        *,
+        participant: Global___Participant | None = ...,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["participant", b"participant"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["participant", b"participant", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplaceLinkResponse: _TypeAlias = ReplaceLinkResponse  # noqa: Y015
+
+@_typing.final
+class Quota(_message.Message):
+    """How much an account may store."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOGS_FIELD_NUMBER: _builtins.int
+    MEGABYTES_FIELD_NUMBER: _builtins.int
+    logs: _builtins.int
+    """Campaigns and encounters together. 0 means 2,000."""
+    megabytes: _builtins.int
+    """Of their events. 0 means 1,000."""
+    def __init__(
+        self,
+        *,
+        logs: _builtins.int = ...,
+        megabytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["logs", b"logs", "megabytes", b"megabytes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Quota: _TypeAlias = Quota  # noqa: Y015
+
+@_typing.final
+class Account(_message.Message):
+    """A game master who has campaigns and encounters of their own, and cannot tell that another's exist."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    QUOTA_FIELD_NUMBER: _builtins.int
+    USED_FIELD_NUMBER: _builtins.int
+    REVOKED_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Not secret."""
+    name: _builtins.str
+    """Events name their sender by it."""
+    revoked: _builtins.bool
+    """True when its token no longer works. What it stored stays, and its members play on."""
+    @_builtins.property
+    def quota(self) -> Global___Quota:
+        """What it may store."""
+
+    @_builtins.property
+    def used(self) -> Global___Quota:
+        """What it stores. Megabytes are rounded up."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        quota: Global___Quota | None = ...,
+        used: Global___Quota | None = ...,
+        revoked: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["quota", b"quota", "used", b"used"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "name", b"name", "quota", b"quota", "revoked", b"revoked", "used", b"used"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Account: _TypeAlias = Account  # noqa: Y015
+
+@_typing.final
+class CreateAccountRequest(_message.Message):
+    """Makes an account. For the owner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    QUOTA_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Required. A repeat gives the same token."""
+    name: _builtins.str
+    """Required."""
+    @_builtins.property
+    def quota(self) -> Global___Quota:
+        """What it may store."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        quota: Global___Quota | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["quota", b"quota"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "quota", b"quota", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateAccountRequest: _TypeAlias = CreateAccountRequest  # noqa: Y015
+
+@_typing.final
+class CreateAccountResponse(_message.Message):
+    """The new account."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """Hand it over now: the service keeps only its hash."""
+    @_builtins.property
+    def account(self) -> Global___Account:
+        """The account."""
+
+    def __init__(
+        self,
+        *,
+        account: Global___Account | None = ...,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateAccountResponse: _TypeAlias = CreateAccountResponse  # noqa: Y015
+
+@_typing.final
+class ListAccountsRequest(_message.Message):
+    """Asks for the accounts. The owner gets all others, and any other account gets itself."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAccountsRequest: _TypeAlias = ListAccountsRequest  # noqa: Y015
+
+@_typing.final
+class ListAccountsResponse(_message.Message):
+    """The accounts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def accounts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Account]:
+        """Oldest first, revoked ones too."""
+
+    def __init__(
+        self,
+        *,
+        accounts: _abc.Iterable[Global___Account] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAccountsResponse: _TypeAlias = ListAccountsResponse  # noqa: Y015
+
+@_typing.final
+class UpdateAccountRequest(_message.Message):
+    """Changes an account. What is absent stays. For the owner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    ACCOUNT_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    QUOTA_FIELD_NUMBER: _builtins.int
+    REVOKE_FIELD_NUMBER: _builtins.int
+    NEW_TOKEN_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Required with `new_token`. A repeat gives the same token."""
+    account_id: _builtins.str
+    """Required."""
+    name: _builtins.str
+    """Its new name."""
+    revoke: _builtins.bool
+    """Ends its token."""
+    new_token: _builtins.bool
+    """Gives it a new token, which ends the old one."""
+    @_builtins.property
+    def quota(self) -> Global___Quota:
+        """Each number that is not 0 replaces the present one."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        account_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        quota: Global___Quota | None = ...,
+        revoke: _builtins.bool = ...,
+        new_token: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["quota", b"quota"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_id", b"account_id", "name", b"name", "new_token", b"new_token", "quota", b"quota", "request_id", b"request_id", "revoke", b"revoke"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateAccountRequest: _TypeAlias = UpdateAccountRequest  # noqa: Y015
+
+@_typing.final
+class UpdateAccountResponse(_message.Message):
+    """The account after the change."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """With `new_token`."""
+    @_builtins.property
+    def account(self) -> Global___Account:
+        """The account."""
+
+    def __init__(
+        self,
+        *,
+        account: Global___Account | None = ...,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateAccountResponse: _TypeAlias = UpdateAccountResponse  # noqa: Y015
 
 @_typing.final
 class CreateSignInRequest(_message.Message):

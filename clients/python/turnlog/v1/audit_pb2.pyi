@@ -55,7 +55,9 @@ Global___ExportFormat: _TypeAlias = ExportFormat  # noqa: Y015
 
 @_typing.final
 class ForkEncounterRequest(_message.Message):
-    """Starts a new encounter, with new seeds and no participants, from a point of an old one. For an owner only."""
+    """Starts a new encounter, with new seeds and no participants, from a point of an old one. For an account.
+    A campaign's game master may start one with `survivors` or `copy`, which is prepared in that campaign.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -67,6 +69,7 @@ class ForkEncounterRequest(_message.Message):
     SYSTEM_ID_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     RULESET_ID_FIELD_NUMBER: _builtins.int
+    COPY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Required. A repeat gives the first answer."""
     encounter_id: _builtins.str
@@ -81,6 +84,8 @@ class ForkEncounterRequest(_message.Message):
     """With `survivors`: the new fight's system. Empty means the old one."""
     ruleset_id: _builtins.str
     """With `survivors`: the new fight's ruleset. Empty means the old one, with its options."""
+    copy: _builtins.bool
+    """Takes the fight as it was set up, without a campaign's party, into one that has not started."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """With `survivors`: that system's options. Absent keeps the old ones if the system is the same."""
@@ -96,10 +101,11 @@ class ForkEncounterRequest(_message.Message):
         system_id: _builtins.str = ...,
         options: _struct_pb2.Struct | None = ...,
         ruleset_id: _builtins.str = ...,
+        copy: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "name", b"name", "options", b"options", "request_id", b"request_id", "revision", b"revision", "ruleset_id", b"ruleset_id", "survivors", b"survivors", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["copy", b"copy", "encounter_id", b"encounter_id", "name", b"name", "options", b"options", "request_id", b"request_id", "revision", b"revision", "ruleset_id", b"ruleset_id", "survivors", b"survivors", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -131,7 +137,7 @@ Global___ForkEncounterResponse: _TypeAlias = ForkEncounterResponse  # noqa: Y015
 
 @_typing.final
 class ExportEncounterRequest(_message.Message):
-    """Asks for an encounter as a file, redacted for the caller."""
+    """Asks for an encounter, or a campaign with all its fights, as a file, redacted for the caller."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -139,7 +145,7 @@ class ExportEncounterRequest(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     AS_SPECTATOR_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
-    """Required."""
+    """Required: an encounter's id, or a campaign's."""
     format: Global___ExportFormat.ValueType
     """Which file."""
     as_spectator: _builtins.bool
@@ -199,7 +205,7 @@ Global___ExportEncounterResponse: _TypeAlias = ExportEncounterResponse  # noqa: 
 
 @_typing.final
 class ImportEncounterRequest(_message.Message):
-    """The next part of a game master's archive. For an owner only."""
+    """The next part of a game master's archive, of a fight or a campaign. For an account."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -255,7 +261,7 @@ Global___ImportEncounterResponse: _TypeAlias = ImportEncounterResponse  # noqa: 
 
 @_typing.final
 class DeleteEncounterRequest(_message.Message):
-    """Removes an encounter, its log and its tokens for good. For an owner only."""
+    """Removes an encounter, its log and its tokens for good. For its account, or its campaign's game master."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

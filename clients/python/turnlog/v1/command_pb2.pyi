@@ -10,6 +10,7 @@ from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from turnlog.v1 import action_pb2 as _action_pb2
+from turnlog.v1 import campaign_pb2 as _campaign_pb2
 from turnlog.v1 import combatant_pb2 as _combatant_pb2
 from turnlog.v1 import dice_pb2 as _dice_pb2
 from turnlog.v1 import effect_pb2 as _effect_pb2
@@ -96,10 +97,19 @@ class Command(_message.Message):
     SET_COUNTER_FIELD_NUMBER: _builtins.int
     DROP_CONCENTRATION_FIELD_NUMBER: _builtins.int
     STABILIZE_FIELD_NUMBER: _builtins.int
+    REST_FIELD_NUMBER: _builtins.int
+    SET_ABSENT_FIELD_NUMBER: _builtins.int
+    SAVE_CREATURES_FIELD_NUMBER: _builtins.int
+    REMOVE_CREATURES_FIELD_NUMBER: _builtins.int
+    EDIT_MEMBER_FIELD_NUMBER: _builtins.int
+    SET_JOINING_FIELD_NUMBER: _builtins.int
+    SETTLE_CLASH_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def add_combatants(self) -> Global___AddCombatants: ...
     @_builtins.property
-    def edit_combatant(self) -> Global___EditCombatant: ...
+    def edit_combatant(self) -> Global___EditCombatant:
+        """Players, between a campaign's fights."""
+
     @_builtins.property
     def remove_combatants(self) -> Global___RemoveCombatants: ...
     @_builtins.property
@@ -200,6 +210,24 @@ class Command(_message.Message):
     def stabilize(self) -> Global___Stabilize:
         """Players, for any combatant they can see."""
 
+    @_builtins.property
+    def rest(self) -> _campaign_pb2.Rest:
+        """Players. This and those that follow are for a campaign."""
+
+    @_builtins.property
+    def set_absent(self) -> _campaign_pb2.SetAbsent:
+        """Players."""
+
+    @_builtins.property
+    def save_creatures(self) -> _campaign_pb2.SaveCreatures: ...
+    @_builtins.property
+    def remove_creatures(self) -> _campaign_pb2.RemoveCreatures: ...
+    @_builtins.property
+    def edit_member(self) -> _campaign_pb2.EditMember: ...
+    @_builtins.property
+    def set_joining(self) -> _campaign_pb2.SetJoining: ...
+    @_builtins.property
+    def settle_clash(self) -> _campaign_pb2.SettleClash: ...
     def __init__(
         self,
         *,
@@ -237,12 +265,19 @@ class Command(_message.Message):
         set_counter: Global___SetCounter | None = ...,
         drop_concentration: Global___DropConcentration | None = ...,
         stabilize: Global___Stabilize | None = ...,
+        rest: _campaign_pb2.Rest | None = ...,
+        set_absent: _campaign_pb2.SetAbsent | None = ...,
+        save_creatures: _campaign_pb2.SaveCreatures | None = ...,
+        remove_creatures: _campaign_pb2.RemoveCreatures | None = ...,
+        edit_member: _campaign_pb2.EditMember | None = ...,
+        set_joining: _campaign_pb2.SetJoining | None = ...,
+        settle_clash: _campaign_pb2.SettleClash | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "set_counter", b"set_counter", "set_group", b"set_group", "set_side", b"set_side", "set_vitals", b"set_vitals", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "edit_member", b"edit_member", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_creatures", b"remove_creatures", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "rest", b"rest", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "save_creatures", b"save_creatures", "set_absent", b"set_absent", "set_counter", b"set_counter", "set_group", b"set_group", "set_joining", b"set_joining", "set_side", b"set_side", "set_vitals", b"set_vitals", "settle_clash", b"settle_clash", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "set_counter", b"set_counter", "set_group", b"set_group", "set_side", b"set_side", "set_vitals", b"set_vitals", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "edit_member", b"edit_member", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_creatures", b"remove_creatures", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "rest", b"rest", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "save_creatures", b"save_creatures", "set_absent", b"set_absent", "set_counter", b"set_counter", "set_group", b"set_group", "set_joining", b"set_joining", "set_side", b"set_side", "set_vitals", b"set_vitals", "settle_clash", b"settle_clash", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["add_combatants", "edit_combatant", "remove_combatants", "set_side", "remove_side", "set_group", "remove_group", "configure", "start_fight", "declare", "roll_due", "choose", "record_action", "end_turn", "move_on", "move_in_order", "reset_round", "end_fight", "roll_dice", "damage", "heal", "set_vitals", "apply_effect", "remove_effect", "add_note", "undo", "redo", "add_entropy", "rotate_seed", "use_action", "overrule", "set_counter", "drop_concentration", "stabilize"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["add_combatants", "edit_combatant", "remove_combatants", "set_side", "remove_side", "set_group", "remove_group", "configure", "start_fight", "declare", "roll_due", "choose", "record_action", "end_turn", "move_on", "move_in_order", "reset_round", "end_fight", "roll_dice", "damage", "heal", "set_vitals", "apply_effect", "remove_effect", "add_note", "undo", "redo", "add_entropy", "rotate_seed", "use_action", "overrule", "set_counter", "drop_concentration", "stabilize", "rest", "set_absent", "save_creatures", "remove_creatures", "edit_member", "set_joining", "settle_clash"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -311,8 +346,11 @@ class EditCombatant(_message.Message):
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     SHEET_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    PORTABLE_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose sheet."""
+    portable: _builtins.bool
+    """As in `Entry`: the sheet comes from a file, so what this game has no field for is left out."""
     @_builtins.property
     def sheet(self) -> _combatant_pb2.Sheet:
         """The new values."""
@@ -329,10 +367,11 @@ class EditCombatant(_message.Message):
         combatant_id: _builtins.str = ...,
         sheet: _combatant_pb2.Sheet | None = ...,
         fields: _abc.Iterable[_builtins.str] | None = ...,
+        portable: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sheet", b"sheet"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "fields", b"fields", "sheet", b"sheet"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "fields", b"fields", "portable", b"portable", "sheet", b"sheet"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -464,14 +503,37 @@ Global___RemoveGroup: _TypeAlias = RemoveGroup  # noqa: Y015
 
 @_typing.final
 class Configure(_message.Message):
-    """Changes the encounter's name, settings or options. What is absent stays."""
+    """Changes the encounter's name, settings or options. What is absent stays. The name and external ids can
+    change after the end too.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     NAME_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The new name."""
     @_builtins.property
@@ -486,6 +548,10 @@ class Configure(_message.Message):
     def ruleset_options(self) -> _struct_pb2.Struct:
         """Replaces all of the ruleset's options."""
 
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Changed key by key. An empty id removes one."""
+
     def __init__(
         self,
         *,
@@ -493,10 +559,11 @@ class Configure(_message.Message):
         settings: Global___Settings | None = ...,
         options: _struct_pb2.Struct | None = ...,
         ruleset_options: _struct_pb2.Struct | None = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["external_ids", b"external_ids", "name", b"name", "options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -504,16 +571,23 @@ Global___Configure: _TypeAlias = Configure  # noqa: Y015
 
 @_typing.final
 class StartFight(_message.Message):
-    """Opens round 1. Declarations and rolls made before it stand."""
+    """Opens round 1. Declarations and rolls made before it stand. A campaign's fight first takes the party as it now
+    is, apart from the absent and the dead.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    PARTY_SURPRISED_FIELD_NUMBER: _builtins.int
+    party_surprised: _builtins.bool
+    """The party that it takes is surprised."""
     def __init__(
         self,
+        *,
+        party_surprised: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["party_surprised", b"party_surprised"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,13 +29,15 @@ from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 from turnlog.v1 import view_pb2 as turnlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aturnlog/v1/encounter.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x18turnlog/v1/command.proto\x1a\x14turnlog/v1/log.proto\x1a\x17turnlog/v1/system.proto\x1a\x15turnlog/v1/view.proto\"\x14\n\x12ListSystemsRequest\"w\n\x13ListSystemsResponse\x12.\n\x07systems\x18\x01 \x03(\x0b\x32\x1d.turnlog.v1.SystemDescription\x12\x30\n\x08rulesets\x18\x02 \x03(\x0b\x32\x1e.turnlog.v1.RulesetDescription\"\x8c\x02\n\x16\x43reateEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x08settings\x18\x05 \x01(\x0b\x32\x14.turnlog.v1.Settings\x12%\n\x08\x63ommands\x18\x06 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\x12\n\nruleset_id\x18\x07 \x01(\t\x12\x30\n\x0fruleset_options\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\"9\n\x17\x43reateEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"l\n\x13GetEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x12\n\x08revision\x18\x02 \x01(\rH\x00\x12\x0f\n\x05round\x18\x03 \x01(\rH\x00\x12\x14\n\x0c\x61s_spectator\x18\x04 \x01(\x08\x42\x04\n\x02\x61t\"6\n\x14GetEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\">\n\x15ListEncountersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"\xc5\x01\n\x10\x45ncounterSummary\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12 \n\x05phase\x18\x04 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\r\n\x05round\x18\x05 \x01(\r\x12\x10\n\x08revision\x18\x06 \x01(\r\x12\x12\n\ncreated_ms\x18\x07 \x01(\x03\x12\x0f\n\x07problem\x18\x08 \x01(\t\x12\x12\n\nruleset_id\x18\t \x01(\t\"c\n\x16ListEncountersResponse\x12\x30\n\nencounters\x18\x01 \x03(\x0b\x32\x1c.turnlog.v1.EncounterSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"o\n\rSubmitRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12%\n\x08\x63ommands\x18\x03 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\r\n\x05\x62rief\x18\x04 \x01(\x08\"\xc2\x01\n\x0eSubmitResponse\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x0c\n\x04head\x18\x02 \x01(\t\x12\x0c\n\x04turn\x18\x03 \x01(\r\x12\'\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x17.turnlog.v1.LoggedEvent\x12\x1e\n\x04view\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.View\x12 \n\x05phase\x18\x06 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\x17\n\x0f\x65vents_left_out\x18\x07 \x01(\x08\"A\n\x13SubmitStreamRequest\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x19.turnlog.v1.SubmitRequest\"\x9e\x01\n\x07Refused\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x33\n\x08metadata\x18\x04 \x03(\x0b\x32!.turnlog.v1.Refused.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"x\n\x14SubmitStreamResponse\x12.\n\x08response\x18\x01 \x01(\x0b\x32\x1a.turnlog.v1.SubmitResponseH\x00\x12&\n\x07refused\x18\x02 \x01(\x0b\x32\x13.turnlog.v1.RefusedH\x00\x42\x08\n\x06result\"\xa7\x01\n\x11ListEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\x05round\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0c\x63ombatant_id\x18\x05 \x01(\t\x12\x0e\n\x06sender\x18\x06 \x01(\t\x12\r\n\x05kinds\x18\x07 \x03(\tB\x08\n\x06_round\"z\n\x12ListEventsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.turnlog.v1.Revision\x12\x1b\n\x13next_after_revision\x18\x02 \x01(\r\x12\x10\n\x08revision\x18\x03 \x01(\r\x12\x0c\n\x04head\x18\x04 \x01(\t\"C\n\x15WatchTurnOrderRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\"8\n\x16WatchTurnOrderResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"V\n\x12WatchEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x12\n\nafter_head\x18\x03 \x01(\t\"=\n\x13WatchEventsResponse\x12&\n\x08revision\x18\x01 \x01(\x0b\x32\x14.turnlog.v1.Revisionb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aturnlog/v1/encounter.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x18turnlog/v1/command.proto\x1a\x14turnlog/v1/log.proto\x1a\x17turnlog/v1/system.proto\x1a\x15turnlog/v1/view.proto\"\x14\n\x12ListSystemsRequest\"w\n\x13ListSystemsResponse\x12.\n\x07systems\x18\x01 \x03(\x0b\x32\x1d.turnlog.v1.SystemDescription\x12\x30\n\x08rulesets\x18\x02 \x03(\x0b\x32\x1e.turnlog.v1.RulesetDescription\"\xa0\x03\n\x16\x43reateEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x08settings\x18\x05 \x01(\x0b\x32\x14.turnlog.v1.Settings\x12%\n\x08\x63ommands\x18\x06 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\x12\n\nruleset_id\x18\x07 \x01(\t\x12\x30\n\x0fruleset_options\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x13\n\x0b\x63\x61mpaign_id\x18\t \x01(\t\x12I\n\x0c\x65xternal_ids\x18\n \x03(\x0b\x32\x33.turnlog.v1.CreateEncounterRequest.ExternalIdsEntry\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"9\n\x17\x43reateEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"\x82\x01\n\x13GetEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x12\n\x08revision\x18\x02 \x01(\rH\x00\x12\x0f\n\x05round\x18\x03 \x01(\rH\x00\x12\x14\n\x0c\x61s_spectator\x18\x04 \x01(\x08\x12\x14\n\x0c\x61s_member_id\x18\x05 \x01(\tB\x04\n\x02\x61t\"6\n\x14GetEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"g\n\x15ListEncountersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x13\n\x0b\x63\x61mpaign_id\x18\x03 \x01(\t\x12\x12\n\naccount_id\x18\x04 \x01(\t\"\xda\x01\n\x10\x45ncounterSummary\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12 \n\x05phase\x18\x04 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\r\n\x05round\x18\x05 \x01(\r\x12\x10\n\x08revision\x18\x06 \x01(\r\x12\x12\n\ncreated_ms\x18\x07 \x01(\x03\x12\x0f\n\x07problem\x18\x08 \x01(\t\x12\x12\n\nruleset_id\x18\t \x01(\t\x12\x13\n\x0b\x63\x61mpaign_id\x18\n \x01(\t\"c\n\x16ListEncountersResponse\x12\x30\n\nencounters\x18\x01 \x03(\x0b\x32\x1c.turnlog.v1.EncounterSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x85\x01\n\rSubmitRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12%\n\x08\x63ommands\x18\x03 \x03(\x0b\x32\x13.turnlog.v1.Command\x12\r\n\x05\x62rief\x18\x04 \x01(\x08\x12\x14\n\x0c\x61s_member_id\x18\x05 \x01(\t\"\xc2\x01\n\x0eSubmitResponse\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x0c\n\x04head\x18\x02 \x01(\t\x12\x0c\n\x04turn\x18\x03 \x01(\r\x12\'\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x17.turnlog.v1.LoggedEvent\x12\x1e\n\x04view\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.View\x12 \n\x05phase\x18\x06 \x01(\x0e\x32\x11.turnlog.v1.Phase\x12\x17\n\x0f\x65vents_left_out\x18\x07 \x01(\x08\"A\n\x13SubmitStreamRequest\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x19.turnlog.v1.SubmitRequest\"\x9e\x01\n\x07Refused\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x33\n\x08metadata\x18\x04 \x03(\x0b\x32!.turnlog.v1.Refused.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"x\n\x14SubmitStreamResponse\x12.\n\x08response\x18\x01 \x01(\x0b\x32\x1a.turnlog.v1.SubmitResponseH\x00\x12&\n\x07refused\x18\x02 \x01(\x0b\x32\x13.turnlog.v1.RefusedH\x00\x42\x08\n\x06result\"\xa7\x01\n\x11ListEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\x05round\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0c\x63ombatant_id\x18\x05 \x01(\t\x12\x0e\n\x06sender\x18\x06 \x01(\t\x12\r\n\x05kinds\x18\x07 \x03(\tB\x08\n\x06_round\"z\n\x12ListEventsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.turnlog.v1.Revision\x12\x1b\n\x13next_after_revision\x18\x02 \x01(\r\x12\x10\n\x08revision\x18\x03 \x01(\r\x12\x0c\n\x04head\x18\x04 \x01(\t\"C\n\x15WatchTurnOrderRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\"8\n\x16WatchTurnOrderResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"V\n\x12WatchEventsRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x12\n\nafter_head\x18\x03 \x01(\t\"=\n\x13WatchEventsResponse\x12&\n\x08revision\x18\x01 \x01(\x0b\x32\x14.turnlog.v1.Revisionb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.encounter_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_CREATEENCOUNTERREQUEST_EXTERNALIDSENTRY']._loaded_options = None
+  _globals['_CREATEENCOUNTERREQUEST_EXTERNALIDSENTRY']._serialized_options = b'8\001'
   _globals['_REFUSED_METADATAENTRY']._loaded_options = None
   _globals['_REFUSED_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_LISTSYSTEMSREQUEST']._serialized_start=168
@@ -43,41 +45,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTSYSTEMSRESPONSE']._serialized_start=190
   _globals['_LISTSYSTEMSRESPONSE']._serialized_end=309
   _globals['_CREATEENCOUNTERREQUEST']._serialized_start=312
-  _globals['_CREATEENCOUNTERREQUEST']._serialized_end=580
-  _globals['_CREATEENCOUNTERRESPONSE']._serialized_start=582
-  _globals['_CREATEENCOUNTERRESPONSE']._serialized_end=639
-  _globals['_GETENCOUNTERREQUEST']._serialized_start=641
-  _globals['_GETENCOUNTERREQUEST']._serialized_end=749
-  _globals['_GETENCOUNTERRESPONSE']._serialized_start=751
-  _globals['_GETENCOUNTERRESPONSE']._serialized_end=805
-  _globals['_LISTENCOUNTERSREQUEST']._serialized_start=807
-  _globals['_LISTENCOUNTERSREQUEST']._serialized_end=869
-  _globals['_ENCOUNTERSUMMARY']._serialized_start=872
-  _globals['_ENCOUNTERSUMMARY']._serialized_end=1069
-  _globals['_LISTENCOUNTERSRESPONSE']._serialized_start=1071
-  _globals['_LISTENCOUNTERSRESPONSE']._serialized_end=1170
-  _globals['_SUBMITREQUEST']._serialized_start=1172
-  _globals['_SUBMITREQUEST']._serialized_end=1283
-  _globals['_SUBMITRESPONSE']._serialized_start=1286
-  _globals['_SUBMITRESPONSE']._serialized_end=1480
-  _globals['_SUBMITSTREAMREQUEST']._serialized_start=1482
-  _globals['_SUBMITSTREAMREQUEST']._serialized_end=1547
-  _globals['_REFUSED']._serialized_start=1550
-  _globals['_REFUSED']._serialized_end=1708
-  _globals['_REFUSED_METADATAENTRY']._serialized_start=1661
-  _globals['_REFUSED_METADATAENTRY']._serialized_end=1708
-  _globals['_SUBMITSTREAMRESPONSE']._serialized_start=1710
-  _globals['_SUBMITSTREAMRESPONSE']._serialized_end=1830
-  _globals['_LISTEVENTSREQUEST']._serialized_start=1833
-  _globals['_LISTEVENTSREQUEST']._serialized_end=2000
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=2002
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=2124
-  _globals['_WATCHTURNORDERREQUEST']._serialized_start=2126
-  _globals['_WATCHTURNORDERREQUEST']._serialized_end=2193
-  _globals['_WATCHTURNORDERRESPONSE']._serialized_start=2195
-  _globals['_WATCHTURNORDERRESPONSE']._serialized_end=2251
-  _globals['_WATCHEVENTSREQUEST']._serialized_start=2253
-  _globals['_WATCHEVENTSREQUEST']._serialized_end=2339
-  _globals['_WATCHEVENTSRESPONSE']._serialized_start=2341
-  _globals['_WATCHEVENTSRESPONSE']._serialized_end=2402
+  _globals['_CREATEENCOUNTERREQUEST']._serialized_end=728
+  _globals['_CREATEENCOUNTERREQUEST_EXTERNALIDSENTRY']._serialized_start=678
+  _globals['_CREATEENCOUNTERREQUEST_EXTERNALIDSENTRY']._serialized_end=728
+  _globals['_CREATEENCOUNTERRESPONSE']._serialized_start=730
+  _globals['_CREATEENCOUNTERRESPONSE']._serialized_end=787
+  _globals['_GETENCOUNTERREQUEST']._serialized_start=790
+  _globals['_GETENCOUNTERREQUEST']._serialized_end=920
+  _globals['_GETENCOUNTERRESPONSE']._serialized_start=922
+  _globals['_GETENCOUNTERRESPONSE']._serialized_end=976
+  _globals['_LISTENCOUNTERSREQUEST']._serialized_start=978
+  _globals['_LISTENCOUNTERSREQUEST']._serialized_end=1081
+  _globals['_ENCOUNTERSUMMARY']._serialized_start=1084
+  _globals['_ENCOUNTERSUMMARY']._serialized_end=1302
+  _globals['_LISTENCOUNTERSRESPONSE']._serialized_start=1304
+  _globals['_LISTENCOUNTERSRESPONSE']._serialized_end=1403
+  _globals['_SUBMITREQUEST']._serialized_start=1406
+  _globals['_SUBMITREQUEST']._serialized_end=1539
+  _globals['_SUBMITRESPONSE']._serialized_start=1542
+  _globals['_SUBMITRESPONSE']._serialized_end=1736
+  _globals['_SUBMITSTREAMREQUEST']._serialized_start=1738
+  _globals['_SUBMITSTREAMREQUEST']._serialized_end=1803
+  _globals['_REFUSED']._serialized_start=1806
+  _globals['_REFUSED']._serialized_end=1964
+  _globals['_REFUSED_METADATAENTRY']._serialized_start=1917
+  _globals['_REFUSED_METADATAENTRY']._serialized_end=1964
+  _globals['_SUBMITSTREAMRESPONSE']._serialized_start=1966
+  _globals['_SUBMITSTREAMRESPONSE']._serialized_end=2086
+  _globals['_LISTEVENTSREQUEST']._serialized_start=2089
+  _globals['_LISTEVENTSREQUEST']._serialized_end=2256
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=2258
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=2380
+  _globals['_WATCHTURNORDERREQUEST']._serialized_start=2382
+  _globals['_WATCHTURNORDERREQUEST']._serialized_end=2449
+  _globals['_WATCHTURNORDERRESPONSE']._serialized_start=2451
+  _globals['_WATCHTURNORDERRESPONSE']._serialized_end=2507
+  _globals['_WATCHEVENTSREQUEST']._serialized_start=2509
+  _globals['_WATCHEVENTSREQUEST']._serialized_end=2595
+  _globals['_WATCHEVENTSRESPONSE']._serialized_start=2597
+  _globals['_WATCHEVENTSRESPONSE']._serialized_end=2658
 # @@protoc_insertion_point(module_scope)

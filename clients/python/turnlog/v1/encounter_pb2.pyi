@@ -72,9 +72,29 @@ Global___ListSystemsResponse: _TypeAlias = ListSystemsResponse  # noqa: Y015
 
 @_typing.final
 class CreateEncounterRequest(_message.Message):
-    """Makes an encounter. For an owner only."""
+    """Makes an encounter. For an account, or a campaign's game master within that campaign."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
@@ -84,14 +104,18 @@ class CreateEncounterRequest(_message.Message):
     COMMANDS_FIELD_NUMBER: _builtins.int
     RULESET_ID_FIELD_NUMBER: _builtins.int
     RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Required: up to 200 characters that you use for no other request. A repeat gives the first answer."""
     name: _builtins.str
     """Empty means "Encounter". Players can see it."""
     system_id: _builtins.str
-    """From `ListSystems`."""
+    """From `ListSystems`. With a campaign, empty means the campaign's."""
     ruleset_id: _builtins.str
-    """From `ListSystems`. Empty means the system's own."""
+    """From `ListSystems`. Empty means the campaign's, or else the system's own."""
+    campaign_id: _builtins.str
+    """Prepares it in this campaign, whose options and settings stand in for those that are absent."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """By the fields in `SystemDescription.options`."""
@@ -108,6 +132,10 @@ class CreateEncounterRequest(_message.Message):
     def ruleset_options(self) -> _struct_pb2.Struct:
         """By the fields in `RulesetDescription.options`."""
 
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Its ids in other programs, by program."""
+
     def __init__(
         self,
         *,
@@ -119,10 +147,12 @@ class CreateEncounterRequest(_message.Message):
         commands: _abc.Iterable[_command_pb2.Command] | None = ...,
         ruleset_id: _builtins.str = ...,
         ruleset_options: _struct_pb2.Struct | None = ...,
+        campaign_id: _builtins.str = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commands", b"commands", "name", b"name", "options", b"options", "request_id", b"request_id", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign_id", b"campaign_id", "commands", b"commands", "external_ids", b"external_ids", "name", b"name", "options", b"options", "request_id", b"request_id", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -162,6 +192,7 @@ class GetEncounterRequest(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     ROUND_FIELD_NUMBER: _builtins.int
     AS_SPECTATOR_FIELD_NUMBER: _builtins.int
+    AS_MEMBER_ID_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """Required."""
     revision: _builtins.int
@@ -170,6 +201,8 @@ class GetEncounterRequest(_message.Message):
     """When this round's order was settled, in the play that stands. OUT_OF_RANGE when it never opened."""
     as_spectator: _builtins.bool
     """Gives what a spectator sees, whoever asks."""
+    as_member_id: _builtins.str
+    """For a game master of its campaign: gives what this member sees."""
     def __init__(
         self,
         *,
@@ -177,10 +210,11 @@ class GetEncounterRequest(_message.Message):
         revision: _builtins.int = ...,
         round: _builtins.int = ...,
         as_spectator: _builtins.bool = ...,
+        as_member_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "revision", b"revision", "round", b"round"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_spectator", b"as_spectator", "at", b"at", "encounter_id", b"encounter_id", "revision", b"revision", "round", b"round"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_member_id", b"as_member_id", "as_spectator", b"as_spectator", "at", b"at", "encounter_id", b"encounter_id", "revision", b"revision", "round", b"round"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_at: _TypeAlias = _typing.Literal["revision", "round"]  # noqa: Y015
     _WhichOneofArgType_at: _TypeAlias = _typing.Literal["at", b"at"]  # noqa: Y015
@@ -214,25 +248,33 @@ Global___GetEncounterResponse: _TypeAlias = GetEncounterResponse  # noqa: Y015
 
 @_typing.final
 class ListEncountersRequest(_message.Message):
-    """Asks for the encounters. For an owner only."""
+    """Asks for an account's encounters, or a game master's within their campaign."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
+    ACCOUNT_ID_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """0 means 50. At most 500 are given."""
     page_token: _builtins.str
     """From the last page; empty for the first."""
+    campaign_id: _builtins.str
+    """Only this campaign's."""
+    account_id: _builtins.str
+    """For the owner: another account's."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        campaign_id: _builtins.str = ...,
+        account_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_id", b"account_id", "campaign_id", b"campaign_id", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -253,6 +295,7 @@ class EncounterSummary(_message.Message):
     CREATED_MS_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
     RULESET_ID_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """Its id."""
     name: _builtins.str
@@ -271,6 +314,8 @@ class EncounterSummary(_message.Message):
     """Why it cannot be played, such as a missing plug-in. Its name, phase and round may then be missing."""
     ruleset_id: _builtins.str
     """Its ruleset."""
+    campaign_id: _builtins.str
+    """Its campaign, if it has one."""
     def __init__(
         self,
         *,
@@ -283,10 +328,11 @@ class EncounterSummary(_message.Message):
         created_ms: _builtins.int = ...,
         problem: _builtins.str = ...,
         ruleset_id: _builtins.str = ...,
+        campaign_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_ms", b"created_ms", "encounter_id", b"encounter_id", "name", b"name", "phase", b"phase", "problem", b"problem", "revision", b"revision", "round", b"round", "ruleset_id", b"ruleset_id", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign_id", b"campaign_id", "created_ms", b"created_ms", "encounter_id", b"encounter_id", "name", b"name", "phase", b"phase", "problem", b"problem", "revision", b"revision", "round", b"round", "ruleset_id", b"ruleset_id", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -330,6 +376,7 @@ class SubmitRequest(_message.Message):
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     COMMANDS_FIELD_NUMBER: _builtins.int
     BRIEF_FIELD_NUMBER: _builtins.int
+    AS_MEMBER_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Required: up to 200 characters that you use for no other request. A repeat gives the first answer;
     the same id with other commands is refused with ALREADY_EXISTS.
@@ -338,6 +385,10 @@ class SubmitRequest(_message.Message):
     """Required."""
     brief: _builtins.bool
     """Leaves `events` and `view` out of the answer, for a caller who watches a stream anyway."""
+    as_member_id: _builtins.str
+    """For a game master of the campaign, such as a chat bridge: sends the commands as this member, with their rights,
+    and gives the answer that they would get. The log names both.
+    """
     @_builtins.property
     def commands(self) -> _containers.RepeatedCompositeFieldContainer[_command_pb2.Command]:
         """1 to 1,000, or to 50 from a player. A player's are all checked against the fight as the request finds it."""
@@ -349,10 +400,11 @@ class SubmitRequest(_message.Message):
         encounter_id: _builtins.str = ...,
         commands: _abc.Iterable[_command_pb2.Command] | None = ...,
         brief: _builtins.bool = ...,
+        as_member_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "commands", b"commands", "encounter_id", b"encounter_id", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_member_id", b"as_member_id", "brief", b"brief", "commands", b"commands", "encounter_id", b"encounter_id", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

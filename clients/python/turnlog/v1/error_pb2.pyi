@@ -263,6 +263,26 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """Several combatants could be meant to use the action."""
     ERROR_REASON_TARGETS_DEFEATED: _ErrorReason.ValueType  # 133
     """Every target is defeated already."""
+    ERROR_REASON_UNKNOWN_CAMPAIGN: _ErrorReason.ValueType  # 150
+    """No campaign that the token is good for has that id."""
+    ERROR_REASON_UNKNOWN_ACCOUNT: _ErrorReason.ValueType  # 151
+    """No account has that id."""
+    ERROR_REASON_NOT_IN_LIBRARY: _ErrorReason.ValueType  # 152
+    """The library has no creature of that name."""
+    ERROR_REASON_CAMPAIGN_ONLY: _ErrorReason.ValueType  # 153
+    """The command is for a campaign, and was sent to a fight."""
+    ERROR_REASON_FIGHT_ONLY: _ErrorReason.ValueType  # 154
+    """The request is for a fight, and was sent to a campaign."""
+    ERROR_REASON_IN_ANOTHER_CAMPAIGN: _ErrorReason.ValueType  # 155
+    """The fight belongs to another campaign already."""
+    ERROR_REASON_BAD_JOIN_CODE: _ErrorReason.ValueType  # 156
+    """The join code is wrong, or the campaign is closed to newcomers."""
+    ERROR_REASON_NOT_ADMITTED: _ErrorReason.ValueType  # 157
+    """The game master has not let this newcomer in yet."""
+    ERROR_REASON_QUOTA_SPENT: _ErrorReason.ValueType  # 158
+    """The account stores all that it may. Metadata: `limit`."""
+    ERROR_REASON_NO_CLASH: _ErrorReason.ValueType  # 159
+    """No such clash waits to be settled."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call was refused. `google.rpc.ErrorInfo.reason` is a name from here without its prefix, such as
@@ -514,4 +534,24 @@ ERROR_REASON_AMBIGUOUS_ACTOR: ErrorReason.ValueType  # 132
 """Several combatants could be meant to use the action."""
 ERROR_REASON_TARGETS_DEFEATED: ErrorReason.ValueType  # 133
 """Every target is defeated already."""
+ERROR_REASON_UNKNOWN_CAMPAIGN: ErrorReason.ValueType  # 150
+"""No campaign that the token is good for has that id."""
+ERROR_REASON_UNKNOWN_ACCOUNT: ErrorReason.ValueType  # 151
+"""No account has that id."""
+ERROR_REASON_NOT_IN_LIBRARY: ErrorReason.ValueType  # 152
+"""The library has no creature of that name."""
+ERROR_REASON_CAMPAIGN_ONLY: ErrorReason.ValueType  # 153
+"""The command is for a campaign, and was sent to a fight."""
+ERROR_REASON_FIGHT_ONLY: ErrorReason.ValueType  # 154
+"""The request is for a fight, and was sent to a campaign."""
+ERROR_REASON_IN_ANOTHER_CAMPAIGN: ErrorReason.ValueType  # 155
+"""The fight belongs to another campaign already."""
+ERROR_REASON_BAD_JOIN_CODE: ErrorReason.ValueType  # 156
+"""The join code is wrong, or the campaign is closed to newcomers."""
+ERROR_REASON_NOT_ADMITTED: ErrorReason.ValueType  # 157
+"""The game master has not let this newcomer in yet."""
+ERROR_REASON_QUOTA_SPENT: ErrorReason.ValueType  # 158
+"""The account stores all that it may. Metadata: `limit`."""
+ERROR_REASON_NO_CLASH: ErrorReason.ValueType  # 159
+"""No such clash waits to be settled."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -11,6 +11,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from turnlog.v1 import access_pb2 as _access_pb2
 from turnlog.v1 import action_pb2 as _action_pb2
+from turnlog.v1 import campaign_pb2 as _campaign_pb2
 from turnlog.v1 import combatant_pb2 as _combatant_pb2
 from turnlog.v1 import command_pb2 as _command_pb2
 from turnlog.v1 import dice_pb2 as _dice_pb2
@@ -96,22 +97,26 @@ class Sender(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
+    VIA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """`Participant.id`."""
     name: _builtins.str
     """Their name at the time."""
     role: _access_pb2.Role.ValueType
     """Their role."""
+    via: _builtins.str
+    """The name of the game master who sent it for them, as a chat bridge does. Usually empty."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         name: _builtins.str = ...,
         role: _access_pb2.Role.ValueType = ...,
+        via: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "name", b"name", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "name", b"name", "role", b"role", "via", b"via"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -178,6 +183,16 @@ class Event(_message.Message):
     COUNTER_SET_FIELD_NUMBER: _builtins.int
     EFFECT_CHANGED_FIELD_NUMBER: _builtins.int
     EFFECT_RESISTED_FIELD_NUMBER: _builtins.int
+    PARTY_TAKEN_FIELD_NUMBER: _builtins.int
+    JOINED_CAMPAIGN_FIELD_NUMBER: _builtins.int
+    MEMBER_SET_FIELD_NUMBER: _builtins.int
+    LIBRARY_CHANGED_FIELD_NUMBER: _builtins.int
+    FIGHT_REPORTED_FIELD_NUMBER: _builtins.int
+    CLASH_SETTLED_FIELD_NUMBER: _builtins.int
+    RESTED_FIELD_NUMBER: _builtins.int
+    ABSENCE_SET_FIELD_NUMBER: _builtins.int
+    JOINING_SET_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_IMPORTED_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """Counts the encounter's events from 1, with no gaps."""
     revision: _builtins.int
@@ -290,6 +305,28 @@ class Event(_message.Message):
     def effect_changed(self) -> Global___EffectChanged: ...
     @_builtins.property
     def effect_resisted(self) -> Global___EffectResisted: ...
+    @_builtins.property
+    def party_taken(self) -> Global___PartyTaken: ...
+    @_builtins.property
+    def joined_campaign(self) -> Global___JoinedCampaign: ...
+    @_builtins.property
+    def member_set(self) -> _campaign_pb2.MemberSet:
+        """This and those that follow are in a campaign's log only."""
+
+    @_builtins.property
+    def library_changed(self) -> _campaign_pb2.LibraryChanged: ...
+    @_builtins.property
+    def fight_reported(self) -> _campaign_pb2.FightReported: ...
+    @_builtins.property
+    def clash_settled(self) -> _campaign_pb2.ClashSettled: ...
+    @_builtins.property
+    def rested(self) -> _campaign_pb2.Rested: ...
+    @_builtins.property
+    def absence_set(self) -> _campaign_pb2.AbsenceSet: ...
+    @_builtins.property
+    def joining_set(self) -> _campaign_pb2.JoiningSet: ...
+    @_builtins.property
+    def campaign_imported(self) -> _campaign_pb2.CampaignImported: ...
     def __init__(
         self,
         *,
@@ -348,12 +385,22 @@ class Event(_message.Message):
         counter_set: Global___CounterSet | None = ...,
         effect_changed: Global___EffectChanged | None = ...,
         effect_resisted: Global___EffectResisted | None = ...,
+        party_taken: Global___PartyTaken | None = ...,
+        joined_campaign: Global___JoinedCampaign | None = ...,
+        member_set: _campaign_pb2.MemberSet | None = ...,
+        library_changed: _campaign_pb2.LibraryChanged | None = ...,
+        fight_reported: _campaign_pb2.FightReported | None = ...,
+        clash_settled: _campaign_pb2.ClashSettled | None = ...,
+        rested: _campaign_pb2.Rested | None = ...,
+        absence_set: _campaign_pb2.AbsenceSet | None = ...,
+        joining_set: _campaign_pb2.JoiningSet | None = ...,
+        campaign_imported: _campaign_pb2.CampaignImported | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "judged", b"judged", "kind", b"kind", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "redone", b"redone", "request_refused", b"request_refused", "rolled", b"rolled", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["absence_set", b"absence_set", "action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "campaign_imported", b"campaign_imported", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "clash_settled", b"clash_settled", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "fight_reported", b"fight_reported", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "joined_campaign", b"joined_campaign", "joining_set", b"joining_set", "judged", b"judged", "kind", b"kind", "library_changed", b"library_changed", "member_set", b"member_set", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "party_taken", b"party_taken", "redone", b"redone", "request_refused", b"request_refused", "rested", b"rested", "rolled", b"rolled", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "format", b"format", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "judged", b"judged", "kind", b"kind", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "redone", b"redone", "request_refused", b"request_refused", "revision", b"revision", "rolled", b"rolled", "round", b"round", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "sequence", b"sequence", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "time_ms", b"time_ms", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_set", b"absence_set", "action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "campaign_imported", b"campaign_imported", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "clash_settled", b"clash_settled", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "fight_reported", b"fight_reported", "format", b"format", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "joined_campaign", b"joined_campaign", "joining_set", b"joining_set", "judged", b"judged", "kind", b"kind", "library_changed", b"library_changed", "member_set", b"member_set", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "party_taken", b"party_taken", "redone", b"redone", "request_refused", b"request_refused", "rested", b"rested", "revision", b"revision", "rolled", b"rolled", "round", b"round", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "sequence", b"sequence", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "time_ms", b"time_ms", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["rolled", "damaged", "turn_began", "turn_ended", "declared", "action_recorded", "round_opened", "order_settled", "order_changed", "ruled", "encounter_created", "configured", "side_set", "side_removed", "group_set", "group_removed", "combatant_added", "combatant_edited", "combatant_removed", "healed", "vitals_set", "effect_applied", "effect_ended", "concentration_tested", "concentration_settled", "casting_began", "casting_completed", "spell_lost", "slot_skipped", "turn_delayed", "delay_ended", "choice_made", "moved_on", "fight_ended", "note_added", "undone", "redone", "seed_committed", "seed_revealed", "entropy_added", "request_refused", "command_passed_over", "judged", "attempt_paused", "attempt_resumed", "overruled", "counter_set", "effect_changed", "effect_resisted"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["rolled", "damaged", "turn_began", "turn_ended", "declared", "action_recorded", "round_opened", "order_settled", "order_changed", "ruled", "encounter_created", "configured", "side_set", "side_removed", "group_set", "group_removed", "combatant_added", "combatant_edited", "combatant_removed", "healed", "vitals_set", "effect_applied", "effect_ended", "concentration_tested", "concentration_settled", "casting_began", "casting_completed", "spell_lost", "slot_skipped", "turn_delayed", "delay_ended", "choice_made", "moved_on", "fight_ended", "note_added", "undone", "redone", "seed_committed", "seed_revealed", "entropy_added", "request_refused", "command_passed_over", "judged", "attempt_paused", "attempt_resumed", "overruled", "counter_set", "effect_changed", "effect_resisted", "party_taken", "joined_campaign", "member_set", "library_changed", "fight_reported", "clash_settled", "rested", "absence_set", "joining_set", "campaign_imported"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -365,6 +412,26 @@ class EncounterCreated(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FORMAT_VERSION_FIELD_NUMBER: _builtins.int
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
@@ -374,6 +441,9 @@ class EncounterCreated(_message.Message):
     PARENT_FIELD_NUMBER: _builtins.int
     RULESET_ID_FIELD_NUMBER: _builtins.int
     RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_FIELD_NUMBER: _builtins.int
+    PREPARED_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the event format in which the log was begun."""
     encounter_id: _builtins.str
@@ -384,6 +454,10 @@ class EncounterCreated(_message.Message):
     """Its initiative system, for good."""
     ruleset_id: _builtins.str
     """Its ruleset, for good. Empty, as in logs of format 1, means "dnd5e" with the option `no_death_saves`."""
+    campaign: _builtins.bool
+    """True when the log is a campaign's."""
+    prepared: _builtins.bool
+    """True for a campaign's fight: players learn nothing of what happens before it starts."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
@@ -400,6 +474,10 @@ class EncounterCreated(_message.Message):
     def ruleset_options(self) -> _struct_pb2.Struct:
         """The ruleset's options."""
 
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Its ids in other programs, by program. For game masters."""
+
     def __init__(
         self,
         *,
@@ -412,10 +490,13 @@ class EncounterCreated(_message.Message):
         parent: Global___Parent | None = ...,
         ruleset_id: _builtins.str = ...,
         ruleset_options: _struct_pb2.Struct | None = ...,
+        campaign: _builtins.bool = ...,
+        prepared: _builtins.bool = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "format_version", b"format_version", "name", b"name", "options", b"options", "parent", b"parent", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "format_version", b"format_version", "name", b"name", "options", b"options", "parent", b"parent", "prepared", b"prepared", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "system_id", b"system_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -457,10 +538,31 @@ class Configured(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name."""
     @_builtins.property
@@ -475,6 +577,10 @@ class Configured(_message.Message):
     def ruleset_options(self) -> _struct_pb2.Struct:
         """The ruleset's options."""
 
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Its ids in other programs, by program. For game masters."""
+
     def __init__(
         self,
         *,
@@ -482,10 +588,11 @@ class Configured(_message.Message):
         settings: _command_pb2.Settings | None = ...,
         options: _struct_pb2.Struct | None = ...,
         ruleset_options: _struct_pb2.Struct | None = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["external_ids", b"external_ids", "name", b"name", "options", b"options", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1854,6 +1961,62 @@ class SpellLost(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SpellLost: _TypeAlias = SpellLost  # noqa: Y015
+
+@_typing.final
+class PartyTaken(_message.Message):
+    """A campaign's fight is starting, and players may know of it from here on. The events that follow add the party."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMPAIGN_REVISION_FIELD_NUMBER: _builtins.int
+    CHARACTERS_FIELD_NUMBER: _builtins.int
+    campaign_revision: _builtins.int
+    """The campaign's revision at that moment. For game masters."""
+    @_builtins.property
+    def characters(self) -> _containers.RepeatedCompositeFieldContainer[_combatant_pb2.Entry]:
+        """How each character stood then, without a sheet. For game masters."""
+
+    def __init__(
+        self,
+        *,
+        campaign_revision: _builtins.int = ...,
+        characters: _abc.Iterable[_combatant_pb2.Entry] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign_revision", b"campaign_revision", "characters", b"characters"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PartyTaken: _TypeAlias = PartyTaken  # noqa: Y015
+
+@_typing.final
+class JoinedCampaign(_message.Message):
+    """The fight was moved into a campaign. No undo reaches behind this."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
+    PARTY_FIELD_NUMBER: _builtins.int
+    campaign_id: _builtins.str
+    """The campaign's id where that happened."""
+    @_builtins.property
+    def party(self) -> Global___PartyTaken:
+        """For a running fight: the party's characters who are in it already."""
+
+    def __init__(
+        self,
+        *,
+        campaign_id: _builtins.str = ...,
+        party: Global___PartyTaken | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["party", b"party"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign_id", b"campaign_id", "party", b"party"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JoinedCampaign: _TypeAlias = JoinedCampaign  # noqa: Y015
 
 @_typing.final
 class FightEnded(_message.Message):

@@ -5,6 +5,7 @@ import warnings
 
 from turnlog.v1 import access_pb2 as turnlog_dot_v1_dot_access__pb2
 from turnlog.v1 import audit_pb2 as turnlog_dot_v1_dot_audit__pb2
+from turnlog.v1 import campaign_calls_pb2 as turnlog_dot_v1_dot_campaign__calls__pb2
 from turnlog.v1 import encounter_pb2 as turnlog_dot_v1_dot_encounter__pb2
 from turnlog.v1 import roster_pb2 as turnlog_dot_v1_dot_roster__pb2
 
@@ -30,7 +31,8 @@ if _version_not_supported:
 
 class EncounterServiceStub:
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
-    `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+    `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+    domain "turnlog"; see `ErrorReason`.
     """
 
     def __init__(self, channel):
@@ -84,6 +86,41 @@ class EncounterServiceStub:
                 request_serializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsRequest.SerializeToString,
                 response_deserializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsResponse.FromString,
                 _registered_method=True)
+        self.CreateCampaign = channel.unary_unary(
+                '/turnlog.v1.EncounterService/CreateCampaign',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.CreateCampaignRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.CreateCampaignResponse.FromString,
+                _registered_method=True)
+        self.GetCampaign = channel.unary_unary(
+                '/turnlog.v1.EncounterService/GetCampaign',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetCampaignRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetCampaignResponse.FromString,
+                _registered_method=True)
+        self.ListCampaigns = channel.unary_unary(
+                '/turnlog.v1.EncounterService/ListCampaigns',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.ListCampaignsRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.ListCampaignsResponse.FromString,
+                _registered_method=True)
+        self.WatchCampaign = channel.unary_stream(
+                '/turnlog.v1.EncounterService/WatchCampaign',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.WatchCampaignRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.WatchCampaignResponse.FromString,
+                _registered_method=True)
+        self.DeleteCampaign = channel.unary_unary(
+                '/turnlog.v1.EncounterService/DeleteCampaign',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.DeleteCampaignRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.DeleteCampaignResponse.FromString,
+                _registered_method=True)
+        self.MoveEncounter = channel.unary_unary(
+                '/turnlog.v1.EncounterService/MoveEncounter',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.MoveEncounterRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.MoveEncounterResponse.FromString,
+                _registered_method=True)
+        self.FindExternalId = channel.unary_unary(
+                '/turnlog.v1.EncounterService/FindExternalId',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.FindExternalIdRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.FindExternalIdResponse.FromString,
+                _registered_method=True)
         self.GetCaller = channel.unary_unary(
                 '/turnlog.v1.EncounterService/GetCaller',
                 request_serializer=turnlog_dot_v1_dot_access__pb2.GetCallerRequest.SerializeToString,
@@ -108,6 +145,36 @@ class EncounterServiceStub:
                 '/turnlog.v1.EncounterService/Revoke',
                 request_serializer=turnlog_dot_v1_dot_access__pb2.RevokeRequest.SerializeToString,
                 response_deserializer=turnlog_dot_v1_dot_access__pb2.RevokeResponse.FromString,
+                _registered_method=True)
+        self.ReplaceLink = channel.unary_unary(
+                '/turnlog.v1.EncounterService/ReplaceLink',
+                request_serializer=turnlog_dot_v1_dot_access__pb2.ReplaceLinkRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_access__pb2.ReplaceLinkResponse.FromString,
+                _registered_method=True)
+        self.GetJoinOffer = channel.unary_unary(
+                '/turnlog.v1.EncounterService/GetJoinOffer',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetJoinOfferRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetJoinOfferResponse.FromString,
+                _registered_method=True)
+        self.AskToJoin = channel.unary_unary(
+                '/turnlog.v1.EncounterService/AskToJoin',
+                request_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.AskToJoinRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.AskToJoinResponse.FromString,
+                _registered_method=True)
+        self.CreateAccount = channel.unary_unary(
+                '/turnlog.v1.EncounterService/CreateAccount',
+                request_serializer=turnlog_dot_v1_dot_access__pb2.CreateAccountRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_access__pb2.CreateAccountResponse.FromString,
+                _registered_method=True)
+        self.ListAccounts = channel.unary_unary(
+                '/turnlog.v1.EncounterService/ListAccounts',
+                request_serializer=turnlog_dot_v1_dot_access__pb2.ListAccountsRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_access__pb2.ListAccountsResponse.FromString,
+                _registered_method=True)
+        self.UpdateAccount = channel.unary_unary(
+                '/turnlog.v1.EncounterService/UpdateAccount',
+                request_serializer=turnlog_dot_v1_dot_access__pb2.UpdateAccountRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_access__pb2.UpdateAccountResponse.FromString,
                 _registered_method=True)
         self.CreateSignIn = channel.unary_unary(
                 '/turnlog.v1.EncounterService/CreateSignIn',
@@ -158,7 +225,8 @@ class EncounterServiceStub:
 
 class EncounterServiceServicer:
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
-    `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+    `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+    domain "turnlog"; see `ErrorReason`.
     """
 
     def ListSystems(self, request, context):
@@ -224,15 +292,64 @@ class EncounterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateCampaign(self, request, context):
+        """Makes a campaign.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCampaign(self, request, context):
+        """Gives a campaign's party, members and fights.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCampaigns(self, request, context):
+        """Lists the campaigns.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchCampaign(self, request, context):
+        """Follows a campaign and its running fight.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteCampaign(self, request, context):
+        """Removes a campaign for good.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MoveEncounter(self, request, context):
+        """Moves a fight into a campaign.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindExternalId(self, request, context):
+        """Finds campaigns, members and fights by their ids in another program.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCaller(self, request, context):
-        """Says whose token this is, and for which encounter.
+        """Says whose token this is, and for which encounter or campaign.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Invite(self, request, context):
-        """Makes a token for one encounter. For the game master.
+        """Makes a token for one encounter or campaign. For the game master.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -254,6 +371,48 @@ class EncounterServiceServicer:
 
     def Revoke(self, request, context):
         """Ends a token. For the game master.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReplaceLink(self, request, context):
+        """Gives a member a new token instead of a lost one. For the game master.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetJoinOffer(self, request, context):
+        """Says what a campaign's join code is for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AskToJoin(self, request, context):
+        """Asks the game master to be let into a campaign.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateAccount(self, request, context):
+        """Makes an account for another game master. For the owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAccounts(self, request, context):
+        """Lists the accounts, with what they store.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateAccount(self, request, context):
+        """Changes an account's name, quota or token. For the owner.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -370,6 +529,41 @@ def add_EncounterServiceServicer_to_server(servicer, server):
                     request_deserializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsRequest.FromString,
                     response_serializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsResponse.SerializeToString,
             ),
+            'CreateCampaign': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateCampaign,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.CreateCampaignRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.CreateCampaignResponse.SerializeToString,
+            ),
+            'GetCampaign': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCampaign,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetCampaignRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetCampaignResponse.SerializeToString,
+            ),
+            'ListCampaigns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCampaigns,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.ListCampaignsRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.ListCampaignsResponse.SerializeToString,
+            ),
+            'WatchCampaign': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchCampaign,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.WatchCampaignRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.WatchCampaignResponse.SerializeToString,
+            ),
+            'DeleteCampaign': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteCampaign,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.DeleteCampaignRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.DeleteCampaignResponse.SerializeToString,
+            ),
+            'MoveEncounter': grpc.unary_unary_rpc_method_handler(
+                    servicer.MoveEncounter,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.MoveEncounterRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.MoveEncounterResponse.SerializeToString,
+            ),
+            'FindExternalId': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindExternalId,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.FindExternalIdRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.FindExternalIdResponse.SerializeToString,
+            ),
             'GetCaller': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCaller,
                     request_deserializer=turnlog_dot_v1_dot_access__pb2.GetCallerRequest.FromString,
@@ -394,6 +588,36 @@ def add_EncounterServiceServicer_to_server(servicer, server):
                     servicer.Revoke,
                     request_deserializer=turnlog_dot_v1_dot_access__pb2.RevokeRequest.FromString,
                     response_serializer=turnlog_dot_v1_dot_access__pb2.RevokeResponse.SerializeToString,
+            ),
+            'ReplaceLink': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReplaceLink,
+                    request_deserializer=turnlog_dot_v1_dot_access__pb2.ReplaceLinkRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_access__pb2.ReplaceLinkResponse.SerializeToString,
+            ),
+            'GetJoinOffer': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJoinOffer,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetJoinOfferRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.GetJoinOfferResponse.SerializeToString,
+            ),
+            'AskToJoin': grpc.unary_unary_rpc_method_handler(
+                    servicer.AskToJoin,
+                    request_deserializer=turnlog_dot_v1_dot_campaign__calls__pb2.AskToJoinRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_campaign__calls__pb2.AskToJoinResponse.SerializeToString,
+            ),
+            'CreateAccount': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateAccount,
+                    request_deserializer=turnlog_dot_v1_dot_access__pb2.CreateAccountRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_access__pb2.CreateAccountResponse.SerializeToString,
+            ),
+            'ListAccounts': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAccounts,
+                    request_deserializer=turnlog_dot_v1_dot_access__pb2.ListAccountsRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_access__pb2.ListAccountsResponse.SerializeToString,
+            ),
+            'UpdateAccount': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateAccount,
+                    request_deserializer=turnlog_dot_v1_dot_access__pb2.UpdateAccountRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_access__pb2.UpdateAccountResponse.SerializeToString,
             ),
             'CreateSignIn': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateSignIn,
@@ -450,7 +674,8 @@ def add_EncounterServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class EncounterService:
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
-    `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+    `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+    domain "turnlog"; see `ErrorReason`.
     """
 
     @staticmethod
@@ -697,6 +922,195 @@ class EncounterService:
             _registered_method=True)
 
     @staticmethod
+    def CreateCampaign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/CreateCampaign',
+            turnlog_dot_v1_dot_campaign__calls__pb2.CreateCampaignRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.CreateCampaignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCampaign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/GetCampaign',
+            turnlog_dot_v1_dot_campaign__calls__pb2.GetCampaignRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.GetCampaignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCampaigns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ListCampaigns',
+            turnlog_dot_v1_dot_campaign__calls__pb2.ListCampaignsRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.ListCampaignsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchCampaign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/WatchCampaign',
+            turnlog_dot_v1_dot_campaign__calls__pb2.WatchCampaignRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.WatchCampaignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteCampaign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/DeleteCampaign',
+            turnlog_dot_v1_dot_campaign__calls__pb2.DeleteCampaignRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.DeleteCampaignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MoveEncounter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/MoveEncounter',
+            turnlog_dot_v1_dot_campaign__calls__pb2.MoveEncounterRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.MoveEncounterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindExternalId(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/FindExternalId',
+            turnlog_dot_v1_dot_campaign__calls__pb2.FindExternalIdRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.FindExternalIdResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetCaller(request,
             target,
             options=(),
@@ -821,6 +1235,168 @@ class EncounterService:
             '/turnlog.v1.EncounterService/Revoke',
             turnlog_dot_v1_dot_access__pb2.RevokeRequest.SerializeToString,
             turnlog_dot_v1_dot_access__pb2.RevokeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReplaceLink(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ReplaceLink',
+            turnlog_dot_v1_dot_access__pb2.ReplaceLinkRequest.SerializeToString,
+            turnlog_dot_v1_dot_access__pb2.ReplaceLinkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetJoinOffer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/GetJoinOffer',
+            turnlog_dot_v1_dot_campaign__calls__pb2.GetJoinOfferRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.GetJoinOfferResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AskToJoin(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/AskToJoin',
+            turnlog_dot_v1_dot_campaign__calls__pb2.AskToJoinRequest.SerializeToString,
+            turnlog_dot_v1_dot_campaign__calls__pb2.AskToJoinResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateAccount(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/CreateAccount',
+            turnlog_dot_v1_dot_access__pb2.CreateAccountRequest.SerializeToString,
+            turnlog_dot_v1_dot_access__pb2.CreateAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAccounts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ListAccounts',
+            turnlog_dot_v1_dot_access__pb2.ListAccountsRequest.SerializeToString,
+            turnlog_dot_v1_dot_access__pb2.ListAccountsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateAccount(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/UpdateAccount',
+            turnlog_dot_v1_dot_access__pb2.UpdateAccountRequest.SerializeToString,
+            turnlog_dot_v1_dot_access__pb2.UpdateAccountResponse.FromString,
             options,
             channel_credentials,
             insecure,

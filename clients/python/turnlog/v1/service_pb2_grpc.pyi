@@ -7,6 +7,7 @@ from collections import abc as _abc
 from grpc import aio as _aio
 from turnlog.v1 import access_pb2 as _access_pb2
 from turnlog.v1 import audit_pb2 as _audit_pb2
+from turnlog.v1 import campaign_calls_pb2 as _campaign_calls_pb2
 from turnlog.v1 import encounter_pb2 as _encounter_pb2
 from turnlog.v1 import roster_pb2 as _roster_pb2
 import abc as _abc_1
@@ -31,7 +32,8 @@ GRPC_VERSION: str
 
 class EncounterServiceStub:
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
-    `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+    `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+    domain "turnlog"; see `ErrorReason`.
     """
 
     @_typing.overload
@@ -56,16 +58,42 @@ class EncounterServiceStub:
     """Follows the turn order."""
     WatchEvents: _grpc.UnaryStreamMultiCallable[_encounter_pb2.WatchEventsRequest, _encounter_pb2.WatchEventsResponse]
     """Follows the log."""
+    CreateCampaign: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.CreateCampaignRequest, _campaign_calls_pb2.CreateCampaignResponse]
+    """Makes a campaign."""
+    GetCampaign: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.GetCampaignRequest, _campaign_calls_pb2.GetCampaignResponse]
+    """Gives a campaign's party, members and fights."""
+    ListCampaigns: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.ListCampaignsRequest, _campaign_calls_pb2.ListCampaignsResponse]
+    """Lists the campaigns."""
+    WatchCampaign: _grpc.UnaryStreamMultiCallable[_campaign_calls_pb2.WatchCampaignRequest, _campaign_calls_pb2.WatchCampaignResponse]
+    """Follows a campaign and its running fight."""
+    DeleteCampaign: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.DeleteCampaignRequest, _campaign_calls_pb2.DeleteCampaignResponse]
+    """Removes a campaign for good."""
+    MoveEncounter: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.MoveEncounterRequest, _campaign_calls_pb2.MoveEncounterResponse]
+    """Moves a fight into a campaign."""
+    FindExternalId: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.FindExternalIdRequest, _campaign_calls_pb2.FindExternalIdResponse]
+    """Finds campaigns, members and fights by their ids in another program."""
     GetCaller: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetCallerRequest, _access_pb2.GetCallerResponse]
-    """Says whose token this is, and for which encounter."""
+    """Says whose token this is, and for which encounter or campaign."""
     Invite: _grpc.UnaryUnaryMultiCallable[_access_pb2.InviteRequest, _access_pb2.InviteResponse]
-    """Makes a token for one encounter. For the game master."""
+    """Makes a token for one encounter or campaign. For the game master."""
     ListParticipants: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListParticipantsRequest, _access_pb2.ListParticipantsResponse]
     """Lists who was invited. For the game master."""
     AssignCombatants: _grpc.UnaryUnaryMultiCallable[_access_pb2.AssignCombatantsRequest, _access_pb2.AssignCombatantsResponse]
     """Changes a player's combatants. For the game master."""
     Revoke: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeRequest, _access_pb2.RevokeResponse]
     """Ends a token. For the game master."""
+    ReplaceLink: _grpc.UnaryUnaryMultiCallable[_access_pb2.ReplaceLinkRequest, _access_pb2.ReplaceLinkResponse]
+    """Gives a member a new token instead of a lost one. For the game master."""
+    GetJoinOffer: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.GetJoinOfferRequest, _campaign_calls_pb2.GetJoinOfferResponse]
+    """Says what a campaign's join code is for."""
+    AskToJoin: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.AskToJoinRequest, _campaign_calls_pb2.AskToJoinResponse]
+    """Asks the game master to be let into a campaign."""
+    CreateAccount: _grpc.UnaryUnaryMultiCallable[_access_pb2.CreateAccountRequest, _access_pb2.CreateAccountResponse]
+    """Makes an account for another game master. For the owner."""
+    ListAccounts: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListAccountsRequest, _access_pb2.ListAccountsResponse]
+    """Lists the accounts, with what they store."""
+    UpdateAccount: _grpc.UnaryUnaryMultiCallable[_access_pb2.UpdateAccountRequest, _access_pb2.UpdateAccountResponse]
+    """Changes an account's name, quota or token. For the owner."""
     CreateSignIn: _grpc.UnaryUnaryMultiCallable[_access_pb2.CreateSignInRequest, _access_pb2.CreateSignInResponse]
     """Makes a code with which one device can sign in as the owner."""
     SignIn: _grpc.UnaryUnaryMultiCallable[_access_pb2.SignInRequest, _access_pb2.SignInResponse]
@@ -88,7 +116,8 @@ class EncounterServiceStub:
 @_typing.type_check_only
 class EncounterServiceAsyncStub(EncounterServiceStub):
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
-    `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+    `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+    domain "turnlog"; see `ErrorReason`.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -110,16 +139,42 @@ class EncounterServiceAsyncStub(EncounterServiceStub):
     """Follows the turn order."""
     WatchEvents: _aio.UnaryStreamMultiCallable[_encounter_pb2.WatchEventsRequest, _encounter_pb2.WatchEventsResponse]  # type: ignore[assignment]
     """Follows the log."""
+    CreateCampaign: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.CreateCampaignRequest, _campaign_calls_pb2.CreateCampaignResponse]  # type: ignore[assignment]
+    """Makes a campaign."""
+    GetCampaign: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.GetCampaignRequest, _campaign_calls_pb2.GetCampaignResponse]  # type: ignore[assignment]
+    """Gives a campaign's party, members and fights."""
+    ListCampaigns: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.ListCampaignsRequest, _campaign_calls_pb2.ListCampaignsResponse]  # type: ignore[assignment]
+    """Lists the campaigns."""
+    WatchCampaign: _aio.UnaryStreamMultiCallable[_campaign_calls_pb2.WatchCampaignRequest, _campaign_calls_pb2.WatchCampaignResponse]  # type: ignore[assignment]
+    """Follows a campaign and its running fight."""
+    DeleteCampaign: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.DeleteCampaignRequest, _campaign_calls_pb2.DeleteCampaignResponse]  # type: ignore[assignment]
+    """Removes a campaign for good."""
+    MoveEncounter: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.MoveEncounterRequest, _campaign_calls_pb2.MoveEncounterResponse]  # type: ignore[assignment]
+    """Moves a fight into a campaign."""
+    FindExternalId: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.FindExternalIdRequest, _campaign_calls_pb2.FindExternalIdResponse]  # type: ignore[assignment]
+    """Finds campaigns, members and fights by their ids in another program."""
     GetCaller: _aio.UnaryUnaryMultiCallable[_access_pb2.GetCallerRequest, _access_pb2.GetCallerResponse]  # type: ignore[assignment]
-    """Says whose token this is, and for which encounter."""
+    """Says whose token this is, and for which encounter or campaign."""
     Invite: _aio.UnaryUnaryMultiCallable[_access_pb2.InviteRequest, _access_pb2.InviteResponse]  # type: ignore[assignment]
-    """Makes a token for one encounter. For the game master."""
+    """Makes a token for one encounter or campaign. For the game master."""
     ListParticipants: _aio.UnaryUnaryMultiCallable[_access_pb2.ListParticipantsRequest, _access_pb2.ListParticipantsResponse]  # type: ignore[assignment]
     """Lists who was invited. For the game master."""
     AssignCombatants: _aio.UnaryUnaryMultiCallable[_access_pb2.AssignCombatantsRequest, _access_pb2.AssignCombatantsResponse]  # type: ignore[assignment]
     """Changes a player's combatants. For the game master."""
     Revoke: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeRequest, _access_pb2.RevokeResponse]  # type: ignore[assignment]
     """Ends a token. For the game master."""
+    ReplaceLink: _aio.UnaryUnaryMultiCallable[_access_pb2.ReplaceLinkRequest, _access_pb2.ReplaceLinkResponse]  # type: ignore[assignment]
+    """Gives a member a new token instead of a lost one. For the game master."""
+    GetJoinOffer: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.GetJoinOfferRequest, _campaign_calls_pb2.GetJoinOfferResponse]  # type: ignore[assignment]
+    """Says what a campaign's join code is for."""
+    AskToJoin: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.AskToJoinRequest, _campaign_calls_pb2.AskToJoinResponse]  # type: ignore[assignment]
+    """Asks the game master to be let into a campaign."""
+    CreateAccount: _aio.UnaryUnaryMultiCallable[_access_pb2.CreateAccountRequest, _access_pb2.CreateAccountResponse]  # type: ignore[assignment]
+    """Makes an account for another game master. For the owner."""
+    ListAccounts: _aio.UnaryUnaryMultiCallable[_access_pb2.ListAccountsRequest, _access_pb2.ListAccountsResponse]  # type: ignore[assignment]
+    """Lists the accounts, with what they store."""
+    UpdateAccount: _aio.UnaryUnaryMultiCallable[_access_pb2.UpdateAccountRequest, _access_pb2.UpdateAccountResponse]  # type: ignore[assignment]
+    """Changes an account's name, quota or token. For the owner."""
     CreateSignIn: _aio.UnaryUnaryMultiCallable[_access_pb2.CreateSignInRequest, _access_pb2.CreateSignInResponse]  # type: ignore[assignment]
     """Makes a code with which one device can sign in as the owner."""
     SignIn: _aio.UnaryUnaryMultiCallable[_access_pb2.SignInRequest, _access_pb2.SignInResponse]  # type: ignore[assignment]
@@ -141,7 +196,8 @@ class EncounterServiceAsyncStub(EncounterServiceStub):
 
 class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
     """Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
-    `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+    `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+    domain "turnlog"; see `ErrorReason`.
     """
 
     @_abc_1.abstractmethod
@@ -217,12 +273,68 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         """Follows the log."""
 
     @_abc_1.abstractmethod
+    def CreateCampaign(
+        self,
+        request: _campaign_calls_pb2.CreateCampaignRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.CreateCampaignResponse, _abc.Awaitable[_campaign_calls_pb2.CreateCampaignResponse]]:
+        """Makes a campaign."""
+
+    @_abc_1.abstractmethod
+    def GetCampaign(
+        self,
+        request: _campaign_calls_pb2.GetCampaignRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.GetCampaignResponse, _abc.Awaitable[_campaign_calls_pb2.GetCampaignResponse]]:
+        """Gives a campaign's party, members and fights."""
+
+    @_abc_1.abstractmethod
+    def ListCampaigns(
+        self,
+        request: _campaign_calls_pb2.ListCampaignsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.ListCampaignsResponse, _abc.Awaitable[_campaign_calls_pb2.ListCampaignsResponse]]:
+        """Lists the campaigns."""
+
+    @_abc_1.abstractmethod
+    def WatchCampaign(
+        self,
+        request: _campaign_calls_pb2.WatchCampaignRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_campaign_calls_pb2.WatchCampaignResponse], _abc.AsyncIterator[_campaign_calls_pb2.WatchCampaignResponse]]:
+        """Follows a campaign and its running fight."""
+
+    @_abc_1.abstractmethod
+    def DeleteCampaign(
+        self,
+        request: _campaign_calls_pb2.DeleteCampaignRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.DeleteCampaignResponse, _abc.Awaitable[_campaign_calls_pb2.DeleteCampaignResponse]]:
+        """Removes a campaign for good."""
+
+    @_abc_1.abstractmethod
+    def MoveEncounter(
+        self,
+        request: _campaign_calls_pb2.MoveEncounterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.MoveEncounterResponse, _abc.Awaitable[_campaign_calls_pb2.MoveEncounterResponse]]:
+        """Moves a fight into a campaign."""
+
+    @_abc_1.abstractmethod
+    def FindExternalId(
+        self,
+        request: _campaign_calls_pb2.FindExternalIdRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.FindExternalIdResponse, _abc.Awaitable[_campaign_calls_pb2.FindExternalIdResponse]]:
+        """Finds campaigns, members and fights by their ids in another program."""
+
+    @_abc_1.abstractmethod
     def GetCaller(
         self,
         request: _access_pb2.GetCallerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.GetCallerResponse, _abc.Awaitable[_access_pb2.GetCallerResponse]]:
-        """Says whose token this is, and for which encounter."""
+        """Says whose token this is, and for which encounter or campaign."""
 
     @_abc_1.abstractmethod
     def Invite(
@@ -230,7 +342,7 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.InviteRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.InviteResponse, _abc.Awaitable[_access_pb2.InviteResponse]]:
-        """Makes a token for one encounter. For the game master."""
+        """Makes a token for one encounter or campaign. For the game master."""
 
     @_abc_1.abstractmethod
     def ListParticipants(
@@ -255,6 +367,54 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.RevokeResponse, _abc.Awaitable[_access_pb2.RevokeResponse]]:
         """Ends a token. For the game master."""
+
+    @_abc_1.abstractmethod
+    def ReplaceLink(
+        self,
+        request: _access_pb2.ReplaceLinkRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.ReplaceLinkResponse, _abc.Awaitable[_access_pb2.ReplaceLinkResponse]]:
+        """Gives a member a new token instead of a lost one. For the game master."""
+
+    @_abc_1.abstractmethod
+    def GetJoinOffer(
+        self,
+        request: _campaign_calls_pb2.GetJoinOfferRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.GetJoinOfferResponse, _abc.Awaitable[_campaign_calls_pb2.GetJoinOfferResponse]]:
+        """Says what a campaign's join code is for."""
+
+    @_abc_1.abstractmethod
+    def AskToJoin(
+        self,
+        request: _campaign_calls_pb2.AskToJoinRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_calls_pb2.AskToJoinResponse, _abc.Awaitable[_campaign_calls_pb2.AskToJoinResponse]]:
+        """Asks the game master to be let into a campaign."""
+
+    @_abc_1.abstractmethod
+    def CreateAccount(
+        self,
+        request: _access_pb2.CreateAccountRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.CreateAccountResponse, _abc.Awaitable[_access_pb2.CreateAccountResponse]]:
+        """Makes an account for another game master. For the owner."""
+
+    @_abc_1.abstractmethod
+    def ListAccounts(
+        self,
+        request: _access_pb2.ListAccountsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.ListAccountsResponse, _abc.Awaitable[_access_pb2.ListAccountsResponse]]:
+        """Lists the accounts, with what they store."""
+
+    @_abc_1.abstractmethod
+    def UpdateAccount(
+        self,
+        request: _access_pb2.UpdateAccountRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.UpdateAccountResponse, _abc.Awaitable[_access_pb2.UpdateAccountResponse]]:
+        """Changes an account's name, quota or token. For the owner."""
 
     @_abc_1.abstractmethod
     def CreateSignIn(

@@ -257,6 +257,7 @@ class Prompt(_message.Message):
     SUBJECT_IDS_FIELD_NUMBER: _builtins.int
     ACTIONS_FIELD_NUMBER: _builtins.int
     DECLARED_ACTION_FIELD_NUMBER: _builtins.int
+    MEMBER_IDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in `RollDue` and `Choose`. An id is refused once its moment has passed."""
     kind: Global___PromptKind.ValueType
@@ -293,6 +294,10 @@ class Prompt(_message.Message):
         Only when `yours`.
         """
 
+    @_builtins.property
+    def member_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In a campaign: the members who play `combatant_ids`. With none, the game master owes the answer."""
+
     def __init__(
         self,
         *,
@@ -308,10 +313,11 @@ class Prompt(_message.Message):
         subject_ids: _abc.Iterable[_builtins.str] | None = ...,
         actions: _abc.Iterable[_builtins.str] | None = ...,
         declared_action: _builtins.str = ...,
+        member_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "can_repeat", b"can_repeat", "combatant_ids", b"combatant_ids", "declared_action", b"declared_action", "dice", b"dice", "id", b"id", "kind", b"kind", "optional", b"optional", "options", b"options", "subject_ids", b"subject_ids", "text", b"text", "yours", b"yours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "can_repeat", b"can_repeat", "combatant_ids", b"combatant_ids", "declared_action", b"declared_action", "dice", b"dice", "id", b"id", "kind", b"kind", "member_ids", b"member_ids", "optional", b"optional", "options", b"options", "subject_ids", b"subject_ids", "text", b"text", "yours", b"yours"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

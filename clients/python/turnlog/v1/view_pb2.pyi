@@ -40,6 +40,8 @@ class _PhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType
     PHASE_TURNS: _Phase.ValueType  # 3
     """Turns are being taken."""
     PHASE_ENDED: _Phase.ValueType  # 4
+    PHASE_PARTY: _Phase.ValueType  # 5
+    """The view is of a campaign's party, between fights."""
 
 class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
     """How far an encounter has come."""
@@ -52,6 +54,8 @@ PHASE_INITIATIVE: Phase.ValueType  # 2
 PHASE_TURNS: Phase.ValueType  # 3
 """Turns are being taken."""
 PHASE_ENDED: Phase.ValueType  # 4
+PHASE_PARTY: Phase.ValueType  # 5
+"""The view is of a campaign's party, between fights."""
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
 @_typing.final
@@ -184,6 +188,26 @@ class View(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ExternalIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
@@ -208,6 +232,8 @@ class View(_message.Message):
     PARENT_FIELD_NUMBER: _builtins.int
     RULESET_ID_FIELD_NUMBER: _builtins.int
     RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
+    EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """The encounter."""
     revision: _builtins.int
@@ -234,6 +260,8 @@ class View(_message.Message):
     """Whose eyes this is for. An owner sees as game master."""
     ruleset_id: _builtins.str
     """Its ruleset."""
+    campaign_id: _builtins.str
+    """Its campaign, if it has one."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
@@ -252,7 +280,7 @@ class View(_message.Message):
 
     @_builtins.property
     def prompts(self) -> _containers.RepeatedCompositeFieldContainer[_turn_pb2.Prompt]:
-        """What is awaited or offered. Empty only when the fight has ended."""
+        """What is awaited or offered. Empty only when the fight has ended, and for a campaign's party."""
 
     @_builtins.property
     def combatants(self) -> _containers.RepeatedCompositeFieldContainer[Global___CombatantView]:
@@ -277,6 +305,10 @@ class View(_message.Message):
     @_builtins.property
     def ruleset_options(self) -> _struct_pb2.Struct:
         """The ruleset's options."""
+
+    @_builtins.property
+    def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Its ids in other programs, by program. For game masters."""
 
     def __init__(
         self,
@@ -305,10 +337,12 @@ class View(_message.Message):
         parent: _event_pb2.Parent | None = ...,
         ruleset_id: _builtins.str = ...,
         ruleset_options: _struct_pb2.Struct | None = ...,
+        campaign_id: _builtins.str = ...,
+        external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "groups", b"groups", "head", b"head", "name", b"name", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "undo_revision", b"undo_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "campaign_id", b"campaign_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "groups", b"groups", "head", b"head", "name", b"name", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "undo_revision", b"undo_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,11 +17,17 @@ from turnlog_service.log.streams import RevisionRow, StreamRow
 from turnlog_service.refusal import not_now
 
 _COLUMNS = {
-    "streams": StreamRow._fields,
+    "streams": (*StreamRow._fields, "stored_bytes"),
     "revisions": RevisionRow._fields,
     "snapshots": ("stream_id", "revision", "state"),
     "summaries": ("stream_id", "revision", "summary"),
     "participants": ParticipantRow._fields,
+    "external_ids": ("stream_id", "member_id", "program", "external_id", "account_id"),
+}
+# Their rows belong to no stream that exists.
+_APART = {
+    "quotas": ("account_id", "logs", "megabytes"),
+    "unreported": ("stream_id", "campaign_id", "revision"),
 }
 
 
@@ -35,7 +41,7 @@ def to_sqlite(source: psycopg.Connection[Any], path: Path) -> None:
         target.pragma("journal_mode", "delete")
         source.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         with target:
-            for table, columns in _COLUMNS.items():
+            for table, columns in (_COLUMNS | _APART).items():
                 names, places = ", ".join(columns), ", ".join("?" * len(columns))
                 rows = source.cursor(binary=True).stream(
                     f"SELECT {names} FROM turnlog.{table} {_order(table)}"
@@ -66,7 +72,7 @@ def _copy(source: apsw.Connection, target: psycopg.Connection[Any], stream_id: s
                 copy.write_row(row)
 
 
-def _copy_tokens_without_a_stream(source: apsw.Connection, target: psycopg.Connection[Any]) -> None:
+def _copy_what_has_no_stream(source: apsw.Connection, target: psycopg.Connection[Any]) -> None:
     names = ", ".join(ParticipantRow._fields)
     sql = (
         f"INSERT INTO participants ({names}) VALUES (%s, %s, %s, %s, %s, %s, %s <> 0, "
@@ -74,6 +80,10 @@ def _copy_tokens_without_a_stream(source: apsw.Connection, target: psycopg.Conne
     )
     for row in source.execute(f"SELECT {names} FROM participants WHERE stream_id IS NULL ORDER BY position"):
         target.execute(sql, row)
+    for table, columns in _APART.items():
+        names, places = ", ".join(columns), ", ".join(["%s"] * len(columns))
+        for row in source.execute(f"SELECT {names} FROM {table}"):
+            target.execute(f"INSERT INTO {table} ({names}) VALUES ({places}) ON CONFLICT DO NOTHING", row)
 
 
 @contextmanager
@@ -114,7 +124,7 @@ def to_postgres(path: Path, url: str) -> tuple[int, int]:
             new = [stream_id for stream_id in ids if not _is_there(source, target, stream_id)]
             for stream_id in new:
                 _copy(source, target, stream_id)
-            _copy_tokens_without_a_stream(source, target)
+            _copy_what_has_no_stream(source, target)
     except (apsw.Error, OSError) as error:
         raise not_now(
             "BAD_DATABASE", f"Cannot read {path}: {error}.", "Give a turnlog database or backup."

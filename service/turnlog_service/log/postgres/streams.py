@@ -75,9 +75,11 @@ class PostgresStreams(Streams):
         database.stats.seconds += perf_counter() - began
         database.hints.tell(row.stream_id)
 
-    async def delete(self, stream_id: str) -> None:
-        async with self._database.connection(LONG_PATIENCE_SECONDS) as connection:
+    async def delete(self, stream_id: str, *also: Statement) -> None:
+        async with self._database.connection(LONG_PATIENCE_SECONDS) as connection, connection.transaction():
             await connection.execute("DELETE FROM streams WHERE id = %s", [stream_id])
+            for sql, values in also:
+                await connection.execute(placeholders(sql), values)
         self._database.hints.tell(stream_id)
         # Autovacuum would free the rows too, but perhaps not for hours.
         with suppress(Refusal):

@@ -62,14 +62,17 @@ class SqliteStreams(Streams):
         task = self._long_writes[stream_id] = asyncio.create_task(run())
         return task
 
-    async def _sweep(self, stream_id: str, even_if_live: bool = False) -> None:
+    async def _sweep(
+        self, stream_id: str, even_if_live: bool = False, also: Sequence[Statement] = ()
+    ) -> None:
         """Removes a stream, or what a deletion or an unfinished creation has left of it."""
         statements = [Statement(sql, [stream_id]) for sql in _REMOVE_SOME]
         sql = f"SELECT 1 FROM streams WHERE id = ? AND (stage != {LIVE} OR ?)"
         while await self._database.select(sql, stream_id, even_if_live):
             if self._closing:
                 raise unavailable()
-            await self._submit(Write(statements=statements, urgent=True, then=self._give_room_back))
+            await self._submit(Write(statements=[*statements, *also], urgent=True, then=self._give_room_back))
+            also = ()
 
     def _give_room_back(self, connection: apsw.Connection) -> None:
         """Shrinks the file by a few megabytes, and empties the write-ahead log of what was deleted."""
@@ -121,8 +124,10 @@ class SqliteStreams(Streams):
     def append(self, row: RevisionRow, follows: bytes, *also: Statement) -> Awaitable[None]:
         return self._submit(Write((row,), also))
 
-    async def delete(self, stream_id: str) -> None:
-        await asyncio.shield(self._in_turn(stream_id, partial(self._sweep, stream_id, even_if_live=True)))
+    async def delete(self, stream_id: str, *also: Statement) -> None:
+        await asyncio.shield(
+            self._in_turn(stream_id, partial(self._sweep, stream_id, even_if_live=True, also=also))
+        )
 
     async def read(self, stream_id: str, after: int, through: int) -> Sequence[ReadRevision]:
         sql = (

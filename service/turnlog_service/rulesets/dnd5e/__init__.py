@@ -10,7 +10,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024
 from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances, Dnd5eRulesetOptions, Dnd5eStats
 from turnlog_service.dice.notation import with_dice_doubled
-from turnlog_service.encounter import actions, vitals
+from turnlog_service.encounter import actions, effects, vitals
 from turnlog_service.encounter.defences import MAGICAL
 from turnlog_service.encounter.forms import slug, typed
 from turnlog_service.encounter.ruleset import (
@@ -159,6 +159,10 @@ class Dnd5e(RollsWhileDying):
             return _after_failures(who, 2 if face == 1 else 1)
         who = who.marked({SUCCESSES: who.mark(SUCCESSES) + 1})
         return vitals.stabilized(self, fight, who) if who.mark(SUCCESSES) >= 3 else who
+
+    def after_rest(self, table: Table, combatant: Combatant, long: bool) -> None:
+        if long:
+            effects.lessen(table, combatant.id, "exhaustion")
 
     def after_damage(self, table: Table, damage: ev.Damaged) -> None:
         if table.fight.effects and damage.taken and table.fight.concentration(damage.target_id):

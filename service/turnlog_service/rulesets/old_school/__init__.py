@@ -155,6 +155,9 @@ class OldSchool(Ruleset):
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
         return who.marked({BELOW_ZERO: 0}) if healed else who
 
+    def rested(self, fight: Fight, who: Combatant, long: bool) -> int:
+        return int(long)
+
     def after_fall(self, table: Table, combatant: Combatant) -> None:
         side_rolls.offer_morale(table, combatant)
 

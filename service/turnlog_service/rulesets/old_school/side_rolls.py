@@ -6,7 +6,7 @@ from functools import partial
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.rulesets_pb2 import OldSchoolMemory, OldSchoolStats
 from turnlog.v1.turn_pb2 import Option
-from turnlog.v1.view_pb2 import PHASE_SETUP
+from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP
 from turnlog_service.encounter.answers import make_roll
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.ruleset import known
@@ -104,8 +104,16 @@ def offer_morale(table: Table, fallen: Combatant) -> None:
         )
 
 
+def _nothing_has_happened(fight: Fight) -> bool:
+    """A campaign's party arrives only as round 1 opens."""
+    just_begun = fight.round == 1 and fight.phase == PHASE_INITIATIVE and bool(fight.taken)
+    return fight.phase == PHASE_SETUP or (
+        just_begun and not (fight.declarations or fight.initiative_results())
+    )
+
+
 def asks(edition: str, fight: Fight) -> Iterator[Ask]:
-    memory, before_the_fight = _memory(fight), fight.phase == PHASE_SETUP
+    memory, before_the_fight = _memory(fight), _nothing_has_happened(fight)
     if not (before_the_fight or memory.morale_offered or memory.morale_due):
         return
     manned = {who.side for who in fight.standing()}

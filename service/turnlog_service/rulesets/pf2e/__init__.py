@@ -9,7 +9,8 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.rulesets_pb2 import Pf2eCircumstances, Pf2eStats
-from turnlog_service.encounter import actions, defences, vitals
+from turnlog_service.encounter import actions, defences, effects, vitals
+from turnlog_service.encounter.damage import change_vitals
 from turnlog_service.encounter.forms import slug, typed
 from turnlog_service.encounter.ruleset import (
     Amounts,
@@ -173,12 +174,14 @@ class Pf2e(RollsWhileDying):
 
     def end_turn(self, table: Table, combatant: Combatant) -> None:
         super().end_turn(table, combatant)
-        for effect in table.fight.effects.values():
-            if effect.bearer_id != combatant.id or effect.condition != "frightened":
-                continue
-            if effect.value > 1:
-                lessened = ev.EffectChanged(effect=effect)
-                lessened.effect.value -= 1
-                table.emit(lessened)
-            else:
-                table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+        effects.lessen(table, combatant.id, "frightened")
+
+    def rested(self, fight: Fight, who: Combatant, long: bool) -> int:
+        """At the least: the sheet has no Constitution modifier to multiply the level by."""
+        return max(1, typed(Pf2eStats, who.stats).level) * long
+
+    def after_rest(self, table: Table, combatant: Combatant, long: bool) -> None:
+        for condition in ("doomed", "drained", "fatigued") if long else ():
+            effects.lessen(table, combatant.id, condition)
+        if combatant.mark(WOUNDED) and combatant.hp == combatant.max_hp:
+            change_vitals(table, combatant.marked({WOUNDED: 0}))

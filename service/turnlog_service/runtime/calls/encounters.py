@@ -1,35 +1,28 @@
 """The calls that make, list, show and play encounters."""
 
-import secrets
 from collections.abc import AsyncIterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import EncounterCreated
-from turnlog_service import games
-from turnlog_service.encounter.decide import create
 from turnlog_service.encounter.limits import MAX_COMMANDS
 from turnlog_service.encounter.state import Caller, Encounter
-from turnlog_service.log import chain
-from turnlog_service.log.directory import Listing
-from turnlog_service.log.streams import RevisionRow, StreamRow
-from turnlog_service.refusal import Code, Refusal, invalid
+from turnlog_service.log.streams import CAMPAIGN
+from turnlog_service.refusal import Code, Refusal
 from turnlog_service.rulesets import registry as rulesets
+from turnlog_service.runtime import listing, reporting
 from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.acting import as_member
+from turnlog_service.runtime.campaign import LiveCampaign
+from turnlog_service.runtime.creating import starts, store_new
 from turnlog_service.runtime.encounter import (
     LiveEncounter,
-    context_for,
-    now_ms,
-    sealed,
-    summary,
 )
-from turnlog_service.runtime.history import Committed, Point
+from turnlog_service.runtime.history import Committed
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId, create_once
-from turnlog_service.runtime.stream import Draft
 from turnlog_service.systems import registry
-from turnlog_service.views.cache import ViewCache
 from turnlog_service.views.knowledge import SPECTATOR
 from turnlog_service.wire import MAX_ANSWER_BYTES, as_field
 
@@ -50,23 +43,21 @@ def revision_at(now: Encounter, revision: int | None, round_number: int | None) 
     return revision or now.revision
 
 
-async def store_new(
-    node: Node, caller: Caller, request: RequestId, created: EncounterCreated, commands: Sequence[Command]
+def _prepared_in(
+    campaign: LiveCampaign, request: pb.CreateEncounterRequest, created: EncounterCreated
 ) -> None:
-    rules, nothing = games.rules_named(created.system_id, created.ruleset_id), Point(Encounter())
-    row = StreamRow(request.derived_id(), rules.system.id, now_ms(), secrets.token_bytes(32))
-    created.encounter_id = row.id
-
-    def decide() -> Draft[Encounter]:
-        decision = create(
-            created, commands, context_for(node.store, row, rules, caller, nothing.state.fight, {})
-        )
-        return sealed(row.id, nothing, decision, ViewCache(rules, row.id))
-
-    draft = await node.lane(caller.id).run(decide)
-    head, body = draft.head, draft.body
-    first = RevisionRow(row.id, 1, request.key, request.digest, 0, head, body, chain.checksum(head, body))
-    await node.store.streams.create(row, [first], *draft.also)
+    """Fills in what the request leaves to the campaign."""
+    usual = campaign.state.fight
+    created.system_id, created.ruleset_id = (
+        request.system_id or usual.system_id,
+        request.ruleset_id or usual.ruleset_id,
+    )
+    if not request.HasField("options") and created.system_id.strip().lower() == usual.system_id:
+        created.options.MergeFromString(usual.options)
+    if not request.HasField("ruleset_options") and created.ruleset_id.strip().lower() == usual.ruleset_id:
+        created.ruleset_options.MergeFromString(usual.ruleset_options)
+    if not request.HasField("settings"):
+        created.settings.CopyFrom(usual.settings)
 
 
 async def _answer(
@@ -102,7 +93,7 @@ class EncounterCalls:
         return _systems()
 
     async def create_encounter(self, request: pb.CreateEncounterRequest, grant: Grant) -> bytes:
-        grant.check_owner()
+        (grant.check_host if request.campaign_id else grant.check_account)()
         node, caller = self._node, grant.caller
         request_id = RequestId(caller, request.request_id, request)
         created = EncounterCreated(
@@ -112,9 +103,15 @@ class EncounterCalls:
             settings=request.settings,
             ruleset_id=request.ruleset_id,
             ruleset_options=request.ruleset_options,
+            external_ids=request.external_ids,
         )
+        campaign = await node.campaign(grant, request.campaign_id) if request.campaign_id else None
+        if campaign:
+            _prepared_in(campaign, request, created)
         await create_once(
-            node.store, request_id, lambda: store_new(node, caller, request_id, created, request.commands)
+            node.store,
+            request_id,
+            lambda: store_new(node, grant, request_id, created, request.commands, campaign),
         )
         encounter = await node.encounter(grant, request_id.derived_id())
         return as_field(pb.CreateEncounterResponse.VIEW_FIELD_NUMBER, await encounter.view_at(caller, 1))
@@ -127,39 +124,44 @@ class EncounterCalls:
                 request.revision if at == "revision" else None,
                 request.round if at == "round" else None,
             )
-            view = await encounter.view_at(SPECTATOR if request.as_spectator else grant.caller, revision)
+            caller = SPECTATOR if request.as_spectator else grant.caller
+            if request.as_member_id:
+                caller = await as_member(self._node, grant, encounter, request.as_member_id)
+            view = await encounter.view_at(caller, revision)
         return as_field(pb.GetEncounterResponse.VIEW_FIELD_NUMBER, view)
-
-    async def _summary(self, listing: Listing) -> pb.EncounterSummary:
-        row, stored = listing.row, listing.summary
-        found = pb.EncounterSummary(
-            encounter_id=row.id, system_id=row.system_id, created_ms=row.created_ms, revision=listing.revision
-        )
-        try:
-            if stored is None:
-                _, now = await self._node.load(row)
-                stored = summary(now.state.fight)
-                self._node.store.directory.keep_summary(row.id, now.revision, stored)
-            found.MergeFromString(stored)
-            games.check_installed(row.system_id, found.ruleset_id)
-        except Refusal as refusal:
-            found.problem = refusal.message
-        return found
 
     async def list_encounters(
         self, request: pb.ListEncountersRequest, grant: Grant
     ) -> pb.ListEncountersResponse:
-        grant.check_owner()
-        size = min(request.page_size or 50, 500)
-        created_ms, _, last_id = request.page_token.partition(".")
-        if request.page_token and not (created_ms.isdecimal() and len(created_ms) < 18 and last_id.isalnum()):
-            raise invalid("BAD_PAGE_TOKEN", "That is no page token.", "Send the last page's next_page_token.")
-        found = await self._node.store.directory.page(
-            (int(created_ms), last_id) if last_id else None, size + 1
-        )
-        token = f"{found[size - 1].row.created_ms}.{found[size - 1].row.id}" if len(found) > size else ""
-        summaries = [await self._summary(listing) for listing in found[:size]]
+        directory = self._node.store.directory
+        grant.check_host()
+        if campaign_id := request.campaign_id or grant.campaign_id:
+            read = partial(directory.fights_of, (await self._node.campaign(grant, campaign_id)).id)
+        else:
+            read = partial(directory.page, account_id=listing.account_asked_for(grant, request.account_id))
+        summaries, token = await listing.page(self._node, read, request.page_size, request.page_token)
         return pb.ListEncountersResponse(encounters=summaries, next_page_token=token)
+
+    async def _carry_out(
+        self, encounter: LiveEncounter, caller: Caller, request: RequestId, commands: Sequence[Command]
+    ) -> Committed[Encounter]:
+        node = self._node
+        if not (
+            encounter.row.campaign_id
+            or encounter.row.kind == CAMPAIGN
+            or (node.store.shared and starts(commands))
+        ):
+            return await encounter.carry_out(caller, request, commands)
+        party = None
+        if caller.game_master and starts(commands) and not isinstance(encounter, LiveCampaign):
+            # Another node may have moved it into a campaign.
+            if encounter.may_be_behind:
+                await encounter.catch_up()
+            if campaign := await node.campaign_of(encounter):
+                party = await reporting.party_of(node, campaign)
+        return await reporting.with_aftermath(
+            node, encounter, encounter.carry_out(caller, request, commands, party)
+        )
 
     async def submit(self, request: pb.SubmitRequest, grant: Grant) -> bytes:
         encounter = await self._node.encounter(grant, request.encounter_id)
@@ -169,13 +171,15 @@ class EncounterCalls:
             RequestId(caller, request.request_id, request),
             request.commands[: MAX_COMMANDS + 1],
         )
-        if caller.game_master:
-            committed = await encounter.carry_out(caller, request_id, commands)
+        if request.as_member_id:
+            caller = await as_member(self._node, grant, encounter, request.as_member_id)
+        if grant.caller.game_master:
+            committed = await self._carry_out(encounter, caller, request_id, commands)
         else:
             grant.count_write()
             async with grant.one_write:
                 grant.check_valid()
-                committed = await encounter.carry_out(caller, request_id, commands)
+                committed = await self._carry_out(encounter, caller, request_id, commands)
         return await _answer(encounter, caller, request.brief, committed)
 
     async def submit_stream(

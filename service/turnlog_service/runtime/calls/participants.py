@@ -5,20 +5,21 @@ import hmac
 from collections.abc import Awaitable, Iterable, Sequence
 
 from turnlog.v1 import access_pb2 as pb
+from turnlog_service.campaign.members import ROLE_NAMES, check_role
 from turnlog_service.encounter import limits
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.database import Conflict
 from turnlog_service.refusal import invalid, not_found, over_limit
 from turnlog_service.runtime.access import Grant, token_from, token_hash
+from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.encounter import LiveEncounter, new_id
+from turnlog_service.runtime.members import Members
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
 
 MAX_INVITATIONS = 1_000
 # Of all of an encounter's invitations together, so that their list fits in one answer.
 MAX_ASSIGNED = 20_000
-
-_ROLES = {pb.ROLE_GAME_MASTER: "Game master", pb.ROLE_PLAYER: "Player", pb.ROLE_SPECTATOR: "Spectator"}
 
 
 def _message(row: ParticipantRow) -> pb.Participant:
@@ -40,8 +41,7 @@ def _combatants(
         raise over_limit(cause, "Name fewer.", limit=MAX_ASSIGNED)
     if len(combatant_ids) > limits.MAX_COMBATANTS:
         raise over_limit(f"A player may have at most {limits.MAX_COMBATANTS:,} combatants.", "Name fewer.")
-    if combatant_ids and role != pb.ROLE_PLAYER:
-        raise invalid("BAD_ROLE", "Only a player has combatants.", "Leave them out, or invite a player.")
+    check_role(pb.Role.ValueType(role), combatant_ids)
     if not set(combatant_ids) <= encounter.now.state.fight.combatants.keys():
         raise not_found("UNKNOWN_COMBATANT", "There is no combatant with that id.", "Take one from the view.")
     return tuple(dict.fromkeys(combatant_ids))
@@ -81,16 +81,23 @@ class ParticipantCalls:
             id=caller.id,
             name=caller.name,
             role=caller.role,
-            encounter_id=grant.encounter_id,
+            encounter_id="" if grant.campaign_id else grant.stream_id,
+            campaign_id=grant.campaign_id,
+            account=bool(grant.account_id),
+            waiting=not caller.role,
             combatant_ids=sorted(caller.combatant_ids),
         )
         return pb.GetCallerResponse(participant=participant)
 
     async def invite(self, request: pb.InviteRequest, grant: Grant) -> pb.InviteResponse:
         encounter = await self._encounter(grant, request.encounter_id)
+        if isinstance(encounter, LiveCampaign):
+            member, token = await Members(self._node, encounter, grant).invite(request)
+            return pb.InviteResponse(participant=member, token=token)
         request_id = RequestId(grant.caller, request.request_id, request)
-        if request.role not in _ROLES:
-            raise invalid("BAD_ROLE", "Give a role: game master, player or spectator.")
+        check_role(request.role, ())
+        if request.external_ids:
+            raise invalid("CAMPAIGN_ONLY", "Only a campaign's members have external ids.", "Leave them out.")
         # Derived, so that a repeat gives the same token although only its hash is stored.
         secret = hmac.digest(
             encounter.row.master_seed, f"invite:{grant.token}:{request.request_id}".encode(), "sha256"
@@ -104,7 +111,7 @@ class ParticipantCalls:
                     f"An encounter may have at most {MAX_INVITATIONS:,} invitations, revoked ones included."
                 )
                 raise over_limit(cause, "Share a spectator's, or fork the encounter.", limit=MAX_INVITATIONS)
-            name = limits.name(request.name) or _ROLES[request.role]
+            name = limits.name(request.name) or ROLE_NAMES[request.role]
             combatant_ids = _combatants(encounter, request.role, request.combatant_ids, invited)
             row = ParticipantRow(
                 key, new_id(), encounter.id, name, request.role, combatant_ids, False, request_id.digest
@@ -120,6 +127,8 @@ class ParticipantCalls:
         self, request: pb.ListParticipantsRequest, grant: Grant
     ) -> pb.ListParticipantsResponse:
         encounter = await self._encounter(grant, request.encounter_id)
+        if isinstance(encounter, LiveCampaign):
+            return pb.ListParticipantsResponse(participants=Members(self._node, encounter, grant).all())
         return pb.ListParticipantsResponse(
             participants=map(_message, await self._records.of_stream(encounter.id))
         )
@@ -128,6 +137,10 @@ class ParticipantCalls:
         self, request: pb.AssignCombatantsRequest, grant: Grant
     ) -> pb.AssignCombatantsResponse:
         encounter = await self._encounter(grant, request.encounter_id)
+        if isinstance(encounter, LiveCampaign):
+            return pb.AssignCombatantsResponse(
+                participant=await Members(self._node, encounter, grant).assign(request)
+            )
         row = await self._find(encounter, request.participant_id)
         others = [other for other in await self._records.of_stream(encounter.id) if other.id != row.id]
         row = row._replace(combatant_ids=_combatants(encounter, row.role, request.combatant_ids, others))
@@ -136,6 +149,20 @@ class ParticipantCalls:
 
     async def revoke(self, request: pb.RevokeRequest, grant: Grant) -> pb.RevokeResponse:
         encounter = await self._encounter(grant, request.encounter_id)
+        if isinstance(encounter, LiveCampaign):
+            # After an import, a member has no token to end.
+            for row in await self._records.of_stream(encounter.id):
+                if row.id == request.participant_id:
+                    await self._change(encounter, self._records.revoke(row))
+            return pb.RevokeResponse(
+                participant=await Members(self._node, encounter, grant).note_revoked(request)
+            )
         row = await self._find(encounter, request.participant_id)
         await self._change(encounter, self._records.revoke(row))
         return pb.RevokeResponse(participant=_message(row._replace(revoked=True)))
+
+    async def replace_link(self, request: pb.ReplaceLinkRequest, grant: Grant) -> pb.ReplaceLinkResponse:
+        campaign = await self._node.campaign(grant, request.campaign_id)
+        grant.check_game_master()
+        member, token = await Members(self._node, campaign, grant).replace_link(request)
+        return pb.ReplaceLinkResponse(participant=member, token=token)

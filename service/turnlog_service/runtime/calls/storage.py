@@ -3,13 +3,16 @@
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 
 from turnlog.v1 import audit_pb2 as pb
+from turnlog_service.log.streams import CAMPAIGN
+from turnlog_service.refusal import Refusal, invalid
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.calls.exports import PART_BYTES
-from turnlog_service.runtime.history import unknown_encounter
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.reporting import report_fights
 from turnlog_service.runtime.spool import needing_room
 
 
@@ -20,12 +23,18 @@ class StorageCalls:
     async def delete_encounter(
         self, request: pb.DeleteEncounterRequest, grant: Grant
     ) -> pb.DeleteEncounterResponse:
-        grant.check_owner()
-        if not request.encounter_id.isalnum() or not await self._node.store.directory.find(
-            request.encounter_id
-        ):
-            raise unknown_encounter()
-        await self._node.delete(request.encounter_id)
+        grant.check_host()
+        row = await self._node.row_of(grant, request.encounter_id)
+        if row.kind == CAMPAIGN:
+            raise invalid("FIGHT_ONLY", "That is a campaign.", "Delete it as one, with its fights.")
+        if row.campaign_id:
+            # Before it goes, for the wounds that it still owes; and after, for the campaign's list.
+            with suppress(Refusal):
+                await report_fights(self._node, row.campaign_id)
+        await self._node.delete(row)
+        if row.campaign_id:
+            with suppress(Refusal):
+                await report_fights(self._node, row.campaign_id)
         return pb.DeleteEncounterResponse()
 
     async def back_up(self, request: pb.BackUpRequest, grant: Grant) -> AsyncIterator[pb.BackUpResponse]:

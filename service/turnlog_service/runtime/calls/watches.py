@@ -1,16 +1,23 @@
-"""The two watches. Each is one loop: read past the cursor, send, wait. So no change can fall between."""
+"""The watches. Each is one loop: read past the cursor, send, wait. So no change can fall between."""
 
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from types import TracebackType
 
 from turnlog.v1 import encounter_pb2 as pb
+from turnlog.v1.campaign_calls_pb2 import WatchCampaignRequest, WatchCampaignResponse
+from turnlog_service.encounter.state import Caller
 from turnlog_service.refusal import Refusal, exhausted
+from turnlog_service.runtime import reporting
 from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.calls.campaigns import view_for
 from turnlog_service.runtime.calls.encounters import out_of_range
 from turnlog_service.runtime.calls.events import MOST_IN_A_PAGE, read_page
+from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.node import Node
+from turnlog_service.views.campaign import running_id
 from turnlog_service.views.knowledge import SPECTATOR
 from turnlog_service.wire import as_field
 
@@ -34,6 +41,7 @@ class Watch:
     def __init__(self, node: Node, stream: LiveEncounter, grant: Grant) -> None:
         self._node, self._stream, self._grant = node, stream, grant
         self._sent = time.monotonic()
+        self._fight: LiveEncounter | None = None
 
     def _count(self, change: int) -> None:
         self._node.watchers += change
@@ -55,6 +63,16 @@ class Watch:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self._count(-1)
+        self.follow(None)
+
+    def follow(self, fight: LiveEncounter | None) -> LiveEncounter | None:
+        """A campaign's watch also counts as one of its running fight's, which keeps that fight live."""
+        if self._fight:
+            self._fight.watchers.count -= 1
+        if fight:
+            fight.watchers.count += 1
+        self._fight = fight
+        return fight
 
     def check(self) -> None:
         self._grant.check_valid()
@@ -80,13 +98,17 @@ class WatchCalls:
 
     async def watch_turn_order(self, request: pb.WatchTurnOrderRequest, grant: Grant) -> AsyncIterator[bytes]:
         encounter = await self._node.current(grant, request.encounter_id)
-        shown, shown_to = None, None
+        shown, shown_to, company = None, None, None
         with Watch(self._node, encounter, grant) as watch:
             while True:
                 watch.check()
                 caller = SPECTATOR if request.as_spectator else grant.caller
-                if encounter.now is not shown or caller != shown_to:
-                    shown, shown_to = encounter.now, caller
+                if (
+                    encounter.now is not shown
+                    or caller != shown_to
+                    or encounter.find_company() is not company
+                ):
+                    shown, shown_to, company = encounter.now, caller, encounter.find_company()
                     view = await encounter.view(caller, shown)
                     yield watch.sending(as_field(pb.WatchTurnOrderResponse.VIEW_FIELD_NUMBER, view))
                 elif watch.quiet():
@@ -124,3 +146,38 @@ class WatchCalls:
                     cursor += 1
                     field = pb.WatchEventsResponse.REVISION_FIELD_NUMBER
                     yield watch.sending(as_field(field, revision.SerializeToString()))
+
+    async def _running(self, grant: Grant, campaign: LiveCampaign, caller: Caller) -> LiveEncounter | None:
+        """One that cannot be opened is tried again at the next change or heartbeat."""
+        fight_id = running_id(caller, campaign.state.book) if caller.role else ""
+        with suppress(Refusal):
+            return await self._node.current(grant, fight_id) if fight_id else None
+        return None
+
+    async def watch_campaign(self, request: WatchCampaignRequest, grant: Grant) -> AsyncIterator[bytes]:
+        campaign = await reporting.up_to_date(
+            self._node, await self._node.campaign(grant, request.campaign_id)
+        )
+        shown, shown_to, fight, fight_shown = None, None, None, None
+        with Watch(self._node, campaign, grant) as watch:
+            while True:
+                watch.check()
+                caller = SPECTATOR if request.as_spectator and grant.caller.role else grant.caller
+                # The fight comes first, so that its last view is not lost when the campaign says that it has
+                # ended.
+                if fight and not fight.gone and caller == shown_to and fight.now is not fight_shown:
+                    fight_shown = fight.now
+                    view = await fight.view(caller, fight_shown)
+                    yield watch.sending(as_field(WatchCampaignResponse.FIGHT_FIELD_NUMBER, view))
+                elif campaign.now is not shown or caller != shown_to:
+                    shown, shown_to = campaign.now, caller
+                    view = await view_for(campaign, caller)
+                    fight, fight_shown = watch.follow(await self._running(grant, campaign, caller)), None
+                    yield watch.sending(as_field(WatchCampaignResponse.CAMPAIGN_FIELD_NUMBER, view))
+                elif watch.quiet():
+                    if fight is None or fight.gone:
+                        fight, fight_shown = watch.follow(await self._running(grant, campaign, caller)), None
+                    yield watch.sending(_HEARTBEAT)
+                else:
+                    change = campaign.watchers.next_change()
+                    await (fight.watchers.next_change(change) if fight else change)

@@ -1,0 +1,121 @@
+"""The commands that work otherwise between fights than in one, and those that only a party has."""
+
+from turnlog.v1 import action_pb2
+from turnlog.v1 import campaign_pb2 as pb
+from turnlog.v1 import command_pb2 as cmd
+from turnlog.v1 import event_pb2 as ev
+from turnlog_service.encounter import actions, combatants, counters, damage, limits, sides, using
+from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.state import Combatant
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import denied, invalid, not_now, over_limit
+
+MAX_CHARACTERS = 100
+# So that a campaign's view, with its members and fights, fits a stock gRPC client's largest message.
+MAX_SHEET_BYTES = 60_000
+MAX_PARTY_BYTES = 1_000_000
+_GAME_MASTERS_FIELDS = ("note", "visibility", "show_hp", "player_character", "surprised", "external_ids")
+_SHORT = (action_pb2.REFRESH_SHORT_REST, action_pb2.REFRESH_TURN)
+
+
+def _check_size(table: Table) -> None:
+    party = table.fight.combatants.values()
+    if len(party) > MAX_CHARACTERS or sum(who.sheet.ByteSize() for who in party) > MAX_PARTY_BYTES:
+        cause = f"A party may have at most {MAX_CHARACTERS} characters, of {MAX_PARTY_BYTES:,} bytes in all."
+        raise over_limit(cause, "Remove some, or put them in the library.", limit=MAX_CHARACTERS)
+
+
+def add_characters(rules: Rules, table: Table, command: cmd.AddCombatants) -> None:
+    """Everyone here is on the party's side, whatever their sheet says."""
+    adding = cmd.AddCombatants(entries=command.entries[: MAX_CHARACTERS + 1])
+    for entry in adding.entries:
+        entry.sheet.side = sides.side_for(table, "", player_character=True)
+        entry.sheet.surprised = False
+        entry.ClearField("initiative")
+    combatants.add_combatants(rules, table, adding)
+    _check_size(table)
+
+
+def edit_character(rules: Rules, table: Table, command: cmd.EditCombatant) -> None:
+    """A player keeps their own sheet, apart from what is the game master's on it. That stays as it is, so
+    that
+    a whole sheet from a file can be sent."""
+    who, edit = table.own(command.combatant_id), cmd.EditCombatant()
+    edit.CopyFrom(command)
+    kept = ("side", "group") if table.caller.game_master else ("side", "group", *_GAME_MASTERS_FIELDS)
+    for name in kept:
+        edit.sheet.ClearField(name)  # type: ignore[arg-type]
+    edit.fields[:] = [name for name in command.fields if name not in kept]
+    if command.fields and not edit.fields:
+        raise denied("NOT_YOURS", "That part of the sheet cannot be changed here.", "Ask the game master.")
+    if (
+        not table.caller.game_master
+        and len(edit.sheet.SerializeToString()) + _own_bytes(who, edit) > MAX_SHEET_BYTES
+    ):
+        cause = f"A player's sheet may hold at most {MAX_SHEET_BYTES:,} bytes."
+        raise over_limit(cause, "Shorten its texts.", limit=MAX_SHEET_BYTES)
+    combatants.edit_combatant(rules, table, edit)
+    _check_size(table)
+
+
+def _own_bytes(who: Combatant, edit: cmd.EditCombatant) -> int:
+    """Of the actions that an edit leaves. They are the only part that a player can make grow."""
+    named = {action.name.casefold() for action in edit.sheet.actions}
+    left = () if "actions" in edit.fields else who.sheet.actions
+    return sum(action.ByteSize() for action in left if action.name.casefold() not in named)
+
+
+def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
+    """Healing and blessings, such as a spell that spends a slot."""
+    present = table.fight.combatants
+    sheets = [who.sheet for key, who in present.items() if table.caller.plays(key)]
+    saved = (actions.find(sheet, command.name) for sheet in sheets if command.name)
+    for action in filter(None, (command.made_up, *saved)):
+        if actions.is_attack(action) or action.save or action.multiattack:
+            raise invalid(
+                "FIGHT_ONLY", "Attacks and saves are made in a fight.", "Start one, or deal damage by hand."
+            )
+    if command.ask_for_faces:
+        raise invalid(
+            "FIGHT_ONLY", "Between fights nobody is asked for dice.", "Send the faces with the action."
+        )
+    using.use_action(rules, table, command)
+
+
+def _rest(rules: Rules, table: Table, who: Combatant, command: pb.Rest) -> None:
+    amount = (
+        (who.max_hp or 0) if command.full_hit_points else rules.ruleset.rested(table.fight, who, command.long)
+    )
+    if amount and who.hp != who.max_hp:
+        damage.restore(rules, table, [who.id], ev.Healed(amount=min(amount, limits.MAX_NUMBER)))
+    if command.long and who.temp_hp:
+        rested = table.fight.combatants[who.id].vitals()
+        rested.temp_hp = 0
+        table.emit(ev.VitalsSet(combatant_id=who.id, vitals=rested))
+    for key, spent in who.spent.items():
+        refresh = who.counters[key].refresh if key in who.counters else action_pb2.REFRESH_NEVER
+        if refresh in _SHORT or (command.long and refresh != action_pb2.REFRESH_NEVER):
+            counters.spend(table, who.id, key, -spent)
+    for effect in table.fight.effects.values():
+        if effect.bearer_id == who.id and (
+            effect.HasField("expiry") or (command.long and effect.concentration)
+        ):
+            table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+    rules.ruleset.after_rest(table, table.fight.combatants[who.id], command.long)
+
+
+def rest(rules: Rules, table: Table, command: pb.Rest) -> None:
+    named = [table.own(key) for key in dict.fromkeys(command.combatant_ids)]
+    own = (who for who in table.fight.combatants.values() if table.caller.plays(who.id))
+    resting = [who for who in named or own if not who.dead]
+    if not resting:
+        raise not_now("NO_COMBATANTS", "Nobody is there to rest.", "Name a living character of yours.")
+    table.check_may_deal_damage()
+    table.emit(pb.Rested(combatant_ids=[who.id for who in resting], long=command.long))
+    for who in resting:
+        _rest(rules, table, who, command)
+
+
+def set_absent(rules: Rules, table: Table, command: pb.SetAbsent) -> None:
+    named = [table.own(who.id).id for who in table.find_all(command.combatant_ids, "combatant_ids")]
+    table.emit(pb.AbsenceSet(combatant_ids=named, absent=command.absent))

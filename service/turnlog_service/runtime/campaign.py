@@ -1,0 +1,109 @@
+"""A live campaign. It is a live encounter, whose fight is the party, with a book beside it."""
+
+import hmac
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+
+from msgspec.structs import replace
+
+from turnlog.v1.access_pb2 import Participant
+from turnlog.v1.campaign_calls_pb2 import CampaignView
+from turnlog_service.campaign.commands import BETWEEN_FIGHTS
+from turnlog_service.campaign.evolve import book_after
+from turnlog_service.campaign.state import Book, Campaign
+from turnlog_service.encounter.decide import Context, Decision
+from turnlog_service.encounter.replay import Replay
+from turnlog_service.encounter.state import Caller, Encounter
+from turnlog_service.log.streams import CAMPAIGN, StreamRow
+from turnlog_service.runtime.encounter import EncounterReducer, LiveEncounter, events_of
+from turnlog_service.runtime.history import Point
+from turnlog_service.runtime.stream import Draft
+from turnlog_service.views.campaign import campaign_view, company_of
+from turnlog_service.views.prompts import NO_COMPANY, Company
+from turnlog_service.wire import as_field
+
+# Past this many fights, members and creatures, its view is made in the background.
+_SMALL_BOOK = 150
+
+
+def book_of(state: Encounter) -> Book:
+    return state.book if isinstance(state, Campaign) else Book()
+
+
+def with_book(before: Encounter, decision: Decision) -> Decision:
+    book = book_after(book_of(before), decision.events)
+    return replace(decision, state=Campaign.of(decision.state, book))
+
+
+class CampaignReducer(EncounterReducer):
+    state_type = Campaign
+
+    def replay(self, start: Encounter, targets: Iterable[int]) -> Callable[[bytes], Encounter]:
+        party, book = Replay(self._system, targets, start), book_of(start)
+
+        def apply(body: bytes) -> Encounter:
+            nonlocal book
+            events = events_of(body)
+            book = book_after(book, events)
+            return Campaign.of(party.apply(events), book)
+
+        return apply
+
+
+@cache
+def _reducer(kind: str, system_id: str) -> EncounterReducer:
+    return (CampaignReducer if kind == CAMPAIGN else EncounterReducer)(system_id)
+
+
+def reducer_for(row: StreamRow) -> EncounterReducer:
+    return _reducer(row.kind, row.system_id)
+
+
+class LiveCampaign(LiveEncounter):
+    _known_members: Mapping[str, Participant] | None = None
+    _players = NO_COMPANY
+
+    @property
+    def state(self) -> Campaign:
+        assert isinstance(self.now.state, Campaign)
+        return self.now.state
+
+    def company(self) -> Company:
+        """The same object for as long as the same members play the same characters."""
+        if (members := self.state.book.members) is not self._known_members:
+            fresh, self._known_members = company_of(self.id, self.state.book), members
+            self._players = self._players if fresh == self._players else fresh
+        return self._players
+
+    def _context(self, caller: Caller, now: Point[Encounter]) -> Context:
+        return replace(super()._context(caller, now), commands=BETWEEN_FIGHTS)
+
+    def _seal(
+        self, now: Point[Encounter], decision: Decision, links: Mapping[str, bytes] | None = None
+    ) -> Draft[Encounter]:
+        return super()._seal(now, with_book(now.state, decision), links)
+
+    def secret(self, purpose: str) -> bytes:
+        """Only this server can make it, and it is the same each time."""
+        return hmac.digest(self.row.master_seed, purpose.encode(), "sha256")
+
+    @property
+    def join_code(self) -> str:
+        opened = self.state.book.opened
+        return f"{self.id}-{self.secret(f'join code:{opened}').hex()[:24]}" if opened else ""
+
+    async def campaign_view(self, caller: Caller, you: Participant) -> bytes:
+        """A serialized `CampaignView` of the present."""
+        now, state, code = self.now, self.state, self.join_code
+        if not caller.role:
+            return CampaignView(campaign_id=self.id, name=state.fight.name, you=you).SerializeToString()
+
+        def draw() -> bytes:
+            view = campaign_view(caller, self.id, state)
+            view.you.CopyFrom(you)
+            view.join_code = code
+            return view.SerializeToString()
+
+        small = len(state.book.fights) + len(state.book.members) + len(state.book.library) <= _SMALL_BOOK
+        drawn = draw() if small else await self.lane.run(draw)
+        return drawn + as_field(CampaignView.PARTY_FIELD_NUMBER, await self.view(caller, now))

@@ -1,0 +1,73 @@
+"""A campaign's members: what the calls that let people in and out do when they name a campaign."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from google.protobuf.message import Message
+
+from turnlog.v1 import access_pb2 as pb
+from turnlog_service.campaign import members
+from turnlog_service.encounter.table import Table
+from turnlog_service.refusal import Refusal
+from turnlog_service.runtime.access import Grant, token_from, token_hash
+from turnlog_service.runtime.campaign import LiveCampaign
+from turnlog_service.runtime.encounter import events_of, new_id
+from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.reporting import with_aftermath
+from turnlog_service.runtime.requests import RequestId
+
+
+class Members:
+    """For one call of a game master."""
+
+    def __init__(self, node: Node, campaign: LiveCampaign, grant: Grant) -> None:
+        self._node, self._campaign, self._grant = node, campaign, grant
+
+    def one(self, member_id: str) -> pb.Participant:
+        shown = pb.Participant(campaign_id=self._campaign.id)
+        shown.MergeFrom(members.find(self._campaign.state.book, member_id))
+        return shown
+
+    def all(self) -> list[pb.Participant]:
+        return [self.one(member_id) for member_id in self._campaign.state.book.members]
+
+    async def _change(self, request: Message, act: Callable[[Table], None]) -> None:
+        caller = self._grant.caller
+        write = self._campaign.enact(caller, RequestId(caller, new_id(), request), act)
+        await with_aftermath(self._node, self._campaign, write)
+
+    async def _link(
+        self, request: pb.InviteRequest | pb.ReplaceLinkRequest, act: Callable[[Table], None]
+    ) -> tuple[pb.Participant, str]:
+        caller, campaign = self._grant.caller, self._campaign
+        request_id = RequestId(caller, request.request_id, request)
+        # Derived, so that a repeat gives the same token although only its hash is stored.
+        token = token_from(campaign.secret(f"link:{self._node.access.signed(request_id.key).hex()}"))
+        committed = await with_aftermath(
+            self._node, campaign, campaign.enact(caller, request_id, act, link=token_hash(token))
+        )
+        assert committed is not None
+        return self.one(events_of(committed.body)[0].member_set.member.id), token
+
+    async def invite(self, request: pb.InviteRequest) -> tuple[pb.Participant, str]:
+        return await self._link(request, partial(members.invite, request=request))
+
+    async def replace_link(self, request: pb.ReplaceLinkRequest) -> tuple[pb.Participant, str]:
+        return await self._link(request, partial(members.replace_link, member_id=request.participant_id))
+
+    async def assign(self, request: pb.AssignCombatantsRequest) -> pb.Participant:
+        assign = partial(
+            members.assign, member_id=request.participant_id, combatant_ids=request.combatant_ids
+        )
+        await self._change(request, assign)
+        return self.one(request.participant_id)
+
+    async def note_revoked(self, request: pb.RevokeRequest) -> pb.Participant:
+        """Once their token has ended. That stands even if the log has no room for the note, as on a full
+        disk."""
+        shown = self.one(request.participant_id)
+        with suppress(Refusal):
+            await self._change(request, partial(members.revoke, member_id=request.participant_id))
+        shown.revoked = True
+        return shown
