@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from turnlog.arguments import Form, Several, form, several
 from turnlog.v1 import combatant_pb2 as combatant
 from turnlog.v1.action_pb2 import Action
+from turnlog.v1.campaign_pb2 import Settlement
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command, Outcome, Settings
 from turnlog.v1.dice_pb2 import Dice
@@ -34,9 +35,13 @@ def add_combatants(*entries: Entry | Sheet) -> Command:
     )
 
 
-def edit_combatant(combatant_id: str, sheet: Sheet, *, fields: Several = ()) -> Command:
+def edit_combatant(
+    combatant_id: str, sheet: Sheet, *, fields: Several = (), portable: bool = False
+) -> Command:
     """Changes what is set in `sheet`, or else replaces the named `fields`."""
-    return _command("edit_combatant", combatant_id=combatant_id, sheet=sheet, fields=several(fields))
+    return _command(
+        "edit_combatant", combatant_id=combatant_id, sheet=sheet, fields=several(fields), portable=portable
+    )
 
 
 def hide(combatant_id: str, *, until_first_turn: bool = False) -> Command:
@@ -89,15 +94,16 @@ def configure(
     settings: Settings | None = None,
     options: Form | None = None,
     ruleset_options: Form | None = None,
+    external_ids: Mapping[str, str] | None = None,
 ) -> Command:
     """Replaces the name, all settings, or all options of the system or ruleset. What is left out stays."""
     forms = {"options": form(options), "ruleset_options": form(ruleset_options)}
-    return _command("configure", name=name, settings=settings, **forms)
+    return _command("configure", name=name, settings=settings, external_ids=external_ids, **forms)
 
 
-def start_fight() -> Command:
-    """Opens round 1."""
-    return _command("start_fight")
+def start_fight(*, party_surprised: bool = False) -> Command:
+    """Opens round 1. A campaign's fight first takes the party."""
+    return _command("start_fight", party_surprised=party_surprised)
 
 
 def declare(
@@ -347,3 +353,40 @@ def add_entropy(text: str) -> Command:
 def rotate_seed() -> Command:
     """Reveals the seeds used so far and commits to new ones."""
     return _command("rotate_seed")
+
+
+def rest(combatant_ids: Several = (), *, long: bool = False, full_hit_points: bool = False) -> Command:
+    """In a campaign: lets these characters rest, or all of yours."""
+    return _command("rest", combatant_ids=several(combatant_ids), long=long, full_hit_points=full_hit_points)
+
+
+def set_absent(combatant_ids: Several, absent: bool = True) -> Command:
+    """In a campaign: says whether characters sit out the next fights."""
+    return _command("set_absent", combatant_ids=several(combatant_ids), absent=absent)
+
+
+def save_creatures(*entries: Entry | Sheet) -> Command:
+    """In a campaign: puts creatures into the library."""
+    return _command("save_creatures", entries=add_combatants(*entries).add_combatants.entries)
+
+
+def remove_creatures(names: Several) -> Command:
+    """In a campaign: takes creatures out of the library."""
+    return _command("remove_creatures", names=several(names))
+
+
+def edit_member(
+    member_id: str, *, name: str = "", external_ids: Mapping[str, str] | None = None, admit: bool = False
+) -> Command:
+    """In a campaign: changes a member, or lets in one who is waiting."""
+    return _command("edit_member", member_id=member_id, name=name, external_ids=external_ids, admit=admit)
+
+
+def set_joining(open: bool) -> Command:
+    """In a campaign: opens it to newcomers with a new join code, or closes it."""
+    return _command("set_joining", open=open)
+
+
+def settle_clash(fight_id: str, character_id: str, settlement: Settlement.ValueType) -> Command:
+    """In a campaign: says what counts for a character who changed both in a fight and outside it."""
+    return _command("settle_clash", encounter_id=fight_id, character_id=character_id, settlement=settlement)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from inspect import Parameter, signature
 from typing import Concatenate, ParamSpec
 
-from turnlog import commands, rpcs
+from turnlog import campaign_rpcs, commands, rpcs
 from turnlog.plans import Call, Step, Stream
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.encounter_pb2 import SubmitResponse
@@ -51,6 +51,20 @@ class Methods:
     read_roster = Call(rpcs.read_roster)
     get_roll20_turn_order = Call(rpcs.get_roll20_turn_order)
 
+    create_campaign = Call(campaign_rpcs.create_campaign)
+    get_campaign = Call(campaign_rpcs.get_campaign)
+    list_campaigns = Stream(campaign_rpcs.list_campaigns)
+    watch_campaign = Stream(campaign_rpcs.watch_campaign)
+    delete_campaign = Call(campaign_rpcs.delete_campaign)
+    move_encounter = Call(campaign_rpcs.move_encounter)
+    find_external_id = Call(campaign_rpcs.find_external_id)
+    replace_link = Call(campaign_rpcs.replace_link)
+    get_join_offer = Call(campaign_rpcs.get_join_offer)
+    ask_to_join = Call(campaign_rpcs.ask_to_join)
+    create_account = Call(campaign_rpcs.create_account)
+    list_accounts = Call(campaign_rpcs.list_accounts)
+    update_account = Call(campaign_rpcs.update_account)
+
     add_combatants = _submitting(commands.add_combatants)
     edit_combatant = _submitting(commands.edit_combatant)
     hide = _submitting(commands.hide)
@@ -87,3 +101,10 @@ class Methods:
     redo = _submitting(commands.redo)
     add_entropy = _submitting(commands.add_entropy)
     rotate_seed = _submitting(commands.rotate_seed)
+    rest = _submitting(commands.rest)
+    set_absent = _submitting(commands.set_absent)
+    save_creatures = _submitting(commands.save_creatures)
+    remove_creatures = _submitting(commands.remove_creatures)
+    edit_member = _submitting(commands.edit_member)
+    set_joining = _submitting(commands.set_joining)
+    settle_clash = _submitting(commands.settle_clash)

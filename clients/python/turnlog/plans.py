@@ -4,8 +4,11 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterat
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
+from uuid import uuid4
 
 from google.protobuf.message import Message
+
+from turnlog.v1.access_pb2 import GetCallerRequest
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,6 +34,31 @@ class Step(Generic[T]):
     @property
     def rpc(self) -> str:
         return type(self.request).__name__.removesuffix("Request")
+
+
+def with_request_id(kind: type[Any], request_id: str, **fields: Any) -> Any:
+    return kind(request_id=request_id or uuid4().hex, **fields)
+
+
+def whole(response: Any) -> list[Any]:
+    return [response]
+
+
+def knock() -> Step[Any]:
+    """Goes before a watch, which would wait for ever on a wrong address."""
+    return Step(GetCallerRequest(), lambda response: ())
+
+
+def pages(request: Any, field: str) -> Iterator[Step[Any]]:
+    """Asks for page after page, and gives what each has in `field`."""
+
+    def take(page: Any) -> Iterable[Any]:
+        request.page_token = page.next_page_token
+        return list(getattr(page, field))
+
+    yield Step(request, take)
+    while request.page_token:
+        yield Step(request, take)
 
 
 class Blocking(Protocol):

@@ -1,13 +1,13 @@
 """A plan for each RPC: what to send, what to hand back, and where to resume."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
 from io import BytesIO
 from threading import Lock
 from typing import IO, Any
 from uuid import uuid4
 
 from turnlog.arguments import Form, Several, form, several
-from turnlog.plans import Step
+from turnlog.plans import Step, knock, pages, whole, with_request_id
 from turnlog.v1 import access_pb2 as access
 from turnlog.v1 import audit_pb2 as audit
 from turnlog.v1 import encounter_pb2 as pb
@@ -18,14 +18,6 @@ from turnlog.v1.system_pb2 import RulesetDescription, SystemDescription
 from turnlog.v1.view_pb2 import View
 
 _UPLOAD_BYTES = 2**20
-
-
-def _request(kind: type[Any], request_id: str, **fields: Any) -> Any:
-    return kind(request_id=request_id or uuid4().hex, **fields)
-
-
-def _whole(response: Any) -> list[Any]:
-    return [response]
 
 
 def _view(response: Any) -> list[View]:
@@ -47,7 +39,7 @@ def list_rulesets() -> Step[list[RulesetDescription]]:
 
 
 def create_encounter(
-    system_id: str,
+    system_id: str = "",
     name: str = "",
     *,
     options: Form | None = None,
@@ -55,43 +47,56 @@ def create_encounter(
     ruleset_options: Form | None = None,
     settings: Settings | None = None,
     commands: Iterable[Command] = (),
+    campaign_id: str = "",
+    external_ids: Mapping[str, str] | None = None,
     request_id: str = "",
 ) -> Step[View]:
-    """Makes an encounter. Its id is the view's `encounter_id`."""
-    fields = {"system_id": system_id, "name": name, "options": form(options), "settings": settings}
+    """Makes an encounter, or prepares one in a campaign. Its id is the view's `encounter_id`."""
+    fields: dict[str, Any] = {
+        "system_id": system_id,
+        "name": name,
+        "options": form(options),
+        "settings": settings,
+    }
     fields |= {"ruleset_id": ruleset_id, "ruleset_options": form(ruleset_options)}
-    return Step(_request(pb.CreateEncounterRequest, request_id, commands=commands, **fields), _view)
+    fields |= {"campaign_id": campaign_id, "external_ids": external_ids}
+    return Step(with_request_id(pb.CreateEncounterRequest, request_id, commands=commands, **fields), _view)
 
 
 def get_encounter(
-    encounter_id: str, *, revision: int | None = None, round: int | None = None, as_spectator: bool = False
+    encounter_id: str,
+    *,
+    revision: int | None = None,
+    round: int | None = None,
+    as_spectator: bool = False,
+    as_member_id: str = "",
 ) -> Step[View]:
     """The encounter now, after a revision, or as a round began."""
-    at: dict[str, Any] = {"revision": revision, "round": round}
+    at: dict[str, Any] = {"revision": revision, "round": round, "as_member_id": as_member_id}
     return Step(pb.GetEncounterRequest(encounter_id=encounter_id, as_spectator=as_spectator, **at), _view)
 
 
-def list_encounters(*, page_size: int = 0) -> Iterator[Step[pb.EncounterSummary]]:
-    """Every encounter, newest first."""
-    request = pb.ListEncountersRequest(page_size=page_size)
-
-    def take(page: pb.ListEncountersResponse) -> Iterable[pb.EncounterSummary]:
-        request.page_token = page.next_page_token
-        return page.encounters
-
-    yield Step(request, take)
-    while request.page_token:
-        yield Step(request, take)
+def list_encounters(
+    *, page_size: int = 0, campaign_id: str = "", account_id: str = ""
+) -> Iterator[Step[pb.EncounterSummary]]:
+    """Every encounter of the account or of one campaign, newest first."""
+    request = pb.ListEncountersRequest(page_size=page_size, campaign_id=campaign_id, account_id=account_id)
+    return pages(request, "encounters")
 
 
 def submit(
-    encounter_id: str, *commands: Command, brief: bool = False, request_id: str = ""
+    encounter_id: str, *commands: Command, brief: bool = False, as_member_id: str = "", request_id: str = ""
 ) -> Step[pb.SubmitResponse]:
     """Carries out the commands as one revision, all or nothing."""
-    request = _request(
-        pb.SubmitRequest, request_id, encounter_id=encounter_id, commands=commands, brief=brief
+    request = with_request_id(
+        pb.SubmitRequest,
+        request_id,
+        encounter_id=encounter_id,
+        commands=commands,
+        brief=brief,
+        as_member_id=as_member_id,
     )
-    return Step(request, _whole)
+    return Step(request, whole)
 
 
 def submit_stream(
@@ -109,7 +114,7 @@ def submit_stream(
             return (wrap(request) async for request in requests)
         return map(wrap, requests)
 
-    yield Step(pb.SubmitStreamRequest(), _whole, upload, repeatable=False)
+    yield Step(pb.SubmitStreamRequest(), whole, upload, repeatable=False)
 
 
 def list_events(
@@ -142,11 +147,6 @@ def list_events(
         yield Step(request, take)
 
 
-def _knock() -> Step[Any]:
-    """Goes before a watch, which would wait for ever on a wrong address."""
-    return Step(access.GetCallerRequest(), lambda response: ())
-
-
 def watch_turn_order(encounter_id: str, *, as_spectator: bool = False) -> Iterator[Step[View]]:
     """The view now and after each change, through restarts of the server. A slow reader skips ahead."""
     shown = View()
@@ -157,7 +157,7 @@ def watch_turn_order(encounter_id: str, *, as_spectator: bool = False) -> Iterat
             shown.CopyFrom(response.view)
             yield response.view
 
-    yield _knock()
+    yield knock()
     yield Step(
         pb.WatchTurnOrderRequest(encounter_id=encounter_id, as_spectator=as_spectator), take, endless=True
     )
@@ -176,7 +176,7 @@ def watch_events(
             request.after_revision, request.after_head = response.revision.revision, response.revision.head
             yield response.revision
 
-    yield _knock()
+    yield knock()
     yield Step(request, take, endless=True)
 
 
@@ -191,12 +191,14 @@ def invite(
     *,
     role: access.Role.ValueType = access.ROLE_PLAYER,
     combatant_ids: Several = (),
+    external_ids: Mapping[str, str] | None = None,
     request_id: str = "",
 ) -> Step[access.InviteResponse]:
-    """Makes a token for one encounter."""
-    fields = {"encounter_id": encounter_id, "name": name, "role": role}
+    """Makes a token for one encounter, or with a campaign's id for all its fights."""
+    fields = {"encounter_id": encounter_id, "name": name, "role": role, "external_ids": external_ids}
     return Step(
-        _request(access.InviteRequest, request_id, combatant_ids=several(combatant_ids), **fields), _whole
+        with_request_id(access.InviteRequest, request_id, combatant_ids=several(combatant_ids), **fields),
+        whole,
     )
 
 
@@ -228,7 +230,9 @@ def create_sign_in() -> Step[str]:
 
 def sign_in(code: str, *, request_id: str = "") -> Step[str]:
     """Trades a sign-in code for a token, once."""
-    return Step(_request(access.SignInRequest, request_id, code=code), lambda response: [response.token])
+    return Step(
+        with_request_id(access.SignInRequest, request_id, code=code), lambda response: [response.token]
+    )
 
 
 def fork_encounter(
@@ -237,15 +241,16 @@ def fork_encounter(
     revision: int = 0,
     name: str = "",
     survivors: bool = False,
+    copy: bool = False,
     system_id: str = "",
     options: Form | None = None,
     ruleset_id: str = "",
     request_id: str = "",
 ) -> Step[View]:
-    """Starts a new encounter from a point of an old one, or with its survivors."""
-    source = {"encounter_id": encounter_id, "revision": revision, "survivors": survivors}
+    """Starts a new encounter from a point of an old one, with its survivors, or as it was set up."""
+    source = {"encounter_id": encounter_id, "revision": revision, "survivors": survivors, "copy": copy}
     fork = {"name": name, "system_id": system_id, "options": form(options), "ruleset_id": ruleset_id}
-    return Step(_request(audit.ForkEncounterRequest, request_id, **source, **fork), _view, slow=True)
+    return Step(with_request_id(audit.ForkEncounterRequest, request_id, **source, **fork), _view, slow=True)
 
 
 def _download(request: Any) -> Step[Any]:
@@ -276,7 +281,7 @@ def import_encounter(
 
     A file must be seekable, since a retry reads it again.
     """
-    first = _request(audit.ImportEncounterRequest, request_id)
+    first = with_request_id(audit.ImportEncounterRequest, request_id)
     file, reading = BytesIO(archive) if isinstance(archive, bytes) else archive, Lock()
 
     def upload() -> Iterator[audit.ImportEncounterRequest]:
@@ -292,7 +297,7 @@ def import_encounter(
             yield audit.ImportEncounterRequest(data=data)
             on_sent(sent := sent + len(data))
 
-    return Step(first, _whole, upload, slow=True)
+    return Step(first, whole, upload, slow=True)
 
 
 def delete_encounter(encounter_id: str) -> Step[None]:
@@ -307,7 +312,7 @@ def back_up() -> Iterator[Step[audit.BackUpResponse]]:
 
 def read_roster(data: bytes, picks: Several = ()) -> Step[roster.ReadRosterResponse]:
     """What a file would import. Give its `entries` to `add_combatants`."""
-    return Step(roster.ReadRosterRequest(data=data, picks=several(picks)), _whole)
+    return Step(roster.ReadRosterRequest(data=data, picks=several(picks)), whole)
 
 
 def get_roll20_turn_order(encounter_id: str, *, with_secrets: bool = False) -> Step[str]:

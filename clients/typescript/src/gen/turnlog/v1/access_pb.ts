@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/access.proto.
  */
 export const file_turnlog_v1_access: GenFile = /*@__PURE__*/
-  fileDesc("Chd0dXJubG9nL3YxL2FjY2Vzcy5wcm90bxIKdHVybmxvZy52MSKFAQoLUGFydGljaXBhbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIeCgRyb2xlGAMgASgOMhAudHVybmxvZy52MS5Sb2xlEhQKDGVuY291bnRlcl9pZBgEIAEoCRIVCg1jb21iYXRhbnRfaWRzGAUgAygJEg8KB3Jldm9rZWQYBiABKAgiEgoQR2V0Q2FsbGVyUmVxdWVzdCJBChFHZXRDYWxsZXJSZXNwb25zZRIsCgtwYXJ0aWNpcGFudBgBIAEoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQifgoNSW52aXRlUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEhQKDGVuY291bnRlcl9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEh4KBHJvbGUYBCABKA4yEC50dXJubG9nLnYxLlJvbGUSFQoNY29tYmF0YW50X2lkcxgFIAMoCSJNCg5JbnZpdGVSZXNwb25zZRIsCgtwYXJ0aWNpcGFudBgBIAEoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQSDQoFdG9rZW4YAiABKAkiLwoXTGlzdFBhcnRpY2lwYW50c1JlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJIkkKGExpc3RQYXJ0aWNpcGFudHNSZXNwb25zZRItCgxwYXJ0aWNpcGFudHMYASADKAsyFy50dXJubG9nLnYxLlBhcnRpY2lwYW50Il4KF0Fzc2lnbkNvbWJhdGFudHNSZXF1ZXN0EhQKDGVuY291bnRlcl9pZBgBIAEoCRIWCg5wYXJ0aWNpcGFudF9pZBgCIAEoCRIVCg1jb21iYXRhbnRfaWRzGAMgAygJIkgKGEFzc2lnbkNvbWJhdGFudHNSZXNwb25zZRIsCgtwYXJ0aWNpcGFudBgBIAEoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQiPQoNUmV2b2tlUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkSFgoOcGFydGljaXBhbnRfaWQYAiABKAkiPgoOUmV2b2tlUmVzcG9uc2USLAoLcGFydGljaXBhbnQYASABKAsyFy50dXJubG9nLnYxLlBhcnRpY2lwYW50IhUKE0NyZWF0ZVNpZ25JblJlcXVlc3QiJAoUQ3JlYXRlU2lnbkluUmVzcG9uc2USDAoEY29kZRgBIAEoCSIxCg1TaWduSW5SZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEY29kZRgCIAEoCSIfCg5TaWduSW5SZXNwb25zZRINCgV0b2tlbhgBIAEoCSpnCgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABIOCgpST0xFX09XTkVSEAESFAoQUk9MRV9HQU1FX01BU1RFUhACEg8KC1JPTEVfUExBWUVSEAMSEgoOUk9MRV9TUEVDVEFUT1IQBGIGcHJvdG8z");
+  fileDesc("Chd0dXJubG9nL3YxL2FjY2Vzcy5wcm90bxIKdHVybmxvZy52MSKwAgoLUGFydGljaXBhbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIeCgRyb2xlGAMgASgOMhAudHVybmxvZy52MS5Sb2xlEhQKDGVuY291bnRlcl9pZBgEIAEoCRIVCg1jb21iYXRhbnRfaWRzGAUgAygJEg8KB3Jldm9rZWQYBiABKAgSEwoLY2FtcGFpZ25faWQYByABKAkSDwoHYWNjb3VudBgIIAEoCBIPCgd3YWl0aW5nGAkgASgIEj4KDGV4dGVybmFsX2lkcxgKIAMoCzIoLnR1cm5sb2cudjEuUGFydGljaXBhbnQuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiEgoQR2V0Q2FsbGVyUmVxdWVzdCJBChFHZXRDYWxsZXJSZXNwb25zZRIsCgtwYXJ0aWNpcGFudBgBIAEoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQi9AEKDUludml0ZVJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIeCgRyb2xlGAQgASgOMhAudHVybmxvZy52MS5Sb2xlEhUKDWNvbWJhdGFudF9pZHMYBSADKAkSQAoMZXh0ZXJuYWxfaWRzGAYgAygLMioudHVybmxvZy52MS5JbnZpdGVSZXF1ZXN0LkV4dGVybmFsSWRzRW50cnkaMgoQRXh0ZXJuYWxJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIk0KDkludml0ZVJlc3BvbnNlEiwKC3BhcnRpY2lwYW50GAEgASgLMhcudHVybmxvZy52MS5QYXJ0aWNpcGFudBINCgV0b2tlbhgCIAEoCSIvChdMaXN0UGFydGljaXBhbnRzUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkiSQoYTGlzdFBhcnRpY2lwYW50c1Jlc3BvbnNlEi0KDHBhcnRpY2lwYW50cxgBIAMoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQiXgoXQXNzaWduQ29tYmF0YW50c1JlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhYKDnBhcnRpY2lwYW50X2lkGAIgASgJEhUKDWNvbWJhdGFudF9pZHMYAyADKAkiSAoYQXNzaWduQ29tYmF0YW50c1Jlc3BvbnNlEiwKC3BhcnRpY2lwYW50GAEgASgLMhcudHVybmxvZy52MS5QYXJ0aWNpcGFudCI9Cg1SZXZva2VSZXF1ZXN0EhQKDGVuY291bnRlcl9pZBgBIAEoCRIWCg5wYXJ0aWNpcGFudF9pZBgCIAEoCSI+Cg5SZXZva2VSZXNwb25zZRIsCgtwYXJ0aWNpcGFudBgBIAEoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQiVQoSUmVwbGFjZUxpbmtSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSEwoLY2FtcGFpZ25faWQYAiABKAkSFgoOcGFydGljaXBhbnRfaWQYAyABKAkiUgoTUmVwbGFjZUxpbmtSZXNwb25zZRIsCgtwYXJ0aWNpcGFudBgBIAEoCzIXLnR1cm5sb2cudjEuUGFydGljaXBhbnQSDQoFdG9rZW4YAiABKAkiKAoFUXVvdGESDAoEbG9ncxgBIAEoDRIRCgltZWdhYnl0ZXMYAiABKA0idwoHQWNjb3VudBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEiAKBXF1b3RhGAMgASgLMhEudHVybmxvZy52MS5RdW90YRIfCgR1c2VkGAQgASgLMhEudHVybmxvZy52MS5RdW90YRIPCgdyZXZva2VkGAUgASgIIloKFENyZWF0ZUFjY291bnRSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEbmFtZRgCIAEoCRIgCgVxdW90YRgDIAEoCzIRLnR1cm5sb2cudjEuUXVvdGEiTAoVQ3JlYXRlQWNjb3VudFJlc3BvbnNlEiQKB2FjY291bnQYASABKAsyEy50dXJubG9nLnYxLkFjY291bnQSDQoFdG9rZW4YAiABKAkiFQoTTGlzdEFjY291bnRzUmVxdWVzdCI9ChRMaXN0QWNjb3VudHNSZXNwb25zZRIlCghhY2NvdW50cxgBIAMoCzITLnR1cm5sb2cudjEuQWNjb3VudCKRAQoUVXBkYXRlQWNjb3VudFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRISCgphY2NvdW50X2lkGAIgASgJEgwKBG5hbWUYAyABKAkSIAoFcXVvdGEYBCABKAsyES50dXJubG9nLnYxLlF1b3RhEg4KBnJldm9rZRgFIAEoCBIRCgluZXdfdG9rZW4YBiABKAgiTAoVVXBkYXRlQWNjb3VudFJlc3BvbnNlEiQKB2FjY291bnQYASABKAsyEy50dXJubG9nLnYxLkFjY291bnQSDQoFdG9rZW4YAiABKAkiFQoTQ3JlYXRlU2lnbkluUmVxdWVzdCIkChRDcmVhdGVTaWduSW5SZXNwb25zZRIMCgRjb2RlGAEgASgJIjEKDVNpZ25JblJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIMCgRjb2RlGAIgASgJIh8KDlNpZ25JblJlc3BvbnNlEg0KBXRva2VuGAEgASgJKmcKBFJvbGUSFAoQUk9MRV9VTlNQRUNJRklFRBAAEg4KClJPTEVfT1dORVIQARIUChBST0xFX0dBTUVfTUFTVEVSEAISDwoLUk9MRV9QTEFZRVIQAxISCg5ST0xFX1NQRUNUQVRPUhAEYgZwcm90bzM");
 
 /**
  * The holder of a token.
@@ -40,7 +40,7 @@ export type Participant = Message<"turnlog.v1.Participant"> & {
   role: Role;
 
   /**
-   * Empty for an owner.
+   * For a guest: the one encounter that they are invited to.
    *
    * @generated from field: string encounter_id = 4;
    */
@@ -59,6 +59,34 @@ export type Participant = Message<"turnlog.v1.Participant"> & {
    * @generated from field: bool revoked = 6;
    */
   revoked: boolean;
+
+  /**
+   * For a member: their campaign. The token is good for all its fights.
+   *
+   * @generated from field: string campaign_id = 7;
+   */
+  campaignId: string;
+
+  /**
+   * True for the owner and for a game master with an account, who make campaigns and encounters of their own.
+   *
+   * @generated from field: bool account = 8;
+   */
+  account: boolean;
+
+  /**
+   * A newcomer whom the game master has not let in yet. They have no role.
+   *
+   * @generated from field: bool waiting = 9;
+   */
+  waiting: boolean;
+
+  /**
+   * A member's ids in other programs, by program.
+   *
+   * @generated from field: map<string, string> external_ids = 10;
+   */
+  externalIds: { [key: string]: string };
 };
 
 /**
@@ -105,7 +133,7 @@ export const GetCallerResponseSchema: GenMessage<GetCallerResponse> = /*@__PURE_
   messageDesc(file_turnlog_v1_access, 2);
 
 /**
- * Lets someone into an encounter.
+ * Lets someone into an encounter as a guest, or into a campaign as a member.
  *
  * @generated from message turnlog.v1.InviteRequest
  */
@@ -118,7 +146,7 @@ export type InviteRequest = Message<"turnlog.v1.InviteRequest"> & {
   requestId: string;
 
   /**
-   * Required.
+   * Required: an encounter's id, or a campaign's.
    *
    * @generated from field: string encounter_id = 2;
    */
@@ -144,6 +172,13 @@ export type InviteRequest = Message<"turnlog.v1.InviteRequest"> & {
    * @generated from field: repeated string combatant_ids = 5;
    */
   combatantIds: string[];
+
+  /**
+   * For a member: their ids in other programs, by program.
+   *
+   * @generated from field: map<string, string> external_ids = 6;
+   */
+  externalIds: { [key: string]: string };
 };
 
 /**
@@ -188,7 +223,7 @@ export const InviteResponseSchema: GenMessage<InviteResponse> = /*@__PURE__*/
  */
 export type ListParticipantsRequest = Message<"turnlog.v1.ListParticipantsRequest"> & {
   /**
-   * Required.
+   * Required: an encounter's id, or a campaign's.
    *
    * @generated from field: string encounter_id = 1;
    */
@@ -230,7 +265,7 @@ export const ListParticipantsResponseSchema: GenMessage<ListParticipantsResponse
  */
 export type AssignCombatantsRequest = Message<"turnlog.v1.AssignCombatantsRequest"> & {
   /**
-   * Required.
+   * Required: an encounter's id, or a campaign's.
    *
    * @generated from field: string encounter_id = 1;
    */
@@ -286,7 +321,7 @@ export const AssignCombatantsResponseSchema: GenMessage<AssignCombatantsResponse
  */
 export type RevokeRequest = Message<"turnlog.v1.RevokeRequest"> & {
   /**
-   * Required.
+   * Required: an encounter's id, or a campaign's.
    *
    * @generated from field: string encounter_id = 1;
    */
@@ -329,6 +364,329 @@ export const RevokeResponseSchema: GenMessage<RevokeResponse> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_access, 10);
 
 /**
+ * Gives a campaign's member a new token, which ends the old one. It also lets a revoked member back in.
+ *
+ * @generated from message turnlog.v1.ReplaceLinkRequest
+ */
+export type ReplaceLinkRequest = Message<"turnlog.v1.ReplaceLinkRequest"> & {
+  /**
+   * Required. A repeat by the same caller gives the same token.
+   *
+   * @generated from field: string request_id = 1;
+   */
+  requestId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: string campaign_id = 2;
+   */
+  campaignId: string;
+
+  /**
+   * Whose token.
+   *
+   * @generated from field: string participant_id = 3;
+   */
+  participantId: string;
+};
+
+/**
+ * Describes the message turnlog.v1.ReplaceLinkRequest.
+ * Use `create(ReplaceLinkRequestSchema)` to create a new message.
+ */
+export const ReplaceLinkRequestSchema: GenMessage<ReplaceLinkRequest> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 11);
+
+/**
+ * The member and their new token.
+ *
+ * @generated from message turnlog.v1.ReplaceLinkResponse
+ */
+export type ReplaceLinkResponse = Message<"turnlog.v1.ReplaceLinkResponse"> & {
+  /**
+   * The member.
+   *
+   * @generated from field: turnlog.v1.Participant participant = 1;
+   */
+  participant?: Participant | undefined;
+
+  /**
+   * Hand it over now: the service keeps only its hash.
+   *
+   * @generated from field: string token = 2;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message turnlog.v1.ReplaceLinkResponse.
+ * Use `create(ReplaceLinkResponseSchema)` to create a new message.
+ */
+export const ReplaceLinkResponseSchema: GenMessage<ReplaceLinkResponse> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 12);
+
+/**
+ * How much an account may store.
+ *
+ * @generated from message turnlog.v1.Quota
+ */
+export type Quota = Message<"turnlog.v1.Quota"> & {
+  /**
+   * Campaigns and encounters together. 0 means 2,000.
+   *
+   * @generated from field: uint32 logs = 1;
+   */
+  logs: number;
+
+  /**
+   * Of their events. 0 means 1,000.
+   *
+   * @generated from field: uint32 megabytes = 2;
+   */
+  megabytes: number;
+};
+
+/**
+ * Describes the message turnlog.v1.Quota.
+ * Use `create(QuotaSchema)` to create a new message.
+ */
+export const QuotaSchema: GenMessage<Quota> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 13);
+
+/**
+ * A game master who has campaigns and encounters of their own, and cannot tell that another's exist.
+ *
+ * @generated from message turnlog.v1.Account
+ */
+export type Account = Message<"turnlog.v1.Account"> & {
+  /**
+   * Not secret.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * Events name their sender by it.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * What it may store.
+   *
+   * @generated from field: turnlog.v1.Quota quota = 3;
+   */
+  quota?: Quota | undefined;
+
+  /**
+   * What it stores. Megabytes are rounded up.
+   *
+   * @generated from field: turnlog.v1.Quota used = 4;
+   */
+  used?: Quota | undefined;
+
+  /**
+   * True when its token no longer works. What it stored stays, and its members play on.
+   *
+   * @generated from field: bool revoked = 5;
+   */
+  revoked: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.Account.
+ * Use `create(AccountSchema)` to create a new message.
+ */
+export const AccountSchema: GenMessage<Account> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 14);
+
+/**
+ * Makes an account. For the owner.
+ *
+ * @generated from message turnlog.v1.CreateAccountRequest
+ */
+export type CreateAccountRequest = Message<"turnlog.v1.CreateAccountRequest"> & {
+  /**
+   * Required. A repeat gives the same token.
+   *
+   * @generated from field: string request_id = 1;
+   */
+  requestId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * What it may store.
+   *
+   * @generated from field: turnlog.v1.Quota quota = 3;
+   */
+  quota?: Quota | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.CreateAccountRequest.
+ * Use `create(CreateAccountRequestSchema)` to create a new message.
+ */
+export const CreateAccountRequestSchema: GenMessage<CreateAccountRequest> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 15);
+
+/**
+ * The new account.
+ *
+ * @generated from message turnlog.v1.CreateAccountResponse
+ */
+export type CreateAccountResponse = Message<"turnlog.v1.CreateAccountResponse"> & {
+  /**
+   * The account.
+   *
+   * @generated from field: turnlog.v1.Account account = 1;
+   */
+  account?: Account | undefined;
+
+  /**
+   * Hand it over now: the service keeps only its hash.
+   *
+   * @generated from field: string token = 2;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message turnlog.v1.CreateAccountResponse.
+ * Use `create(CreateAccountResponseSchema)` to create a new message.
+ */
+export const CreateAccountResponseSchema: GenMessage<CreateAccountResponse> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 16);
+
+/**
+ * Asks for the accounts. The owner gets all others, and any other account gets itself.
+ *
+ * @generated from message turnlog.v1.ListAccountsRequest
+ */
+export type ListAccountsRequest = Message<"turnlog.v1.ListAccountsRequest"> & {
+};
+
+/**
+ * Describes the message turnlog.v1.ListAccountsRequest.
+ * Use `create(ListAccountsRequestSchema)` to create a new message.
+ */
+export const ListAccountsRequestSchema: GenMessage<ListAccountsRequest> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 17);
+
+/**
+ * The accounts.
+ *
+ * @generated from message turnlog.v1.ListAccountsResponse
+ */
+export type ListAccountsResponse = Message<"turnlog.v1.ListAccountsResponse"> & {
+  /**
+   * Oldest first, revoked ones too.
+   *
+   * @generated from field: repeated turnlog.v1.Account accounts = 1;
+   */
+  accounts: Account[];
+};
+
+/**
+ * Describes the message turnlog.v1.ListAccountsResponse.
+ * Use `create(ListAccountsResponseSchema)` to create a new message.
+ */
+export const ListAccountsResponseSchema: GenMessage<ListAccountsResponse> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 18);
+
+/**
+ * Changes an account. What is absent stays. For the owner.
+ *
+ * @generated from message turnlog.v1.UpdateAccountRequest
+ */
+export type UpdateAccountRequest = Message<"turnlog.v1.UpdateAccountRequest"> & {
+  /**
+   * Required with `new_token`. A repeat gives the same token.
+   *
+   * @generated from field: string request_id = 1;
+   */
+  requestId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: string account_id = 2;
+   */
+  accountId: string;
+
+  /**
+   * Its new name.
+   *
+   * @generated from field: string name = 3;
+   */
+  name: string;
+
+  /**
+   * Each number that is not 0 replaces the present one.
+   *
+   * @generated from field: turnlog.v1.Quota quota = 4;
+   */
+  quota?: Quota | undefined;
+
+  /**
+   * Ends its token.
+   *
+   * @generated from field: bool revoke = 5;
+   */
+  revoke: boolean;
+
+  /**
+   * Gives it a new token, which ends the old one.
+   *
+   * @generated from field: bool new_token = 6;
+   */
+  newToken: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.UpdateAccountRequest.
+ * Use `create(UpdateAccountRequestSchema)` to create a new message.
+ */
+export const UpdateAccountRequestSchema: GenMessage<UpdateAccountRequest> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 19);
+
+/**
+ * The account after the change.
+ *
+ * @generated from message turnlog.v1.UpdateAccountResponse
+ */
+export type UpdateAccountResponse = Message<"turnlog.v1.UpdateAccountResponse"> & {
+  /**
+   * The account.
+   *
+   * @generated from field: turnlog.v1.Account account = 1;
+   */
+  account?: Account | undefined;
+
+  /**
+   * With `new_token`.
+   *
+   * @generated from field: string token = 2;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message turnlog.v1.UpdateAccountResponse.
+ * Use `create(UpdateAccountResponseSchema)` to create a new message.
+ */
+export const UpdateAccountResponseSchema: GenMessage<UpdateAccountResponse> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_access, 20);
+
+/**
  * Asks for a code with which one device can sign in as the owner. For an owner only.
  *
  * @generated from message turnlog.v1.CreateSignInRequest
@@ -341,7 +699,7 @@ export type CreateSignInRequest = Message<"turnlog.v1.CreateSignInRequest"> & {
  * Use `create(CreateSignInRequestSchema)` to create a new message.
  */
 export const CreateSignInRequestSchema: GenMessage<CreateSignInRequest> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_access, 11);
+  messageDesc(file_turnlog_v1_access, 21);
 
 /**
  * A code for `SignIn`.
@@ -362,7 +720,7 @@ export type CreateSignInResponse = Message<"turnlog.v1.CreateSignInResponse"> & 
  * Use `create(CreateSignInResponseSchema)` to create a new message.
  */
 export const CreateSignInResponseSchema: GenMessage<CreateSignInResponse> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_access, 12);
+  messageDesc(file_turnlog_v1_access, 22);
 
 /**
  * Trades a sign-in code for a token. It needs no token itself.
@@ -390,7 +748,7 @@ export type SignInRequest = Message<"turnlog.v1.SignInRequest"> & {
  * Use `create(SignInRequestSchema)` to create a new message.
  */
 export const SignInRequestSchema: GenMessage<SignInRequest> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_access, 13);
+  messageDesc(file_turnlog_v1_access, 23);
 
 /**
  * The device is signed in.
@@ -411,7 +769,7 @@ export type SignInResponse = Message<"turnlog.v1.SignInResponse"> & {
  * Use `create(SignInResponseSchema)` to create a new message.
  */
 export const SignInResponseSchema: GenMessage<SignInResponse> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_access, 14);
+  messageDesc(file_turnlog_v1_access, 24);
 
 /**
  * What a token may see and do.
@@ -425,14 +783,14 @@ export enum Role {
   UNSPECIFIED = 0,
 
   /**
-   * Creates and lists encounters, and is game master of all of them.
+   * Runs the server, has an account, and is game master of every encounter and campaign.
    *
    * @generated from enum value: ROLE_OWNER = 1;
    */
   OWNER = 1,
 
   /**
-   * Sees and does everything in one encounter.
+   * Sees and does everything in one encounter, in one campaign, or in all that their account has.
    *
    * @generated from enum value: ROLE_GAME_MASTER = 2;
    */

@@ -13,10 +13,11 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/audit.proto.
  */
 export const file_turnlog_v1_audit: GenFile = /*@__PURE__*/
-  fileDesc("ChZ0dXJubG9nL3YxL2F1ZGl0LnByb3RvEgp0dXJubG9nLnYxIsQBChRGb3JrRW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEhQKDGVuY291bnRlcl9pZBgCIAEoCRIQCghyZXZpc2lvbhgDIAEoDRIMCgRuYW1lGAQgASgJEhEKCXN1cnZpdm9ycxgFIAEoCBIRCglzeXN0ZW1faWQYBiABKAkSKAoHb3B0aW9ucxgHIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSEgoKcnVsZXNldF9pZBgIIAEoCSI3ChVGb3JrRW5jb3VudGVyUmVzcG9uc2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldyJuChZFeHBvcnRFbmNvdW50ZXJSZXF1ZXN0EhQKDGVuY291bnRlcl9pZBgBIAEoCRIoCgZmb3JtYXQYAiABKA4yGC50dXJubG9nLnYxLkV4cG9ydEZvcm1hdBIUCgxhc19zcGVjdGF0b3IYAyABKAgiawoXRXhwb3J0RW5jb3VudGVyUmVzcG9uc2USDAoEZGF0YRgBIAEoDBIMCgRkb25lGAIgASgNEg0KBXRvdGFsGAMgASgNEhEKCWZpbGVfbmFtZRgEIAEoCRISCgptZWRpYV90eXBlGAUgASgJIjoKFkltcG9ydEVuY291bnRlclJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIMCgRkYXRhGAIgASgMIk8KF0ltcG9ydEVuY291bnRlclJlc3BvbnNlEhQKDGVuY291bnRlcl9pZBgBIAEoCRIQCghyZXZpc2lvbhgCIAEoDRIMCgRoZWFkGAMgASgJIi4KFkRlbGV0ZUVuY291bnRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJIhkKF0RlbGV0ZUVuY291bnRlclJlc3BvbnNlIg8KDUJhY2tVcFJlcXVlc3QiLQoOQmFja1VwUmVzcG9uc2USDAoEZGF0YRgBIAEoDBINCgV0b3RhbBgCIAEoBCrXAQoMRXhwb3J0Rm9ybWF0Eh0KGUVYUE9SVF9GT1JNQVRfVU5TUEVDSUZJRUQQABIZChVFWFBPUlRfRk9STUFUX0FSQ0hJVkUQARIcChhFWFBPUlRfRk9STUFUX1RSQU5TQ1JJUFQQAhIaChZFWFBPUlRfRk9STUFUX01BUktET1dOEAMSHAoYRVhQT1JUX0ZPUk1BVF9FVkVOVFNfQ1NWEAQSGwoXRVhQT1JUX0ZPUk1BVF9ST0xMU19DU1YQBRIYChRFWFBPUlRfRk9STUFUX1JFUE9SVBAGYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_view]);
+  fileDesc("ChZ0dXJubG9nL3YxL2F1ZGl0LnByb3RvEgp0dXJubG9nLnYxItIBChRGb3JrRW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEhQKDGVuY291bnRlcl9pZBgCIAEoCRIQCghyZXZpc2lvbhgDIAEoDRIMCgRuYW1lGAQgASgJEhEKCXN1cnZpdm9ycxgFIAEoCBIRCglzeXN0ZW1faWQYBiABKAkSKAoHb3B0aW9ucxgHIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSEgoKcnVsZXNldF9pZBgIIAEoCRIMCgRjb3B5GAkgASgIIjcKFUZvcmtFbmNvdW50ZXJSZXNwb25zZRIeCgR2aWV3GAEgASgLMhAudHVybmxvZy52MS5WaWV3Im4KFkV4cG9ydEVuY291bnRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEigKBmZvcm1hdBgCIAEoDjIYLnR1cm5sb2cudjEuRXhwb3J0Rm9ybWF0EhQKDGFzX3NwZWN0YXRvchgDIAEoCCJrChdFeHBvcnRFbmNvdW50ZXJSZXNwb25zZRIMCgRkYXRhGAEgASgMEgwKBGRvbmUYAiABKA0SDQoFdG90YWwYAyABKA0SEQoJZmlsZV9uYW1lGAQgASgJEhIKCm1lZGlhX3R5cGUYBSABKAkiOgoWSW1wb3J0RW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEgwKBGRhdGEYAiABKAwiTwoXSW1wb3J0RW5jb3VudGVyUmVzcG9uc2USFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkiLgoWRGVsZXRlRW5jb3VudGVyUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkiGQoXRGVsZXRlRW5jb3VudGVyUmVzcG9uc2UiDwoNQmFja1VwUmVxdWVzdCItCg5CYWNrVXBSZXNwb25zZRIMCgRkYXRhGAEgASgMEg0KBXRvdGFsGAIgASgEKtcBCgxFeHBvcnRGb3JtYXQSHQoZRVhQT1JUX0ZPUk1BVF9VTlNQRUNJRklFRBAAEhkKFUVYUE9SVF9GT1JNQVRfQVJDSElWRRABEhwKGEVYUE9SVF9GT1JNQVRfVFJBTlNDUklQVBACEhoKFkVYUE9SVF9GT1JNQVRfTUFSS0RPV04QAxIcChhFWFBPUlRfRk9STUFUX0VWRU5UU19DU1YQBBIbChdFWFBPUlRfRk9STUFUX1JPTExTX0NTVhAFEhgKFEVYUE9SVF9GT1JNQVRfUkVQT1JUEAZiBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_view]);
 
 /**
- * Starts a new encounter, with new seeds and no participants, from a point of an old one. For an owner only.
+ * Starts a new encounter, with new seeds and no participants, from a point of an old one. For an account.
+ * A campaign's game master may start one with `survivors` or `copy`, which is prepared in that campaign.
  *
  * @generated from message turnlog.v1.ForkEncounterRequest
  */
@@ -76,6 +77,13 @@ export type ForkEncounterRequest = Message<"turnlog.v1.ForkEncounterRequest"> & 
    * @generated from field: string ruleset_id = 8;
    */
   rulesetId: string;
+
+  /**
+   * Takes the fight as it was set up, without a campaign's party, into one that has not started.
+   *
+   * @generated from field: bool copy = 9;
+   */
+  copy: boolean;
 };
 
 /**
@@ -107,13 +115,13 @@ export const ForkEncounterResponseSchema: GenMessage<ForkEncounterResponse> = /*
   messageDesc(file_turnlog_v1_audit, 1);
 
 /**
- * Asks for an encounter as a file, redacted for the caller.
+ * Asks for an encounter, or a campaign with all its fights, as a file, redacted for the caller.
  *
  * @generated from message turnlog.v1.ExportEncounterRequest
  */
 export type ExportEncounterRequest = Message<"turnlog.v1.ExportEncounterRequest"> & {
   /**
-   * Required.
+   * Required: an encounter's id, or a campaign's.
    *
    * @generated from field: string encounter_id = 1;
    */
@@ -191,7 +199,7 @@ export const ExportEncounterResponseSchema: GenMessage<ExportEncounterResponse> 
   messageDesc(file_turnlog_v1_audit, 3);
 
 /**
- * The next part of a game master's archive. For an owner only.
+ * The next part of a game master's archive, of a fight or a campaign. For an account.
  *
  * @generated from message turnlog.v1.ImportEncounterRequest
  */
@@ -254,7 +262,7 @@ export const ImportEncounterResponseSchema: GenMessage<ImportEncounterResponse> 
   messageDesc(file_turnlog_v1_audit, 5);
 
 /**
- * Removes an encounter, its log and its tokens for good. For an owner only.
+ * Removes an encounter, its log and its tokens for good. For its account, or its campaign's game master.
  *
  * @generated from message turnlog.v1.DeleteEncounterRequest
  */

@@ -19,7 +19,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/encounter.proto.
  */
 export const file_turnlog_v1_encounter: GenFile = /*@__PURE__*/
-  fileDesc("Chp0dXJubG9nL3YxL2VuY291bnRlci5wcm90bxIKdHVybmxvZy52MSIUChJMaXN0U3lzdGVtc1JlcXVlc3QidwoTTGlzdFN5c3RlbXNSZXNwb25zZRIuCgdzeXN0ZW1zGAEgAygLMh0udHVybmxvZy52MS5TeXN0ZW1EZXNjcmlwdGlvbhIwCghydWxlc2V0cxgCIAMoCzIeLnR1cm5sb2cudjEuUnVsZXNldERlc2NyaXB0aW9uIowCChZDcmVhdGVFbmNvdW50ZXJSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEbmFtZRgCIAEoCRIRCglzeXN0ZW1faWQYAyABKAkSKAoHb3B0aW9ucxgEIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBSABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiUKCGNvbW1hbmRzGAYgAygLMhMudHVybmxvZy52MS5Db21tYW5kEhIKCnJ1bGVzZXRfaWQYByABKAkSMAoPcnVsZXNldF9vcHRpb25zGAggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCI5ChdDcmVhdGVFbmNvdW50ZXJSZXNwb25zZRIeCgR2aWV3GAEgASgLMhAudHVybmxvZy52MS5WaWV3ImwKE0dldEVuY291bnRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhIKCHJldmlzaW9uGAIgASgNSAASDwoFcm91bmQYAyABKA1IABIUCgxhc19zcGVjdGF0b3IYBCABKAhCBAoCYXQiNgoUR2V0RW5jb3VudGVyUmVzcG9uc2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldyI+ChVMaXN0RW5jb3VudGVyc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkixQEKEEVuY291bnRlclN1bW1hcnkSFAoMZW5jb3VudGVyX2lkGAEgASgJEgwKBG5hbWUYAiABKAkSEQoJc3lzdGVtX2lkGAMgASgJEiAKBXBoYXNlGAQgASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgFIAEoDRIQCghyZXZpc2lvbhgGIAEoDRISCgpjcmVhdGVkX21zGAcgASgDEg8KB3Byb2JsZW0YCCABKAkSEgoKcnVsZXNldF9pZBgJIAEoCSJjChZMaXN0RW5jb3VudGVyc1Jlc3BvbnNlEjAKCmVuY291bnRlcnMYASADKAsyHC50dXJubG9nLnYxLkVuY291bnRlclN1bW1hcnkSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIm8KDVN1Ym1pdFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSJQoIY29tbWFuZHMYAyADKAsyEy50dXJubG9nLnYxLkNvbW1hbmQSDQoFYnJpZWYYBCABKAgiwgEKDlN1Ym1pdFJlc3BvbnNlEhAKCHJldmlzaW9uGAEgASgNEgwKBGhlYWQYAiABKAkSDAoEdHVybhgDIAEoDRInCgZldmVudHMYBCADKAsyFy50dXJubG9nLnYxLkxvZ2dlZEV2ZW50Eh4KBHZpZXcYBSABKAsyEC50dXJubG9nLnYxLlZpZXcSIAoFcGhhc2UYBiABKA4yES50dXJubG9nLnYxLlBoYXNlEhcKD2V2ZW50c19sZWZ0X291dBgHIAEoCCJBChNTdWJtaXRTdHJlYW1SZXF1ZXN0EioKB3JlcXVlc3QYASABKAsyGS50dXJubG9nLnYxLlN1Ym1pdFJlcXVlc3QingEKB1JlZnVzZWQSDAoEY29kZRgBIAEoDRIOCgZyZWFzb24YAiABKAkSDwoHbWVzc2FnZRgDIAEoCRIzCghtZXRhZGF0YRgEIAMoCzIhLnR1cm5sb2cudjEuUmVmdXNlZC5NZXRhZGF0YUVudHJ5Gi8KDU1ldGFkYXRhRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJ4ChRTdWJtaXRTdHJlYW1SZXNwb25zZRIuCghyZXNwb25zZRgBIAEoCzIaLnR1cm5sb2cudjEuU3VibWl0UmVzcG9uc2VIABImCgdyZWZ1c2VkGAIgASgLMhMudHVybmxvZy52MS5SZWZ1c2VkSABCCAoGcmVzdWx0IqcBChFMaXN0RXZlbnRzUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkSFgoOYWZ0ZXJfcmV2aXNpb24YAiABKA0SEQoJcGFnZV9zaXplGAMgASgNEhIKBXJvdW5kGAQgASgNSACIAQESFAoMY29tYmF0YW50X2lkGAUgASgJEg4KBnNlbmRlchgGIAEoCRINCgVraW5kcxgHIAMoCUIICgZfcm91bmQiegoSTGlzdEV2ZW50c1Jlc3BvbnNlEicKCXJldmlzaW9ucxgBIAMoCzIULnR1cm5sb2cudjEuUmV2aXNpb24SGwoTbmV4dF9hZnRlcl9yZXZpc2lvbhgCIAEoDRIQCghyZXZpc2lvbhgDIAEoDRIMCgRoZWFkGAQgASgJIkMKFVdhdGNoVHVybk9yZGVyUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkSFAoMYXNfc3BlY3RhdG9yGAIgASgIIjgKFldhdGNoVHVybk9yZGVyUmVzcG9uc2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldyJWChJXYXRjaEV2ZW50c1JlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhYKDmFmdGVyX3JldmlzaW9uGAIgASgNEhIKCmFmdGVyX2hlYWQYAyABKAkiPQoTV2F0Y2hFdmVudHNSZXNwb25zZRImCghyZXZpc2lvbhgBIAEoCzIULnR1cm5sb2cudjEuUmV2aXNpb25iBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_command, file_turnlog_v1_log, file_turnlog_v1_system, file_turnlog_v1_view]);
+  fileDesc("Chp0dXJubG9nL3YxL2VuY291bnRlci5wcm90bxIKdHVybmxvZy52MSIUChJMaXN0U3lzdGVtc1JlcXVlc3QidwoTTGlzdFN5c3RlbXNSZXNwb25zZRIuCgdzeXN0ZW1zGAEgAygLMh0udHVybmxvZy52MS5TeXN0ZW1EZXNjcmlwdGlvbhIwCghydWxlc2V0cxgCIAMoCzIeLnR1cm5sb2cudjEuUnVsZXNldERlc2NyaXB0aW9uIqADChZDcmVhdGVFbmNvdW50ZXJSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEbmFtZRgCIAEoCRIRCglzeXN0ZW1faWQYAyABKAkSKAoHb3B0aW9ucxgEIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBSABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiUKCGNvbW1hbmRzGAYgAygLMhMudHVybmxvZy52MS5Db21tYW5kEhIKCnJ1bGVzZXRfaWQYByABKAkSMAoPcnVsZXNldF9vcHRpb25zGAggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBITCgtjYW1wYWlnbl9pZBgJIAEoCRJJCgxleHRlcm5hbF9pZHMYCiADKAsyMy50dXJubG9nLnYxLkNyZWF0ZUVuY291bnRlclJlcXVlc3QuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiOQoXQ3JlYXRlRW5jb3VudGVyUmVzcG9uc2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldyKCAQoTR2V0RW5jb3VudGVyUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkSEgoIcmV2aXNpb24YAiABKA1IABIPCgVyb3VuZBgDIAEoDUgAEhQKDGFzX3NwZWN0YXRvchgEIAEoCBIUCgxhc19tZW1iZXJfaWQYBSABKAlCBAoCYXQiNgoUR2V0RW5jb3VudGVyUmVzcG9uc2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldyJnChVMaXN0RW5jb3VudGVyc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSEwoLY2FtcGFpZ25faWQYAyABKAkSEgoKYWNjb3VudF9pZBgEIAEoCSLaAQoQRW5jb3VudGVyU3VtbWFyeRIUCgxlbmNvdW50ZXJfaWQYASABKAkSDAoEbmFtZRgCIAEoCRIRCglzeXN0ZW1faWQYAyABKAkSIAoFcGhhc2UYBCABKA4yES50dXJubG9nLnYxLlBoYXNlEg0KBXJvdW5kGAUgASgNEhAKCHJldmlzaW9uGAYgASgNEhIKCmNyZWF0ZWRfbXMYByABKAMSDwoHcHJvYmxlbRgIIAEoCRISCgpydWxlc2V0X2lkGAkgASgJEhMKC2NhbXBhaWduX2lkGAogASgJImMKFkxpc3RFbmNvdW50ZXJzUmVzcG9uc2USMAoKZW5jb3VudGVycxgBIAMoCzIcLnR1cm5sb2cudjEuRW5jb3VudGVyU3VtbWFyeRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkihQEKDVN1Ym1pdFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSJQoIY29tbWFuZHMYAyADKAsyEy50dXJubG9nLnYxLkNvbW1hbmQSDQoFYnJpZWYYBCABKAgSFAoMYXNfbWVtYmVyX2lkGAUgASgJIsIBCg5TdWJtaXRSZXNwb25zZRIQCghyZXZpc2lvbhgBIAEoDRIMCgRoZWFkGAIgASgJEgwKBHR1cm4YAyABKA0SJwoGZXZlbnRzGAQgAygLMhcudHVybmxvZy52MS5Mb2dnZWRFdmVudBIeCgR2aWV3GAUgASgLMhAudHVybmxvZy52MS5WaWV3EiAKBXBoYXNlGAYgASgOMhEudHVybmxvZy52MS5QaGFzZRIXCg9ldmVudHNfbGVmdF9vdXQYByABKAgiQQoTU3VibWl0U3RyZWFtUmVxdWVzdBIqCgdyZXF1ZXN0GAEgASgLMhkudHVybmxvZy52MS5TdWJtaXRSZXF1ZXN0Ip4BCgdSZWZ1c2VkEgwKBGNvZGUYASABKA0SDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkSMwoIbWV0YWRhdGEYBCADKAsyIS50dXJubG9nLnYxLlJlZnVzZWQuTWV0YWRhdGFFbnRyeRovCg1NZXRhZGF0YUVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEieAoUU3VibWl0U3RyZWFtUmVzcG9uc2USLgoIcmVzcG9uc2UYASABKAsyGi50dXJubG9nLnYxLlN1Ym1pdFJlc3BvbnNlSAASJgoHcmVmdXNlZBgCIAEoCzITLnR1cm5sb2cudjEuUmVmdXNlZEgAQggKBnJlc3VsdCKnAQoRTGlzdEV2ZW50c1JlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhYKDmFmdGVyX3JldmlzaW9uGAIgASgNEhEKCXBhZ2Vfc2l6ZRgDIAEoDRISCgVyb3VuZBgEIAEoDUgAiAEBEhQKDGNvbWJhdGFudF9pZBgFIAEoCRIOCgZzZW5kZXIYBiABKAkSDQoFa2luZHMYByADKAlCCAoGX3JvdW5kInoKEkxpc3RFdmVudHNSZXNwb25zZRInCglyZXZpc2lvbnMYASADKAsyFC50dXJubG9nLnYxLlJldmlzaW9uEhsKE25leHRfYWZ0ZXJfcmV2aXNpb24YAiABKA0SEAoIcmV2aXNpb24YAyABKA0SDAoEaGVhZBgEIAEoCSJDChVXYXRjaFR1cm5PcmRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhQKDGFzX3NwZWN0YXRvchgCIAEoCCI4ChZXYXRjaFR1cm5PcmRlclJlc3BvbnNlEh4KBHZpZXcYASABKAsyEC50dXJubG9nLnYxLlZpZXciVgoSV2F0Y2hFdmVudHNSZXF1ZXN0EhQKDGVuY291bnRlcl9pZBgBIAEoCRIWCg5hZnRlcl9yZXZpc2lvbhgCIAEoDRISCgphZnRlcl9oZWFkGAMgASgJIj0KE1dhdGNoRXZlbnRzUmVzcG9uc2USJgoIcmV2aXNpb24YASABKAsyFC50dXJubG9nLnYxLlJldmlzaW9uYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_command, file_turnlog_v1_log, file_turnlog_v1_system, file_turnlog_v1_view]);
 
 /**
  * Asks for the initiative systems and the rulesets. It needs no token.
@@ -65,7 +65,7 @@ export const ListSystemsResponseSchema: GenMessage<ListSystemsResponse> = /*@__P
   messageDesc(file_turnlog_v1_encounter, 1);
 
 /**
- * Makes an encounter. For an owner only.
+ * Makes an encounter. For an account, or a campaign's game master within that campaign.
  *
  * @generated from message turnlog.v1.CreateEncounterRequest
  */
@@ -85,7 +85,7 @@ export type CreateEncounterRequest = Message<"turnlog.v1.CreateEncounterRequest"
   name: string;
 
   /**
-   * From `ListSystems`.
+   * From `ListSystems`. With a campaign, empty means the campaign's.
    *
    * @generated from field: string system_id = 3;
    */
@@ -113,7 +113,7 @@ export type CreateEncounterRequest = Message<"turnlog.v1.CreateEncounterRequest"
   commands: Command[];
 
   /**
-   * From `ListSystems`. Empty means the system's own.
+   * From `ListSystems`. Empty means the campaign's, or else the system's own.
    *
    * @generated from field: string ruleset_id = 7;
    */
@@ -125,6 +125,20 @@ export type CreateEncounterRequest = Message<"turnlog.v1.CreateEncounterRequest"
    * @generated from field: google.protobuf.Struct ruleset_options = 8;
    */
   rulesetOptions?: JsonObject | undefined;
+
+  /**
+   * Prepares it in this campaign, whose options and settings stand in for those that are absent.
+   *
+   * @generated from field: string campaign_id = 9;
+   */
+  campaignId: string;
+
+  /**
+   * Its ids in other programs, by program.
+   *
+   * @generated from field: map<string, string> external_ids = 10;
+   */
+  externalIds: { [key: string]: string };
 };
 
 /**
@@ -197,6 +211,13 @@ export type GetEncounterRequest = Message<"turnlog.v1.GetEncounterRequest"> & {
    * @generated from field: bool as_spectator = 4;
    */
   asSpectator: boolean;
+
+  /**
+   * For a game master of its campaign: gives what this member sees.
+   *
+   * @generated from field: string as_member_id = 5;
+   */
+  asMemberId: string;
 };
 
 /**
@@ -228,7 +249,7 @@ export const GetEncounterResponseSchema: GenMessage<GetEncounterResponse> = /*@_
   messageDesc(file_turnlog_v1_encounter, 5);
 
 /**
- * Asks for the encounters. For an owner only.
+ * Asks for an account's encounters, or a game master's within their campaign.
  *
  * @generated from message turnlog.v1.ListEncountersRequest
  */
@@ -246,6 +267,20 @@ export type ListEncountersRequest = Message<"turnlog.v1.ListEncountersRequest"> 
    * @generated from field: string page_token = 2;
    */
   pageToken: string;
+
+  /**
+   * Only this campaign's.
+   *
+   * @generated from field: string campaign_id = 3;
+   */
+  campaignId: string;
+
+  /**
+   * For the owner: another account's.
+   *
+   * @generated from field: string account_id = 4;
+   */
+  accountId: string;
 };
 
 /**
@@ -323,6 +358,13 @@ export type EncounterSummary = Message<"turnlog.v1.EncounterSummary"> & {
    * @generated from field: string ruleset_id = 9;
    */
   rulesetId: string;
+
+  /**
+   * Its campaign, if it has one.
+   *
+   * @generated from field: string campaign_id = 10;
+   */
+  campaignId: string;
 };
 
 /**
@@ -394,6 +436,14 @@ export type SubmitRequest = Message<"turnlog.v1.SubmitRequest"> & {
    * @generated from field: bool brief = 4;
    */
   brief: boolean;
+
+  /**
+   * For a game master of the campaign, such as a chat bridge: sends the commands as this member, with their rights,
+   * and gives the answer that they would get. The log names both.
+   *
+   * @generated from field: string as_member_id = 5;
+   */
+  asMemberId: string;
 };
 
 /**

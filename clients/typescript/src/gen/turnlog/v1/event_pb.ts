@@ -9,7 +9,9 @@ import type { Role } from "./access_pb.js";
 import { file_turnlog_v1_access } from "./access_pb.js";
 import type { Action, DamagePart } from "./action_pb.js";
 import { file_turnlog_v1_action } from "./action_pb.js";
-import type { Group, Sheet, Side, Vitals } from "./combatant_pb.js";
+import type { AbsenceSet, CampaignImported, ClashSettled, FightReported, JoiningSet, LibraryChanged, MemberSet, Rested } from "./campaign_pb.js";
+import { file_turnlog_v1_campaign } from "./campaign_pb.js";
+import type { Entry, Group, Sheet, Side, Vitals } from "./combatant_pb.js";
 import { file_turnlog_v1_combatant } from "./combatant_pb.js";
 import type { Outcome, Settings } from "./command_pb.js";
 import { file_turnlog_v1_command } from "./command_pb.js";
@@ -25,7 +27,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/event.proto.
  */
 export const file_turnlog_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChZ0dXJubG9nL3YxL2V2ZW50LnByb3RvEgp0dXJubG9nLnYxIkIKBlNlbmRlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEh4KBHJvbGUYAyABKA4yEC50dXJubG9nLnYxLlJvbGUi6RMKBUV2ZW50EhAKCHNlcXVlbmNlGAEgASgNEhAKCHJldmlzaW9uGAIgASgNEg0KBXJvdW5kGAMgASgNEg8KB3RpbWVfbXMYBCABKAMSIgoGc2VuZGVyGAUgASgLMhIudHVybmxvZy52MS5TZW5kZXISDgoGZm9ybWF0GC4gASgNEiQKBnJvbGxlZBgGIAEoCzISLnR1cm5sb2cudjEuUm9sbGVkSAASJgoHZGFtYWdlZBgHIAEoCzITLnR1cm5sb2cudjEuRGFtYWdlZEgAEisKCnR1cm5fYmVnYW4YCCABKAsyFS50dXJubG9nLnYxLlR1cm5CZWdhbkgAEisKCnR1cm5fZW5kZWQYCSABKAsyFS50dXJubG9nLnYxLlR1cm5FbmRlZEgAEigKCGRlY2xhcmVkGAogASgLMhQudHVybmxvZy52MS5EZWNsYXJlZEgAEjUKD2FjdGlvbl9yZWNvcmRlZBgLIAEoCzIaLnR1cm5sb2cudjEuQWN0aW9uUmVjb3JkZWRIABIvCgxyb3VuZF9vcGVuZWQYDCABKAsyFy50dXJubG9nLnYxLlJvdW5kT3BlbmVkSAASMQoNb3JkZXJfc2V0dGxlZBgNIAEoCzIYLnR1cm5sb2cudjEuT3JkZXJTZXR0bGVkSAASMQoNb3JkZXJfY2hhbmdlZBgOIAEoCzIYLnR1cm5sb2cudjEuT3JkZXJDaGFuZ2VkSAASIgoFcnVsZWQYDyABKAsyES50dXJubG9nLnYxLlJ1bGVkSAASOQoRZW5jb3VudGVyX2NyZWF0ZWQYECABKAsyHC50dXJubG9nLnYxLkVuY291bnRlckNyZWF0ZWRIABIsCgpjb25maWd1cmVkGBEgASgLMhYudHVybmxvZy52MS5Db25maWd1cmVkSAASJwoIc2lkZV9zZXQYEiABKAsyEy50dXJubG9nLnYxLlNpZGVTZXRIABIvCgxzaWRlX3JlbW92ZWQYEyABKAsyFy50dXJubG9nLnYxLlNpZGVSZW1vdmVkSAASKQoJZ3JvdXBfc2V0GBQgASgLMhQudHVybmxvZy52MS5Hcm91cFNldEgAEjEKDWdyb3VwX3JlbW92ZWQYFSABKAsyGC50dXJubG9nLnYxLkdyb3VwUmVtb3ZlZEgAEjUKD2NvbWJhdGFudF9hZGRlZBgWIAEoCzIaLnR1cm5sb2cudjEuQ29tYmF0YW50QWRkZWRIABI3ChBjb21iYXRhbnRfZWRpdGVkGBcgASgLMhsudHVybmxvZy52MS5Db21iYXRhbnRFZGl0ZWRIABI5ChFjb21iYXRhbnRfcmVtb3ZlZBgYIAEoCzIcLnR1cm5sb2cudjEuQ29tYmF0YW50UmVtb3ZlZEgAEiQKBmhlYWxlZBgZIAEoCzISLnR1cm5sb2cudjEuSGVhbGVkSAASKwoKdml0YWxzX3NldBgaIAEoCzIVLnR1cm5sb2cudjEuVml0YWxzU2V0SAASMwoOZWZmZWN0X2FwcGxpZWQYGyABKAsyGS50dXJubG9nLnYxLkVmZmVjdEFwcGxpZWRIABIvCgxlZmZlY3RfZW5kZWQYHCABKAsyFy50dXJubG9nLnYxLkVmZmVjdEVuZGVkSAASPwoUY29uY2VudHJhdGlvbl90ZXN0ZWQYHSABKAsyHy50dXJubG9nLnYxLkNvbmNlbnRyYXRpb25UZXN0ZWRIABJBChVjb25jZW50cmF0aW9uX3NldHRsZWQYHiABKAsyIC50dXJubG9nLnYxLkNvbmNlbnRyYXRpb25TZXR0bGVkSAASMQoNY2FzdGluZ19iZWdhbhgfIAEoCzIYLnR1cm5sb2cudjEuQ2FzdGluZ0JlZ2FuSAASOQoRY2FzdGluZ19jb21wbGV0ZWQYICABKAsyHC50dXJubG9nLnYxLkNhc3RpbmdDb21wbGV0ZWRIABIrCgpzcGVsbF9sb3N0GCEgASgLMhUudHVybmxvZy52MS5TcGVsbExvc3RIABIvCgxzbG90X3NraXBwZWQYIiABKAsyFy50dXJubG9nLnYxLlNsb3RTa2lwcGVkSAASLwoMdHVybl9kZWxheWVkGCMgASgLMhcudHVybmxvZy52MS5UdXJuRGVsYXllZEgAEi0KC2RlbGF5X2VuZGVkGCQgASgLMhYudHVybmxvZy52MS5EZWxheUVuZGVkSAASLQoLY2hvaWNlX21hZGUYJSABKAsyFi50dXJubG9nLnYxLkNob2ljZU1hZGVIABInCghtb3ZlZF9vbhgmIAEoCzITLnR1cm5sb2cudjEuTW92ZWRPbkgAEi0KC2ZpZ2h0X2VuZGVkGCcgASgLMhYudHVybmxvZy52MS5GaWdodEVuZGVkSAASKwoKbm90ZV9hZGRlZBgoIAEoCzIVLnR1cm5sb2cudjEuTm90ZUFkZGVkSAASJAoGdW5kb25lGCkgASgLMhIudHVybmxvZy52MS5VbmRvbmVIABIkCgZyZWRvbmUYKiABKAsyEi50dXJubG9nLnYxLlJlZG9uZUgAEjMKDnNlZWRfY29tbWl0dGVkGCsgASgLMhkudHVybmxvZy52MS5TZWVkQ29tbWl0dGVkSAASMQoNc2VlZF9yZXZlYWxlZBgsIAEoCzIYLnR1cm5sb2cudjEuU2VlZFJldmVhbGVkSAASMQoNZW50cm9weV9hZGRlZBgtIAEoCzIYLnR1cm5sb2cudjEuRW50cm9weUFkZGVkSAASNQoPcmVxdWVzdF9yZWZ1c2VkGC8gASgLMhoudHVybmxvZy52MS5SZXF1ZXN0UmVmdXNlZEgAEjwKE2NvbW1hbmRfcGFzc2VkX292ZXIYMCABKAsyHS50dXJubG9nLnYxLkNvbW1hbmRQYXNzZWRPdmVySAASJAoGanVkZ2VkGDEgASgLMhIudHVybmxvZy52MS5KdWRnZWRIABIzCg5hdHRlbXB0X3BhdXNlZBgyIAEoCzIZLnR1cm5sb2cudjEuQXR0ZW1wdFBhdXNlZEgAEjUKD2F0dGVtcHRfcmVzdW1lZBgzIAEoCzIaLnR1cm5sb2cudjEuQXR0ZW1wdFJlc3VtZWRIABIqCglvdmVycnVsZWQYNCABKAsyFS50dXJubG9nLnYxLk92ZXJydWxlZEgAEi0KC2NvdW50ZXJfc2V0GDUgASgLMhYudHVybmxvZy52MS5Db3VudGVyU2V0SAASMwoOZWZmZWN0X2NoYW5nZWQYNiABKAsyGS50dXJubG9nLnYxLkVmZmVjdENoYW5nZWRIABI1Cg9lZmZlY3RfcmVzaXN0ZWQYNyABKAsyGi50dXJubG9nLnYxLkVmZmVjdFJlc2lzdGVkSABCBgoEa2luZCKdAgoQRW5jb3VudGVyQ3JlYXRlZBIWCg5mb3JtYXRfdmVyc2lvbhgBIAEoDRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCglzeXN0ZW1faWQYBCABKAkSKAoHb3B0aW9ucxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiIKBnBhcmVudBgHIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYCCABKAkSMAoPcnVsZXNldF9vcHRpb25zGAkgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCI+CgZQYXJlbnQSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkingEKCkNvbmZpZ3VyZWQSDAoEbmFtZRgBIAEoCRImCghzZXR0aW5ncxgCIAEoCzIULnR1cm5sb2cudjEuU2V0dGluZ3MSKAoHb3B0aW9ucxgDIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSMAoPcnVsZXNldF9vcHRpb25zGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCJKCgdTaWRlU2V0EgoKAmlkGAEgASgJEh4KBHNpZGUYAiABKAsyEC50dXJubG9nLnYxLlNpZGUSEwoLZm9ybWVyX25hbWUYAyABKAkiGwoLU2lkZVJlbW92ZWQSDAoEbmFtZRgBIAEoCSJNCghHcm91cFNldBIKCgJpZBgBIAEoCRIgCgVncm91cBgCIAEoCzIRLnR1cm5sb2cudjEuR3JvdXASEwoLZm9ybWVyX25hbWUYAyABKAkiHAoMR3JvdXBSZW1vdmVkEgwKBG5hbWUYASABKAkilAEKDkNvbWJhdGFudEFkZGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSFwoKaW5pdGlhdGl2ZRgEIAEoEUgAiAEBQg0KC19pbml0aWF0aXZlIn8KD0NvbWJhdGFudEVkaXRlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSIAoFc2hlZXQYAiABKAsyES50dXJubG9nLnYxLlNoZWV0EiIKBnZpdGFscxgDIAEoCzISLnR1cm5sb2cudjEuVml0YWxzEhAKCHJldmVhbGVkGAQgASgIIigKEENvbWJhdGFudFJlbW92ZWQSFAoMY29tYmF0YW50X2lkGAEgASgJIl0KC1JvdW5kT3BlbmVkEg0KBXJvdW5kGAEgASgNEg0KBXJlc2V0GAIgASgIEhMKC2tlZXBzX29yZGVyGAMgASgIEhsKE3JlZnJlc2hlc19yZWFjdGlvbnMYBCABKAgibwoIRGVjbGFyZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEiwKC2RlY2xhcmF0aW9uGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIPCgdzdW1tYXJ5GAMgASgJEg4KBmFjdGlvbhgEIAEoCSKUAQoGUm9sbGVkEh4KBHJvbGwYASABKAsyEC50dXJubG9nLnYxLlJvbGwSDwoHcHVycG9zZRgCIAEoCRIVCg1jb21iYXRhbnRfaWRzGAMgAygJEgwKBHNpZGUYBCABKAkSCwoDa2V5GAUgASgJEg4KBnNlYWxlZBgGIAEoCBIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0iQwoMT3JkZXJTZXR0bGVkEh8KBXNsb3RzGAEgAygLMhAudHVybmxvZy52MS5TbG90EhIKCnNlYXRlZF9pZHMYAiADKAkidAoMT3JkZXJDaGFuZ2VkEh8KBXNsb3RzGAEgAygLMhAudHVybmxvZy52MS5TbG90EhIKCnNlYXRlZF9pZHMYAiADKAkSFwoPcGFzc2VkX3Nsb3RfaWRzGAMgAygJEhYKDm92ZXJyaWRkZW5faWRzGAQgAygJImsKCVR1cm5CZWdhbhIPCgdzbG90X2lkGAEgASgJEg0KBWxhYmVsGAIgASgJEiEKBnBsYWNlcxgDIAMoCzIRLnR1cm5sb2cudjEuUGxhY2USGwoTcmVmcmVzaGVzX3JlYWN0aW9ucxgEIAEoCCIwCglUdXJuRW5kZWQSFQoNY29tYmF0YW50X2lkcxgBIAMoCRIMCgRsYXN0GAIgASgIIjUKC1Nsb3RTa2lwcGVkEg8KB3Nsb3RfaWQYASABKAkSFQoNY29tYmF0YW50X2lkcxgCIAMoCSIkCgtUdXJuRGVsYXllZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJIjEKCkRlbGF5RW5kZWQSFQoNY29tYmF0YW50X2lkcxgBIAMoCRIMCgRsb3N0GAIgASgIIlUKCkNob2ljZU1hZGUSDAoEdGV4dBgBIAEoCRIiCgZvcHRpb24YAiABKAsyEi50dXJubG9nLnYxLk9wdGlvbhIVCg1jb21iYXRhbnRfaWRzGAMgAygJIrMBCgVSdWxlZBIMCgR0ZXh0GAEgASgJEg4KBnB1YmxpYxgCIAEoCBIVCg1jb21iYXRhbnRfaWRzGAMgAygJEgwKBHNpZGUYBCABKAkSEwoGbWVtb3J5GAUgASgMSACIAQESFwoPbWVtb3J5X2FkZGl0aW9uGAYgASgMEhsKDnJ1bGVzZXRfbWVtb3J5GAcgASgMSAGIAQFCCQoHX21lbW9yeUIRCg9fcnVsZXNldF9tZW1vcnkiIAoHTW92ZWRPbhIVCg1jb21iYXRhbnRfaWRzGAEgAygJIpoBCg5BY3Rpb25SZWNvcmRlZBIQCghhY3Rvcl9pZBgBIAEoCRIMCgRraW5kGAIgASgJEgwKBG5hbWUYAyABKAkSEgoKdGFyZ2V0X2lkcxgEIAMoCRIkCgdvdXRjb21lGAUgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhAKCHJlYWN0aW9uGAYgASgIEg4KBmF0dGFjaxgHIAEoCCLpAwoHQXR0ZW1wdBIXCg9hY3Rpb25fc2VxdWVuY2UYASABKA0SEAoIYWN0b3JfaWQYAiABKAkSEQoJdGFyZ2V0X2lkGAMgASgJEgwKBHNhdmUYBCABKAkSJAoHb3V0Y29tZRgFIAEoDjITLnR1cm5sb2cudjEuT3V0Y29tZRIVCg1yb2xsX3NlcXVlbmNlGAYgASgNEg0KBXRvdGFsGAcgASgREhQKB2FnYWluc3QYCCABKBFIAIgBARIiCgZhY3Rpb24YCSABKAsyEi50dXJubG9nLnYxLkFjdGlvbhIuCg1jaXJjdW1zdGFuY2VzGAogASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIXCg9lYXJsaWVyX2F0dGFja3MYCyABKA0SFQoNYXNrX2Zvcl9mYWNlcxgMIAEoCBISCgpyb2xsX3NhdmVzGA0gASgIEiYKBmRhbWFnZRgOIAMoCzIWLnR1cm5sb2cudjEuRGFtYWdlUGFydBIXCg9kYW1hZ2Vfc2VxdWVuY2UYDyABKA0SFAoMaGl0X3NlcXVlbmNlGBAgASgNEhEKCWVmZmVjdF9pZBgRIAEoCRISCgp0YXJnZXRfaWRzGBIgAygJEg4KBnNlY3JldBgTIAEoCEIKCghfYWdhaW5zdCIuCgZKdWRnZWQSJAoHYXR0ZW1wdBgBIAEoCzITLnR1cm5sb2cudjEuQXR0ZW1wdCJcCg1BdHRlbXB0UGF1c2VkEiQKB2F0dGVtcHQYASABKAsyEy50dXJubG9nLnYxLkF0dGVtcHQSJQoEc3RlcBgCIAEoDjIXLnR1cm5sb2cudjEuQXR0ZW1wdFN0ZXAiIgoOQXR0ZW1wdFJlc3VtZWQSEAoIc2VxdWVuY2UYASABKA0i5QEKCU92ZXJydWxlZBIkCgdhdHRlbXB0GAEgASgLMhMudHVybmxvZy52MS5BdHRlbXB0EiMKBmZvcm1lchgCIAEoDjITLnR1cm5sb2cudjEuT3V0Y29tZRIOCgZyZWFzb24YAyABKAkSFgoOdm9pZF9zZXF1ZW5jZXMYBCADKA0SIgoGdml0YWxzGAUgASgLMhIudHVybmxvZy52MS5WaXRhbHMSJAoHY2FzdGluZxgGIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIbChN3aXRoZHJhd25fc2VxdWVuY2VzGAcgAygNIkwKCkNvdW50ZXJTZXQSFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBG5hbWUYAiABKAkSDQoFc3BlbnQYAyABKA0SCwoDbWF4GAQgASgNIq8CCgdEYW1hZ2VkEhEKCXRhcmdldF9pZBgBIAEoCRIRCglzb3VyY2VfaWQYAiABKAkSDgoGYW1vdW50GAMgASgNEhMKC2RhbWFnZV90eXBlGAQgASgJEhIKBXRha2VuGAUgASgNSACIAQESIgoGdml0YWxzGAYgASgLMhIudHVybmxvZy52MS5WaXRhbHMSFwoPYWN0aW9uX3NlcXVlbmNlGAcgASgNEhUKDXJvbGxfc2VxdWVuY2UYCCABKA0SJQoFcGFydHMYCSADKAsyFi50dXJubG9nLnYxLkRhbWFnZVBhcnQSFwoPanVkZ2VkX3NlcXVlbmNlGAogASgNEhAKCGNyaXRpY2FsGAsgASgIEhUKDXNlY3JldF9hbW91bnQYDCABKAhCCAoGX3Rha2VuItUBCgZIZWFsZWQSEQoJdGFyZ2V0X2lkGAEgASgJEhEKCXNvdXJjZV9pZBgCIAEoCRITCgZhbW91bnQYAyABKA1IAIgBARIRCgl0ZW1wb3JhcnkYBCABKAgSEwoGZ2FpbmVkGAUgASgNSAGIAQESIgoGdml0YWxzGAYgASgLMhIudHVybmxvZy52MS5WaXRhbHMSFwoPYWN0aW9uX3NlcXVlbmNlGAcgASgNEhUKDXJvbGxfc2VxdWVuY2UYCCABKA1CCQoHX2Ftb3VudEIJCgdfZ2FpbmVkIkUKCVZpdGFsc1NldBIUCgxjb21iYXRhbnRfaWQYASABKAkSIgoGdml0YWxzGAIgASgLMhIudHVybmxvZy52MS5WaXRhbHMiMwoNRWZmZWN0QXBwbGllZBIiCgZlZmZlY3QYASABKAsyEi50dXJubG9nLnYxLkVmZmVjdCIzCg1FZmZlY3RDaGFuZ2VkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IjQKDkVmZmVjdFJlc2lzdGVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IlcKC0VmZmVjdEVuZGVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0EiQKBWNhdXNlGAIgASgOMhUudHVybmxvZy52MS5FZmZlY3RFbmQiNwoTQ29uY2VudHJhdGlvblRlc3RlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSCgoCZGMYAiABKA0iOgoUQ29uY2VudHJhdGlvblNldHRsZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBGhlbGQYAiABKAgiNAoMQ2FzdGluZ0JlZ2FuEiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciOAoQQ2FzdGluZ0NvbXBsZXRlZBIkCgdjYXN0aW5nGAEgASgLMhMudHVybmxvZy52MS5DYXN0aW5nIkQKCVNwZWxsTG9zdBIkCgdjYXN0aW5nGAEgASgLMhMudHVybmxvZy52MS5DYXN0aW5nEhEKCXNvdXJjZV9pZBgCIAEoCSIMCgpGaWdodEVuZGVkIikKCU5vdGVBZGRlZBIMCgR0ZXh0GAEgASgJEg4KBnB1YmxpYxgCIAEoCCIsCgZVbmRvbmUSEAoIcmV2aXNpb24YASABKA0SEAoIcmVzdG9yZXMYAiABKA0iGgoGUmVkb25lEhAKCHJldmlzaW9uGAEgASgNIkIKDVNlZWRDb21taXR0ZWQSDgoGc2VjcmV0GAEgASgIEhIKCmNvbW1pdG1lbnQYAiABKAkSDQoFbm9uY2UYAyABKAkiOwoMU2VlZFJldmVhbGVkEg4KBnNlY3JldBgBIAEoCBIMCgRzZWVkGAIgASgJEg0KBXJvbGxzGAMgASgNIhwKDEVudHJvcHlBZGRlZBIMCgR0ZXh0GAEgASgJIj8KDlJlcXVlc3RSZWZ1c2VkEgwKBGNvZGUYASABKA0SDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkiQwoRQ29tbWFuZFBhc3NlZE92ZXISDQoFaW5kZXgYASABKA0SDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkqswEKC0F0dGVtcHRTdGVwEhwKGEFUVEVNUFRfU1RFUF9VTlNQRUNJRklFRBAAEhUKEUFUVEVNUFRfU1RFUF9ST0xMEAESGAoUQVRURU1QVF9TVEVQX09VVENPTUUQAhIbChdBVFRFTVBUX1NURVBfSElUX0RBTUFHRRADEh4KGkFUVEVNUFRfU1RFUF9TSEFSRURfREFNQUdFEAQSGAoUQVRURU1QVF9TVEVQX0hFQUxJTkcQBSq+AQoJRWZmZWN0RW5kEhoKFkVGRkVDVF9FTkRfVU5TUEVDSUZJRUQQABIWChJFRkZFQ1RfRU5EX0VYUElSRUQQARIWChJFRkZFQ1RfRU5EX1JFTU9WRUQQAhIcChhFRkZFQ1RfRU5EX0NPTkNFTlRSQVRJT04QAxIUChBFRkZFQ1RfRU5EX1NBVkVEEAQSGAoURUZGRUNUX0VORF9PVkVSUlVMRUQQBRIXChNFRkZFQ1RfRU5EX1JFUExBQ0VEEAZiBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_action, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_dice, file_turnlog_v1_effect, file_turnlog_v1_turn]);
+  fileDesc("ChZ0dXJubG9nL3YxL2V2ZW50LnByb3RvEgp0dXJubG9nLnYxIk8KBlNlbmRlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEh4KBHJvbGUYAyABKA4yEC50dXJubG9nLnYxLlJvbGUSCwoDdmlhGAQgASgJItoXCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoDRIQCghyZXZpc2lvbhgCIAEoDRINCgVyb3VuZBgDIAEoDRIPCgd0aW1lX21zGAQgASgDEiIKBnNlbmRlchgFIAEoCzISLnR1cm5sb2cudjEuU2VuZGVyEg4KBmZvcm1hdBguIAEoDRIkCgZyb2xsZWQYBiABKAsyEi50dXJubG9nLnYxLlJvbGxlZEgAEiYKB2RhbWFnZWQYByABKAsyEy50dXJubG9nLnYxLkRhbWFnZWRIABIrCgp0dXJuX2JlZ2FuGAggASgLMhUudHVybmxvZy52MS5UdXJuQmVnYW5IABIrCgp0dXJuX2VuZGVkGAkgASgLMhUudHVybmxvZy52MS5UdXJuRW5kZWRIABIoCghkZWNsYXJlZBgKIAEoCzIULnR1cm5sb2cudjEuRGVjbGFyZWRIABI1Cg9hY3Rpb25fcmVjb3JkZWQYCyABKAsyGi50dXJubG9nLnYxLkFjdGlvblJlY29yZGVkSAASLwoMcm91bmRfb3BlbmVkGAwgASgLMhcudHVybmxvZy52MS5Sb3VuZE9wZW5lZEgAEjEKDW9yZGVyX3NldHRsZWQYDSABKAsyGC50dXJubG9nLnYxLk9yZGVyU2V0dGxlZEgAEjEKDW9yZGVyX2NoYW5nZWQYDiABKAsyGC50dXJubG9nLnYxLk9yZGVyQ2hhbmdlZEgAEiIKBXJ1bGVkGA8gASgLMhEudHVybmxvZy52MS5SdWxlZEgAEjkKEWVuY291bnRlcl9jcmVhdGVkGBAgASgLMhwudHVybmxvZy52MS5FbmNvdW50ZXJDcmVhdGVkSAASLAoKY29uZmlndXJlZBgRIAEoCzIWLnR1cm5sb2cudjEuQ29uZmlndXJlZEgAEicKCHNpZGVfc2V0GBIgASgLMhMudHVybmxvZy52MS5TaWRlU2V0SAASLwoMc2lkZV9yZW1vdmVkGBMgASgLMhcudHVybmxvZy52MS5TaWRlUmVtb3ZlZEgAEikKCWdyb3VwX3NldBgUIAEoCzIULnR1cm5sb2cudjEuR3JvdXBTZXRIABIxCg1ncm91cF9yZW1vdmVkGBUgASgLMhgudHVybmxvZy52MS5Hcm91cFJlbW92ZWRIABI1Cg9jb21iYXRhbnRfYWRkZWQYFiABKAsyGi50dXJubG9nLnYxLkNvbWJhdGFudEFkZGVkSAASNwoQY29tYmF0YW50X2VkaXRlZBgXIAEoCzIbLnR1cm5sb2cudjEuQ29tYmF0YW50RWRpdGVkSAASOQoRY29tYmF0YW50X3JlbW92ZWQYGCABKAsyHC50dXJubG9nLnYxLkNvbWJhdGFudFJlbW92ZWRIABIkCgZoZWFsZWQYGSABKAsyEi50dXJubG9nLnYxLkhlYWxlZEgAEisKCnZpdGFsc19zZXQYGiABKAsyFS50dXJubG9nLnYxLlZpdGFsc1NldEgAEjMKDmVmZmVjdF9hcHBsaWVkGBsgASgLMhkudHVybmxvZy52MS5FZmZlY3RBcHBsaWVkSAASLwoMZWZmZWN0X2VuZGVkGBwgASgLMhcudHVybmxvZy52MS5FZmZlY3RFbmRlZEgAEj8KFGNvbmNlbnRyYXRpb25fdGVzdGVkGB0gASgLMh8udHVybmxvZy52MS5Db25jZW50cmF0aW9uVGVzdGVkSAASQQoVY29uY2VudHJhdGlvbl9zZXR0bGVkGB4gASgLMiAudHVybmxvZy52MS5Db25jZW50cmF0aW9uU2V0dGxlZEgAEjEKDWNhc3RpbmdfYmVnYW4YHyABKAsyGC50dXJubG9nLnYxLkNhc3RpbmdCZWdhbkgAEjkKEWNhc3RpbmdfY29tcGxldGVkGCAgASgLMhwudHVybmxvZy52MS5DYXN0aW5nQ29tcGxldGVkSAASKwoKc3BlbGxfbG9zdBghIAEoCzIVLnR1cm5sb2cudjEuU3BlbGxMb3N0SAASLwoMc2xvdF9za2lwcGVkGCIgASgLMhcudHVybmxvZy52MS5TbG90U2tpcHBlZEgAEi8KDHR1cm5fZGVsYXllZBgjIAEoCzIXLnR1cm5sb2cudjEuVHVybkRlbGF5ZWRIABItCgtkZWxheV9lbmRlZBgkIAEoCzIWLnR1cm5sb2cudjEuRGVsYXlFbmRlZEgAEi0KC2Nob2ljZV9tYWRlGCUgASgLMhYudHVybmxvZy52MS5DaG9pY2VNYWRlSAASJwoIbW92ZWRfb24YJiABKAsyEy50dXJubG9nLnYxLk1vdmVkT25IABItCgtmaWdodF9lbmRlZBgnIAEoCzIWLnR1cm5sb2cudjEuRmlnaHRFbmRlZEgAEisKCm5vdGVfYWRkZWQYKCABKAsyFS50dXJubG9nLnYxLk5vdGVBZGRlZEgAEiQKBnVuZG9uZRgpIAEoCzISLnR1cm5sb2cudjEuVW5kb25lSAASJAoGcmVkb25lGCogASgLMhIudHVybmxvZy52MS5SZWRvbmVIABIzCg5zZWVkX2NvbW1pdHRlZBgrIAEoCzIZLnR1cm5sb2cudjEuU2VlZENvbW1pdHRlZEgAEjEKDXNlZWRfcmV2ZWFsZWQYLCABKAsyGC50dXJubG9nLnYxLlNlZWRSZXZlYWxlZEgAEjEKDWVudHJvcHlfYWRkZWQYLSABKAsyGC50dXJubG9nLnYxLkVudHJvcHlBZGRlZEgAEjUKD3JlcXVlc3RfcmVmdXNlZBgvIAEoCzIaLnR1cm5sb2cudjEuUmVxdWVzdFJlZnVzZWRIABI8ChNjb21tYW5kX3Bhc3NlZF9vdmVyGDAgASgLMh0udHVybmxvZy52MS5Db21tYW5kUGFzc2VkT3ZlckgAEiQKBmp1ZGdlZBgxIAEoCzISLnR1cm5sb2cudjEuSnVkZ2VkSAASMwoOYXR0ZW1wdF9wYXVzZWQYMiABKAsyGS50dXJubG9nLnYxLkF0dGVtcHRQYXVzZWRIABI1Cg9hdHRlbXB0X3Jlc3VtZWQYMyABKAsyGi50dXJubG9nLnYxLkF0dGVtcHRSZXN1bWVkSAASKgoJb3ZlcnJ1bGVkGDQgASgLMhUudHVybmxvZy52MS5PdmVycnVsZWRIABItCgtjb3VudGVyX3NldBg1IAEoCzIWLnR1cm5sb2cudjEuQ291bnRlclNldEgAEjMKDmVmZmVjdF9jaGFuZ2VkGDYgASgLMhkudHVybmxvZy52MS5FZmZlY3RDaGFuZ2VkSAASNQoPZWZmZWN0X3Jlc2lzdGVkGDcgASgLMhoudHVybmxvZy52MS5FZmZlY3RSZXNpc3RlZEgAEi0KC3BhcnR5X3Rha2VuGDggASgLMhYudHVybmxvZy52MS5QYXJ0eVRha2VuSAASNQoPam9pbmVkX2NhbXBhaWduGDkgASgLMhoudHVybmxvZy52MS5Kb2luZWRDYW1wYWlnbkgAEisKCm1lbWJlcl9zZXQYRiABKAsyFS50dXJubG9nLnYxLk1lbWJlclNldEgAEjUKD2xpYnJhcnlfY2hhbmdlZBhHIAEoCzIaLnR1cm5sb2cudjEuTGlicmFyeUNoYW5nZWRIABIzCg5maWdodF9yZXBvcnRlZBhIIAEoCzIZLnR1cm5sb2cudjEuRmlnaHRSZXBvcnRlZEgAEjEKDWNsYXNoX3NldHRsZWQYSSABKAsyGC50dXJubG9nLnYxLkNsYXNoU2V0dGxlZEgAEiQKBnJlc3RlZBhKIAEoCzISLnR1cm5sb2cudjEuUmVzdGVkSAASLQoLYWJzZW5jZV9zZXQYSyABKAsyFi50dXJubG9nLnYxLkFic2VuY2VTZXRIABItCgtqb2luaW5nX3NldBhMIAEoCzIWLnR1cm5sb2cudjEuSm9pbmluZ1NldEgAEjkKEWNhbXBhaWduX2ltcG9ydGVkGE0gASgLMhwudHVybmxvZy52MS5DYW1wYWlnbkltcG9ydGVkSABCBgoEa2luZCK6AwoQRW5jb3VudGVyQ3JlYXRlZBIWCg5mb3JtYXRfdmVyc2lvbhgBIAEoDRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCglzeXN0ZW1faWQYBCABKAkSKAoHb3B0aW9ucxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiIKBnBhcmVudBgHIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYCCABKAkSMAoPcnVsZXNldF9vcHRpb25zGAkgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIQCghjYW1wYWlnbhgKIAEoCBIQCghwcmVwYXJlZBgLIAEoCBJDCgxleHRlcm5hbF9pZHMYDCADKAsyLS50dXJubG9nLnYxLkVuY291bnRlckNyZWF0ZWQuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiPgoGUGFyZW50EhQKDGVuY291bnRlcl9pZBgBIAEoCRIQCghyZXZpc2lvbhgCIAEoDRIMCgRoZWFkGAMgASgJIpECCgpDb25maWd1cmVkEgwKBG5hbWUYASABKAkSJgoIc2V0dGluZ3MYAiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEigKB29wdGlvbnMYAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EjAKD3J1bGVzZXRfb3B0aW9ucxgEIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSPQoMZXh0ZXJuYWxfaWRzGAUgAygLMicudHVybmxvZy52MS5Db25maWd1cmVkLkV4dGVybmFsSWRzRW50cnkaMgoQRXh0ZXJuYWxJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIkoKB1NpZGVTZXQSCgoCaWQYASABKAkSHgoEc2lkZRgCIAEoCzIQLnR1cm5sb2cudjEuU2lkZRITCgtmb3JtZXJfbmFtZRgDIAEoCSIbCgtTaWRlUmVtb3ZlZBIMCgRuYW1lGAEgASgJIk0KCEdyb3VwU2V0EgoKAmlkGAEgASgJEiAKBWdyb3VwGAIgASgLMhEudHVybmxvZy52MS5Hcm91cBITCgtmb3JtZXJfbmFtZRgDIAEoCSIcCgxHcm91cFJlbW92ZWQSDAoEbmFtZRgBIAEoCSKUAQoOQ29tYmF0YW50QWRkZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEiAKBXNoZWV0GAIgASgLMhEudHVybmxvZy52MS5TaGVldBIiCgZ2aXRhbHMYAyABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCgppbml0aWF0aXZlGAQgASgRSACIAQFCDQoLX2luaXRpYXRpdmUifwoPQ29tYmF0YW50RWRpdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSEAoIcmV2ZWFsZWQYBCABKAgiKAoQQ29tYmF0YW50UmVtb3ZlZBIUCgxjb21iYXRhbnRfaWQYASABKAkiXQoLUm91bmRPcGVuZWQSDQoFcm91bmQYASABKA0SDQoFcmVzZXQYAiABKAgSEwoLa2VlcHNfb3JkZXIYAyABKAgSGwoTcmVmcmVzaGVzX3JlYWN0aW9ucxgEIAEoCCJvCghEZWNsYXJlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSLAoLZGVjbGFyYXRpb24YAiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg8KB3N1bW1hcnkYAyABKAkSDgoGYWN0aW9uGAQgASgJIpQBCgZSb2xsZWQSHgoEcm9sbBgBIAEoCzIQLnR1cm5sb2cudjEuUm9sbBIPCgdwdXJwb3NlGAIgASgJEhUKDWNvbWJhdGFudF9pZHMYAyADKAkSDAoEc2lkZRgEIAEoCRILCgNrZXkYBSABKAkSDgoGc2VhbGVkGAYgASgIEhcKD2FjdGlvbl9zZXF1ZW5jZRgHIAEoDSJDCgxPcmRlclNldHRsZWQSHwoFc2xvdHMYASADKAsyEC50dXJubG9nLnYxLlNsb3QSEgoKc2VhdGVkX2lkcxgCIAMoCSJ0CgxPcmRlckNoYW5nZWQSHwoFc2xvdHMYASADKAsyEC50dXJubG9nLnYxLlNsb3QSEgoKc2VhdGVkX2lkcxgCIAMoCRIXCg9wYXNzZWRfc2xvdF9pZHMYAyADKAkSFgoOb3ZlcnJpZGRlbl9pZHMYBCADKAkiawoJVHVybkJlZ2FuEg8KB3Nsb3RfaWQYASABKAkSDQoFbGFiZWwYAiABKAkSIQoGcGxhY2VzGAMgAygLMhEudHVybmxvZy52MS5QbGFjZRIbChNyZWZyZXNoZXNfcmVhY3Rpb25zGAQgASgIIjAKCVR1cm5FbmRlZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJEgwKBGxhc3QYAiABKAgiNQoLU2xvdFNraXBwZWQSDwoHc2xvdF9pZBgBIAEoCRIVCg1jb21iYXRhbnRfaWRzGAIgAygJIiQKC1R1cm5EZWxheWVkEhUKDWNvbWJhdGFudF9pZHMYASADKAkiMQoKRGVsYXlFbmRlZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJEgwKBGxvc3QYAiABKAgiVQoKQ2hvaWNlTWFkZRIMCgR0ZXh0GAEgASgJEiIKBm9wdGlvbhgCIAEoCzISLnR1cm5sb2cudjEuT3B0aW9uEhUKDWNvbWJhdGFudF9pZHMYAyADKAkiswEKBVJ1bGVkEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIEhUKDWNvbWJhdGFudF9pZHMYAyADKAkSDAoEc2lkZRgEIAEoCRITCgZtZW1vcnkYBSABKAxIAIgBARIXCg9tZW1vcnlfYWRkaXRpb24YBiABKAwSGwoOcnVsZXNldF9tZW1vcnkYByABKAxIAYgBAUIJCgdfbWVtb3J5QhEKD19ydWxlc2V0X21lbW9yeSIgCgdNb3ZlZE9uEhUKDWNvbWJhdGFudF9pZHMYASADKAkimgEKDkFjdGlvblJlY29yZGVkEhAKCGFjdG9yX2lkGAEgASgJEgwKBGtpbmQYAiABKAkSDAoEbmFtZRgDIAEoCRISCgp0YXJnZXRfaWRzGAQgAygJEiQKB291dGNvbWUYBSABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YBiABKAgSDgoGYXR0YWNrGAcgASgIIukDCgdBdHRlbXB0EhcKD2FjdGlvbl9zZXF1ZW5jZRgBIAEoDRIQCghhY3Rvcl9pZBgCIAEoCRIRCgl0YXJnZXRfaWQYAyABKAkSDAoEc2F2ZRgEIAEoCRIkCgdvdXRjb21lGAUgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhUKDXJvbGxfc2VxdWVuY2UYBiABKA0SDQoFdG90YWwYByABKBESFAoHYWdhaW5zdBgIIAEoEUgAiAEBEiIKBmFjdGlvbhgJIAEoCzISLnR1cm5sb2cudjEuQWN0aW9uEi4KDWNpcmN1bXN0YW5jZXMYCiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhcKD2VhcmxpZXJfYXR0YWNrcxgLIAEoDRIVCg1hc2tfZm9yX2ZhY2VzGAwgASgIEhIKCnJvbGxfc2F2ZXMYDSABKAgSJgoGZGFtYWdlGA4gAygLMhYudHVybmxvZy52MS5EYW1hZ2VQYXJ0EhcKD2RhbWFnZV9zZXF1ZW5jZRgPIAEoDRIUCgxoaXRfc2VxdWVuY2UYECABKA0SEQoJZWZmZWN0X2lkGBEgASgJEhIKCnRhcmdldF9pZHMYEiADKAkSDgoGc2VjcmV0GBMgASgIQgoKCF9hZ2FpbnN0Ii4KBkp1ZGdlZBIkCgdhdHRlbXB0GAEgASgLMhMudHVybmxvZy52MS5BdHRlbXB0IlwKDUF0dGVtcHRQYXVzZWQSJAoHYXR0ZW1wdBgBIAEoCzITLnR1cm5sb2cudjEuQXR0ZW1wdBIlCgRzdGVwGAIgASgOMhcudHVybmxvZy52MS5BdHRlbXB0U3RlcCIiCg5BdHRlbXB0UmVzdW1lZBIQCghzZXF1ZW5jZRgBIAEoDSLlAQoJT3ZlcnJ1bGVkEiQKB2F0dGVtcHQYASABKAsyEy50dXJubG9nLnYxLkF0dGVtcHQSIwoGZm9ybWVyGAIgASgOMhMudHVybmxvZy52MS5PdXRjb21lEg4KBnJlYXNvbhgDIAEoCRIWCg52b2lkX3NlcXVlbmNlcxgEIAMoDRIiCgZ2aXRhbHMYBSABKAsyEi50dXJubG9nLnYxLlZpdGFscxIkCgdjYXN0aW5nGAYgASgLMhMudHVybmxvZy52MS5DYXN0aW5nEhsKE3dpdGhkcmF3bl9zZXF1ZW5jZXMYByADKA0iTAoKQ291bnRlclNldBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRINCgVzcGVudBgDIAEoDRILCgNtYXgYBCABKA0irwIKB0RhbWFnZWQSEQoJdGFyZ2V0X2lkGAEgASgJEhEKCXNvdXJjZV9pZBgCIAEoCRIOCgZhbW91bnQYAyABKA0SEwoLZGFtYWdlX3R5cGUYBCABKAkSEgoFdGFrZW4YBSABKA1IAIgBARIiCgZ2aXRhbHMYBiABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0SFQoNcm9sbF9zZXF1ZW5jZRgIIAEoDRIlCgVwYXJ0cxgJIAMoCzIWLnR1cm5sb2cudjEuRGFtYWdlUGFydBIXCg9qdWRnZWRfc2VxdWVuY2UYCiABKA0SEAoIY3JpdGljYWwYCyABKAgSFQoNc2VjcmV0X2Ftb3VudBgMIAEoCEIICgZfdGFrZW4i1QEKBkhlYWxlZBIRCgl0YXJnZXRfaWQYASABKAkSEQoJc291cmNlX2lkGAIgASgJEhMKBmFtb3VudBgDIAEoDUgAiAEBEhEKCXRlbXBvcmFyeRgEIAEoCBITCgZnYWluZWQYBSABKA1IAYgBARIiCgZ2aXRhbHMYBiABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0SFQoNcm9sbF9zZXF1ZW5jZRgIIAEoDUIJCgdfYW1vdW50QgkKB19nYWluZWQiRQoJVml0YWxzU2V0EhQKDGNvbWJhdGFudF9pZBgBIAEoCRIiCgZ2aXRhbHMYAiABKAsyEi50dXJubG9nLnYxLlZpdGFscyIzCg1FZmZlY3RBcHBsaWVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IjMKDUVmZmVjdENoYW5nZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiNAoORWZmZWN0UmVzaXN0ZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiVwoLRWZmZWN0RW5kZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QSJAoFY2F1c2UYAiABKA4yFS50dXJubG9nLnYxLkVmZmVjdEVuZCI3ChNDb25jZW50cmF0aW9uVGVzdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIKCgJkYxgCIAEoDSI6ChRDb25jZW50cmF0aW9uU2V0dGxlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEaGVsZBgCIAEoCCI0CgxDYXN0aW5nQmVnYW4SJAoHY2FzdGluZxgBIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZyI4ChBDYXN0aW5nQ29tcGxldGVkEiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciRAoJU3BlbGxMb3N0EiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmcSEQoJc291cmNlX2lkGAIgASgJIk4KClBhcnR5VGFrZW4SGQoRY2FtcGFpZ25fcmV2aXNpb24YASABKA0SJQoKY2hhcmFjdGVycxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkiTAoOSm9pbmVkQ2FtcGFpZ24SEwoLY2FtcGFpZ25faWQYASABKAkSJQoFcGFydHkYAiABKAsyFi50dXJubG9nLnYxLlBhcnR5VGFrZW4iDAoKRmlnaHRFbmRlZCIpCglOb3RlQWRkZWQSDAoEdGV4dBgBIAEoCRIOCgZwdWJsaWMYAiABKAgiLAoGVW5kb25lEhAKCHJldmlzaW9uGAEgASgNEhAKCHJlc3RvcmVzGAIgASgNIhoKBlJlZG9uZRIQCghyZXZpc2lvbhgBIAEoDSJCCg1TZWVkQ29tbWl0dGVkEg4KBnNlY3JldBgBIAEoCBISCgpjb21taXRtZW50GAIgASgJEg0KBW5vbmNlGAMgASgJIjsKDFNlZWRSZXZlYWxlZBIOCgZzZWNyZXQYASABKAgSDAoEc2VlZBgCIAEoCRINCgVyb2xscxgDIAEoDSIcCgxFbnRyb3B5QWRkZWQSDAoEdGV4dBgBIAEoCSI/Cg5SZXF1ZXN0UmVmdXNlZBIMCgRjb2RlGAEgASgNEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJIkMKEUNvbW1hbmRQYXNzZWRPdmVyEg0KBWluZGV4GAEgASgNEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJKrMBCgtBdHRlbXB0U3RlcBIcChhBVFRFTVBUX1NURVBfVU5TUEVDSUZJRUQQABIVChFBVFRFTVBUX1NURVBfUk9MTBABEhgKFEFUVEVNUFRfU1RFUF9PVVRDT01FEAISGwoXQVRURU1QVF9TVEVQX0hJVF9EQU1BR0UQAxIeChpBVFRFTVBUX1NURVBfU0hBUkVEX0RBTUFHRRAEEhgKFEFUVEVNUFRfU1RFUF9IRUFMSU5HEAUqvgEKCUVmZmVjdEVuZBIaChZFRkZFQ1RfRU5EX1VOU1BFQ0lGSUVEEAASFgoSRUZGRUNUX0VORF9FWFBJUkVEEAESFgoSRUZGRUNUX0VORF9SRU1PVkVEEAISHAoYRUZGRUNUX0VORF9DT05DRU5UUkFUSU9OEAMSFAoQRUZGRUNUX0VORF9TQVZFRBAEEhgKFEVGRkVDVF9FTkRfT1ZFUlJVTEVEEAUSFwoTRUZGRUNUX0VORF9SRVBMQUNFRBAGYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_action, file_turnlog_v1_campaign, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_dice, file_turnlog_v1_effect, file_turnlog_v1_turn]);
 
 /**
  * Who sent the request that caused an event.
@@ -53,6 +55,13 @@ export type Sender = Message<"turnlog.v1.Sender"> & {
    * @generated from field: turnlog.v1.Role role = 3;
    */
   role: Role;
+
+  /**
+   * The name of the game master who sent it for them, as a chat bridge does. Usually empty.
+   *
+   * @generated from field: string via = 4;
+   */
+  via: string;
 };
 
 /**
@@ -409,6 +418,68 @@ export type Event = Message<"turnlog.v1.Event"> & {
      */
     value: EffectResisted;
     case: "effectResisted";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.PartyTaken party_taken = 56;
+     */
+    value: PartyTaken;
+    case: "partyTaken";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.JoinedCampaign joined_campaign = 57;
+     */
+    value: JoinedCampaign;
+    case: "joinedCampaign";
+  } | {
+    /**
+     * This and those that follow are in a campaign's log only.
+     *
+     * @generated from field: turnlog.v1.MemberSet member_set = 70;
+     */
+    value: MemberSet;
+    case: "memberSet";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.LibraryChanged library_changed = 71;
+     */
+    value: LibraryChanged;
+    case: "libraryChanged";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.FightReported fight_reported = 72;
+     */
+    value: FightReported;
+    case: "fightReported";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.ClashSettled clash_settled = 73;
+     */
+    value: ClashSettled;
+    case: "clashSettled";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.Rested rested = 74;
+     */
+    value: Rested;
+    case: "rested";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.AbsenceSet absence_set = 75;
+     */
+    value: AbsenceSet;
+    case: "absenceSet";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.JoiningSet joining_set = 76;
+     */
+    value: JoiningSet;
+    case: "joiningSet";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.CampaignImported campaign_imported = 77;
+     */
+    value: CampaignImported;
+    case: "campaignImported";
   } | { case: undefined; value?: undefined };
 };
 
@@ -487,6 +558,27 @@ export type EncounterCreated = Message<"turnlog.v1.EncounterCreated"> & {
    * @generated from field: google.protobuf.Struct ruleset_options = 9;
    */
   rulesetOptions?: JsonObject | undefined;
+
+  /**
+   * True when the log is a campaign's.
+   *
+   * @generated from field: bool campaign = 10;
+   */
+  campaign: boolean;
+
+  /**
+   * True for a campaign's fight: players learn nothing of what happens before it starts.
+   *
+   * @generated from field: bool prepared = 11;
+   */
+  prepared: boolean;
+
+  /**
+   * Its ids in other programs, by program. For game masters.
+   *
+   * @generated from field: map<string, string> external_ids = 12;
+   */
+  externalIds: { [key: string]: string };
 };
 
 /**
@@ -564,6 +656,13 @@ export type Configured = Message<"turnlog.v1.Configured"> & {
    * @generated from field: google.protobuf.Struct ruleset_options = 4;
    */
   rulesetOptions?: JsonObject | undefined;
+
+  /**
+   * Its ids in other programs, by program. For game masters.
+   *
+   * @generated from field: map<string, string> external_ids = 5;
+   */
+  externalIds: { [key: string]: string };
 };
 
 /**
@@ -2074,6 +2173,62 @@ export const SpellLostSchema: GenMessage<SpellLost> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_event, 43);
 
 /**
+ * A campaign's fight is starting, and players may know of it from here on. The events that follow add the party.
+ *
+ * @generated from message turnlog.v1.PartyTaken
+ */
+export type PartyTaken = Message<"turnlog.v1.PartyTaken"> & {
+  /**
+   * The campaign's revision at that moment. For game masters.
+   *
+   * @generated from field: uint32 campaign_revision = 1;
+   */
+  campaignRevision: number;
+
+  /**
+   * How each character stood then, without a sheet. For game masters.
+   *
+   * @generated from field: repeated turnlog.v1.Entry characters = 2;
+   */
+  characters: Entry[];
+};
+
+/**
+ * Describes the message turnlog.v1.PartyTaken.
+ * Use `create(PartyTakenSchema)` to create a new message.
+ */
+export const PartyTakenSchema: GenMessage<PartyTaken> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 44);
+
+/**
+ * The fight was moved into a campaign. No undo reaches behind this.
+ *
+ * @generated from message turnlog.v1.JoinedCampaign
+ */
+export type JoinedCampaign = Message<"turnlog.v1.JoinedCampaign"> & {
+  /**
+   * The campaign's id where that happened.
+   *
+   * @generated from field: string campaign_id = 1;
+   */
+  campaignId: string;
+
+  /**
+   * For a running fight: the party's characters who are in it already.
+   *
+   * @generated from field: turnlog.v1.PartyTaken party = 2;
+   */
+  party?: PartyTaken | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.JoinedCampaign.
+ * Use `create(JoinedCampaignSchema)` to create a new message.
+ */
+export const JoinedCampaignSchema: GenMessage<JoinedCampaign> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 45);
+
+/**
  * The fight is over.
  *
  * @generated from message turnlog.v1.FightEnded
@@ -2086,7 +2241,7 @@ export type FightEnded = Message<"turnlog.v1.FightEnded"> & {
  * Use `create(FightEndedSchema)` to create a new message.
  */
 export const FightEndedSchema: GenMessage<FightEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 44);
+  messageDesc(file_turnlog_v1_event, 46);
 
 /**
  * Someone wrote a note.
@@ -2114,7 +2269,7 @@ export type NoteAdded = Message<"turnlog.v1.NoteAdded"> & {
  * Use `create(NoteAddedSchema)` to create a new message.
  */
 export const NoteAddedSchema: GenMessage<NoteAdded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 45);
+  messageDesc(file_turnlog_v1_event, 47);
 
 /**
  * A revision was taken back. Its events stay in the log, and its rolls are void.
@@ -2142,7 +2297,7 @@ export type Undone = Message<"turnlog.v1.Undone"> & {
  * Use `create(UndoneSchema)` to create a new message.
  */
 export const UndoneSchema: GenMessage<Undone> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 46);
+  messageDesc(file_turnlog_v1_event, 48);
 
 /**
  * An undone revision stands again.
@@ -2163,7 +2318,7 @@ export type Redone = Message<"turnlog.v1.Redone"> & {
  * Use `create(RedoneSchema)` to create a new message.
  */
 export const RedoneSchema: GenMessage<Redone> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 47);
+  messageDesc(file_turnlog_v1_event, 49);
 
 /**
  * The service bound itself to the seed of the rolls that follow.
@@ -2198,7 +2353,7 @@ export type SeedCommitted = Message<"turnlog.v1.SeedCommitted"> & {
  * Use `create(SeedCommittedSchema)` to create a new message.
  */
 export const SeedCommittedSchema: GenMessage<SeedCommitted> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 48);
+  messageDesc(file_turnlog_v1_event, 50);
 
 /**
  * A seed was published, and is never used again. Only the game master sees that of secret rolls.
@@ -2233,7 +2388,7 @@ export type SeedRevealed = Message<"turnlog.v1.SeedRevealed"> & {
  * Use `create(SeedRevealedSchema)` to create a new message.
  */
 export const SeedRevealedSchema: GenMessage<SeedRevealed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 49);
+  messageDesc(file_turnlog_v1_event, 51);
 
 /**
  * Someone mixed text into all later rolls.
@@ -2254,7 +2409,7 @@ export type EntropyAdded = Message<"turnlog.v1.EntropyAdded"> & {
  * Use `create(EntropyAddedSchema)` to create a new message.
  */
 export const EntropyAddedSchema: GenMessage<EntropyAdded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 50);
+  messageDesc(file_turnlog_v1_event, 52);
 
 /**
  * A request was refused too late to leave no trace, as after dice were rolled for it. This is the first event
@@ -2290,7 +2445,7 @@ export type RequestRefused = Message<"turnlog.v1.RequestRefused"> & {
  * Use `create(RequestRefusedSchema)` to create a new message.
  */
 export const RequestRefusedSchema: GenMessage<RequestRefused> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 51);
+  messageDesc(file_turnlog_v1_event, 53);
 
 /**
  * A command of a player's request had no effect, because an earlier one in that request had made it
@@ -2326,7 +2481,7 @@ export type CommandPassedOver = Message<"turnlog.v1.CommandPassedOver"> & {
  * Use `create(CommandPassedOverSchema)` to create a new message.
  */
 export const CommandPassedOverSchema: GenMessage<CommandPassedOver> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 52);
+  messageDesc(file_turnlog_v1_event, 54);
 
 /**
  * What a paused attempt waits for.

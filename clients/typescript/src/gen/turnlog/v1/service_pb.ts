@@ -4,10 +4,12 @@
 
 import type { GenFile, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { AssignCombatantsRequestSchema, AssignCombatantsResponseSchema, CreateSignInRequestSchema, CreateSignInResponseSchema, GetCallerRequestSchema, GetCallerResponseSchema, InviteRequestSchema, InviteResponseSchema, ListParticipantsRequestSchema, ListParticipantsResponseSchema, RevokeRequestSchema, RevokeResponseSchema, SignInRequestSchema, SignInResponseSchema } from "./access_pb.js";
+import type { AssignCombatantsRequestSchema, AssignCombatantsResponseSchema, CreateAccountRequestSchema, CreateAccountResponseSchema, CreateSignInRequestSchema, CreateSignInResponseSchema, GetCallerRequestSchema, GetCallerResponseSchema, InviteRequestSchema, InviteResponseSchema, ListAccountsRequestSchema, ListAccountsResponseSchema, ListParticipantsRequestSchema, ListParticipantsResponseSchema, ReplaceLinkRequestSchema, ReplaceLinkResponseSchema, RevokeRequestSchema, RevokeResponseSchema, SignInRequestSchema, SignInResponseSchema, UpdateAccountRequestSchema, UpdateAccountResponseSchema } from "./access_pb.js";
 import { file_turnlog_v1_access } from "./access_pb.js";
 import type { BackUpRequestSchema, BackUpResponseSchema, DeleteEncounterRequestSchema, DeleteEncounterResponseSchema, ExportEncounterRequestSchema, ExportEncounterResponseSchema, ForkEncounterRequestSchema, ForkEncounterResponseSchema, ImportEncounterRequestSchema, ImportEncounterResponseSchema } from "./audit_pb.js";
 import { file_turnlog_v1_audit } from "./audit_pb.js";
+import type { AskToJoinRequestSchema, AskToJoinResponseSchema, CreateCampaignRequestSchema, CreateCampaignResponseSchema, DeleteCampaignRequestSchema, DeleteCampaignResponseSchema, FindExternalIdRequestSchema, FindExternalIdResponseSchema, GetCampaignRequestSchema, GetCampaignResponseSchema, GetJoinOfferRequestSchema, GetJoinOfferResponseSchema, ListCampaignsRequestSchema, ListCampaignsResponseSchema, MoveEncounterRequestSchema, MoveEncounterResponseSchema, WatchCampaignRequestSchema, WatchCampaignResponseSchema } from "./campaign_calls_pb.js";
+import { file_turnlog_v1_campaign_calls } from "./campaign_calls_pb.js";
 import type { CreateEncounterRequestSchema, CreateEncounterResponseSchema, GetEncounterRequestSchema, GetEncounterResponseSchema, ListEncountersRequestSchema, ListEncountersResponseSchema, ListEventsRequestSchema, ListEventsResponseSchema, ListSystemsRequestSchema, ListSystemsResponseSchema, SubmitRequestSchema, SubmitResponseSchema, SubmitStreamRequestSchema, SubmitStreamResponseSchema, WatchEventsRequestSchema, WatchEventsResponseSchema, WatchTurnOrderRequestSchema, WatchTurnOrderResponseSchema } from "./encounter_pb.js";
 import { file_turnlog_v1_encounter } from "./encounter_pb.js";
 import type { GetRoll20TurnOrderRequestSchema, GetRoll20TurnOrderResponseSchema, ReadRosterRequestSchema, ReadRosterResponseSchema } from "./roster_pb.js";
@@ -17,11 +19,12 @@ import { file_turnlog_v1_roster } from "./roster_pb.js";
  * Describes the file turnlog/v1/service.proto.
  */
 export const file_turnlog_v1_service: GenFile = /*@__PURE__*/
-  fileDesc("Chh0dXJubG9nL3YxL3NlcnZpY2UucHJvdG8SCnR1cm5sb2cudjEy/Q4KEEVuY291bnRlclNlcnZpY2USTgoLTGlzdFN5c3RlbXMSHi50dXJubG9nLnYxLkxpc3RTeXN0ZW1zUmVxdWVzdBofLnR1cm5sb2cudjEuTGlzdFN5c3RlbXNSZXNwb25zZRJaCg9DcmVhdGVFbmNvdW50ZXISIi50dXJubG9nLnYxLkNyZWF0ZUVuY291bnRlclJlcXVlc3QaIy50dXJubG9nLnYxLkNyZWF0ZUVuY291bnRlclJlc3BvbnNlElEKDEdldEVuY291bnRlchIfLnR1cm5sb2cudjEuR2V0RW5jb3VudGVyUmVxdWVzdBogLnR1cm5sb2cudjEuR2V0RW5jb3VudGVyUmVzcG9uc2USVwoOTGlzdEVuY291bnRlcnMSIS50dXJubG9nLnYxLkxpc3RFbmNvdW50ZXJzUmVxdWVzdBoiLnR1cm5sb2cudjEuTGlzdEVuY291bnRlcnNSZXNwb25zZRI/CgZTdWJtaXQSGS50dXJubG9nLnYxLlN1Ym1pdFJlcXVlc3QaGi50dXJubG9nLnYxLlN1Ym1pdFJlc3BvbnNlElUKDFN1Ym1pdFN0cmVhbRIfLnR1cm5sb2cudjEuU3VibWl0U3RyZWFtUmVxdWVzdBogLnR1cm5sb2cudjEuU3VibWl0U3RyZWFtUmVzcG9uc2UoATABEksKCkxpc3RFdmVudHMSHS50dXJubG9nLnYxLkxpc3RFdmVudHNSZXF1ZXN0Gh4udHVybmxvZy52MS5MaXN0RXZlbnRzUmVzcG9uc2USWQoOV2F0Y2hUdXJuT3JkZXISIS50dXJubG9nLnYxLldhdGNoVHVybk9yZGVyUmVxdWVzdBoiLnR1cm5sb2cudjEuV2F0Y2hUdXJuT3JkZXJSZXNwb25zZTABElAKC1dhdGNoRXZlbnRzEh4udHVybmxvZy52MS5XYXRjaEV2ZW50c1JlcXVlc3QaHy50dXJubG9nLnYxLldhdGNoRXZlbnRzUmVzcG9uc2UwARJICglHZXRDYWxsZXISHC50dXJubG9nLnYxLkdldENhbGxlclJlcXVlc3QaHS50dXJubG9nLnYxLkdldENhbGxlclJlc3BvbnNlEj8KBkludml0ZRIZLnR1cm5sb2cudjEuSW52aXRlUmVxdWVzdBoaLnR1cm5sb2cudjEuSW52aXRlUmVzcG9uc2USXQoQTGlzdFBhcnRpY2lwYW50cxIjLnR1cm5sb2cudjEuTGlzdFBhcnRpY2lwYW50c1JlcXVlc3QaJC50dXJubG9nLnYxLkxpc3RQYXJ0aWNpcGFudHNSZXNwb25zZRJdChBBc3NpZ25Db21iYXRhbnRzEiMudHVybmxvZy52MS5Bc3NpZ25Db21iYXRhbnRzUmVxdWVzdBokLnR1cm5sb2cudjEuQXNzaWduQ29tYmF0YW50c1Jlc3BvbnNlEj8KBlJldm9rZRIZLnR1cm5sb2cudjEuUmV2b2tlUmVxdWVzdBoaLnR1cm5sb2cudjEuUmV2b2tlUmVzcG9uc2USUQoMQ3JlYXRlU2lnbkluEh8udHVybmxvZy52MS5DcmVhdGVTaWduSW5SZXF1ZXN0GiAudHVybmxvZy52MS5DcmVhdGVTaWduSW5SZXNwb25zZRI/CgZTaWduSW4SGS50dXJubG9nLnYxLlNpZ25JblJlcXVlc3QaGi50dXJubG9nLnYxLlNpZ25JblJlc3BvbnNlElQKDUZvcmtFbmNvdW50ZXISIC50dXJubG9nLnYxLkZvcmtFbmNvdW50ZXJSZXF1ZXN0GiEudHVybmxvZy52MS5Gb3JrRW5jb3VudGVyUmVzcG9uc2USXAoPRXhwb3J0RW5jb3VudGVyEiIudHVybmxvZy52MS5FeHBvcnRFbmNvdW50ZXJSZXF1ZXN0GiMudHVybmxvZy52MS5FeHBvcnRFbmNvdW50ZXJSZXNwb25zZTABElwKD0ltcG9ydEVuY291bnRlchIiLnR1cm5sb2cudjEuSW1wb3J0RW5jb3VudGVyUmVxdWVzdBojLnR1cm5sb2cudjEuSW1wb3J0RW5jb3VudGVyUmVzcG9uc2UoARJaCg9EZWxldGVFbmNvdW50ZXISIi50dXJubG9nLnYxLkRlbGV0ZUVuY291bnRlclJlcXVlc3QaIy50dXJubG9nLnYxLkRlbGV0ZUVuY291bnRlclJlc3BvbnNlEkEKBkJhY2tVcBIZLnR1cm5sb2cudjEuQmFja1VwUmVxdWVzdBoaLnR1cm5sb2cudjEuQmFja1VwUmVzcG9uc2UwARJLCgpSZWFkUm9zdGVyEh0udHVybmxvZy52MS5SZWFkUm9zdGVyUmVxdWVzdBoeLnR1cm5sb2cudjEuUmVhZFJvc3RlclJlc3BvbnNlEmMKEkdldFJvbGwyMFR1cm5PcmRlchIlLnR1cm5sb2cudjEuR2V0Um9sbDIwVHVybk9yZGVyUmVxdWVzdBomLnR1cm5sb2cudjEuR2V0Um9sbDIwVHVybk9yZGVyUmVzcG9uc2ViBnByb3RvMw", [file_turnlog_v1_access, file_turnlog_v1_audit, file_turnlog_v1_encounter, file_turnlog_v1_roster]);
+  fileDesc("Chh0dXJubG9nL3YxL3NlcnZpY2UucHJvdG8SCnR1cm5sb2cudjEyyBcKEEVuY291bnRlclNlcnZpY2USTgoLTGlzdFN5c3RlbXMSHi50dXJubG9nLnYxLkxpc3RTeXN0ZW1zUmVxdWVzdBofLnR1cm5sb2cudjEuTGlzdFN5c3RlbXNSZXNwb25zZRJaCg9DcmVhdGVFbmNvdW50ZXISIi50dXJubG9nLnYxLkNyZWF0ZUVuY291bnRlclJlcXVlc3QaIy50dXJubG9nLnYxLkNyZWF0ZUVuY291bnRlclJlc3BvbnNlElEKDEdldEVuY291bnRlchIfLnR1cm5sb2cudjEuR2V0RW5jb3VudGVyUmVxdWVzdBogLnR1cm5sb2cudjEuR2V0RW5jb3VudGVyUmVzcG9uc2USVwoOTGlzdEVuY291bnRlcnMSIS50dXJubG9nLnYxLkxpc3RFbmNvdW50ZXJzUmVxdWVzdBoiLnR1cm5sb2cudjEuTGlzdEVuY291bnRlcnNSZXNwb25zZRI/CgZTdWJtaXQSGS50dXJubG9nLnYxLlN1Ym1pdFJlcXVlc3QaGi50dXJubG9nLnYxLlN1Ym1pdFJlc3BvbnNlElUKDFN1Ym1pdFN0cmVhbRIfLnR1cm5sb2cudjEuU3VibWl0U3RyZWFtUmVxdWVzdBogLnR1cm5sb2cudjEuU3VibWl0U3RyZWFtUmVzcG9uc2UoATABEksKCkxpc3RFdmVudHMSHS50dXJubG9nLnYxLkxpc3RFdmVudHNSZXF1ZXN0Gh4udHVybmxvZy52MS5MaXN0RXZlbnRzUmVzcG9uc2USWQoOV2F0Y2hUdXJuT3JkZXISIS50dXJubG9nLnYxLldhdGNoVHVybk9yZGVyUmVxdWVzdBoiLnR1cm5sb2cudjEuV2F0Y2hUdXJuT3JkZXJSZXNwb25zZTABElAKC1dhdGNoRXZlbnRzEh4udHVybmxvZy52MS5XYXRjaEV2ZW50c1JlcXVlc3QaHy50dXJubG9nLnYxLldhdGNoRXZlbnRzUmVzcG9uc2UwARJXCg5DcmVhdGVDYW1wYWlnbhIhLnR1cm5sb2cudjEuQ3JlYXRlQ2FtcGFpZ25SZXF1ZXN0GiIudHVybmxvZy52MS5DcmVhdGVDYW1wYWlnblJlc3BvbnNlEk4KC0dldENhbXBhaWduEh4udHVybmxvZy52MS5HZXRDYW1wYWlnblJlcXVlc3QaHy50dXJubG9nLnYxLkdldENhbXBhaWduUmVzcG9uc2USVAoNTGlzdENhbXBhaWducxIgLnR1cm5sb2cudjEuTGlzdENhbXBhaWduc1JlcXVlc3QaIS50dXJubG9nLnYxLkxpc3RDYW1wYWlnbnNSZXNwb25zZRJWCg1XYXRjaENhbXBhaWduEiAudHVybmxvZy52MS5XYXRjaENhbXBhaWduUmVxdWVzdBohLnR1cm5sb2cudjEuV2F0Y2hDYW1wYWlnblJlc3BvbnNlMAESVwoORGVsZXRlQ2FtcGFpZ24SIS50dXJubG9nLnYxLkRlbGV0ZUNhbXBhaWduUmVxdWVzdBoiLnR1cm5sb2cudjEuRGVsZXRlQ2FtcGFpZ25SZXNwb25zZRJUCg1Nb3ZlRW5jb3VudGVyEiAudHVybmxvZy52MS5Nb3ZlRW5jb3VudGVyUmVxdWVzdBohLnR1cm5sb2cudjEuTW92ZUVuY291bnRlclJlc3BvbnNlElcKDkZpbmRFeHRlcm5hbElkEiEudHVybmxvZy52MS5GaW5kRXh0ZXJuYWxJZFJlcXVlc3QaIi50dXJubG9nLnYxLkZpbmRFeHRlcm5hbElkUmVzcG9uc2USSAoJR2V0Q2FsbGVyEhwudHVybmxvZy52MS5HZXRDYWxsZXJSZXF1ZXN0Gh0udHVybmxvZy52MS5HZXRDYWxsZXJSZXNwb25zZRI/CgZJbnZpdGUSGS50dXJubG9nLnYxLkludml0ZVJlcXVlc3QaGi50dXJubG9nLnYxLkludml0ZVJlc3BvbnNlEl0KEExpc3RQYXJ0aWNpcGFudHMSIy50dXJubG9nLnYxLkxpc3RQYXJ0aWNpcGFudHNSZXF1ZXN0GiQudHVybmxvZy52MS5MaXN0UGFydGljaXBhbnRzUmVzcG9uc2USXQoQQXNzaWduQ29tYmF0YW50cxIjLnR1cm5sb2cudjEuQXNzaWduQ29tYmF0YW50c1JlcXVlc3QaJC50dXJubG9nLnYxLkFzc2lnbkNvbWJhdGFudHNSZXNwb25zZRI/CgZSZXZva2USGS50dXJubG9nLnYxLlJldm9rZVJlcXVlc3QaGi50dXJubG9nLnYxLlJldm9rZVJlc3BvbnNlEk4KC1JlcGxhY2VMaW5rEh4udHVybmxvZy52MS5SZXBsYWNlTGlua1JlcXVlc3QaHy50dXJubG9nLnYxLlJlcGxhY2VMaW5rUmVzcG9uc2USUQoMR2V0Sm9pbk9mZmVyEh8udHVybmxvZy52MS5HZXRKb2luT2ZmZXJSZXF1ZXN0GiAudHVybmxvZy52MS5HZXRKb2luT2ZmZXJSZXNwb25zZRJICglBc2tUb0pvaW4SHC50dXJubG9nLnYxLkFza1RvSm9pblJlcXVlc3QaHS50dXJubG9nLnYxLkFza1RvSm9pblJlc3BvbnNlElQKDUNyZWF0ZUFjY291bnQSIC50dXJubG9nLnYxLkNyZWF0ZUFjY291bnRSZXF1ZXN0GiEudHVybmxvZy52MS5DcmVhdGVBY2NvdW50UmVzcG9uc2USUQoMTGlzdEFjY291bnRzEh8udHVybmxvZy52MS5MaXN0QWNjb3VudHNSZXF1ZXN0GiAudHVybmxvZy52MS5MaXN0QWNjb3VudHNSZXNwb25zZRJUCg1VcGRhdGVBY2NvdW50EiAudHVybmxvZy52MS5VcGRhdGVBY2NvdW50UmVxdWVzdBohLnR1cm5sb2cudjEuVXBkYXRlQWNjb3VudFJlc3BvbnNlElEKDENyZWF0ZVNpZ25JbhIfLnR1cm5sb2cudjEuQ3JlYXRlU2lnbkluUmVxdWVzdBogLnR1cm5sb2cudjEuQ3JlYXRlU2lnbkluUmVzcG9uc2USPwoGU2lnbkluEhkudHVybmxvZy52MS5TaWduSW5SZXF1ZXN0GhoudHVybmxvZy52MS5TaWduSW5SZXNwb25zZRJUCg1Gb3JrRW5jb3VudGVyEiAudHVybmxvZy52MS5Gb3JrRW5jb3VudGVyUmVxdWVzdBohLnR1cm5sb2cudjEuRm9ya0VuY291bnRlclJlc3BvbnNlElwKD0V4cG9ydEVuY291bnRlchIiLnR1cm5sb2cudjEuRXhwb3J0RW5jb3VudGVyUmVxdWVzdBojLnR1cm5sb2cudjEuRXhwb3J0RW5jb3VudGVyUmVzcG9uc2UwARJcCg9JbXBvcnRFbmNvdW50ZXISIi50dXJubG9nLnYxLkltcG9ydEVuY291bnRlclJlcXVlc3QaIy50dXJubG9nLnYxLkltcG9ydEVuY291bnRlclJlc3BvbnNlKAESWgoPRGVsZXRlRW5jb3VudGVyEiIudHVybmxvZy52MS5EZWxldGVFbmNvdW50ZXJSZXF1ZXN0GiMudHVybmxvZy52MS5EZWxldGVFbmNvdW50ZXJSZXNwb25zZRJBCgZCYWNrVXASGS50dXJubG9nLnYxLkJhY2tVcFJlcXVlc3QaGi50dXJubG9nLnYxLkJhY2tVcFJlc3BvbnNlMAESSwoKUmVhZFJvc3RlchIdLnR1cm5sb2cudjEuUmVhZFJvc3RlclJlcXVlc3QaHi50dXJubG9nLnYxLlJlYWRSb3N0ZXJSZXNwb25zZRJjChJHZXRSb2xsMjBUdXJuT3JkZXISJS50dXJubG9nLnYxLkdldFJvbGwyMFR1cm5PcmRlclJlcXVlc3QaJi50dXJubG9nLnYxLkdldFJvbGwyMFR1cm5PcmRlclJlc3BvbnNlYgZwcm90bzM", [file_turnlog_v1_access, file_turnlog_v1_audit, file_turnlog_v1_campaign_calls, file_turnlog_v1_encounter, file_turnlog_v1_roster]);
 
 /**
  * Records encounters and serves their turn order. Send `authorization: Bearer TOKEN` with every call but
- * `ListSystems` and `SignIn`. An error carries a `google.rpc.ErrorInfo` in the domain "turnlog"; see `ErrorReason`.
+ * `ListSystems`, `SignIn`, `GetJoinOffer` and `AskToJoin`. An error carries a `google.rpc.ErrorInfo` in the
+ * domain "turnlog"; see `ErrorReason`.
  *
  * @generated from service turnlog.v1.EncounterService
  */
@@ -117,7 +120,77 @@ export const EncounterService: GenService<{
     output: typeof WatchEventsResponseSchema;
   },
   /**
-   * Says whose token this is, and for which encounter.
+   * Makes a campaign.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.CreateCampaign
+   */
+  createCampaign: {
+    methodKind: "unary";
+    input: typeof CreateCampaignRequestSchema;
+    output: typeof CreateCampaignResponseSchema;
+  },
+  /**
+   * Gives a campaign's party, members and fights.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.GetCampaign
+   */
+  getCampaign: {
+    methodKind: "unary";
+    input: typeof GetCampaignRequestSchema;
+    output: typeof GetCampaignResponseSchema;
+  },
+  /**
+   * Lists the campaigns.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.ListCampaigns
+   */
+  listCampaigns: {
+    methodKind: "unary";
+    input: typeof ListCampaignsRequestSchema;
+    output: typeof ListCampaignsResponseSchema;
+  },
+  /**
+   * Follows a campaign and its running fight.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.WatchCampaign
+   */
+  watchCampaign: {
+    methodKind: "server_streaming";
+    input: typeof WatchCampaignRequestSchema;
+    output: typeof WatchCampaignResponseSchema;
+  },
+  /**
+   * Removes a campaign for good.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.DeleteCampaign
+   */
+  deleteCampaign: {
+    methodKind: "unary";
+    input: typeof DeleteCampaignRequestSchema;
+    output: typeof DeleteCampaignResponseSchema;
+  },
+  /**
+   * Moves a fight into a campaign.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.MoveEncounter
+   */
+  moveEncounter: {
+    methodKind: "unary";
+    input: typeof MoveEncounterRequestSchema;
+    output: typeof MoveEncounterResponseSchema;
+  },
+  /**
+   * Finds campaigns, members and fights by their ids in another program.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.FindExternalId
+   */
+  findExternalId: {
+    methodKind: "unary";
+    input: typeof FindExternalIdRequestSchema;
+    output: typeof FindExternalIdResponseSchema;
+  },
+  /**
+   * Says whose token this is, and for which encounter or campaign.
    *
    * @generated from rpc turnlog.v1.EncounterService.GetCaller
    */
@@ -127,7 +200,7 @@ export const EncounterService: GenService<{
     output: typeof GetCallerResponseSchema;
   },
   /**
-   * Makes a token for one encounter. For the game master.
+   * Makes a token for one encounter or campaign. For the game master.
    *
    * @generated from rpc turnlog.v1.EncounterService.Invite
    */
@@ -165,6 +238,66 @@ export const EncounterService: GenService<{
     methodKind: "unary";
     input: typeof RevokeRequestSchema;
     output: typeof RevokeResponseSchema;
+  },
+  /**
+   * Gives a member a new token instead of a lost one. For the game master.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.ReplaceLink
+   */
+  replaceLink: {
+    methodKind: "unary";
+    input: typeof ReplaceLinkRequestSchema;
+    output: typeof ReplaceLinkResponseSchema;
+  },
+  /**
+   * Says what a campaign's join code is for.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.GetJoinOffer
+   */
+  getJoinOffer: {
+    methodKind: "unary";
+    input: typeof GetJoinOfferRequestSchema;
+    output: typeof GetJoinOfferResponseSchema;
+  },
+  /**
+   * Asks the game master to be let into a campaign.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.AskToJoin
+   */
+  askToJoin: {
+    methodKind: "unary";
+    input: typeof AskToJoinRequestSchema;
+    output: typeof AskToJoinResponseSchema;
+  },
+  /**
+   * Makes an account for another game master. For the owner.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.CreateAccount
+   */
+  createAccount: {
+    methodKind: "unary";
+    input: typeof CreateAccountRequestSchema;
+    output: typeof CreateAccountResponseSchema;
+  },
+  /**
+   * Lists the accounts, with what they store.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.ListAccounts
+   */
+  listAccounts: {
+    methodKind: "unary";
+    input: typeof ListAccountsRequestSchema;
+    output: typeof ListAccountsResponseSchema;
+  },
+  /**
+   * Changes an account's name, quota or token. For the owner.
+   *
+   * @generated from rpc turnlog.v1.EncounterService.UpdateAccount
+   */
+  updateAccount: {
+    methodKind: "unary";
+    input: typeof UpdateAccountRequestSchema;
+    output: typeof UpdateAccountResponseSchema;
   },
   /**
    * Makes a code with which one device can sign in as the owner.

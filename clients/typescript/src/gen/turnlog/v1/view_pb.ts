@@ -23,7 +23,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/view.proto.
  */
 export const file_turnlog_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSKqAgoNQ29tYmF0YW50VmlldxIKCgJpZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSIwoHZWZmZWN0cxgEIAMoCzISLnR1cm5sb2cudjEuRWZmZWN0Eg0KBXlvdXJzGAUgASgIEg0KBWFjdGVkGAYgASgIEhAKCGRlbGF5aW5nGAcgASgIEg8KB3JlYWN0ZWQYCCABKAgSEAoIZGVjbGFyZWQYCSABKAkSJAoHY2FzdGluZxgKIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIpCghjb3VudGVycxgLIAMoCzIXLnR1cm5sb2cudjEuQ291bnRlclZpZXciFgoGTm90aWNlEgwKBHRleHQYASABKAkiugUKBFZpZXcSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSDAoEbmFtZRgEIAEoCRIRCglzeXN0ZW1faWQYBSABKAkSKAoHb3B0aW9ucxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYByABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiAKBXBoYXNlGAggASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgJIAEoDRIMCgR0dXJuGAogASgNEhYKDmFjdGl2ZV9zbG90X2lkGAsgASgJEhwKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAwgAygJEh8KBXNsb3RzGA0gAygLMhAudHVybmxvZy52MS5TbG90EiMKB3Byb21wdHMYDiADKAsyEi50dXJubG9nLnYxLlByb21wdBItCgpjb21iYXRhbnRzGA8gAygLMhkudHVybmxvZy52MS5Db21iYXRhbnRWaWV3Eh8KBXNpZGVzGBAgAygLMhAudHVybmxvZy52MS5TaWRlEiEKBmdyb3VwcxgRIAMoCzIRLnR1cm5sb2cudjEuR3JvdXASIwoHbm90aWNlcxgSIAMoCzISLnR1cm5sb2cudjEuTm90aWNlEhUKDXVuZG9fcmV2aXNpb24YEyABKA0SFQoNcmVkb19yZXZpc2lvbhgUIAEoDRIeCgRyb2xlGBUgASgOMhAudHVybmxvZy52MS5Sb2xlEiIKBnBhcmVudBgWIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYFyABKAkSMAoPcnVsZXNldF9vcHRpb25zGBggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCI1CgZTcGxpY2USDQoFc3RhcnQYASABKA0SDwoHcmVtb3ZlZBgCIAEoDRILCgNpZHMYAyADKAkiwQEKClZpZXdDaGFuZ2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldxIQCghyZXBsYWNlZBgCIAMoDRIpCg1jb21iYXRhbnRfaWRzGAMgASgLMhIudHVybmxvZy52MS5TcGxpY2USJAoIc2xvdF9pZHMYBCABKAsyEi50dXJubG9nLnYxLlNwbGljZRIwChRhY3RpdmVfY29tYmF0YW50X2lkcxgFIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlKmcKBVBoYXNlEhUKEVBIQVNFX1VOU1BFQ0lGSUVEEAASDwoLUEhBU0VfU0VUVVAQARIUChBQSEFTRV9JTklUSUFUSVZFEAISDwoLUEhBU0VfVFVSTlMQAxIPCgtQSEFTRV9FTkRFRBAEYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
+  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSKqAgoNQ29tYmF0YW50VmlldxIKCgJpZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSIwoHZWZmZWN0cxgEIAMoCzISLnR1cm5sb2cudjEuRWZmZWN0Eg0KBXlvdXJzGAUgASgIEg0KBWFjdGVkGAYgASgIEhAKCGRlbGF5aW5nGAcgASgIEg8KB3JlYWN0ZWQYCCABKAgSEAoIZGVjbGFyZWQYCSABKAkSJAoHY2FzdGluZxgKIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIpCghjb3VudGVycxgLIAMoCzIXLnR1cm5sb2cudjEuQ291bnRlclZpZXciFgoGTm90aWNlEgwKBHRleHQYASABKAkivAYKBFZpZXcSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSDAoEbmFtZRgEIAEoCRIRCglzeXN0ZW1faWQYBSABKAkSKAoHb3B0aW9ucxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYByABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiAKBXBoYXNlGAggASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgJIAEoDRIMCgR0dXJuGAogASgNEhYKDmFjdGl2ZV9zbG90X2lkGAsgASgJEhwKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAwgAygJEh8KBXNsb3RzGA0gAygLMhAudHVybmxvZy52MS5TbG90EiMKB3Byb21wdHMYDiADKAsyEi50dXJubG9nLnYxLlByb21wdBItCgpjb21iYXRhbnRzGA8gAygLMhkudHVybmxvZy52MS5Db21iYXRhbnRWaWV3Eh8KBXNpZGVzGBAgAygLMhAudHVybmxvZy52MS5TaWRlEiEKBmdyb3VwcxgRIAMoCzIRLnR1cm5sb2cudjEuR3JvdXASIwoHbm90aWNlcxgSIAMoCzISLnR1cm5sb2cudjEuTm90aWNlEhUKDXVuZG9fcmV2aXNpb24YEyABKA0SFQoNcmVkb19yZXZpc2lvbhgUIAEoDRIeCgRyb2xlGBUgASgOMhAudHVybmxvZy52MS5Sb2xlEiIKBnBhcmVudBgWIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYFyABKAkSMAoPcnVsZXNldF9vcHRpb25zGBggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBITCgtjYW1wYWlnbl9pZBgZIAEoCRI3CgxleHRlcm5hbF9pZHMYGiADKAsyIS50dXJubG9nLnYxLlZpZXcuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiNQoGU3BsaWNlEg0KBXN0YXJ0GAEgASgNEg8KB3JlbW92ZWQYAiABKA0SCwoDaWRzGAMgAygJIsEBCgpWaWV3Q2hhbmdlEh4KBHZpZXcYASABKAsyEC50dXJubG9nLnYxLlZpZXcSEAoIcmVwbGFjZWQYAiADKA0SKQoNY29tYmF0YW50X2lkcxgDIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEiQKCHNsb3RfaWRzGAQgASgLMhIudHVybmxvZy52MS5TcGxpY2USMAoUYWN0aXZlX2NvbWJhdGFudF9pZHMYBSABKAsyEi50dXJubG9nLnYxLlNwbGljZSp4CgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg8KC1BIQVNFX1NFVFVQEAESFAoQUEhBU0VfSU5JVElBVElWRRACEg8KC1BIQVNFX1RVUk5TEAMSDwoLUEhBU0VfRU5ERUQQBBIPCgtQSEFTRV9QQVJUWRAFYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
 
 /**
  * How much of a counter is left.
@@ -270,7 +270,7 @@ export type View = Message<"turnlog.v1.View"> & {
   slots: Slot[];
 
   /**
-   * What is awaited or offered. Empty only when the fight has ended.
+   * What is awaited or offered. Empty only when the fight has ended, and for a campaign's party.
    *
    * @generated from field: repeated turnlog.v1.Prompt prompts = 14;
    */
@@ -345,6 +345,20 @@ export type View = Message<"turnlog.v1.View"> & {
    * @generated from field: google.protobuf.Struct ruleset_options = 24;
    */
   rulesetOptions?: JsonObject | undefined;
+
+  /**
+   * Its campaign, if it has one.
+   *
+   * @generated from field: string campaign_id = 25;
+   */
+  campaignId: string;
+
+  /**
+   * Its ids in other programs, by program. For game masters.
+   *
+   * @generated from field: map<string, string> external_ids = 26;
+   */
+  externalIds: { [key: string]: string };
 };
 
 /**
@@ -475,6 +489,13 @@ export enum Phase {
    * @generated from enum value: PHASE_ENDED = 4;
    */
   ENDED = 4,
+
+  /**
+   * The view is of a campaign's party, between fights.
+   *
+   * @generated from enum value: PHASE_PARTY = 5;
+   */
+  PARTY = 5,
 }
 
 /**
