@@ -5,6 +5,7 @@ import json
 
 from openpyxl import Workbook
 
+from tests.rosters import others, wyrms
 from turnlog_service.rosters import read_roster
 
 ROWS = [
@@ -161,8 +162,12 @@ DOCUMENTS = WIGHTS | {
     "saved fight": SAVED_FIGHT,
     "Foundry combat": {"actors": [actor("@prof")], "combats": [COMBAT]},
     "Roll20": TURNORDER,
+    **{f"wyrm of {name}": json.loads(json.dumps(document)) for name, document in wyrms.DOCUMENTS.items()},
+    **others.DOCUMENTS,
 }
+PASTES = wyrms.PASTES | others.PASTES
 FILES = {name: json.dumps(document).encode() for name, document in DOCUMENTS.items()} | {
     "CSV": text().encode(),
     "xlsx": xlsx(Fight=ROWS),
+    **{name: paste.encode() for name, paste in PASTES.items()},
 }

@@ -13,7 +13,7 @@ from turnlog_service.refusal import Refusal
 from turnlog_service.testing.play import Play
 
 seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
 )
 ODD = [
     "",
@@ -47,9 +47,10 @@ def refused_or_addable(content):
         assert refusal.message.endswith((".", "?")) and len(refusal.message) < 500
         return
     if sum(entry.count for entry in entries) <= 50:
-        play = Play("greyhawk")
-        play.do("add_combatants", entries=entries)
-        assert len(play.fight.combatants) == sum(entry.count for entry in entries)
+        for system in ("dnd5e", "adnd2e", "pf2e"):
+            play = Play(system)
+            play.do("add_combatants", entries=entries)
+            assert len(play.fight.combatants) == sum(entry.count for entry in entries)
 
 
 def places(value):
@@ -87,7 +88,8 @@ def test_values_of_the_wrong_kind(source, edits):
 
 
 HEADINGS = ["HP", "Max HP", "Current HP", "Temp HP", "HD", "AC", "Init", "Init Roll", "Dex", "Qty"]
-HEADINGS += ["Side", "Group", "PC", "Resist", "Notes"]
+HEADINGS += ["Side", "Group", "PC", "Resist", "Notes", "Attack", "Damage", "Attacks", "CR", "Level", "Saves"]
+HEADINGS += ["THAC0", "Perception", "Legendary", "Size", "No."]
 
 
 @settings(seeded, max_examples=500)

@@ -17,8 +17,7 @@ def test_one_creature_reads_the_same_from_every_source(source):
     assert source.startswith(response.format)
     assert numbers(response) == [("Fen Wight", 1, 52, None, "8d8+16", 14, 2)]
     assert (sheet.dexterity, sheet.concentration_bonus) == (15, 5)
-    assert sheet.resistances == ["cold"]
-    assert "slashing" in sheet.note
+    assert (sheet.resistances[0], sheet.resistances[-1]) == ("cold", "slashing unless magical")
 
 
 @pytest.mark.parametrize(

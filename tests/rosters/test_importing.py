@@ -1,6 +1,7 @@
 """Rosters on their way into an encounter and out again, through the rules, the server and the terminal."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -81,8 +82,67 @@ def test_the_json_has_an_object_for_each_combatant(tmp_path):
 def test_the_preview_shows_what_was_understood_as_plain_text():
     shown = turnlog("roster", "-", stdin="Name,HP,Loot\n[red]Imp x2,3/7,gold").stdout
     assert " ".join(shown.split()) == (
-        "CSV: 2 combatants Name HP AC Init bonus [red]Imp x2 3 of 7 ? ? Ignored columns: Loot"
+        "CSV: 2 combatants Name Side HP AC Init bonus [red]Imp x2 Foes 3 of 7 ? ? Ignored columns: Loot"
     )
+
+
+LANTERNS = "Name,Side\nOdile,Red Lanterns\nSpy,Red Lanterns\nEel x2,Vermin"
+MARKS = ("--party", "red lanterns", "--foes", "Spy", "--put", "Spy=Vermin", "--hide", "Vermin")
+MARKED = [("Red Lanterns", True, False), ("Vermin", False, False), *[("Vermin", False, True)] * 2]
+
+
+def test_the_preview_can_set_sides_player_characters_and_who_is_hidden():
+    done = turnlog("roster", "-", "--json", *MARKS, stdin=LANTERNS)
+    assert [
+        (one["side"], one["player_character"], one["hidden"]) for one in json.loads(done.stdout)
+    ] == MARKED
+    assert not done.stderr
+    assert "all are foes" in turnlog("roster", "-", stdin=LANTERNS).stdout
+    assert "no 'Lanterns'" in turnlog("roster", "-", "--party", "Lanterns", stdin=LANTERNS).stderr
+
+
+@pytest.mark.parametrize("command", ["new", "add"])
+def test_new_and_add_show_and_set_them_too(server, client, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    key = client.create_encounter("dnd5e").encounter_id
+    where = ("--system", "dnd5e") if command == "new" else ("-e", key)
+    done = turnlog(
+        command,
+        "--server",
+        server.address,
+        "--token",
+        server.token,
+        *where,
+        "--roster",
+        "-",
+        *MARKS,
+        stdin=LANTERNS,
+    )
+    assert "player character" in done.stdout and "hidden" in done.stdout, done.stderr
+    view = client.get_encounter(
+        re.search(r"Created encounter (\S+)\.", done.stdout)[1] if command == "new" else key
+    )
+    sheets = [who.sheet for who in view.combatants]
+    assert [(sheet.side, sheet.player_character, sheet.visibility > 1) for sheet in sheets] == MARKED
+
+
+def test_a_paste_and_a_named_encoding_go_through_the_same_call(client):
+    assert client.read_roster(files.PASTES["2024"]).entries[0].sheet.name == "Slag Wyrm"
+    assert (
+        client.read_roster("Name\nMichał".encode("cp1250"), encoding="cp1250").entries[0].sheet.name
+        == "Michał"
+    )
+
+
+@pytest.mark.parametrize("sheet", ["events", "rolls"])
+def test_turnlogs_own_spreadsheets_are_no_rosters(client, sheet):
+    key = client.create_encounter("dnd5e").encounter_id
+    client.add_combatants(key, *client.read_roster("Name,HP\nImp,1d6").entries)
+    exported = b"".join(
+        part.data for part in client.export_encounter(key, format=f"EXPORT_FORMAT_{sheet.upper()}_CSV")
+    )
+    with pytest.raises(TurnlogError, match=r"turnlog's events or rolls.*turnlog fork"):
+        client.read_roster(exported)
 
 
 @pytest.mark.parametrize(("path", "message"), [("-", "Row 2, column 2"), ("missing.csv", "No such file")])

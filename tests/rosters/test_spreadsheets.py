@@ -6,6 +6,7 @@ import pytest
 
 from tests.rosters.files import ROWS, ROWS_MEAN, known, numbers, read, text, xlsx
 from turnlog_service.refusal import Refusal
+from turnlog_service.rosters import read_roster
 
 SPELT = ["CHARACTER NAME", "team", "Hit Points", "Armour class", "initiative_mod.", "Dexterity"]
 TITLED = [["Monsters"], ["Session 4: the bog"], [""] * 6, ROWS[0], ROWS[1], [], [""] * 6, *ROWS[2:]]
@@ -37,27 +38,37 @@ def test_a_sheet_means_the_same_however_it_is_saved(form):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
-@pytest.mark.parametrize("name", ["Zoë", "Éowyn", "Niño", "José", "Þór", "Ðå", "D\u2019Arcy", "Œil", "Groß"])
+@pytest.mark.parametrize("name", ["Zoë", "Éowyn", "Niño", "José", "Þór", "D\u2019Arcy", "Œil", "Groß"])
 def test_a_short_file_keeps_its_accents(name, encoding):
     assert read(f"Name,HP\n{name},7\n".encode(encoding)).entries[0].sheet.name == name
 
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Zoë", "cp1252"), ("Michał", "cp1250"), ("Гоблин", "cp1251"), ("Ayşe", "cp1254"), ("哥布林", "gbk")],
+    [
+        *((name, "cp1250") for name in ("Michał", "Jędrzej", "Śmierć", "Šťastný")),
+        *(("Гоблин", encoding) for encoding in ("cp1251", "koi8-r")),
+        ("哥布林", "gbk"),
+        ("Ðå", "cp1252"),
+    ],
 )
-def test_a_code_page_is_never_guessed_at_in_silence(name, encoding):
-    content = f"Name,HP\nOgre,59\n{name},7\n"
-    response = read(content.encode(encoding))
-    (remark,) = response.remarks
-    assert f"Western European, which gives {response.entries[1].sheet.name!r}" in remark
-    assert "CSV (UTF-8)" in remark
-    assert not read(content.encode()).remarks
+def test_a_code_page_in_doubt_is_refused_until_it_is_named(name, encoding):
+    content = f"Name,HP\nOgre,59\n{name},7\n".encode(encoding)
+    with pytest.raises(Refusal, match=r"code page.*CSV \(UTF-8\).*--encoding"):
+        read(content)
+    assert read_roster(content, encoding=encoding).entries[1].sheet.name == name
 
 
-def test_a_code_page_that_cannot_be_western_is_named_as_the_cause():
-    with pytest.raises(Refusal, match=r"code page.*CSV \(UTF-8\)"):
-        read("Name,HP\nŠťastný,7\n".encode("cp1250"))
+def test_the_western_code_page_is_never_taken_in_silence():
+    (remark,) = read("Name,HP\nZoë,7\n".encode("cp1252")).remarks
+    assert "Western European, which gives 'Zoë'" in remark
+    assert not read("Name,HP\nZoë,7\n").remarks
+
+
+@pytest.mark.parametrize("encoding", ["punycode", "cp99999", "utf-8"])
+def test_an_encoding_that_does_not_fit_is_refused(encoding):
+    with pytest.raises(Refusal, match=encoding):
+        read_roster("Name\nZoë".encode("cp1252"), encoding=encoding)
 
 
 def test_plain_ascii_needs_no_remark():
@@ -118,7 +129,6 @@ def test_columns_that_are_not_read_are_named():
     assert read("Name,XP,HP,,HD,Health\nImp,200,10,x,1+1,3").ignored_columns == [
         "XP",
         "column 4",
-        "HD",
         "Health",
     ]
 

@@ -11,7 +11,7 @@ LEAST_ROLE = {
     for role, names in {
         "OWNER": "CreateEncounter ListEncounters ForkEncounter ImportEncounter DeleteEncounter BackUp "
         "CreateSignIn",
-        "GAME_MASTER": "Invite ListParticipants AssignCombatants Revoke ReadRoster",
+        "GAME_MASTER": "Invite ListParticipants AssignCombatants Revoke ReadRoster SearchBestiary",
         "PLAYER": "Submit SubmitStream",
         "SPECTATOR": "ListSystems SignIn GetCaller GetEncounter ListEvents WatchTurnOrder WatchEvents "
         "ExportEncounter GetRoll20TurnOrder",

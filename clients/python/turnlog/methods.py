@@ -49,6 +49,7 @@ class Methods:
     delete_encounter = Call(rpcs.delete_encounter)
     back_up = Stream(rpcs.back_up)
     read_roster = Call(rpcs.read_roster)
+    search_bestiary = Call(rpcs.search_bestiary)
     get_roll20_turn_order = Call(rpcs.get_roll20_turn_order)
 
     create_campaign = Call(campaign_rpcs.create_campaign)

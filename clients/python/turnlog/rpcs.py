@@ -310,9 +310,22 @@ def back_up() -> Iterator[Step[audit.BackUpResponse]]:
     yield _download(audit.BackUpRequest())
 
 
-def read_roster(data: bytes, picks: Several = ()) -> Step[roster.ReadRosterResponse]:
-    """What a file would import. Give its `entries` to `add_combatants`."""
-    return Step(roster.ReadRosterRequest(data=data, picks=several(picks)), whole)
+def read_roster(
+    data: bytes | str, picks: Several = (), *, encoding: str = ""
+) -> Step[roster.ReadRosterResponse]:
+    """What a file or a pasted text would import. Give its `entries` to `add_combatants`."""
+    data = data.encode() if isinstance(data, str) else data
+    return Step(roster.ReadRosterRequest(data=data, picks=several(picks), encoding=encoding), whole)
+
+
+def search_bestiary(
+    query: str = "", *, edition: str = "", encounter_id: str = "", page_size: int = 0
+) -> Step[roster.SearchBestiaryResponse]:
+    """Creatures by name, the best match first. Give some of its `entries` to `add_combatants`."""
+    request = roster.SearchBestiaryRequest(
+        query=query, edition=edition, encounter_id=encounter_id, page_size=page_size
+    )
+    return Step(request, whole)
 
 
 def get_roll20_turn_order(encounter_id: str, *, with_secrets: bool = False) -> Step[str]:

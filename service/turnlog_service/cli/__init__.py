@@ -26,6 +26,7 @@ _MODULES = {
     "encounters": "Encounters",
     "combatants": "Combatants",
     "roster": "Combatants",
+    "bestiary": "Combatants",
     "rounds": "Rounds and turns",
     "actions": "Rounds and turns",
     "vitals": "Hit points and effects",

@@ -7,10 +7,11 @@ import typer
 from turnlog import commands
 from turnlog.v1 import combatant_pb2 as pb
 from turnlog_service.cli import names, render, sheets
+from turnlog_service.cli.bestiary import Monsters, monster_entry
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
-from turnlog_service.cli.options import Picks, Roster, Several, number, spread
-from turnlog_service.cli.roster import roster_entries
+from turnlog_service.cli.options import Roster, Several, number, spread
+from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.sheets import SheetOptions
 from turnlog_service.cli.terminal import draw, say
 from turnlog_service.refusal import invalid
@@ -24,26 +25,27 @@ Rename = Annotated[str, typer.Option(help="A new name.")]
 @app.command()
 @connected
 @spread("options")
+@spread("reading")
 def add(
     connection: Connection,
+    reading: RosterOptions,
     options: SheetOptions,
     name: Annotated[
         list[str] | None, typer.Argument(help="Such as Mira, or Goblin x6.", show_default=False)
     ] = None,
     roster: Roster = None,
-    pick: Picks = None,
-    roll_hp: Annotated[bool, typer.Option("--roll-hp", help="Roll the roster's hit dice.")] = False,
+    monster: Monsters = None,
+    roll_hp: Annotated[
+        bool, typer.Option("--roll-hp", help="Roll a roster's or a monster's hit dice.")
+    ] = False,
     initiative: Annotated[int | None, number("--rolled", "An initiative total.", lowest=None)] = None,
     hidden: Annotated[bool, typer.Option("--hidden", help="Keep them from the players.")] = False,
     until_first_turn: Ambush = False,
 ) -> None:
-    """Add a combatant, several alike, or a roster. The options hold for all of them."""
-    fight, entries = CurrentEncounter(connection), roster_entries(roster, pick)
-    if name:
-        entries.append(pb.Entry(sheet=pb.Sheet(name=" ".join(name))))
-    if not entries:
-        raise invalid("MISSING_NAME", "That adds nobody.", "Give a name, or a file with --roster.")
-    for entry in entries:
+    """Add a combatant, several alike, monsters or a roster. The options hold for all of them."""
+    fight = CurrentEncounter(connection)
+
+    def change(entry: pb.Entry) -> None:
         if "max_hp" in options.write(entry.sheet, fight):
             entry.ClearField("hp")
         entry.roll_hp |= roll_hp
@@ -51,6 +53,14 @@ def add(
             entry.initiative = initiative
         if hidden or until_first_turn:
             entry.sheet.visibility = pb.VISIBILITY_ON_FIRST_TURN if until_first_turn else pb.VISIBILITY_HIDDEN
+
+    named = [monster_entry(fight, typed) for typed in monster or ()]
+    if name:
+        named.append(pb.Entry(sheet=pb.Sheet(name=" ".join(name))))
+    for entry in named:
+        change(entry)
+    if not (entries := roster_entries(roster, reading, change) + named):
+        raise invalid("MISSING_NAME", "That adds nobody.", "Give a name, --monster, or a file with --roster.")
     fight.send(commands.add_combatants(*entries))
 
 

@@ -26,7 +26,7 @@ def demo(
     from turnlog_service import games
     from turnlog_service.cli import demo_fight
     from turnlog_service.cli.current import pick_system
-    from turnlog_service.cli.roster import roster_entries
+    from turnlog_service.cli.roster import RosterOptions, roster_entries
     from turnlog_service.cli.systems import installed
     from turnlog_service.cli.terminal import say
 
@@ -36,7 +36,9 @@ def demo(
     if export and roster and export.exists() and export.samefile(roster):
         raise invalid("BAD_FILE", "--export would overwrite the roster.", "Give another file.")
     try:
-        archive = asyncio.run(demo_fight.run(chosen, roster_entries(roster, pick), export is not None))
+        archive = asyncio.run(
+            demo_fight.run(chosen, roster_entries(roster, RosterOptions(pick)), export is not None)
+        )
     except TurnlogError as error:
         raise invalid(error.reason, error.message) from None
     if export:

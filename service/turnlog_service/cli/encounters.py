@@ -12,8 +12,8 @@ from turnlog.v1.command_pb2 import Settings
 from turnlog_service.cli import forms, render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, pick_ruleset, pick_system
-from turnlog_service.cli.options import AsJson, Picks, Roster, Ruleset, System, spread
-from turnlog_service.cli.roster import roster_entries
+from turnlog_service.cli.options import AsJson, Roster, Ruleset, System, spread
+from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.terminal import draw, say
 
 app = typer.Typer()
@@ -44,18 +44,19 @@ class Habits:
 @app.command()
 @connected
 @spread("habits")
+@spread("reading")
 def new(
     connection: Connection,
+    reading: RosterOptions,
     habits: Habits,
     name: Annotated[list[str] | None, typer.Argument(help="Players can see it.", show_default=False)] = None,
     system: System = "",
     ruleset: Ruleset = "",
     option: Options = None,
     roster: Roster = None,
-    pick: Picks = None,
 ) -> None:
     """Make an encounter, and make it the current one."""
-    chosen, entries = pick_system(connection.client.list_systems(), system), roster_entries(roster, pick)
+    chosen, entries = pick_system(connection.client.list_systems(), system), roster_entries(roster, reading)
     rules = pick_ruleset(connection.client.list_rulesets(), ruleset or chosen.ruleset_id)
     options, ruleset_options = forms.fill_options(chosen.options, rules.options, option or ())
     view = connection.client.create_encounter(

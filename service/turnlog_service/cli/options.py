@@ -32,7 +32,7 @@ Done = Annotated[bool, typer.Option("--next", "-n", help="Also end the actor's t
 Ruleset = Annotated[str, typer.Option(help="From `turnlog rulesets`. By default, the system's own.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 System = Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")]
-Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a spreadsheet or a JSON file.")]
+Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a file; - to paste stat blocks.")]
 Picks = Annotated[
     list[str] | None, typer.Option("--pick", help='Take only this from the roster, such as "Goblin x6".')
 ]

@@ -1,81 +1,92 @@
 """Shows what a file would import, and writes the turn order for Roll20."""
 
-import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry
+from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.roster_pb2 import ReadRosterResponse
-from turnlog_service.cli import render
+from turnlog_service.cli import previews, render
 from turnlog_service.cli.connection import Connection, connected
-from turnlog_service.cli.options import Picks
+from turnlog_service.cli.options import Picks, spread
 from turnlog_service.cli.terminal import draw, say
-from turnlog_service.refusal import invalid
+from turnlog_service.refusal import invalid, not_found, quoted
 
 app = typer.Typer()
 
-_SHEET_NUMBERS = ("max_hp", "initiative_bonus", "armor_class", "dexterity", "concentration_bonus")
+Change = Callable[[Entry], None]
 
 
-def _read_file(path: Path, picks: Sequence[str] | None) -> ReadRosterResponse:
+def _unchanged(entry: Entry) -> None:
+    pass
+
+
+def _marking(flag: str, help: str, metavar: str = "WHO") -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(flag, help=help, metavar=metavar)
+    return option
+
+
+@dataclass
+class RosterOptions:
+    """How a roster is read. WHO is a name, a group or a side in it, or everyone."""
+
+    pick: Picks = None
+    party: Annotated[
+        list[str] | None, _marking("--party", "A name or a side in the roster: they are player characters.")
+    ] = None
+    foes: Annotated[list[str] | None, _marking("--foes", "The same, for those who are not.")] = None
+    put: Annotated[list[str] | None, _marking("--put", "Puts some of the roster on a side.", "WHO=SIDE")] = (
+        None
+    )
+    hide: Annotated[list[str] | None, _marking("--hide", "Keeps some of the roster from the players.")] = None
+    encoding: Annotated[str, typer.Option(help="Of a file that is not in Unicode, such as cp1250.")] = ""
+
+    def mark(self, entries: Sequence[Entry]) -> None:
+        """Every WHO means what the file says, before any change."""
+        moves = [move.rpartition("=") for move in self.put or ()]
+        if not all(who and side for who, _, side in moves):
+            raise invalid("BAD_SIDE", "--put needs someone and a side.", "Write WHO=SIDE.")
+        changes = [(who, Sheet(player_character=True)) for who in self.party or ()]
+        changes += [(who, Sheet(side=side)) for who, _, side in moves]
+        changes += [(who, Sheet(visibility=VISIBILITY_HIDDEN)) for who in self.hide or ()]
+        foes = [sheet for who in self.foes or () for sheet in _meant(entries, who)]
+        for sheets, change in [(_meant(entries, who), change) for who, change in changes]:
+            for sheet in sheets:
+                sheet.MergeFrom(change)
+        for sheet in foes:
+            sheet.player_character = False
+
+
+def _meant(entries: Sequence[Entry], who: str) -> list[Sheet]:
+    wanted = who.strip().casefold()
+    found = [
+        sheet
+        for sheet in (entry.sheet for entry in entries)
+        if wanted
+        and wanted in (sheet.name.casefold(), sheet.group.casefold(), sheet.side.casefold(), "everyone")
+    ]
+    if not found:
+        way_out = "Give a name, a group or a side in it, or everyone."
+        raise not_found("UNKNOWN_PICK", f"The roster has no {quoted(who)}.", way_out)
+    return found
+
+
+def _read_file(path: Path, options: RosterOptions, change: Change = _unchanged) -> ReadRosterResponse:
     """`-` is standard input."""
     from turnlog_service.rosters import read_roster
     from turnlog_service.rosters.reading import MAX_BYTES
 
+    def changed(entries: Sequence[Entry]) -> None:
+        options.mark(entries)
+        for entry in entries:
+            change(entry)
+
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-        return read_roster(file.read(MAX_BYTES + 1), picks or ())
-
-
-def _combatants(entry: Entry) -> Iterator[dict[str, object]]:
-    sheet = entry.sheet
-    known = {field.name: value for field, value in (*sheet.ListFields(), *entry.ListFields())}
-    for number in range(1, entry.count + 1):
-        yield {
-            "name": f"{sheet.name} {number}" if entry.count > 1 else sheet.name,
-            **{name: known.get(name) for name in (*_SHEET_NUMBERS, "hp_dice", "side", "initiative", "note")},
-            "hp": known.get("hp", known.get("max_hp")),
-            "temp_hp": entry.temp_hp,
-            "group": sheet.group or (sheet.name if entry.count > 1 else None),
-            "player_character": sheet.player_character,
-            "hidden": sheet.visibility == VISIBILITY_HIDDEN,
-            "surprised": sheet.surprised,
-            "resistances": list(sheet.resistances),
-            "immunities": list(sheet.immunities),
-            "vulnerabilities": list(sheet.vulnerabilities),
-            "external_ids": dict(sheet.external_ids),
-        }
-
-
-def _cells(entry: Entry) -> dict[str, str]:
-    sheet = entry.sheet
-    hit_points = [
-        f"{entry.hp} of" if entry.HasField("hp") else "",
-        str(sheet.max_hp) if sheet.HasField("max_hp") else "" if sheet.hp_dice else "?",
-        f"({sheet.hp_dice})" if sheet.hp_dice else "",
-        f"+{entry.temp_hp} temporary" if entry.temp_hp else "",
-    ]
-    marks = {
-        "player character": sheet.player_character,
-        "hidden": sheet.visibility == VISIBILITY_HIDDEN,
-        "surprised": sheet.surprised,
-        f"resists {', '.join(sheet.resistances)}": sheet.resistances,
-        f"immune to {', '.join(sheet.immunities)}": sheet.immunities,
-        f"vulnerable to {', '.join(sheet.vulnerabilities)}": sheet.vulnerabilities,
-        "has a note": sheet.note,
-    }
-    return {
-        "Name": f"{sheet.name} x{entry.count}" if entry.count > 1 else sheet.name,
-        "Side": sheet.side,
-        "HP": " ".join(filter(None, hit_points)),
-        "AC": str(sheet.armor_class) if sheet.HasField("armor_class") else "?",
-        "Init bonus": f"{sheet.initiative_bonus:+}" if sheet.HasField("initiative_bonus") else "?",
-        "Rolled": str(entry.initiative) if entry.HasField("initiative") else "",
-        "Also": "; ".join(mark for mark, holds in marks.items() if holds),
-    }
+        return read_roster(file.read(MAX_BYTES + 1), options.pick or (), options.encoding, changed)
 
 
 def _print_remarks(response: ReadRosterResponse, *, stderr: bool = False) -> None:
@@ -88,35 +99,36 @@ def _print_remarks(response: ReadRosterResponse, *, stderr: bool = False) -> Non
 def _print_roster(response: ReadRosterResponse) -> None:
     total = sum(entry.count for entry in response.entries)
     say(f"{response.format}: {total:,} combatant{'s' * (total != 1)}", "bold")
-    rows = [_cells(entry) for entry in response.entries]
+    rows = [previews.cells(entry) for entry in response.entries]
     draw(render.table(list(rows[0]), (list(row.values()) for row in rows)))
     _print_remarks(response)
 
 
-def roster_entries(roster: Path | None, picks: Sequence[str] | None) -> list[Entry]:
-    """Also shows what was understood and ignored."""
+def roster_entries(roster: Path | None, options: RosterOptions, change: Change = _unchanged) -> list[Entry]:
+    """Also shows what was understood and ignored, once `change` has been made to each."""
     if roster is None:
-        if picks:
-            raise invalid("NO_ROSTER", "--pick takes from a file.", "Give one with --roster.")
+        if given := next((name for name, value in vars(options).items() if value), ""):
+            raise invalid("NO_ROSTER", f"--{given} is for a file.", "Give one with --roster.")
         return []
-    understood = _read_file(roster, picks)
+    understood = _read_file(roster, options, change)
     _print_roster(understood)
     say()
     return list(understood.entries)
 
 
 @app.command()
+@spread("options")
 def roster(
+    options: RosterOptions,
     file: Annotated[
-        Path, typer.Argument(help="A spreadsheet, a bestiary or a tabletop's export; - for stdin.")
+        Path, typer.Argument(help="A spreadsheet, a bestiary, an export or stat blocks; - to paste them.")
     ],
-    pick: Picks = None,
     as_json: Annotated[bool, typer.Option("--json", help="One object per combatant.")] = False,
 ) -> None:
     """Show what a file would import. Nothing is added, and no server is needed."""
-    response = _read_file(file, pick)
+    response = _read_file(file, options)
     if as_json:
-        print(json.dumps([one for entry in response.entries for one in _combatants(entry)], indent=2))
+        previews.print_json(response.entries)
         _print_remarks(response, stderr=True)
     else:
         _print_roster(response)

@@ -154,8 +154,19 @@ def checked(cls: type[Message] | None, given: Struct, what: str) -> Struct:
 
 def fitting(cls: type[Message] | None, given: Struct, what: str) -> Struct:
     """As `checked`, but it leaves out the values that the form has no field for."""
-    known = {field.name for field in describe(cls).fields}
-    return checked(cls, Struct(fields={k: v for k, v in given.fields.items() if slug(k) in known}), what)
+    known = {field.name: field for field in describe(cls).fields}
+    # Two games may have a field of one name and different ranges, as with a level of -1.
+    fits = {
+        key: value
+        for key, value in given.fields.items()
+        if (field := known.get(slug(key)))
+        and (
+            not field.max
+            or field.min <= value.number_value <= field.max
+            or not value.HasField("number_value")
+        )
+    }
+    return checked(cls, Struct(fields=fits), what)
 
 
 def pack(form: Struct) -> bytes:

@@ -1,58 +1,73 @@
-"""Combatants from other programs' files: one reader per format, told apart by content."""
+"""Combatants from other programs' files and from pasted text: one reader per format, told apart by
+content."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import chardet
-
+from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.roster_pb2 import ReadRosterResponse
-from turnlog_service.refusal import invalid, over_limit, quoted
-from turnlog_service.rosters import delimited, documents, workbook
+from turnlog_service.refusal import invalid, over_limit
+from turnlog_service.rosters import decoding, delimited, documents, markup, obsidian, pasted, workbook
 from turnlog_service.rosters.picks import pick
-from turnlog_service.rosters.reading import MAX_BYTES, Reading, unreadable
+from turnlog_service.rosters.reading import MAX_BYTES, Reading, listed
 
-_WESTERN = "cp1252"
-# A few names say too little to choose among code pages: offered more, chardet misreads many Western rosters.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", _WESTERN)
-_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,30}+[^\x00-\x7f](?:[A-Za-z]|[^\x00-\x7f]){0,30}")
-_NO_TEXT = (
-    "The file is not xlsx, nor text in Unicode or the Western European code page, or it holds control codes. "
-    "Save it as xlsx, CSV (UTF-8) or JSON."
-)
 _NOBODY = (
-    "The file holds no combatants. Looked for: rows under a header with a Name column (CSV, TSV or xlsx), "
-    "and JSON from 5e-database, Open5e, Improved Initiative, Foundry or Roll20's turnorder."
+    "The file holds no combatants. Looked for: rows under a header with a Name column (CSV, TSV or xlsx); "
+    "stat blocks with an armor class and hit points or hit dice; Obsidian's encounter blocks; and JSON from "
+    "5e-database, Open5e, 5etools, Improved Initiative, Kobold+ Fight Club, D&D Beyond, Pathbuilder, "
+    "Foundry (dnd5e, pf2e or OSE) or Roll20's turnorder."
 )
 
 
-def _text(data: bytes, reading: Reading) -> str:
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES, compat_names=False)
-    try:
-        text = data.decode(found["encoding"] or "")
-    except (LookupError, UnicodeError):
-        raise unreadable(_NO_TEXT) from None
-    if found["encoding"] == _WESTERN and not text.isascii() and (accented := _ACCENTED_WORD.search(text)):
+def _read_text(text: str, reading: Reading) -> None:
+    if documents.is_json(text):
+        documents.read([text], reading)
+        return
+    fenced = markup.fenced(text)
+    if json_blocks := [content for _, content in fenced if documents.is_json(content)]:
+        documents.read(json_blocks, reading)
+    if yaml_blocks := obsidian.blocks(text, fenced):
+        obsidian.read(yaml_blocks, reading)
+    # A heading such as "Monsters" above a stat block looks like a header of one column.
+    if not reading.entries and not delimited.has_header(text):
+        pasted.read(text, reading)
+    if not reading.entries:
+        reading.formats.clear()
+        delimited.read(text, reading)
+
+
+def _remark_on_sides(entries: Sequence[Entry], reading: Reading) -> None:
+    sheets = [entry.sheet for entry in entries]
+    sides = dict.fromkeys(sheet.side for sheet in sheets if sheet.side)
+    if sides and not any(sheet.player_character or sheet.side.casefold() == "party" for sheet in sheets):
         reading.remark(
-            "The file is not in Unicode and does not name its code page. It was read as Western European, "
-            f"which gives {quoted(accented[0])}. If that is wrong, save it as CSV (UTF-8) or xlsx."
+            f"Nobody is marked as a player character, so all are foes, on the sides {listed(sides)}. "
+            "If one side is the party, mark it, as with --party, or give the file a PC column."
         )
-    return text
 
 
-def read_roster(data: bytes, picks: Sequence[str] = ()) -> ReadRosterResponse:
-    """What a file would import. Every entry can be added under any system."""
+def read_roster(
+    data: bytes,
+    picks: Sequence[str] = (),
+    encoding: str = "",
+    change: Callable[[Sequence[Entry]], None] | None = None,
+) -> ReadRosterResponse:
+    """What a file would import. Every entry can be added under any system and ruleset.
+
+    `change` may alter the entries before the remarks on them are made.
+    """
     if len(data) > MAX_BYTES:
         raise over_limit(f"A roster file may have at most {MAX_BYTES // 2**20} MiB.", "Split it.")
     reading = Reading()
     if data.startswith(b"PK\x03\x04"):
         workbook.read(data, reading)
-    elif documents.is_json(text := _text(data, reading)):
-        documents.read(text, reading)
     else:
-        delimited.read(text, reading)
+        _read_text(decoding.text_of(data, encoding, reading), reading)
     if not reading.entries:
         raise invalid("NO_COMBATANTS", _NOBODY)
     entries = pick(reading, picks)
+    if change:
+        change(entries)
+    _remark_on_sides(entries, reading)
     return ReadRosterResponse(
         format=", ".join(reading.formats),
         entries=entries,

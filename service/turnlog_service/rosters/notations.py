@@ -1,20 +1,27 @@
-"""How stat blocks write counts, numbers, hit dice and defences, whichever file they are in."""
+"""How stat blocks write counts, numbers and dice, whichever file they are in."""
 
 import re
 import unicodedata
 from decimal import Decimal
 
-from turnlog.v1.combatant_pb2 import Sheet
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.combatants import split_count
 
-_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+_DASHES = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2044": "/", "\u2019": "'"}
+)
 _WHOLE = re.compile(r"([+-]?) ?([0-9]{1,3}(?:[, '\u2019][0-9]{3})+|[0-9]{1,7})(?:[.,]0{1,2})?")
 _SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]+)?[eE]\+[0-9]{2}")
 _DICE = r"(?:[1-9][0-9]?|[1-4][0-9]{2})?d[1-9][0-9]{0,2}"
 _HIT_DICE = re.compile(rf"{_DICE}(?:\+{_DICE})?(?:[+-][0-9]{{1,5}})?")
 _COUNT_FIRST = re.compile(r"([0-9]{1,9}) ?[x\u00d7] (.+)", re.IGNORECASE)
-PHYSICAL = ("bludgeoning", "piercing", "slashing")
+_RANGE = re.compile(r"([0-9]{1,3})-([0-9]{1,3})([+-][0-9]{1,2})?")
+_FRACTIONS = {0.125: "1/8", 0.25: "1/4", 0.5: "1/2"}
+_SIZES = {"t": "tiny", "s": "small", "m": "medium", "l": "large", "h": "huge", "g": "gargantuan"}
+
+# Parts of patterns.
+DICE = r"(?:[0-9]{0,3}d[0-9]{1,3}(?: ?[+-] ?(?:[0-9]{0,3}d)?[0-9]{1,4}){0,4})"
+SIGNED = r"[+-] ?[0-9]{1,3}"
 
 
 def plain(text: str) -> str:
@@ -49,24 +56,43 @@ def name_and_count(text: str) -> tuple[str, int | None]:
     return name, None if name == text else count
 
 
-def add_note(sheet: Sheet, text: str) -> None:
-    sheet.note = limits.note(f"{sheet.note}\n{text}".strip()[: limits.MAX_NOTE])
+def signed(text: str) -> int:
+    """Takes what `SIGNED` matches."""
+    return int(text.replace(" ", ""))
 
 
-def add_defences(sheet: Sheet, kind: str, text: str) -> None:
-    """Fills `resistances`, `immunities` or `vulnerabilities`.
+def typed(amount: str, damage_type: str) -> str:
+    """`2d6 + 3` of fire is `2d6+3[fire]`."""
+    amount = amount.replace(" ", "").replace("+-", "-").removesuffix("+0")
+    return f"{amount}[{damage_type.lower()}]" if damage_type else amount
 
-    One with a condition, such as "slashing from nonmagical attacks", goes into the note: the service cannot
-    tell whether a blow meets it, and would otherwise halve a magic sword.
-    """
-    types: list[str] = []
-    for clause in limits.note(text).lower().split(";"):
-        items = [" ".join(item.split()) for item in re.split(r",(?:\s*and\b)?|\band\b(?=\s+\w+\s*$)", clause)]
-        items = [item for item in dict.fromkeys(items) if item not in ("", "none")]
-        certain = [item for item in items if item.isalpha() and len(item) <= limits.MAX_NAME]
-        if len(certain) < len(items):
-            certain = [item for item in certain if item not in PHYSICAL]
-            conditional = ", ".join(item for item in items if item not in certain)
-            add_note(sheet, f"{kind.capitalize()} to apply by hand: {conditional}.")
-        types += certain
-    getattr(sheet, kind).extend(list(dict.fromkeys(types))[: limits.MAX_LIST])
+
+def dice_of_range(text: str) -> str:
+    """`2-8` is 2d4 and `2-7` is 1d6+1, as old modules write dice. Empty when no usual dice give the range."""
+    if not (match := _RANGE.fullmatch(text)):
+        return ""
+    low, high = int(match[1]), int(match[2])
+    # With no bonus if that is possible, and else with the fewest dice.
+    for count in (low, *range(1, low + 2)):
+        sides, rest = divmod(high - low, count or 1)
+        if count and not rest and sides + 1 in (2, 3, 4, 6, 8, 10, 12, 20):
+            bonus = low - count + int(match[3] or 0)
+            return f"{count}d{sides + 1}" + (f"{bonus:+}" if bonus else "")
+    return ""
+
+
+def challenge_rating(text: str) -> str:
+    """`0.25`, `¼` and `1/4 (50 XP)` are all 1/4. Empty for anything else."""
+    match = re.match(
+        r"1/[248]\b|([0-9]{1,2}(?:[.,][0-9]{1,6})?|\.[0-9]{1,6})(?![0-9/eE.,-]?[0-9]|[eE][+-]|[0-9])",
+        plain(text),
+    )
+    if not match or not match[1]:
+        return match[0] if match else ""
+    number = float(match[1].replace(",", "."))
+    return str(int(number)) if number.is_integer() else _FRACTIONS.get(number, "")
+
+
+def size(text: str) -> str:
+    """Programs abbreviate sizes in many ways, but all keep the first letter."""
+    return _SIZES.get(text[:1].lower(), "")

@@ -1,30 +1,25 @@
 """Taking some of a file's combatants by name and count."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import islice
 
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog_service.encounter import limits
 from turnlog_service.refusal import Refusal, invalid, not_found, over_limit, quoted
 from turnlog_service.rosters.notations import name_and_count
-from turnlog_service.rosters.reading import Reading, check_total
+from turnlog_service.rosters.reading import Reading, check_total, listed
 
 
 def _key(name: str) -> str:
     return " ".join(name.casefold().replace("\u2019", "'").split())
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(map(quoted, islice(names, 8)))
-
-
 def _unknown(name: str, names: dict[str, str]) -> Refusal:
     wanted = _key(name)
     close = [key for key in names if wanted in key] or get_close_matches(wanted, names)
-    way_out = f"Did you mean {_listed(names[key] for key in close)}?"
+    way_out = f"Did you mean {listed([names[key] for key in close])}?"
     if not close:
-        way_out = f"Pick by a name in it, such as {_listed(names.values())}."
+        way_out = f"Pick by a name in it, such as {listed(names.values())}."
     return not_found("UNKNOWN_PICK", f"The file has no {quoted(name)}. {way_out}")
 
 
@@ -41,7 +36,7 @@ def pick(reading: Reading, picks: Sequence[str]) -> list[Entry]:
     """A pick names a combatant, a saved fight or a worksheet."""
     if not picks:
         if any(len(entries) < len(reading.entries) for _, entries in reading.parts):
-            names = _listed(name for name, _ in reading.parts)
+            names = listed([name for name, _ in reading.parts])
             reading.remark(f"All of the file was taken. To take one part alone, pick it by name: {names}.")
         return reading.entries
     if len(picks) > limits.MAX_COMBATANTS:
@@ -58,6 +53,7 @@ def pick(reading: Reading, picks: Sequence[str]) -> list[Entry]:
             taken += parts[_key(text)]
         elif found := namesakes.get(_key(name)):
             taken.append(_counted(found[0], count))
+            reading.count_copy(taken[-1])
             if len(found) > 1:
                 reading.remark(f"{len(found)} have this name, and the first was taken.", found[0].sheet.name)
         else:

@@ -9,9 +9,9 @@ from turnlog.v1.turn_pb2 import SLOT_STATUS_DONE
 from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter import limits
 from turnlog_service.refusal import quoted
-from turnlog_service.rosters.notations import add_note
 from turnlog_service.rosters.reading import Reading, check_total
 from turnlog_service.rosters.records import Record
+from turnlog_service.rosters.sheets import add_note
 from turnlog_service.rosters.stat_blocks import add_fight, stat_block
 
 FORMAT = "Roll20 turnorder"

@@ -1,5 +1,6 @@
 """One spreadsheet row as an entry."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -18,9 +19,9 @@ T = TypeVar("T")
 _UNKNOWN = re.compile(r"[-:?]*|n/?a|#n/a|null|nan|none|unknown|tbd", re.IGNORECASE)
 _ASIDE = re.compile(r"([^(]*)\((.*)\)")
 _YES = {"yes", "y", "true", "x", "1", "pc", "hidden", "\u2713", "\u2714"}
-_NO = {"no", "n", "false", "0", "npc"}
-_PARTY = {"party", "the party", "pc", "pcs", "player", "players", "player characters", "heroes"}
-_GAME_MASTER = {"gm", "dm", "npc", *_NO}
+NO = {"no", "n", "false", "0", "npc"}
+_PARTY = {"party", "pc", "pcs", "player", "players", "player characters", "heroes", "adventurers"}
+_GAME_MASTER = {"gm", "dm", "npc", *NO}
 
 
 def is_unknown(cell: str) -> bool:
@@ -32,6 +33,8 @@ class Header(Struct, frozen=True):
     where: str
     headings: Sequence[str]
     columns: Mapping[str, int]
+    # A bad cell is left out with a remark, since one odd creature must not make a whole bestiary unreadable.
+    forgiving: bool = False
 
 
 class Row(Struct, frozen=True):
@@ -45,10 +48,13 @@ class Row(Struct, frozen=True):
         # "Nan" and "Unknown" are fair names.
         return cell if meaning == "name" or not is_unknown(cell) else ""
 
+    def heading(self, meaning: str) -> str:
+        return self.header.headings[self.header.columns[meaning]]
+
     def bad(self, meaning: str, problem: str) -> Refusal:
-        index = self.header.columns[meaning]
-        column = f"column {index + 1} ({quoted(self.header.headings[index])})"
-        return invalid("BAD_CELL", f"{self.header.where} {self.number}, {column}: {problem}")
+        number = self.header.columns[meaning] + 1
+        column = f"column {number} ({quoted(self.heading(meaning))})"
+        return invalid("BAD_CELL", f"{self.header.where} {self.number}, {column}: {problem}", column=number)
 
     def read(self, meaning: str, parse: Callable[[str], T]) -> T | None:
         text = self.text(meaning)
@@ -80,19 +86,29 @@ def _number(text: str) -> int:
     return number
 
 
+def _armor_class(text: str) -> int:
+    """Of `14, 11 while prone` and `12 or 15 with mage armor`, the first holds as a rule."""
+    return _number(re.sub(r"(?<=[0-9])(?:[,;] | ?/ ?(?=[0-9])| (?=[^\W\d])).*", "", text))
+
+
 def _amount(text: str) -> int:
     if (number := leading_number(text)) is None or number < 0:
         raise _not(text, "a whole number from 0 up")
     return number
 
 
-def _total(text: str) -> int:
+def _total(text: str) -> float:
     """A decimal part is a tie-breaker."""
-    return _number(re.sub(r"(?<=[0-9])[.,][0-9]+$", "", text))
+    whole, *decimals = re.split(r"(?<=[0-9])[.,](?=[0-9]+$)", text)
+    return _number(whole) + float(f"0.{''.join(decimals)[:9]}")
+
+
+def total_of(row: Row) -> float | None:
+    return row.read("total", _total)
 
 
 def _truth(text: str) -> bool:
-    if text.casefold() not in _YES | _NO:
+    if text.casefold() not in _YES | NO:
         raise _not(text, "yes or no")
     return text.casefold() in _YES
 
@@ -131,7 +147,7 @@ def _add_hit_points(row: Row, entry: Entry) -> None:
         entry.sheet.max_hp = most
     if present is not None and present != most:
         entry.hp = max(0, present)
-    entry.sheet.hp_dice = full.dice or now.dice or row.read("hp_dice", hit_dice) or ""
+    entry.sheet.hp_dice = full.dice or now.dice
     entry.temp_hp = row.read("temp_hp", _amount) or 0
 
 
@@ -156,7 +172,9 @@ def entry_of(row: Row) -> Entry:
     if player_character is None:
         player = row.text("player").casefold()
         player_character = (
-            player not in _GAME_MASTER if player else plain(side).casefold().rstrip(".:") in _PARTY
+            player not in _GAME_MASTER
+            if player
+            else plain(side).casefold().rstrip(".:").removeprefix("the ") in _PARTY
         )
     dexterity = row.read("dexterity", _amount)
     bonuses = (
@@ -169,16 +187,15 @@ def entry_of(row: Row) -> Entry:
         side=side,
         group=row.read("group", limits.name) or "",
         player_character=player_character,
-        armor_class=row.read("armor_class", _number),
+        armor_class=row.read("armor_class", _armor_class),
         dexterity=dexterity,
         initiative_bonus=next((bonus for bonus in bonuses if bonus is not None), None),
         concentration_bonus=row.read("concentration", _number),
         surprised=bool(row.read("surprised", _truth)),
         note=row.read("note", limits.note) or "",
     )
-    for kind in ("resistances", "immunities", "vulnerabilities"):
-        notations.add_defences(sheet, kind, row.read(kind, limits.note) or "")
-    entry = Entry(sheet=sheet, count=count, initiative=row.read("total", _total))
+    total = total_of(row)
+    entry = Entry(sheet=sheet, count=count, initiative=None if total is None else math.floor(total))
     hide(entry, bool(row.read("hidden", _truth)))
     _add_hit_points(row, entry)
     return entry

@@ -1,4 +1,4 @@
-"""An entry from the values that a JSON reader has located."""
+"""An entry from the values that a reader has located."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,6 +6,7 @@ from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog_service.encounter import limits
 from turnlog_service.refusal import quoted
 from turnlog_service.rosters import notations
+from turnlog_service.rosters.defence_lists import KINDS, add_defences
 from turnlog_service.rosters.reading import Reading
 from turnlog_service.rosters.records import NOTHING, Record
 
@@ -19,8 +20,6 @@ def stat_block(
     armor_class: Record = NOTHING,
     dexterity: Record = NOTHING,
     initiative_bonus: Record = NOTHING,
-    constitution: Record = NOTHING,
-    constitution_save: Record = NOTHING,
     defences: Sequence[str] = ("", "", ""),
     player_character: bool = False,
 ) -> Entry:
@@ -37,7 +36,6 @@ def stat_block(
 
     score = number(dexterity, "Dexterity", 0)
     bonus = number(initiative_bonus, "initiative bonus")
-    save = number(constitution_save, "Constitution save")
     sheet = Sheet(
         name=name,
         player_character=player_character,
@@ -46,10 +44,9 @@ def stat_block(
         armor_class=number(armor_class, "armor class"),
         dexterity=score,
         initiative_bonus=notations.modifier(score) if bonus is None else bonus,
-        concentration_bonus=notations.modifier(constitution.number) if save is None else save,
     )
-    for kind, text in zip(("resistances", "immunities", "vulnerabilities"), defences, strict=True):
-        notations.add_defences(sheet, kind, text)
+    for kind, text in zip(KINDS, defences, strict=True):
+        add_defences(reading, sheet, kind, text)
     return Entry(sheet=sheet, count=1)
 
 

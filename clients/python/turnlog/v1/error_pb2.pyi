@@ -128,7 +128,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_BAD_ROSTER: _ErrorReason.ValueType  # 52
     """INVALID_ARGUMENT: the file cannot be read as a roster."""
     ERROR_REASON_BAD_CELL: _ErrorReason.ValueType  # 53
-    """INVALID_ARGUMENT: a cell of the roster cannot be read."""
+    """INVALID_ARGUMENT: a cell of the roster cannot be read. Metadata: `column`."""
+    ERROR_REASON_UNKNOWN_EDITION: _ErrorReason.ValueType  # 160
+    """INVALID_ARGUMENT: the bestiary has no such edition."""
     ERROR_REASON_NOT_AN_ARCHIVE: _ErrorReason.ValueType  # 54
     """INVALID_ARGUMENT: the file has no archive's header."""
     ERROR_REASON_NEWER_ARCHIVE: _ErrorReason.ValueType  # 55
@@ -399,7 +401,9 @@ ERROR_REASON_SURVIVORS_ONLY: ErrorReason.ValueType  # 51
 ERROR_REASON_BAD_ROSTER: ErrorReason.ValueType  # 52
 """INVALID_ARGUMENT: the file cannot be read as a roster."""
 ERROR_REASON_BAD_CELL: ErrorReason.ValueType  # 53
-"""INVALID_ARGUMENT: a cell of the roster cannot be read."""
+"""INVALID_ARGUMENT: a cell of the roster cannot be read. Metadata: `column`."""
+ERROR_REASON_UNKNOWN_EDITION: ErrorReason.ValueType  # 160
+"""INVALID_ARGUMENT: the bestiary has no such edition."""
 ERROR_REASON_NOT_AN_ARCHIVE: ErrorReason.ValueType  # 54
 """INVALID_ARGUMENT: the file has no archive's header."""
 ERROR_REASON_NEWER_ARCHIVE: ErrorReason.ValueType  # 55

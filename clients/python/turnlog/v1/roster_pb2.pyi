@@ -27,8 +27,11 @@ class ReadRosterRequest(_message.Message):
 
     DATA_FIELD_NUMBER: _builtins.int
     PICKS_FIELD_NUMBER: _builtins.int
+    ENCODING_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
-    """The file, up to 32 MiB. Its format is told from its content."""
+    """The file, up to 32 MiB, or pasted text in UTF-8. Its format is told from its content."""
+    encoding: _builtins.str
+    """Of text that is not in Unicode, such as "cp1250". Empty refuses a file whose code page is in doubt."""
     @_builtins.property
     def picks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each a name with an optional count, such as "Goblin x6", or the name of a saved fight or a worksheet.
@@ -40,10 +43,11 @@ class ReadRosterRequest(_message.Message):
         *,
         data: _builtins.bytes = ...,
         picks: _abc.Iterable[_builtins.str] | None = ...,
+        encoding: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "picks", b"picks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "encoding", b"encoding", "picks", b"picks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -88,6 +92,72 @@ class ReadRosterResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadRosterResponse: _TypeAlias = ReadRosterResponse  # noqa: Y015
+
+@_typing.final
+class SearchBestiaryRequest(_message.Message):
+    """Looks creatures up in the bestiary. For a game master."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    query: _builtins.str
+    """A name or a part of one, such as "gob". Empty lists everyone by name."""
+    edition: _builtins.str
+    """"2014" or "2024". Empty means that of `encounter_id`, and else 2014."""
+    encounter_id: _builtins.str
+    """The encounter that they are meant for, if any."""
+    page_size: _builtins.int
+    """The most to give. 0 means 20, and 500 is enough for a whole edition."""
+    def __init__(
+        self,
+        *,
+        query: _builtins.str = ...,
+        edition: _builtins.str = ...,
+        encounter_id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edition", b"edition", "encounter_id", b"encounter_id", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchBestiaryRequest: _TypeAlias = SearchBestiaryRequest  # noqa: Y015
+
+@_typing.final
+class SearchBestiaryResponse(_message.Message):
+    """The creatures that were found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    CREDIT_FIELD_NUMBER: _builtins.int
+    edition: _builtins.str
+    """The edition that was searched."""
+    credit: _builtins.str
+    """Whose figures they are, and their licence. Show it with them."""
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_combatant_pb2.Entry]:
+        """The best match first, ready for `AddCombatants`. When no name matches, these are the names that are spelt alike."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[_combatant_pb2.Entry] | None = ...,
+        edition: _builtins.str = ...,
+        credit: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["credit", b"credit", "edition", b"edition", "entries", b"entries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchBestiaryResponse: _TypeAlias = SearchBestiaryResponse  # noqa: Y015
 
 @_typing.final
 class GetRoll20TurnOrderRequest(_message.Message):

@@ -216,6 +216,11 @@ class EncounterServiceStub:
                 request_serializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterRequest.SerializeToString,
                 response_deserializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterResponse.FromString,
                 _registered_method=True)
+        self.SearchBestiary = channel.unary_unary(
+                '/turnlog.v1.EncounterService/SearchBestiary',
+                request_serializer=turnlog_dot_v1_dot_roster__pb2.SearchBestiaryRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_roster__pb2.SearchBestiaryResponse.FromString,
+                _registered_method=True)
         self.GetRoll20TurnOrder = channel.unary_unary(
                 '/turnlog.v1.EncounterService/GetRoll20TurnOrder',
                 request_serializer=turnlog_dot_v1_dot_roster__pb2.GetRoll20TurnOrderRequest.SerializeToString,
@@ -468,7 +473,14 @@ class EncounterServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ReadRoster(self, request, context):
-        """Reads combatants from a file, and adds nothing.
+        """Reads combatants from a file or from pasted text, and adds nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SearchBestiary(self, request, context):
+        """Finds creatures in the bestiary, and adds nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -658,6 +670,11 @@ def add_EncounterServiceServicer_to_server(servicer, server):
                     servicer.ReadRoster,
                     request_deserializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterRequest.FromString,
                     response_serializer=turnlog_dot_v1_dot_roster__pb2.ReadRosterResponse.SerializeToString,
+            ),
+            'SearchBestiary': grpc.unary_unary_rpc_method_handler(
+                    servicer.SearchBestiary,
+                    request_deserializer=turnlog_dot_v1_dot_roster__pb2.SearchBestiaryRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_roster__pb2.SearchBestiaryResponse.SerializeToString,
             ),
             'GetRoll20TurnOrder': grpc.unary_unary_rpc_method_handler(
                     servicer.GetRoll20TurnOrder,
@@ -1613,6 +1630,33 @@ class EncounterService:
             '/turnlog.v1.EncounterService/ReadRoster',
             turnlog_dot_v1_dot_roster__pb2.ReadRosterRequest.SerializeToString,
             turnlog_dot_v1_dot_roster__pb2.ReadRosterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SearchBestiary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/SearchBestiary',
+            turnlog_dot_v1_dot_roster__pb2.SearchBestiaryRequest.SerializeToString,
+            turnlog_dot_v1_dot_roster__pb2.SearchBestiaryResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -109,7 +109,9 @@ class EncounterServiceStub:
     BackUp: _grpc.UnaryStreamMultiCallable[_audit_pb2.BackUpRequest, _audit_pb2.BackUpResponse]
     """Copies the whole store while the server runs."""
     ReadRoster: _grpc.UnaryUnaryMultiCallable[_roster_pb2.ReadRosterRequest, _roster_pb2.ReadRosterResponse]
-    """Reads combatants from a file, and adds nothing."""
+    """Reads combatants from a file or from pasted text, and adds nothing."""
+    SearchBestiary: _grpc.UnaryUnaryMultiCallable[_roster_pb2.SearchBestiaryRequest, _roster_pb2.SearchBestiaryResponse]
+    """Finds creatures in the bestiary, and adds nothing."""
     GetRoll20TurnOrder: _grpc.UnaryUnaryMultiCallable[_roster_pb2.GetRoll20TurnOrderRequest, _roster_pb2.GetRoll20TurnOrderResponse]
     """Gives the turn order in the form that Roll20 takes."""
 
@@ -190,7 +192,9 @@ class EncounterServiceAsyncStub(EncounterServiceStub):
     BackUp: _aio.UnaryStreamMultiCallable[_audit_pb2.BackUpRequest, _audit_pb2.BackUpResponse]  # type: ignore[assignment]
     """Copies the whole store while the server runs."""
     ReadRoster: _aio.UnaryUnaryMultiCallable[_roster_pb2.ReadRosterRequest, _roster_pb2.ReadRosterResponse]  # type: ignore[assignment]
-    """Reads combatants from a file, and adds nothing."""
+    """Reads combatants from a file or from pasted text, and adds nothing."""
+    SearchBestiary: _aio.UnaryUnaryMultiCallable[_roster_pb2.SearchBestiaryRequest, _roster_pb2.SearchBestiaryResponse]  # type: ignore[assignment]
+    """Finds creatures in the bestiary, and adds nothing."""
     GetRoll20TurnOrder: _aio.UnaryUnaryMultiCallable[_roster_pb2.GetRoll20TurnOrderRequest, _roster_pb2.GetRoll20TurnOrderResponse]  # type: ignore[assignment]
     """Gives the turn order in the form that Roll20 takes."""
 
@@ -478,7 +482,15 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _roster_pb2.ReadRosterRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_roster_pb2.ReadRosterResponse, _abc.Awaitable[_roster_pb2.ReadRosterResponse]]:
-        """Reads combatants from a file, and adds nothing."""
+        """Reads combatants from a file or from pasted text, and adds nothing."""
+
+    @_abc_1.abstractmethod
+    def SearchBestiary(
+        self,
+        request: _roster_pb2.SearchBestiaryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_roster_pb2.SearchBestiaryResponse, _abc.Awaitable[_roster_pb2.SearchBestiaryResponse]]:
+        """Finds creatures in the bestiary, and adds nothing."""
 
     @_abc_1.abstractmethod
     def GetRoll20TurnOrder(

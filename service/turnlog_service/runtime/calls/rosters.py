@@ -1,14 +1,18 @@
-"""The calls that read and write other programs' files."""
+"""The calls that read and write other programs' files, and the bestiary's."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from turnlog.v1 import roster_pb2 as pb
 from turnlog.v1.view_pb2 import View
+from turnlog_service import bestiary
 from turnlog_service.rosters import read_roster, roll20
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.node import Node
 from turnlog_service.views.knowledge import SPECTATOR
+
+_USUAL_PAGE_SIZE = 20
 
 
 class RosterCalls:
@@ -20,7 +24,23 @@ class RosterCalls:
     async def read_roster(self, request: pb.ReadRosterRequest, grant: Grant) -> pb.ReadRosterResponse:
         grant.check_game_master()
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._reader, lambda: read_roster(request.data, request.picks))
+        return await loop.run_in_executor(
+            self._reader, lambda: read_roster(request.data, request.picks, request.encoding)
+        )
+
+    async def search_bestiary(
+        self, request: pb.SearchBestiaryRequest, grant: Grant
+    ) -> pb.SearchBestiaryResponse:
+        grant.check_game_master()
+        edition = bestiary.USUAL_EDITION
+        if request.encounter_id:
+            encounter = await self._node.current(grant, request.encounter_id)
+            played = encounter.rules.ruleset.edition(encounter.now.state.fight)
+            edition = played if played in bestiary.EDITIONS else edition
+        edition = request.edition or edition
+        search = partial(bestiary.search, request.query, edition, request.page_size or _USUAL_PAGE_SIZE)
+        entries = await self._node.lane(grant.encounter_id).run(search)
+        return pb.SearchBestiaryResponse(entries=entries, edition=edition, credit=bestiary.credit(edition))
 
     async def get_roll20_turn_order(
         self, request: pb.GetRoll20TurnOrderRequest, grant: Grant

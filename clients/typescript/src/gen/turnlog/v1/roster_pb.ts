@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/roster.proto.
  */
 export const file_turnlog_v1_roster: GenFile = /*@__PURE__*/
-  fileDesc("Chd0dXJubG9nL3YxL3Jvc3Rlci5wcm90bxIKdHVybmxvZy52MSIwChFSZWFkUm9zdGVyUmVxdWVzdBIMCgRkYXRhGAEgASgMEg0KBXBpY2tzGAIgAygJInIKElJlYWRSb3N0ZXJSZXNwb25zZRIOCgZmb3JtYXQYASABKAkSIgoHZW50cmllcxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkSFwoPaWdub3JlZF9jb2x1bW5zGAMgAygJEg8KB3JlbWFya3MYBCADKAkiRwoZR2V0Um9sbDIwVHVybk9yZGVyUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkSFAoMd2l0aF9zZWNyZXRzGAIgASgIIi8KGkdldFJvbGwyMFR1cm5PcmRlclJlc3BvbnNlEhEKCXR1cm5vcmRlchgBIAEoCWIGcHJvdG8z", [file_turnlog_v1_combatant]);
+  fileDesc("Chd0dXJubG9nL3YxL3Jvc3Rlci5wcm90bxIKdHVybmxvZy52MSJCChFSZWFkUm9zdGVyUmVxdWVzdBIMCgRkYXRhGAEgASgMEg0KBXBpY2tzGAIgAygJEhAKCGVuY29kaW5nGAMgASgJInIKElJlYWRSb3N0ZXJSZXNwb25zZRIOCgZmb3JtYXQYASABKAkSIgoHZW50cmllcxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkSFwoPaWdub3JlZF9jb2x1bW5zGAMgAygJEg8KB3JlbWFya3MYBCADKAkiYAoVU2VhcmNoQmVzdGlhcnlSZXF1ZXN0Eg0KBXF1ZXJ5GAEgASgJEg8KB2VkaXRpb24YAiABKAkSFAoMZW5jb3VudGVyX2lkGAMgASgJEhEKCXBhZ2Vfc2l6ZRgEIAEoDSJdChZTZWFyY2hCZXN0aWFyeVJlc3BvbnNlEiIKB2VudHJpZXMYASADKAsyES50dXJubG9nLnYxLkVudHJ5Eg8KB2VkaXRpb24YAiABKAkSDgoGY3JlZGl0GAMgASgJIkcKGUdldFJvbGwyMFR1cm5PcmRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhQKDHdpdGhfc2VjcmV0cxgCIAEoCCIvChpHZXRSb2xsMjBUdXJuT3JkZXJSZXNwb25zZRIRCgl0dXJub3JkZXIYASABKAliBnByb3RvMw", [file_turnlog_v1_combatant]);
 
 /**
  * Asks what a file would import. Nothing is added: send the entries in `AddCombatants`. For a game master.
@@ -21,7 +21,7 @@ export const file_turnlog_v1_roster: GenFile = /*@__PURE__*/
  */
 export type ReadRosterRequest = Message<"turnlog.v1.ReadRosterRequest"> & {
   /**
-   * The file, up to 32 MiB. Its format is told from its content.
+   * The file, up to 32 MiB, or pasted text in UTF-8. Its format is told from its content.
    *
    * @generated from field: bytes data = 1;
    */
@@ -34,6 +34,13 @@ export type ReadRosterRequest = Message<"turnlog.v1.ReadRosterRequest"> & {
    * @generated from field: repeated string picks = 2;
    */
   picks: string[];
+
+  /**
+   * Of text that is not in Unicode, such as "cp1250". Empty refuses a file whose code page is in doubt.
+   *
+   * @generated from field: string encoding = 3;
+   */
+  encoding: string;
 };
 
 /**
@@ -86,6 +93,83 @@ export const ReadRosterResponseSchema: GenMessage<ReadRosterResponse> = /*@__PUR
   messageDesc(file_turnlog_v1_roster, 1);
 
 /**
+ * Looks creatures up in the bestiary. For a game master.
+ *
+ * @generated from message turnlog.v1.SearchBestiaryRequest
+ */
+export type SearchBestiaryRequest = Message<"turnlog.v1.SearchBestiaryRequest"> & {
+  /**
+   * A name or a part of one, such as "gob". Empty lists everyone by name.
+   *
+   * @generated from field: string query = 1;
+   */
+  query: string;
+
+  /**
+   * "2014" or "2024". Empty means that of `encounter_id`, and else 2014.
+   *
+   * @generated from field: string edition = 2;
+   */
+  edition: string;
+
+  /**
+   * The encounter that they are meant for, if any.
+   *
+   * @generated from field: string encounter_id = 3;
+   */
+  encounterId: string;
+
+  /**
+   * The most to give. 0 means 20, and 500 is enough for a whole edition.
+   *
+   * @generated from field: uint32 page_size = 4;
+   */
+  pageSize: number;
+};
+
+/**
+ * Describes the message turnlog.v1.SearchBestiaryRequest.
+ * Use `create(SearchBestiaryRequestSchema)` to create a new message.
+ */
+export const SearchBestiaryRequestSchema: GenMessage<SearchBestiaryRequest> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_roster, 2);
+
+/**
+ * The creatures that were found.
+ *
+ * @generated from message turnlog.v1.SearchBestiaryResponse
+ */
+export type SearchBestiaryResponse = Message<"turnlog.v1.SearchBestiaryResponse"> & {
+  /**
+   * The best match first, ready for `AddCombatants`. When no name matches, these are the names that are spelt alike.
+   *
+   * @generated from field: repeated turnlog.v1.Entry entries = 1;
+   */
+  entries: Entry[];
+
+  /**
+   * The edition that was searched.
+   *
+   * @generated from field: string edition = 2;
+   */
+  edition: string;
+
+  /**
+   * Whose figures they are, and their licence. Show it with them.
+   *
+   * @generated from field: string credit = 3;
+   */
+  credit: string;
+};
+
+/**
+ * Describes the message turnlog.v1.SearchBestiaryResponse.
+ * Use `create(SearchBestiaryResponseSchema)` to create a new message.
+ */
+export const SearchBestiaryResponseSchema: GenMessage<SearchBestiaryResponse> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_roster, 3);
+
+/**
  * Asks for the turn order as Roll20's `turnorder`. Roll20 shows it to everyone, so it is a spectator's.
  *
  * @generated from message turnlog.v1.GetRoll20TurnOrderRequest
@@ -111,7 +195,7 @@ export type GetRoll20TurnOrderRequest = Message<"turnlog.v1.GetRoll20TurnOrderRe
  * Use `create(GetRoll20TurnOrderRequestSchema)` to create a new message.
  */
 export const GetRoll20TurnOrderRequestSchema: GenMessage<GetRoll20TurnOrderRequest> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_roster, 2);
+  messageDesc(file_turnlog_v1_roster, 4);
 
 /**
  * The turn order for Roll20.
@@ -132,5 +216,5 @@ export type GetRoll20TurnOrderResponse = Message<"turnlog.v1.GetRoll20TurnOrderR
  * Use `create(GetRoll20TurnOrderResponseSchema)` to create a new message.
  */
 export const GetRoll20TurnOrderResponseSchema: GenMessage<GetRoll20TurnOrderResponse> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_roster, 3);
+  messageDesc(file_turnlog_v1_roster, 5);
 
