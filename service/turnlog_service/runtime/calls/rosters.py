@@ -39,7 +39,7 @@ class RosterCalls:
             edition = played if played in bestiary.EDITIONS else edition
         edition = request.edition or edition
         search = partial(bestiary.search, request.query, edition, request.page_size or _USUAL_PAGE_SIZE)
-        entries = await self._node.lane(grant.encounter_id).run(search)
+        entries = await self._node.lane(grant.scope).run(search)
         return pb.SearchBestiaryResponse(entries=entries, edition=edition, credit=bestiary.credit(edition))
 
     async def get_roll20_turn_order(
