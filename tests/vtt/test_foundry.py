@@ -44,7 +44,7 @@ def test_a_round_is_played_with_the_trackers_buttons_and_nothing_secret_is_share
     assert seats == {"Ann": ["zed"], "Bob": []}
 
     gm.do("combat.startCombat()")
-    ann.button("Roll 1?d20").click()
+    ann.button("Roll").click()
     gm.shows(4)
     gm.do("combat.rollAll()")
     eventually(ann.turn, (1, "Zed"))
@@ -98,6 +98,7 @@ def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(
     second.do("write({kind: 'userConnected', id: 'id-GM', active: false})")
     ann.page.reload()
     second.do("combat.startCombat()")
+    ann.button("Declare").click()
     ann.button("Declare for").click()
     eventually(lambda: bool(client.get_encounter(fight).combatants[0].declared), True)
     second.set_hp("ogre", 50)

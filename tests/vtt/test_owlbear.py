@@ -26,8 +26,8 @@ def test_tokens_play_a_round_and_nothing_secret_is_shared(owlbear, room, own_ser
     order = {"token-zed": 60, "token-lurker": 30}
     edits = [commands.edit_combatant(key, Sheet(initiative_bonus=bonus)) for key, bonus in order.items()]
     client.submit(fight, *edits, commands.start_fight())
-    ann.button("Roll 1?d20").click()
-    expect(ann.button("Roll 1?d20")).to_have_count(0)
+    ann.button("Roll").click()
+    expect(ann.button("Roll")).to_have_count(0)
     client.roll_due(fight)
     for screen in (gm, ann):
         eventually(screen.ringed, ["token-zed"])
@@ -72,7 +72,7 @@ def test_scenes_change_seats_move_and_a_wrong_token_is_explained(owlbear, own_se
     client.start_fight(fight)
 
     gm.page.evaluate("room.setScene(false)")
-    bob.button("Roll 1?d20").click()
+    bob.button("Roll").click()
     eventually(lambda: client.get_encounter(fight).active_combatant_ids, ["token-zed"])
     gm.open_scene(token("Zed"))
     eventually(bob.ringed, ["token-zed"])

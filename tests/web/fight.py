@@ -7,6 +7,7 @@ from turnlog.v1.access_pb2 import ROLE_PLAYER, ROLE_SPECTATOR
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 
 PHONE = {"viewport": {"width": 375, "height": 760}, "is_mobile": True, "has_touch": True}
+LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 DESKTOP = {"viewport": {"width": 1440, "height": 860}}
 
 
@@ -36,8 +37,20 @@ def member(page, name):
     return page.locator(".combatants .member").filter(has=page.get_by_text(name, exact=True))
 
 
+def several(group, count):
+    return f"{group} \N{MULTIPLICATION SIGN}{count}"
+
+
 def headline(page):
     return page.locator(".headline")
+
+
+def dialog(page):
+    return page.get_by_role("dialog")
+
+
+def results(page):
+    return page.locator(".results li")
 
 
 def shows(page, revision):
@@ -61,6 +74,10 @@ class Fight:
 
     def who(self, name):
         return next(who for who in self.view.combatants if who.sheet.name == name)
+
+    def events(self, kind, **filters):
+        found = self.owner.list_events(self.id, kinds=[kind], **filters)
+        return [getattr(logged.event, kind) for revision in found for logged in revision.events]
 
     def submit(self, *sent):
         return self.owner.submit(self.id, *sent).view

@@ -27,7 +27,7 @@ def scan(page):
     ("scheme", "device"), [("light", DESKTOP), ("dark", PHONE)], ids=["desktop", "phone"]
 )
 def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
-    look = {"color_scheme": scheme, "reduced_motion": "reduce", **device}
+    look = {"color_scheme": scheme, **device}
     fight = new_fight("adnd2e", cast=[*CAST, entry("Goblin" * 12, count=2)])
     master, player = fight.game_master(**look), fight.player(**look)
     scan(master)
@@ -52,7 +52,7 @@ def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
         master.keyboard.press("Escape")
         expect(master.get_by_role("dialog")).to_have_count(0)
 
-    for tool in ("Damage", "Effect", "Dice", "Add", "Invite", "Record action"):
+    for tool in ("Damage", "Effect", "Dice", "Add", "Invite", "Act…"):
         button(master, tool).first.click()
         scan_dialog()
     more(master, "Settings")
@@ -60,6 +60,9 @@ def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
     if device is PHONE:
         button(master, "Combatants").click()
     button(member(master, "Ogre"), "Ogre").click()
+    scan(master)
+    for name in ("Edit the sheet", "Add an action", "Add an effect", "Add a counter"):
+        button(master, name).click()
     scan_dialog()
     master.get_by_role("link", name="All fights").click()
     expect(master.locator(".systems li").first).to_be_visible()

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, entry, headline, shows
+from tests.web.fight import button, dialog, entry, headline, shows
+from turnlog import commands
 from turnlog.v1 import turn_pb2
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
 from turnlog.v1.system_pb2 import FIELD_TYPE_BOOLEAN, FIELD_TYPE_CHOICE
+from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.systems import registry
 
 CAST = (
@@ -23,9 +25,7 @@ def fill_in(form, fields, sample):
     for field in (field for field in fields if field.name in sample):
         value = sample[field.name]
         control = form.get_by_label(field.label, exact=True)
-        chips = form.get_by_role("group", name=field.label, exact=True, include_hidden=True)
-        if not (control.or_(chips)).first.is_visible():
-            form.locator("summary").click()
+        chips = form.get_by_role("group", name=field.label, exact=True)
         if field.type == FIELD_TYPE_BOOLEAN:
             control.set_checked(value)
         elif field.type != FIELD_TYPE_CHOICE:
@@ -33,21 +33,28 @@ def fill_in(form, fields, sample):
         elif chips.count():
             labels = {choice.id: choice.label for choice in field.choices}
             for choice in value if field.repeated else [value]:
-                button(chips, labels[choice]).click()
+                button(chips, labels[choice]).press("Enter")
         else:
             control.select_option(value)
 
 
-def answer(page, prompt, fields, samples):
+def answer(page, view, prompt, fields, samples):
+    """By keyboard, since a spot that was just clicked takes no other click for a moment."""
     panel = page.get_by_role("region", name="What to do")
-    buttons = panel.get_by_role("group", name=prompt.text, exact=True).first
+    name = next((who.sheet.name for who in view.combatants if who.id in prompt.combatant_ids), "")
     if prompt.kind == turn_pb2.PROMPT_KIND_DECLARE:
-        fill_in(panel, fields, next(samples))
-        button(panel, re.compile("^Declare for")).click()
-    elif prompt.kind == turn_pb2.PROMPT_KIND_CHOOSE:
-        button(buttons, prompt.options[0].label).click()
+        button(panel.get_by_role("group", name=f"{name} declares"), re.compile("…$")).press("Enter")
+        fill_in(dialog(page), fields, next(samples))
+        target = button(page, f"Declare for {name}")
+    elif prompt.kind == turn_pb2.PROMPT_KIND_TURN:
+        target = button(panel.get_by_role("group", name=f"Turn of {name}"), "End turn")
     else:
-        button(buttons, re.compile("^(Start the fight|Roll|End turn|Move on)")).click()
+        buttons = panel.get_by_role("group", name=prompt.text, exact=True).first
+        if prompt.kind == turn_pb2.PROMPT_KIND_ROLL:
+            target = button(buttons, "Roll").or_(button(panel.locator(".rolls > .row"), "Roll"))
+        else:
+            target = button(buttons, prompt.options[0].label if prompt.options else re.compile("Start|Move"))
+    target.press("Enter")
 
 
 def drawn_order(page):
@@ -91,16 +98,32 @@ def test_three_browsers_play_two_rounds_and_a_grpc_watcher_agrees(new_fight, own
         theirs = "ash" in prompt.combatant_ids
         if theirs:
             answered_by_player.add(view.round)
-        answer(player if theirs else master, prompt, fields, samples)
+        answer(player if theirs else master, view, prompt, fields, samples)
         # A refusal would leave the watcher waiting for ever.
         expect(master.locator(f'[data-revision="{view.revision}"]')).to_have_count(0)
 
     assert answered_by_player == {1, 2}
 
 
-def test_the_page_names_no_system():
+def test_every_systems_sample_fight_has_actions_that_its_ruleset_can_use(server, owner, open_page):
+    page = open_page(f"{server.url}/#token={server.token}")
+    saves = {ruleset.id: [save.id for save in ruleset.saves] for ruleset in owner.list_rulesets()}
+    for system in owner.list_systems():
+        button(page.get_by_role("group", name=system.name, exact=True), "Play a sample").press("Enter")
+        expect(page.locator(".board")).to_be_visible()
+        view = owner.get_encounter(page.url.rpartition("encounter=")[2])
+        assert [len(who.sheet.actions) > 1 for who in view.combatants] == [True] * 6
+        (save,) = (action.save for who in view.combatants for action in who.sheet.actions if action.save)
+        assert save in saves[view.ruleset_id] or not saves[view.ruleset_id]
+        for who in view.combatants if system.declaration.fields else ():
+            for action in who.sheet.actions:
+                owner.submit(view.encounter_id, commands.declare(who.id, action=action.name))
+        page.go_back()
+
+
+def test_the_page_names_no_system_and_no_ruleset():
     sources = list((Path(__file__).parents[2] / "clients/web/src").rglob("*.ts*"))
-    # "side" is also a word of the table.
-    ids = "|".join(set(registry.installed()) - {"side"})
+    # These two are also everyday words.
+    ids = "|".join({*registry.installed(), *rulesets.installed()} - {"side", "plain"})
     assert sources
     assert [path.name for path in sources if re.search(rf"\b({ids})\b", path.read_text())] == []

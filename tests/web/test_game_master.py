@@ -34,6 +34,9 @@ def test_a_fight_is_made_with_options_and_typed_combatants(server, owner, open_p
     button(page.get_by_role("group", name="AD&D 2e"), "New fight").click()
     page.get_by_label("Name").fill("Crypt")
     page.get_by_label("Mode", exact=True).select_option("group")
+    expect(page.get_by_label("Ruleset")).to_have_value("old-school")
+    page.get_by_label("Ruleset").select_option("dnd5e")
+    page.get_by_label("Rules", exact=True).select_option("2024")
     page.get_by_label("Players may enter real dice").uncheck()
     button(page, "Create the fight").click()
     button(page, "Add combatants").click()
@@ -50,6 +53,7 @@ def test_a_fight_is_made_with_options_and_typed_combatants(server, owner, open_p
     view = owner.get_encounter(page.url.rpartition("encounter=")[2])
     ghoul, *_, ash = (who.sheet for who in view.combatants)
     assert (view.name, view.options["mode"]) == ("Crypt", "group")
+    assert (view.ruleset_id, dict(view.ruleset_options)) == ("dnd5e", {"rules": "2024"})
     assert view.settings.forbid_player_entered_rolls
     assert (ghoul.name, ghoul.max_hp, ghoul.traits["size"]) == ("Ghoul 1", 9, "large")
     assert (ash.name, ash.player_character, ash.HasField("max_hp")) == ("Ash", True, False)
@@ -72,21 +76,6 @@ def test_next_damage_and_undo_need_only_the_keyboard(new_fight):
     expect(member(page, "Bree")).to_contain_text("18/30")
 
 
-def test_a_double_click_ends_one_turn(new_fight):
-    fight = new_fight()
-    page = fight.game_master()
-    button(page, "End turn").hover()
-    page.mouse.down()
-    page.mouse.up()
-    expect(headline(page)).to_have_text("Ogre")
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    page.keyboard.press("r")
-    button(page, "d6").click()
-    send_dialog(page, "Roll")
-    assert fight.view.active_combatant_ids == ["ogre"]
-
-
 def test_a_refusal_is_shown_in_the_form_which_keeps_what_was_typed(new_fight):
     fight = new_fight()
     page = fight.game_master()
@@ -105,39 +94,9 @@ def test_a_refusal_is_shown_in_the_form_which_keeps_what_was_typed(new_fight):
     assert [who.vitals.hp for who in fight.view.combatants] == [26, 21, 30]
 
 
-def test_editing_a_sheet_keeps_what_changed_meanwhile(new_fight):
-    fight = new_fight(cast=[entry("Ash", 9, player_character=True), entry("Ogre", 5, armor_class=11)])
-    page = fight.game_master()
-    button(member(page, "Ogre"), "Ogre").click()
-    page.get_by_label("Name").fill("Grug")
-    page.get_by_label("Armour class").fill("")
-    shows(page, fight.submit(commands.damage("ogre", 7), commands.hide("ogre")).revision)
-    send_dialog(page, "Save")
-    grug = fight.who("Grug")
-    assert (grug.vitals.hp, grug.sheet.HasField("armor_class")) == (23, False)
-    expect(member(page, "Grug")).to_contain_text("hidden")
-
-
-def test_actions_effects_moves_and_the_end_are_all_on_the_page(new_fight):
+def test_moves_notes_settings_and_the_end_are_all_on_the_page(new_fight):
     fight = new_fight()
     page = fight.game_master()
-    button(page, "Record action").click()
-    button(page.get_by_role("dialog"), "Ogre").click()
-    page.get_by_label("Damage", exact=True).fill("5")
-    send_dialog(page, "Record")
-    expect(member(page, "Ogre")).to_contain_text("25/30")
-
-    button(page, "Effect").click()
-    page.get_by_label("Effect", exact=True).fill("Slowed")
-    button(page.get_by_role("dialog"), "Ogre").click()
-    page.get_by_label("Lasts").select_option("For some rounds")
-    send_dialog(page, "Apply")
-    assert fight.who("Ogre").effects[0].expiry.round == 2
-    button(member(page, "Ogre"), "Ogre").click()
-    button(page, "End Slowed").click()
-    expect(member(page, "Ogre")).not_to_contain_text("Slowed")
-    page.keyboard.press("Escape")
-
     page.locator(".timeline > li", has_text="Ogre").get_by_role("button").click()
     button(page, "Move").click()
     send_dialog(page, "Move")

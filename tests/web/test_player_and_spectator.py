@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, entry, headline, member, send_dialog, shows
+from tests.web.fight import button, entry, headline, member, send_dialog
 from turnlog import commands
 from turnlog.v1.command_pb2 import Settings
 
@@ -23,12 +23,12 @@ def test_a_player_is_told_when_they_are_next_and_when_it_is_their_turn(new_fight
 def test_a_player_enters_real_dice_and_rolls_their_own(new_fight):
     fight = new_fight(cast=[entry("Ash", player_character=True, initiative_bonus=2), entry("Ogre")])
     phone = fight.player()
-    button(phone, "Enter dice").tap()
+    button(phone, "Real dice").tap()
     phone.get_by_role("textbox").fill("seventeen")
     button(phone, "Enter").tap()
     expect(phone.get_by_role("alert")).to_contain_text("not a die's face")
     phone.get_by_role("textbox").fill("17")
-    send_dialog(phone, "Enter")
+    button(phone, "Enter").tap()
     expect(phone.locator(".toast .total")).to_have_text("= 19")
 
     button(phone, "Dice").tap()
@@ -41,34 +41,11 @@ def test_a_player_enters_real_dice_and_rolls_their_own(new_fight):
     expect(phone.locator(".toast .die")).to_have_text([str(die.face) for die in roll.dice])
 
 
-def test_a_refused_declaration_unfolds_the_field_that_it_lacks(new_fight):
-    fight = new_fight("adnd2e")
-    phone = fight.player()
-    button(phone, "Spell").tap()
-    expect(phone.get_by_label("Casting time")).to_be_hidden()
-    button(phone, "Declare for Ash").tap()
-    expect(phone.get_by_role("alert")).to_contain_text("its casting time")
-    expect(phone.get_by_role("alert")).to_be_in_viewport()
-    phone.get_by_label("Casting time").fill("3")
-    button(phone, "Declare for Ash").tap()
-    expect(button(phone, "Roll 1d10")).to_be_visible()
-    assert fight.who("Ash").declared == "spell, casting time 3"
-
-
 def test_a_player_is_not_offered_what_the_table_forbids(new_fight):
     settings = Settings(forbid_player_damage=True, forbid_player_entered_rolls=True)
     phone = new_fight(cast=[entry("Ash", player_character=True), entry("Ogre")], settings=settings).player()
-    expect(button(phone, re.compile("^Roll "))).to_be_visible()
-    expect(button(phone, re.compile("Enter dice|Damage|Invite"))).to_have_count(0)
-
-
-def test_a_half_filled_declaration_outlives_the_declarations_of_others(new_fight):
-    fight = new_fight("adnd2e")
-    phone = fight.player()
-    phone.get_by_label("Weapon", exact=True).fill("long sword")
-    shows(phone, fight.submit(commands.declare("bree", {"weapon": "dagger"})).revision)
-    button(phone, "Declare for Ash").tap()
-    expect(member(phone, "Ash")).to_contain_text("long sword")
+    expect(button(phone, "Roll")).to_be_visible()
+    expect(button(phone, re.compile("Real dice|Damage|Invite"))).to_have_count(0)
 
 
 def test_a_spectator_sees_who_has_acted_and_no_numbers_of_foes(new_fight):

@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.web.fight import button, send_dialog
+from turnlog.v1.combatant_pb2 import STANCE_PARTY, VISIBILITY_HIDDEN
 
 
 def drop(page, name, text):
@@ -22,7 +23,7 @@ def test_a_dropped_sheet_is_shown_before_anything_is_added(new_fight):
     page = fight.game_master()
     drop(page, "foes.csv", "Name;HP;AC;Favourite soup\nGoblin x3;7;15;leek\nGhost;;11;none\n")
     expect(page.get_by_role("dialog")).to_contain_text("Ignored columns: Favourite soup")
-    expect(page.get_by_role("row", name="Ghost").get_by_role("cell").nth(2)).to_have_text("?")
+    expect(page.get_by_role("row", name="Ghost").get_by_role("cell").nth(4)).to_have_text("?")
     assert not fight.view.combatants
 
     send_dialog(page, "Add 4 combatants")
@@ -47,7 +48,7 @@ def test_monsters_are_picked_from_a_bestiary_by_name_and_count(new_fight):
     ]
     fight = new_fight(cast=(), start=False)
     page = fight.game_master()
-    button(page, "Choose a file").click()
+    button(page, "Paste, or a file").click()
     file = {"name": "monsters.json", "mimeType": "application/json", "buffer": json.dumps(bestiary).encode()}
     page.locator("input[type=file]").set_input_files(file)
     expect(button(page, "Add 0 combatants")).to_be_disabled()
@@ -57,3 +58,29 @@ def test_monsters_are_picked_from_a_bestiary_by_name_and_count(new_fight):
     send_dialog(page, "Add 3 combatants")
     added = [(who.sheet.name, who.vitals.hp) for who in fight.view.combatants]
     assert added == [("Wolf 1", 11), ("Wolf 2", 11), ("Wyvern", 11)]
+
+
+def test_pasted_text_is_previewed_where_side_player_character_and_hidden_are_set(new_fight):
+    fight = new_fight(cast=(), start=False)
+    page = fight.game_master(permissions=["clipboard-write"])
+    page.evaluate("navigator.clipboard.writeText('Name\\tHP\\tSide\\nMira\\t20\\tReavers\\nGhost\\t9\\t')")
+    page.keyboard.press("ControlOrMeta+v")
+    expect(page.get_by_label("Side of Mira")).to_have_value("Reavers")
+    page.get_by_label("Mira is a player character").check()
+    page.get_by_label("Side of Ghost").fill("Undead")
+    page.get_by_label("Ghost is hidden").check()
+    send_dialog(page, "Add 2 combatants")
+    mira, ghost = (who.sheet for who in fight.view.combatants)
+    assert (mira.player_character, ghost.side, ghost.visibility) == (True, "Undead", VISIBILITY_HIDDEN)
+    assert [side.name for side in fight.view.sides if side.stance == STANCE_PARTY] == ["Reavers"]
+
+
+def test_a_count_typed_after_a_search_adds_none_of_the_rows_out_of_sight(new_fight):
+    fight = new_fight(cast=(), start=False)
+    page = fight.game_master()
+    drop(page, "foes.csv", "Name,HP\nGoblin,7\n" + "".join(f"Beast {letter},9\n" for letter in "abcdefghijk"))
+    expect(button(page, "Add 12 combatants")).to_be_visible()
+    page.get_by_label("Find by name").fill("goblin")
+    page.get_by_label("How many of Goblin").fill("3")
+    send_dialog(page, "Add 3 combatants")
+    assert [who.sheet.name for who in fight.view.combatants] == ["Goblin 1", "Goblin 2", "Goblin 3"]

@@ -1,9 +1,11 @@
+export { create } from "@bufbuild/protobuf";
 export { Code } from "@connectrpc/connect";
 
 export * from "./client.js";
 export { TurnlogError } from "./error.js";
 export { form } from "./form.js";
 export * from "./gen/turnlog/v1/access_pb.js";
+export * from "./gen/turnlog/v1/action_pb.js";
 export * from "./gen/turnlog/v1/adnd2e_pb.js";
 export * from "./gen/turnlog/v1/advancer_pb.js";
 export * from "./gen/turnlog/v1/chain_pb.js";
@@ -23,6 +25,7 @@ export * from "./gen/turnlog/v1/error_pb.js";
 export * from "./gen/turnlog/v1/event_pb.js";
 export * from "./gen/turnlog/v1/log_pb.js";
 export * from "./gen/turnlog/v1/roster_pb.js";
+export * from "./gen/turnlog/v1/rulesets_pb.js";
 export * from "./gen/turnlog/v1/service_pb.js";
 export * from "./gen/turnlog/v1/system_pb.js";
 export * from "./gen/turnlog/v1/turn_pb.js";

@@ -126,3 +126,8 @@ def test_typed_forms_are_taken_and_a_malformed_argument_is_no_outage(project, se
         ["BAD_MESSAGE", None, False],
         ["BAD_MESSAGE", None, False],
     ]
+
+
+def test_an_attack_and_a_fireball_on_five_are_one_command_each(project, server):
+    said = json.loads(run("node", "attack.mjs", server.url, server.token, cwd=project))
+    assert said == ["HIT", [12, 25, 19, 25, 19]]

@@ -1,8 +1,11 @@
-import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 
 import { Problem, useAttempt } from "./attempt.js";
 import { Entries } from "./entries.js";
+
+/** What must stay within reach while a dialog covers the page. */
+export const InDialogs = createContext<ComponentChildren>(null);
 
 interface DialogProps {
   title: string;
@@ -31,6 +34,7 @@ export function Dialog({ title, onClose, wide, children }: DialogProps) {
         <button type="button" class="quiet" aria-label="Close" onClick={onClose}>
           ✕
         </button>
+        {useContext(InDialogs)}
       </div>
       {children}
     </dialog>
@@ -43,13 +47,14 @@ interface FormProps {
   danger?: boolean;
   disabled?: boolean;
   /** What it throws is shown in the form, which keeps what was typed. */
-  onSubmit: (entries: Entries) => unknown;
+  onSubmit: (entries: Entries, requestId: string) => unknown;
+  initialError?: Error;
   buttons?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Form({ action, danger, disabled, onSubmit, buttons, children }: FormProps) {
-  const { attempt, busy, error } = useAttempt();
+export function Form({ action, danger, disabled, onSubmit, initialError, buttons, children }: FormProps) {
+  const { attempt, busy, error } = useAttempt(initialError);
   const end = useRef<HTMLDivElement>(null);
   // On a phone, a long form's refusal would otherwise be below the screen's edge.
   useLayoutEffect(() => {
@@ -59,10 +64,12 @@ export function Form({ action, danger, disabled, onSubmit, buttons, children }: 
     <form
       class="stack"
       aria-busy={busy}
+      // The browser cannot point at a wrong value that is folded away.
+      onInvalidCapture={({ target }) => (target as Element).closest("details")?.setAttribute("open", "")}
       onSubmit={(event) => {
         event.preventDefault();
         const entries = new Entries(new FormData(event.currentTarget));
-        attempt(() => onSubmit(entries));
+        attempt((requestId) => onSubmit(entries, requestId));
       }}
     >
       {children}
@@ -85,8 +92,8 @@ export function FormDialog({ title, onClose, wide, onSubmit, ...form }: DialogPr
     <Dialog title={title} onClose={onClose} wide={wide}>
       <Form
         {...form}
-        onSubmit={async (entries) => {
-          await onSubmit(entries);
+        onSubmit={async (entries, requestId) => {
+          await onSubmit(entries, requestId);
           onClose();
         }}
       />

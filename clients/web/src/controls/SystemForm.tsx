@@ -1,9 +1,10 @@
 import { type Field, FieldType, type Form, type View } from "@turnlog/client";
 
+import { OneOf, Tally } from "./chips.js";
 import { commaList } from "./entries.js";
-import { Check, Chip, Input, Select } from "./fields.js";
+import { Check, Input, NumberInput, Select } from "./fields.js";
 
-/** A system's options, traits or declaration: one key for each field that is filled in. */
+/** A filled form of a system or a ruleset: one key for each field that is filled in. */
 export type Values = NonNullable<View["options"]>;
 type Value = Values[string];
 
@@ -17,49 +18,17 @@ function texts(value?: Value): string[] {
   return [value ?? []].flat().map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
 }
 
-function Chips({ field, value, onValue }: FieldProps) {
-  const chosen = texts(value);
-  const set = (ids: string[]) => onValue(field.repeated && ids.length ? ids : ids.at(-1));
-  return (
-    <fieldset class="whole">
-      <legend>{field.label}</legend>
-      <div class="chips">
-        {field.choices.map(({ id, label }) => {
-          const count = chosen.filter((other) => other === id).length;
-          return (
-            <span key={id} class="joined">
-              <Chip
-                on={count > 0}
-                onClick={() => set(count ? chosen.filter((other) => other !== id) : [...chosen, id])}
-              >
-                {label}
-                {count > 1 && ` ×${count}`}
-              </Chip>
-              {field.repeated && count > 0 && (
-                <button
-                  type="button"
-                  class="chip"
-                  aria-label={`${label} once more`}
-                  onClick={() => set([...chosen, id])}
-                >
-                  +
-                </button>
-              )}
-            </span>
-          );
-        })}
-      </div>
-      <small>{field.help}</small>
-    </fieldset>
-  );
-}
-
 function SystemField({ field, value, onValue, leading }: FieldProps & { leading: boolean }) {
   const { label, help, choices } = field;
   const initial = texts(value).join(", ");
+  if (field.type === FieldType.CHOICE && field.repeated) {
+    const onChosen = (ids: string[]) => onValue(ids.length ? ids : undefined);
+    return <Tally label={label} help={help} choices={choices} chosen={texts(value)} onChosen={onChosen} />;
+  }
   if (field.type === FieldType.CHOICE) {
-    return field.repeated || leading ? (
-      <Chips field={field} value={value} onValue={onValue} />
+    const toggle = (id: string) => onValue(id === value ? undefined : id);
+    return leading ? (
+      <OneOf label={label} help={help} choices={choices} chosen={initial} onChoice={toggle} />
     ) : (
       <Select
         label={label}
@@ -81,16 +50,14 @@ function SystemField({ field, value, onValue, leading }: FieldProps & { leading:
     return <Check label={label} help={help} initial={value === true} onFlag={onValue} />;
   }
   if (field.type === FieldType.INTEGER) {
-    const onText = (text: string) => onValue(text ? Number(text) : undefined);
     return (
-      <Input
-        type="number"
+      <NumberInput
         label={label}
         help={help}
         min={field.min}
         max={field.max}
         initial={initial}
-        onText={onText}
+        onNumber={onValue}
       />
     );
   }
@@ -109,45 +76,29 @@ interface Props {
   form?: Form;
   values: Values;
   onValues: (values: Values) => void;
-  /** For a form filled in every round: all but the first fields are folded away. */
-  brief?: boolean;
-  /** Opens what `brief` has folded away. */
-  unfolded?: boolean;
+  /** For a form that is filled in all the time: it is tighter, its choices are in sight, and its help is not. */
+  compact?: boolean;
 }
 
-/** Draws any system's form from its description. */
-export function SystemForm({ form, values, onValues, brief = false, unfolded = false }: Props) {
-  const fields = (form?.fields ?? []).map((field, index) => (
-    <SystemField
-      key={field.name}
-      field={field}
-      leading={brief && index === 0}
-      value={values[field.name]}
-      onValue={(value) => {
-        const next = { ...values };
-        if (value === undefined) delete next[field.name];
-        else next[field.name] = value;
-        onValues(next);
-      }}
-    />
-  ));
-  if (!form || !fields.length) return null;
-  const shown = brief && fields.length > 4 ? (form.fields[1]?.repeated ? 1 : 2) : fields.length;
+/** Draws any form of a system or a ruleset from its description. */
+export function SystemForm({ form, values, onValues, compact = false }: Props) {
+  if (!form?.fields.length) return null;
   return (
-    <>
-      <div class="fields">{fields.slice(0, shown)}</div>
-      {shown < fields.length && (
-        <details open={unfolded}>
-          <summary>
-            More:{" "}
-            {form.fields
-              .slice(shown)
-              .map((field) => field.label.toLowerCase())
-              .join(", ")}
-          </summary>
-          <div class="fields">{fields.slice(shown)}</div>
-        </details>
-      )}
-    </>
+    <div class={compact ? "fields compact" : "fields"}>
+      {form.fields.map((field, index) => (
+        <SystemField
+          key={field.name}
+          field={field}
+          leading={compact && index === 0}
+          value={values[field.name]}
+          onValue={(value) => {
+            const next = { ...values };
+            if (value === undefined) delete next[field.name];
+            else next[field.name] = value;
+            onValues(next);
+          }}
+        />
+      ))}
+    </div>
   );
 }

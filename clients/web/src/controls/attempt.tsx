@@ -1,18 +1,31 @@
+import { newRequestId, TurnlogError } from "@turnlog/client";
 import { useRef, useState } from "preact/hooks";
 
-/** Runs one piece of work at a time, and keeps its failure for showing. */
-export function useAttempt() {
-  const [error, setError] = useState<Error>();
+import { inWords } from "./problem.js";
+
+/**
+ * Runs one piece of work at a time, and keeps its failure for showing.
+ *
+ * The work gets the same request id until the server has answered, so a second try never does it twice.
+ */
+export function useAttempt(initialError?: Error) {
+  const [error, setError] = useState(initialError);
   const [busy, setBusy] = useState(false);
   const running = useRef(false);
-  const attempt = (work: () => unknown) => {
+  const unansweredId = useRef<string>();
+  const attempt = (work: (requestId: string) => unknown) => {
     if (running.current) return;
+    const requestId = unansweredId.current ?? newRequestId();
+    unansweredId.current = undefined;
     running.current = true;
     setBusy(true);
     setError(undefined);
-    Promise.resolve()
+    Promise.resolve(requestId)
       .then(work)
-      .catch(setError)
+      .catch((failure: Error) => {
+        if (failure instanceof TurnlogError && failure.transient) unansweredId.current = requestId;
+        setError(failure);
+      })
       .finally(() => {
         running.current = false;
         setBusy(false);
@@ -24,7 +37,7 @@ export function useAttempt() {
 export function Problem({ error }: { error?: Error }) {
   return error ? (
     <p class="problem" role="alert">
-      {error.message}
+      {inWords(error)}
     </p>
   ) : null;
 }

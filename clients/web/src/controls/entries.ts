@@ -5,6 +5,16 @@ export function commaList(text: string): string[] {
     .filter(Boolean);
 }
 
+/** Faces from physical dice, such as "3 5" or "3, 5". A phone's number pad may have only a point to part them. */
+export function faces(text: string): number[] {
+  const words = text.split(/[\s,.+]+/).filter(Boolean);
+  const odd = words.find((word) => !/^-?\d{1,7}$/.test(word));
+  if (odd || (text.trim() && !words.length)) {
+    throw new Error(`"${odd ?? text}" is not a die's face. Type one number for each die, such as 3 5.`);
+  }
+  return words.map(Number);
+}
+
 /** What was typed into a form, by the names of its inputs. */
 export class Entries {
   constructor(private readonly data: FormData) {}
@@ -21,19 +31,5 @@ export class Entries {
   /** An empty field is unknown, not zero. */
   number(name: string): number | undefined {
     return this.text(name) === "" ? undefined : Number(this.text(name));
-  }
-
-  list(name: string): string[] {
-    return commaList(this.text(name));
-  }
-
-  /** Faces from physical dice, such as "3 5" or "3, 5". */
-  faces(name: string): number[] {
-    const words = this.text(name)
-      .split(/[\s,+]+/)
-      .filter(Boolean);
-    const odd = words.find((word) => !/^-?\d{1,7}$/.test(word));
-    if (odd) throw new Error(`"${odd}" is not a die's face. Type one number for each die, such as 3 5.`);
-    return words.map(Number);
   }
 }

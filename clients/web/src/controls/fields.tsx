@@ -14,7 +14,7 @@ interface Labelled {
 
 function Field({ id, label, help, children }: Labelled & { id: string; children: ComponentChildren }) {
   return (
-    <div class="field">
+    <div class="field" title={help}>
       <label for={id}>{label}</label>
       {children}
       <small id={`${id}-help`}>{help}</small>
@@ -67,8 +67,10 @@ export function Input({ label, help, initial, suggestions, onText, type = "text"
 }
 
 /** A whole number that fits the API's fields. */
-export function NumberInput(props: InputProps) {
-  return <Input type="number" min={0} max={1_000_000_000} {...props} />;
+export function NumberInput(props: InputProps & { onNumber?: (number?: number) => void }) {
+  const { onNumber, min = 0, max = 1_000_000_000, ...rest } = props;
+  const onText = (text: string) => onNumber?.(text ? Number(text) : undefined);
+  return <Input type="number" min={min} max={max} onText={onText} {...rest} />;
 }
 
 export function LongText({
@@ -77,7 +79,8 @@ export function LongText({
   name,
   initial = "",
   autofocus,
-}: Labelled & { initial?: string; autofocus?: boolean }) {
+  onText,
+}: Labelled & { initial?: string; autofocus?: boolean; onText?: (text: string) => void }) {
   const id = useId();
   const [text, setText] = useState(initial);
   return (
@@ -89,7 +92,10 @@ export function LongText({
         autofocus={autofocus}
         aria-describedby={`${id}-help`}
         value={text}
-        onInput={({ currentTarget }) => setText(currentTarget.value)}
+        onInput={({ currentTarget }) => {
+          setText(currentTarget.value);
+          onText?.(currentTarget.value);
+        }}
       />
     </Field>
   );
@@ -99,11 +105,12 @@ interface SelectProps extends Labelled {
   choices: readonly Choice[];
   /** The label of the choice that means none. Without it, one must be taken. */
   none?: string;
+  required?: boolean;
   initial?: string;
   onChoice?: (id: string) => void;
 }
 
-export function Select({ label, help, name, choices, none, initial, onChoice }: SelectProps) {
+export function Select({ label, help, name, choices, none, required, initial, onChoice }: SelectProps) {
   const id = useId();
   const all = none === undefined ? choices : [{ id: "", label: none }, ...choices];
   const [chosen, setChosen] = useState(initial ?? all[0]?.id);
@@ -112,6 +119,7 @@ export function Select({ label, help, name, choices, none, initial, onChoice }: 
       <select
         id={id}
         name={name}
+        required={required}
         aria-describedby={`${id}-help`}
         value={chosen}
         onChange={({ currentTarget }) => {
@@ -139,7 +147,7 @@ export function Check({
   const id = useId();
   const [on, setOn] = useState(initial);
   return (
-    <div class="check">
+    <div class="check" title={help}>
       <input
         id={id}
         type="checkbox"
@@ -155,24 +163,4 @@ export function Check({
       <small id={`${id}-help`}>{help}</small>
     </div>
   );
-}
-
-export function Chip({
-  on,
-  onClick,
-  children,
-}: {
-  on: boolean;
-  onClick: () => void;
-  children: ComponentChildren;
-}) {
-  return (
-    <button type="button" class="chip" aria-pressed={on} onClick={onClick}>
-      {children}
-    </button>
-  );
-}
-
-export function toggled(ids: readonly string[], id: string): string[] {
-  return ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id];
 }

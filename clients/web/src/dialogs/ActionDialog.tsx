@@ -1,61 +1,143 @@
-import { command, Outcome, type Prompt } from "@turnlog/client";
+import { type Action, ActionSchema, type CombatantView, command, create, type Option } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
+import { OneOf, spelt } from "../controls/chips.js";
 import { FormDialog } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
-import { Input, Select } from "../controls/fields.js";
+import { Check, Select } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
+import type { Values } from "../controls/SystemForm.js";
+import { labelOf } from "../play/rows.js";
 import { useTable } from "../play/table.js";
-import { combatant, mayWound, nameOf } from "../round/reading.js";
-import { DAMAGE_TYPES } from "./actors.js";
+import { figuresOf, rollsToHit } from "../round/actions.js";
+import { outcomeOf } from "../round/outcomes.js";
+import { combatants, isGameMaster, listed, nameOf, standing } from "../round/reading.js";
+import { ActionBasics } from "../sheet/ActionFields.js";
+import { RealDice, useRealDice } from "./actors.js";
+import { Circumstances } from "./Circumstances.js";
 
-const OUTCOMES = [
-  { id: `${Outcome.HIT}`, label: "Hit" },
-  { id: `${Outcome.CRITICAL_HIT}`, label: "Critical hit" },
-  { id: `${Outcome.MISS}`, label: "Miss" },
-  { id: `${Outcome.SUCCESS}`, label: "Success" },
-  { id: `${Outcome.FAILURE}`, label: "Failure" },
-];
+interface Props {
+  /** One combatant, or members of one group. */
+  among: CombatantView[];
+  /** A saved action. Without one, it is made up. */
+  name?: string;
+  /** The kinds of action that are open. By default, all of the system's. */
+  kinds?: Option[];
+  /** It is not their turn, so any saved action can be chosen, as a reaction or a legendary action. */
+  outOfTurn?: boolean;
+}
 
-/** An action in the turn of `prompt`, or without one a reaction. */
-export function ActionDialog({ actorId, prompt }: { actorId: string; prompt?: Prompt }) {
-  const { view, system, send, close } = useTable();
+/** The other side first for an action that harms, and the actor's own for one that helps. */
+function likelyFirst(everyone: CombatantView[], side: string | undefined, harms: boolean): CombatantView[] {
+  const rank = (who: CombatantView) => Number((who.sheet?.side === side) === harms);
+  return (harms ? standing(everyone) : everyone).toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** Takes an action from its targets to its dice, in one request. */
+export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: Props) {
+  const { view, system, ruleset, send, close } = useTable();
+  const askForFaces = useRealDice();
+  const sheet = among[0]?.sheet;
+  const onSheet = among.flatMap((who) => who.sheet?.actions ?? []);
+  const choices = outOfTurn ? onSheet.toSorted((a, b) => Number(b.reaction) - Number(a.reaction)) : [];
   const [turn] = useState(view.turn);
-  const [targetIds, setTargetIds] = useState<string[]>([]);
-  const dice = (expression: string) => (expression ? { expression } : undefined);
-  const submit = (entries: Entries) =>
-    send(
-      command("recordAction", {
-        turn: prompt ? turn : 0,
-        reaction: !prompt,
-        actorId,
+  const [name, setName] = useState(given ?? choices[0]?.name ?? "");
+  const [madeUp, setMadeUp] = useState(create(ActionSchema, { attack: true }));
+  const [actorIds, setActorIds] = useState(among.map((who) => who.id));
+  const [pickedIds, setPickedIds] = useState<string[]>([]);
+  const [circumstances, setCircumstances] = useState<Values>({});
+
+  const find = (wanted: string) => onSheet.find((saved) => saved.name.toLowerCase() === wanted.toLowerCase());
+  const action: Action = find(name) ?? madeUp;
+  const parts = [action, ...action.multiattack.flatMap((part) => find(part) ?? [])];
+  const [attacks, saves] = [parts.some(rollsToHit), parts.some((part) => part.save)];
+  const harms = attacks || saves || parts.some((part) => part.damage);
+  const candidates = likelyFirst(view.combatants, sheet?.side, harms);
+  const targets = combatants(view, pickedIds).filter((who) => candidates.includes(who));
+  const targetIds = targets.map((who) => who.id);
+  const openKinds = kinds ?? system?.actionKinds ?? [];
+  const reaction = outOfTurn && !action.legendaryCost;
+
+  const submit = (entries: Entries) => {
+    if (harms && !targets.length) throw new Error("Pick a target.");
+    return send(
+      command("useAction", {
+        ...(name ? { name } : { madeUp: { ...madeUp, name: madeUp.name || (attacks ? "Attack" : "") } }),
+        turn: reaction ? 0 : turn,
+        reaction,
+        actorIds,
         targetIds,
+        circumstances,
+        askForFaces,
         kind: entries.text("kind"),
-        name: entries.text("name"),
-        outcome: entries.number("outcome"),
-        roll: dice(entries.text("roll")),
-        damage: dice(entries.text("damage")),
-        damageType: entries.text("type"),
+        outcome: outcomeOf(entries.text("outcome")),
+        rollSaves: entries.flag("rollSaves"),
       }),
     );
-  const title = `${nameOf(combatant(view, actorId))} ${prompt ? "acts" : "reacts"}`;
+  };
+  const verb = attacks ? "Attack" : targets.length ? "Use on" : "Use";
   return (
-    <FormDialog title={title} action="Record" onClose={close} onSubmit={submit}>
-      <div class="fields">
-        <Select label="Kind" name="kind" choices={prompt?.options ?? system?.actionKinds ?? []} />
-        <Input label="With" name="name" placeholder="Longbow, Fireball…" autofocus />
-      </div>
-      <Picker label="Targets" among={view.combatants} picked={targetIds} onPick={setTargetIds} />
-      <div class="fields">
-        <Input label="Attack roll or check" name="roll" placeholder="d20+5" />
-        <Select label="Outcome" name="outcome" choices={OUTCOMES} none="—" />
-        {mayWound(view) && (
-          <>
-            <Input label="Damage" name="damage" placeholder="7, or 1d8+3" />
-            <Input label="Damage type" name="type" suggestions={DAMAGE_TYPES} />
-          </>
-        )}
-      </div>
+    <FormDialog
+      title={`${labelOf(among)}: ${given ?? (outOfTurn ? "react" : "act")}`}
+      action={`${verb} ${listed(targets.map(nameOf), 2)}`.trim()}
+      disabled={!actorIds.length}
+      buttons={<RealDice />}
+      onClose={close}
+      onSubmit={submit}
+    >
+      {choices.length > 0 && (
+        <OneOf
+          label="With"
+          choices={[...spelt(choices.map((saved) => saved.name)), { id: "", label: "Something else" }]}
+          chosen={name}
+          onChoice={setName}
+        />
+      )}
+      {name ? (
+        <p class="figures">
+          {figuresOf(action)} <small>{action.text}</small>
+        </p>
+      ) : (
+        <ActionBasics action={madeUp} onChange={(changed) => setMadeUp({ ...madeUp, ...changed })}>
+          <Select
+            label="Counts as"
+            name="kind"
+            choices={openKinds}
+            none={openKinds.length > 1 ? "Whatever fits" : undefined}
+          />
+        </ActionBasics>
+      )}
+      {among.length > 1 && (
+        <Picker label="Who" tapsOnly among={among} picked={actorIds} onPick={setActorIds} />
+      )}
+      <Picker
+        label="Targets"
+        single={rollsToHit(action) && among.length === 1}
+        autofocus={Boolean(given)}
+        among={candidates}
+        picked={targetIds}
+        onPick={setPickedIds}
+      />
+      {saves && isGameMaster(view) && (attacks || targets.some((who) => who.sheet?.playerCharacter)) && (
+        <Check label="Roll the players' saves for them" name="rollSaves" />
+      )}
+      {(attacks || saves) && (
+        <Circumstances
+          attackers={attacks ? combatants(view, actorIds) : []}
+          attacked={attacks ? targets : []}
+          values={circumstances}
+          onValues={setCircumstances}
+          more="a known outcome"
+        >
+          <Select
+            key={attacks}
+            label="Outcome"
+            name="outcome"
+            choices={(attacks ? ruleset?.attackOutcomes : ruleset?.saveOutcomes) ?? []}
+            none="Roll for it"
+          />
+        </Circumstances>
+      )}
     </FormDialog>
   );
 }

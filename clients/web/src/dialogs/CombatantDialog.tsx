@@ -1,151 +1,158 @@
-import {
-  type CombatantView,
-  command,
-  type CommandInit,
-  Phase,
-  SheetSchema,
-  Visibility,
-} from "@turnlog/client";
-import { useState } from "preact/hooks";
+import { type CombatantView, command, type CommandInit, type Effect, Health, Phase } from "@turnlog/client";
 
 import { Problem, useAttempt } from "../controls/attempt.js";
-import { Dialog, Form } from "../controls/Dialog.js";
-import type { Entries } from "../controls/entries.js";
-import { Check, NumberInput } from "../controls/fields.js";
-import { Declaring } from "../play/Declaring.js";
+import { Dialog } from "../controls/Dialog.js";
 import { useTable } from "../play/table.js";
-import { combatant, healthOf, isGameMaster, lasting, nameOf } from "../round/reading.js";
+import { effectName, figuresOf } from "../round/actions.js";
+import { combatant, conditionOf, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
 import { ActionDialog } from "./ActionDialog.js";
+import { DeclareDialog } from "./DeclareDialog.js";
 import { EffectDialog } from "./EffectDialog.js";
-import { SheetFields, sheetFrom } from "./SheetFields.js";
+import { SheetDialog } from "./SheetDialog.js";
 
-/** Sends only what was changed here, so that damage dealt meanwhile is not written over. */
-function changes(
-  before: CombatantView,
-  entries: Entries,
-  sheet: ReturnType<typeof sheetFrom>,
-): CommandInit[] {
-  const { id: combatantId, vitals } = before;
-  const old = {
-    ...before.sheet,
-    visibility: before.sheet?.visibility || Visibility.VISIBLE,
-    traits: before.sheet?.traits ?? {},
-  };
-  const fields = (Object.keys(sheet) as (keyof typeof sheet)[])
-    .filter((key) => JSON.stringify(sheet[key]) !== JSON.stringify(old[key]))
-    .map((key) => SheetSchema.field[key].name);
-  const ifNew = <T,>(value: T, was: T) => (value === was ? undefined : value);
-  const corrected = {
-    hp: ifNew(entries.number("hp"), vitals?.hp),
-    tempHp: ifNew(entries.number("tempHp") ?? 0, vitals?.tempHp),
-    defeated: ifNew(entries.flag("defeated"), vitals?.defeated),
-  };
-  const commands = fields.length ? [command("editCombatant", { combatantId, sheet, fields })] : [];
-  if (Object.values(corrected).some((value) => value !== undefined)) {
-    commands.push(command("setVitals", { combatantId, ...corrected }));
-  }
-  return commands;
+interface PartProps {
+  who: CombatantView;
+  /** True when the viewer may act for them. */
+  plays: boolean;
+  run: (does: CommandInit) => void;
 }
 
-function Editing({ who, onRemove }: { who: CombatantView; onRemove: () => void }) {
-  const { send, close } = useTable();
-  const [before] = useState(who);
-  const [traits, setTraits] = useState(who.sheet?.traits ?? {});
-  const save = async (entries: Entries) => {
-    const commands = changes(before, entries, sheetFrom(entries, traits));
-    if (commands.length) await send(...commands);
-    close();
+function Effects({ who, plays, run }: PartProps) {
+  const { view, ruleset } = useTable();
+  const details = (effect: Effect) => {
+    const { damage, healing, save, saveDc } = effect.recurring ?? {};
+    return [
+      lasting(view, effect),
+      damage && `${damage} each turn`,
+      healing && `regains ${healing} each turn`,
+      save && `${saveDc ? `DC ${saveDc} ` : ""}${save} save ends`,
+      effect.concentration && "concentration",
+      effect.secret && "secret",
+    ].filter(Boolean);
   };
-  const remove = (
-    <button type="button" class="danger" onClick={onRemove}>
-      Remove from the fight
-    </button>
-  );
-  return (
-    <Form action="Save" onSubmit={save} buttons={remove}>
-      <div class="fields narrow">
-        <NumberInput label="Hit points now" name="hp" initial={who.vitals?.hp} />
-        <NumberInput label="Temporary" name="tempHp" initial={who.vitals?.tempHp || ""} />
-        <Check label="Defeated" name="defeated" initial={who.vitals?.defeated} />
-      </div>
-      <SheetFields sheet={who.sheet} traits={traits} onTraits={setTraits} />
-    </Form>
-  );
+  return who.effects.map((effect) => (
+    <li key={effect.id}>
+      <span>
+        <b>{effectName(effect)}</b>{" "}
+        <small>
+          {details(effect).join(", ")}.{" "}
+          {ruleset?.conditions.find(({ id }) => id === effect.condition)?.summary}
+        </small>
+      </span>
+      {(plays || combatant(view, effect.sourceId)?.yours) && (
+        <button
+          type="button"
+          aria-label={`End ${effect.name}`}
+          onClick={() => run(command("removeEffect", { effectId: effect.id }))}
+        >
+          End
+        </button>
+      )}
+    </li>
+  ));
 }
 
+function Counters({ who, plays, run }: PartProps) {
+  return who.counters.map(({ name, left, max }) => {
+    const button = (label: string, spend: number, disabled: boolean) => (
+      <button
+        type="button"
+        aria-label={`${label} one of ${name}`}
+        disabled={disabled}
+        onClick={() =>
+          run(command("setCounter", { combatantId: who.id, name, to: { case: "spend", value: spend } }))
+        }
+      >
+        {label}
+      </button>
+    );
+    return (
+      <li key={name}>
+        <span>
+          <b>{name}</b> {left} of {max}
+        </span>
+        {plays && button("Spend", 1, !left)}
+        {plays && button("Restore", -1, left === max)}
+      </li>
+    );
+  });
+}
+
+/** How someone stands, and what can be done for them out of turn. */
 export function CombatantDialog({ combatantId }: { combatantId: string }) {
   const { view, system, send, open, close } = useTable();
   const { attempt, error } = useAttempt();
-  const [declaring, setDeclaring] = useState(false);
   const who = combatant(view, combatantId);
-  if (!who) return null;
-  const master = isGameMaster(view);
-  const plays = master || who.yours;
-  const declares = plays && view.phase !== Phase.TURNS && Boolean(system?.declaration?.fields.length);
-  const remove = () =>
-    attempt(async () => {
-      await send(command("removeCombatants", { combatantIds: [combatantId] }));
-      close();
-    });
-
-  if (declaring) {
+  if (!who) {
     return (
-      <Dialog title={nameOf(who)} onClose={close}>
-        <Declaring due={[who]} onDone={close} />
+      <Dialog title="Gone" onClose={close}>
+        <p>They are no longer to be seen in this fight.</p>
       </Dialog>
     );
   }
+  const { sheet, vitals } = who;
+  const master = isGameMaster(view);
+  const plays = master || who.yours;
+  const able = plays && !vitals?.defeated;
+  const run = (does: CommandInit) => attempt(() => send(does));
+  const concentrates = view.combatants.some(({ effects }) =>
+    effects.some((effect) => effect.concentration && effect.sourceId === combatantId),
+  );
+  const dying = vitals?.health === Health.DOWN && !vitals.defeated && !vitals.stable;
+  const declares = view.phase !== Phase.TURNS && Boolean(system?.declaration?.fields.length);
+  const remove = () =>
+    attempt(() => send(command("removeCombatants", { combatantIds: [combatantId] })).then(close));
+  const button = (label: string, onClick: () => void, style = "") => (
+    <button type="button" class={style} onClick={onClick}>
+      {label}
+    </button>
+  );
+
   return (
     <Dialog title={nameOf(who)} onClose={close}>
       <p>
-        {[who.sheet?.side, healthOf(who), who.declared && `declared ${who.declared}`]
+        {[
+          sheet?.side,
+          sheet?.challengeRating && `challenge ${sheet.challengeRating}`,
+          conditionOf(vitals),
+          who.declared && `declared ${who.declared}`,
+        ]
           .filter(Boolean)
           .join(" · ")}
       </p>
-      {who.effects.length > 0 && (
-        <ul class="lines">
-          {who.effects.map((effect) => (
-            <li key={effect.id}>
-              <span>
-                <b>{effect.name}</b>{" "}
-                <small>
-                  {lasting(view, effect)}
-                  {effect.concentration && ", concentration"}
-                  {effect.secret && ", secret"}
-                </small>
-              </span>
-              {(plays || combatant(view, effect.sourceId)?.yours) && (
-                <button
-                  type="button"
-                  aria-label={`End ${effect.name}`}
-                  onClick={() => attempt(() => send(command("removeEffect", { effectId: effect.id })))}
-                >
-                  End
-                </button>
-              )}
-            </li>
-          ))}
-        </ul>
-      )}
       <div class="row">
-        {(master || view.combatants.some(({ yours }) => yours)) && (
-          <button type="button" onClick={() => open(<EffectDialog bearerId={combatantId} />)}>
-            Add an effect
-          </button>
-        )}
-        {plays && view.phase === Phase.TURNS && (
-          <button type="button" onClick={() => open(<ActionDialog actorId={combatantId} />)}>
-            Record a reaction
-          </button>
-        )}
-        {declares && (
-          <button type="button" onClick={() => setDeclaring(true)}>
-            {who.declared ? "Change the declaration" : "Declare"}
-          </button>
-        )}
+        {dying &&
+          mayWound(view) &&
+          button("Stabilize", () => run(command("stabilize", { targetId: combatantId })))}
+        {able &&
+          view.phase === Phase.TURNS &&
+          button("React", () => open(<ActionDialog among={[who]} outOfTurn />))}
+        {able &&
+          declares &&
+          button(who.declared ? "Change the declaration" : "Declare", () =>
+            open(<DeclareDialog among={[who]} />),
+          )}
+        {(master || view.combatants.some(({ yours }) => yours)) &&
+          button("Add an effect", () => open(<EffectDialog bearerId={combatantId} />))}
+        {plays &&
+          concentrates &&
+          button("Drop concentration", () => run(command("dropConcentration", { combatantId })))}
+        {master && button("Edit the sheet", () => open(<SheetDialog who={who} />))}
       </div>
       <Problem error={error} />
-      {master && <Editing who={who} onRemove={remove} />}
+      <ul class="lines">
+        <Effects who={who} plays={plays} run={run} />
+        <Counters who={who} plays={plays} run={run} />
+        {sheet?.actions.map((action) => (
+          <li key={action.name}>
+            <span class="figures">
+              <b>{action.name}</b> {figuresOf(action)} <small>{action.text}</small>
+            </span>
+          </li>
+        ))}
+      </ul>
+      {sheet?.note && <p class="caution">{sheet.note}</p>}
+      {master && button("Remove from the fight", remove, "quiet danger")}
     </Dialog>
   );
 }

@@ -1,19 +1,20 @@
 import { command } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
+import { Chip } from "../controls/chips.js";
 import { FormDialog } from "../controls/Dialog.js";
-import type { Entries } from "../controls/entries.js";
-import { Chip, Input } from "../controls/fields.js";
+import { commaList, type Entries } from "../controls/entries.js";
+import { Check, Input } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
 import { useTable } from "../play/table.js";
 import { combatants } from "../round/reading.js";
-import { DAMAGE_TYPES, SourceSelect } from "./actors.js";
+import { SourceSelect } from "./actors.js";
 
 const MODES = { Damage: "Deal damage", Heal: "Heal", Temporary: "Grant temporary hit points" };
 type Mode = keyof typeof MODES;
 
 export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boolean }) {
-  const { view, send, close } = useTable();
+  const { view, ruleset, send, close } = useTable();
   const [mode, setMode] = useState<Mode>(heal ? "Heal" : "Damage");
   const [picked, setPicked] = useState(targetId ? [targetId] : []);
   const [halved, setHalved] = useState<string[]>([]);
@@ -21,6 +22,11 @@ export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boo
   const submit = (entries: Entries) => {
     if (!picked.length) throw new Error("Pick at least one target.");
     const amount = { expression: entries.text("amount") };
+    if (/^[-−–]/.test(amount.expression)) {
+      throw new Error(
+        `The amount cannot be negative. Choose ${mode === "Damage" ? "Heal" : "Damage"} for the opposite.`,
+      );
+    }
     const sourceId = entries.text("source");
     if (mode !== "Damage") {
       return send(command("heal", { targetIds: picked, amount, sourceId, temporary: mode === "Temporary" }));
@@ -28,7 +34,13 @@ export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boo
     const targetIds = picked.filter((id) => !halved.includes(id));
     const halfTargetIds = picked.filter((id) => halved.includes(id));
     return send(
-      command("damage", { targetIds, halfTargetIds, amount, sourceId, damageType: entries.text("type") }),
+      command("damage", {
+        ...{ targetIds, halfTargetIds, amount, sourceId },
+        damageType: entries.text("type"),
+        tags: commaList(entries.text("tags")),
+        critical: entries.flag("critical"),
+        ignoreDefences: entries.flag("final"),
+      }),
     );
   };
   return (
@@ -54,9 +66,28 @@ export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boo
         </details>
       )}
       <div class="fields">
-        {mode === "Damage" && <Input label="Damage type" name="type" suggestions={DAMAGE_TYPES} />}
-        <SourceSelect view={view} label="From" assume={false} />
+        {mode === "Damage" && <Input label="Damage type" name="type" suggestions={ruleset?.damageTypes} />}
+        <SourceSelect view={view} label="From" />
       </div>
+      {mode === "Damage" && (
+        <details>
+          <summary>More: tags, a critical hit, defences</summary>
+          <div class="stack">
+            <Input
+              label="Tags"
+              name="tags"
+              help="What defences ask about, such as magical."
+              suggestions={ruleset?.tags}
+            />
+            <Check
+              label="From a critical hit"
+              name="critical"
+              help="It counts against the dying. Nothing is doubled."
+            />
+            <Check label="Defences are counted in already" name="final" />
+          </div>
+        </details>
+      )}
     </FormDialog>
   );
 }

@@ -1,8 +1,8 @@
-import { command, type Prompt } from "@turnlog/client";
+import { command } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
-import type { Entries } from "../controls/entries.js";
+import { type Entries, faces } from "../controls/entries.js";
 import { Check, Input } from "../controls/fields.js";
 import { useTable } from "../play/table.js";
 import { mayEnterFaces, SourceSelect } from "./actors.js";
@@ -24,7 +24,7 @@ export function DiceDialog() {
   const [expression, setExpression] = useState("");
   const [taps, setTaps] = useState(0);
   const submit = (entries: Entries) => {
-    const dice = { expression, faces: entries.faces("faces"), secret: entries.flag("secret") };
+    const dice = { expression, faces: faces(entries.text("faces")), secret: entries.flag("secret") };
     return send(
       command("rollDice", { dice, purpose: entries.text("purpose"), combatantId: entries.text("source") }),
     );
@@ -62,27 +62,6 @@ export function DiceDialog() {
         <Input label="Faces" name="faces" help="Only if you rolled real dice: one number for each die." />
       )}
       <Check label="Secret" name="secret" help="Only you and the game master see it." />
-    </FormDialog>
-  );
-}
-
-/** Answers a roll that is due with physical dice. */
-export function FacesDialog({ prompt }: { prompt: Prompt }) {
-  const { send, close } = useTable();
-  const submit = (entries: Entries) => {
-    const faces = entries.faces("faces");
-    if (!faces.length) throw new Error("Type one number for each die.");
-    return send(command("rollDue", { promptId: prompt.id, faces }));
-  };
-  return (
-    <FormDialog title={prompt.text} action="Enter" onClose={close} onSubmit={submit}>
-      <Input
-        label={`Faces of ${prompt.dice}`}
-        name="faces"
-        help="One number for each die, without modifiers."
-        required
-        autofocus
-      />
     </FormDialog>
   );
 }

@@ -3,8 +3,9 @@ import { useCallback, useState } from "preact/hooks";
 import { encode } from "uqr";
 
 import { Problem, useAttempt } from "../controls/attempt.js";
+import { Chip } from "../controls/chips.js";
 import { Dialog, Form } from "../controls/Dialog.js";
-import { Chip, Input } from "../controls/fields.js";
+import { Input } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
 import { useAnswer } from "../live/answer.js";
 import { useTable } from "../play/table.js";
@@ -87,9 +88,11 @@ function Inviting({ onInvited }: { onInvited: (invited: InviteResponse) => void 
   return (
     <Form
       action="Make a link"
-      onSubmit={async (entries) => {
+      onSubmit={async (entries, requestId) => {
         const name = entries.text("name") || (combatantIds.length ? usual : "");
-        onInvited(await client.call("invite", { encounterId: view.encounterId, role, name, combatantIds }));
+        onInvited(
+          await client.call("invite", { requestId, encounterId: view.encounterId, role, name, combatantIds }),
+        );
       }}
     >
       <div class="chips" role="group" aria-label="Role">

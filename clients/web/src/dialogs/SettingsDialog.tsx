@@ -35,10 +35,18 @@ export function SettingsFields({ settings }: { settings?: Settings }) {
 }
 
 export function SettingsDialog() {
-  const { view, system, send, close } = useTable();
+  const { view, system, ruleset, send, close } = useTable();
   const [options, setOptions] = useState<typeof view.options>();
+  const [rulesetOptions, setRulesetOptions] = useState<typeof view.rulesetOptions>();
   const save = (entries: Entries) =>
-    send(command("configure", { name: entries.text("name"), settings: settingsFrom(entries), options }));
+    send(
+      command("configure", {
+        name: entries.text("name"),
+        settings: settingsFrom(entries),
+        options,
+        rulesetOptions,
+      }),
+    );
   return (
     <FormDialog title="Settings" action="Save" onClose={close} onSubmit={save}>
       <Input label="Name" name="name" initial={view.name} />
@@ -46,6 +54,14 @@ export function SettingsDialog() {
         <b>{system?.name}.</b> {system?.summary}
       </p>
       <SystemForm form={system?.options} values={options ?? view.options ?? {}} onValues={setOptions} />
+      <p>
+        <b>Ruleset: {ruleset?.name}.</b> {ruleset?.summary}
+      </p>
+      <SystemForm
+        form={ruleset?.options}
+        values={rulesetOptions ?? view.rulesetOptions ?? {}}
+        onValues={setRulesetOptions}
+      />
       <SettingsFields settings={view.settings} />
     </FormDialog>
   );

@@ -1,23 +1,12 @@
 import type { View } from "@turnlog/client";
 
+import { Chip } from "../controls/chips.js";
 import { type Choice, Select } from "../controls/fields.js";
+import { useRemembered } from "../controls/remembered.js";
+import { useTable } from "../play/table.js";
 import { isGameMaster, nameOf, playable } from "../round/reading.js";
 
-export const DAMAGE_TYPES = [
-  "acid",
-  "bludgeoning",
-  "cold",
-  "fire",
-  "force",
-  "lightning",
-  "necrotic",
-  "piercing",
-  "poison",
-  "psychic",
-  "radiant",
-  "slashing",
-  "thunder",
-];
+const REAL_DICE = "turnlog real dice";
 
 export function choicesOf(combatants: View["combatants"]): Choice[] {
   return combatants.map((who) => ({ id: who.id, label: nameOf(who) }));
@@ -42,4 +31,19 @@ export function SourceSelect({
 
 export function mayEnterFaces(view: View): boolean {
   return isGameMaster(view) || !view.settings?.forbidPlayerEnteredRolls;
+}
+
+/** True when this device's user rolls dice of their own, and may. */
+export function useRealDice(): boolean {
+  const [wanted] = useRemembered(REAL_DICE);
+  return mayEnterFaces(useTable().view) && wanted;
+}
+
+export function RealDice() {
+  const [on, setOn] = useRemembered(REAL_DICE);
+  return mayEnterFaces(useTable().view) ? (
+    <Chip on={on} onClick={() => setOn(!on)}>
+      Real dice
+    </Chip>
+  ) : null;
 }

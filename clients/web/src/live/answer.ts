@@ -1,4 +1,4 @@
-import { type Client, type SystemDescription, TurnlogError } from "@turnlog/client";
+import { type Client, type ListSystemsResponse, TurnlogError } from "@turnlog/client";
 import { useCallback, useEffect, useState } from "preact/hooks";
 
 export interface Answer<T> {
@@ -28,8 +28,7 @@ export function useAnswer<T>(ask: (signal: AbortSignal) => Promise<T>): Answer<T
   return { ...answer, askAgain };
 }
 
-export function useSystems(client: Client): Answer<SystemDescription[]> {
-  return useAnswer(
-    useCallback(async (signal) => (await client.call("listSystems", {}, { signal })).systems, [client]),
-  );
+/** The descriptions of the systems and the rulesets. */
+export function useGames(client: Client): Answer<ListSystemsResponse> {
+  return useAnswer(useCallback((signal) => client.call("listSystems", {}, { signal }), [client]));
 }

@@ -1,93 +1,131 @@
-import { command, type CombatantView } from "@turnlog/client";
+import { command, type CommandInit, type Prompt, TurnlogError } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
-import { Form } from "../controls/Dialog.js";
-import { Picker } from "../controls/Picker.js";
-import { SystemForm, type Values } from "../controls/SystemForm.js";
-import { listed, nameOf } from "../round/reading.js";
+import { Problem } from "../controls/attempt.js";
+import { DeclareDialog } from "../dialogs/DeclareDialog.js";
+import { playable } from "../round/reading.js";
+import { Token } from "../round/Token.js";
+import { digit, offered, type Row, rowsOf } from "./rows.js";
 import { useTable } from "./table.js";
 
-interface Props {
-  due: CombatantView[];
-  /** Those among them who have an earlier declaration to repeat. */
-  repeatable?: string[];
-  onDone?: () => void;
+const idsOf = (prompts: readonly Prompt[]) => prompts.flatMap((prompt) => prompt.combatantIds);
+
+interface RowProps {
+  row: Row;
+  /** The digits press this row's buttons. */
+  keyed: boolean;
+  onDeclare: (combatantIds: string[], action?: string) => void;
 }
 
-/** One form for all who have to declare. It starts on the first of them, with the rest of their group. */
-export function Declaring({ due, repeatable = [], onDone }: Props) {
-  const { view, system, send, act } = useTable();
-  const [picks, setPicks] = useState<string[]>();
-  const [declaration, setDeclaration] = useState<Values>({});
-  const [sent, setSent] = useState(0);
-  const [refused, setRefused] = useState(false);
+function Choices({ row, keyed, onDeclare }: RowProps) {
+  const { open } = useTable();
+  const repeatable = row.prompts.every((prompt) => prompt.canRepeat);
+  const last = repeatable ? row.prompts[0]?.declaredAction : undefined;
+  const repeat = () => onDeclare(idsOf(row.prompts));
+  const buttons = [
+    ...row.actions.map((name) =>
+      name === last
+        ? { label: name, style: "again", run: repeat }
+        : { label: name, style: "", run: () => onDeclare(offered(row, name), name) },
+    ),
+    ...(last === "" ? [{ label: "As before", style: "again", run: repeat }] : []),
+    {
+      label: row.actions.length || repeatable ? "Other…" : "Declare…",
+      style: row.actions.length || repeatable ? "quiet" : "",
+      run: () => open(<DeclareDialog among={row.members} actions={row.actions} />),
+    },
+  ];
+  return (
+    <>
+      {buttons.map(({ label, style, run }, index) => (
+        <button
+          key={index}
+          type="button"
+          class={style}
+          title={style === "again" ? "Last round's choice" : undefined}
+          aria-keyshortcuts={keyed ? digit(index) : undefined}
+          onClick={run}
+        >
+          {label}
+        </button>
+      ))}
+    </>
+  );
+}
 
-  const first = due[0];
-  const alike = (who: CombatantView) =>
-    who === first || (first?.sheet?.group && who.sheet?.group === first.sheet.group);
-  const picked = due.filter((who) => (picks && due.length > 1 ? picks.includes(who.id) : alike(who)));
-  const combatantIds = picked.map((who) => who.id);
+/** A row for each who declares this round. It stays once they have, so that the others do not move. */
+export function Declaring({ prompts }: { prompts: Prompt[] }) {
+  const { view, shortcuts, send, open } = useTable();
+  const [underWay, setUnderWay] = useState<string[]>([]);
+  const [refusal, setRefusal] = useState<Error>();
+  const due = new Set(idsOf(prompts));
+  const rows = rowsOf(
+    playable(view).filter((who) => due.has(who.id) || (who.declared && !who.vitals?.defeated)),
+    prompts,
+    (who, prompt) => (prompt ? `${prompt.canRepeat} ${prompt.declaredAction}` : who.declared),
+  );
+  if (!rows.length) return null;
+
   const round = view.round;
-  const declare = async () => {
-    try {
-      await send(command("declare", { combatantIds, declaration, round }));
-    } catch (refusal) {
-      // It may ask for a field that is folded away.
-      setRefused(true);
-      throw refusal;
-    }
-    setRefused(false);
-    setPicks(undefined);
-    setDeclaration({});
-    setSent(sent + 1);
-    onDone?.();
+  const sendFor = (ids: string[], declaration: CommandInit) => {
+    // The next digit may be typed before this one is answered, and is meant for the next row.
+    setUnderWay((others) => [...others, ...ids]);
+    setRefusal(undefined);
+    return send(declaration).finally(() => setUnderWay((all) => all.filter((id) => !ids.includes(id))));
   };
-  const again = (ids: string[]) => {
-    act(command("declare", { combatantIds: ids, repeat: true, round }));
-    setPicks(undefined);
-  };
-  const declareNothing = () => {
-    act(command("declare", { combatantIds, nothing: true, round }));
-    setPicks(undefined);
-    onDone?.();
-  };
+  const declare = (combatantIds: string[], action?: string, row?: Row) =>
+    void sendFor(combatantIds, command("declare", { combatantIds, action, repeat: !action, round })).catch(
+      (error: Error) => {
+        const incomplete = error instanceof TurnlogError && error.reason === "BAD_DECLARATION";
+        if (!incomplete || !row || !action) return setRefusal(error);
+        open(<DeclareDialog among={row.members} actions={row.actions} refused={{ action, error }} />);
+      },
+    );
+  const isOpen = (row: Row) => row.prompts.length > 0 && !underWay.includes(row.key);
+  const next = shortcuts ? rows.find(isOpen) : undefined;
+  const repeatable = idsOf(prompts.filter((prompt) => prompt.canRepeat));
 
   return (
-    <Form
-      action={picked.length ? `Declare for ${listed(picked.map(nameOf), 2)}` : "Declare"}
-      disabled={!picked.length}
-      onSubmit={declare}
-      buttons={
-        <>
-          {picked.length > 0 && combatantIds.every((id) => repeatable.includes(id)) && (
-            <button type="button" onClick={() => again(combatantIds)}>
-              Same as before
-            </button>
-          )}
-          {repeatable.length > 1 && (
-            <button type="button" onClick={() => again(repeatable)}>
-              All {repeatable.length} as before
-            </button>
-          )}
-          <button type="button" class="quiet" disabled={!picked.length} onClick={declareNothing}>
-            Declare nothing
+    <>
+      <ul class="rows" aria-label="Declarations">
+        {rows.map((row) => (
+          <li key={row.key}>
+            <Token view={view} who={row.members[0]} />
+            <span class="name">{row.label}</span>
+            <div class="choices" role="group" aria-label={`${row.label} declares`}>
+              {isOpen(row) ? (
+                <Choices row={row} keyed={row === next} onDeclare={(ids, name) => declare(ids, name, row)} />
+              ) : row.prompts.length ? (
+                <span class="declared">…</span>
+              ) : (
+                <>
+                  <span class="declared made">{row.members[0]?.declared}</span>
+                  <button
+                    type="button"
+                    class="quiet"
+                    onClick={() => open(<DeclareDialog among={row.members} />)}
+                  >
+                    Change
+                  </button>
+                </>
+              )}
+            </div>
+          </li>
+        ))}
+      </ul>
+      <Problem error={refusal} />
+      {repeatable.length > 0 && (
+        <div class="row end">
+          <button
+            type="button"
+            class="primary"
+            aria-keyshortcuts={shortcuts ? "S" : undefined}
+            onClick={() => declare(repeatable)}
+          >
+            Same as last round
           </button>
-        </>
-      }
-    >
-      {due.length > 1 && <Picker label="Who declares" among={due} picked={combatantIds} onPick={setPicks} />}
-      <SystemForm
-        key={sent}
-        brief
-        unfolded={refused}
-        form={system?.declaration}
-        values={declaration}
-        onValues={(values) => {
-          // What is being filled in must not pass to the next in line if a player declares meanwhile.
-          setPicks(combatantIds);
-          setDeclaration(values);
-        }}
-      />
-    </Form>
+        </div>
+      )}
+    </>
   );
 }

@@ -5,15 +5,15 @@ import { AddDialog } from "../dialogs/AddDialog.js";
 import { CombatantDialog } from "../dialogs/CombatantDialog.js";
 import { DamageDialog } from "../dialogs/DamageDialog.js";
 import { MoveDialog } from "../dialogs/MoveDialog.js";
+import { OverruleButton } from "../dialogs/OverruleDialog.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
-import { useRevisions } from "../live/history.js";
+import { attemptIn } from "../round/outcomes.js";
 import { isGameMaster, mayWound } from "../round/reading.js";
 import { Member, Sides } from "../round/Sides.js";
 import { Timeline } from "../round/Timeline.js";
 import { Transcript } from "../round/Transcript.js";
 import { useTable } from "./table.js";
 
-const RECENT_REVISIONS = 60;
 const PANES = ["Order", "Combatants", "Log"] as const;
 
 function Order() {
@@ -56,10 +56,10 @@ function Combatants() {
               Add combatants
             </button>
             <button type="button" onClick={() => open(<RosterDialog />)}>
-              Choose a file
+              Paste, or a file
             </button>
           </div>
-          <small>Or drop a spreadsheet, a bestiary or a saved fight anywhere on this page.</small>
+          <small>Or drop a file, or paste a stat block, anywhere on this page.</small>
         </div>
       )}
     </div>
@@ -67,9 +67,19 @@ function Combatants() {
 }
 
 function Log() {
-  const { client, view } = useTable();
-  const after = Math.max(0, view.revision - RECENT_REVISIONS);
-  return <Transcript revisions={useRevisions(client, view.encounterId, after, view.revision).value ?? []} />;
+  const { view, revisions } = useTable();
+  // As far back as `Overrule` says that it reaches.
+  const latest = revisions.flatMap(({ events }) => events).findLast(({ event }) => attemptIn(event));
+  const earliest = Math.max(latest?.event?.round ?? 0, view.round - 1);
+  return (
+    <Transcript
+      revisions={revisions}
+      extra={(event) => {
+        const attempt = event.round >= earliest && attemptIn(event);
+        return attempt && <OverruleButton sequence={event.sequence} attempt={attempt} />;
+      }}
+    />
+  );
 }
 
 /** Side by side where there is room, and one at a time where there is not. */

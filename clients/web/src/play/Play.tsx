@@ -1,18 +1,26 @@
-import { type Client, Phase, Role, type View } from "@turnlog/client";
+import { type Client, type CommandInit, Phase, Role, type View } from "@turnlog/client";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
+import { InDialogs } from "../controls/Dialog.js";
 import { Root, type Theme } from "../controls/Root.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
-import { useSystems } from "../live/answer.js";
+import { useGames } from "../live/answer.js";
+import { useRevisions } from "../live/history.js";
 import { Now } from "../round/Now.js";
 import { isGameMaster } from "../round/reading.js";
+import { useIncoming } from "./incoming.js";
 import { Panes } from "./Panes.js";
 import { Prompts } from "./Prompts.js";
+import { Results } from "./Results.js";
 import { useSending } from "./sending.js";
-import { TableContext } from "./table.js";
+import { DOUBLE_CLICK_MS, SECOND_TAP_MS, useShield } from "./shield.js";
+import { type Table, TableContext } from "./table.js";
 import { Toast } from "./Toast.js";
 import { Tools } from "./Tools.js";
+import { Waiting } from "./Waiting.js";
+
+const RECENT_REVISIONS = 60;
 
 interface Props {
   client: Client;
@@ -20,42 +28,73 @@ interface Props {
   view: View;
 }
 
-/** With `wholePage`, it takes the page's keys and whatever is dropped on it. */
+/** With `wholePage`, it takes the page's keys and whatever is dropped on it or pasted. */
 export function Board({ client, view: watched, wholePage = false }: Props & { wholePage?: boolean }) {
-  const { view, send, act, rolls, refusal, dismiss } = useSending(client, watched);
-  const system = useSystems(client).value?.find(({ id }) => id === view.systemId);
-  const [dialog, open] = useState<VNode>();
-  const [dragging, setDragging] = useState(false);
-  const takesFiles = wholePage && isGameMaster(view) && view.phase !== Phase.ENDED;
+  const { view, outbox, send, rolls, refusal, setRefusal } = useSending(client, watched);
+  const games = useGames(client).value;
+  const after = Math.max(0, view.revision - RECENT_REVISIONS);
+  const revisions = useRevisions(client, view.encounterId, after, view.revision).value ?? [];
+  const { shield, raise, listeners } = useShield();
 
-  useEffect(() => {
-    if (!takesFiles) return;
-    const onDrag = (event: DragEvent) => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      setDragging(event.type === "dragover");
-      const file = event.dataTransfer.files[0];
-      if (event.type === "drop" && file) open(<RosterDialog key={event.timeStamp} dropped={file} />);
-    };
-    const listening = new AbortController();
-    for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, listening);
-    return () => listening.abort();
-  }, [takesFiles]);
+  // An answer can come after its dialog was closed, so each dialog is known by a number.
+  const latest = useRef(0);
+  const [dialog, setDialog] = useState<{ number: number; content: VNode }>();
+  const show = (content?: VNode) => {
+    latest.current++;
+    setDialog(content && { number: latest.current, content });
+    raise(DOUBLE_CLICK_MS);
+  };
+  const shielded = (commands: CommandInit[]) => {
+    raise(SECOND_TAP_MS);
+    return send(commands).finally(() => raise(SECOND_TAP_MS));
+  };
+  const table: Table = {
+    client,
+    view,
+    revisions,
+    system: games?.systems.find(({ id }) => id === view.systemId),
+    ruleset: games?.rulesets.find(({ id }) => id === view.rulesetId),
+    shortcuts: wholePage,
+    dialogOpen: Boolean(dialog),
+    act: (...commands) => void shielded(commands).catch(setRefusal),
+    send: (...commands) =>
+      shielded(commands).catch((error: Error) => {
+        if (dialog && dialog.number !== latest.current) setRefusal(error);
+        throw error;
+      }),
+    open: show,
+    close: () => dialog?.number === latest.current && show(),
+  };
+  const takesFiles = wholePage && isGameMaster(view) && view.phase !== Phase.ENDED;
+  const dragging = useIncoming(takesFiles, (roster) => show(<RosterDialog given={roster} />));
+  const onTop = (
+    <>
+      <Waiting view={view} outbox={outbox} />
+      {shield}
+    </>
+  );
 
   return (
-    <TableContext.Provider value={{ client, view, system, send, act, open, close: () => open(undefined) }}>
-      <div class={`frame ${dragging ? "dragging" : ""}`}>
-        <div class="board" data-revision={view.revision}>
-          <div class="stage">
-            <Now view={view} />
-            <Prompts />
+    <TableContext.Provider value={table}>
+      <div class="table" {...listeners}>
+        <div class={`frame ${dragging ? "dragging" : ""}`}>
+          <div class="board" data-revision={view.revision}>
+            <div class="stage">
+              <Now view={view} />
+              <Prompts />
+              <Results />
+            </div>
+            {view.role !== Role.SPECTATOR && <Tools />}
+            <Panes />
           </div>
-          {view.role !== Role.SPECTATOR && <Tools shortcuts={wholePage} />}
-          <Panes />
         </div>
+        <InDialogs.Provider key={dialog?.number} value={onTop}>
+          {dialog?.content}
+        </InDialogs.Provider>
+        <Toast view={view} rolls={rolls} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
+          {!dialog && onTop}
+        </Toast>
       </div>
-      {dialog}
-      <Toast view={view} rolls={rolls} refusal={refusal} onDismiss={dismiss} />
     </TableContext.Provider>
   );
 }

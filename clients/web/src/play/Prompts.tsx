@@ -1,98 +1,45 @@
-import { command, type CommandInit, type Prompt, PromptKind } from "@turnlog/client";
-import type { ComponentChildren } from "preact";
+import { command, Phase, type Prompt, PromptKind } from "@turnlog/client";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-import { ActionDialog } from "../dialogs/ActionDialog.js";
-import { mayEnterFaces } from "../dialogs/actors.js";
-import { FacesDialog } from "../dialogs/DiceDialog.js";
 import { combatants, listed, nameOf, owed } from "../round/reading.js";
 import { Declaring } from "./Declaring.js";
+import { Rolls } from "./Rolls.js";
+import { rowsOf } from "./rows.js";
 import { useTable } from "./table.js";
+import { ActionButtons, Turns } from "./Turns.js";
 
 const MOST_OFFERS = 2;
 const MOST_OPTIONS = 8;
+// These have a part of the panel to themselves. The others are a sentence with its answers.
+const SET_APART = [PromptKind.DECLARE, PromptKind.ROLL, PromptKind.TURN];
 
-function allOf({ length }: Prompt[]): string {
-  return length === 2 ? "both" : `all ${length}`;
-}
-
-/** The second half of a double click would land on the next turn's button. */
-function Step({
-  does,
-  primary,
-  children,
-}: {
-  does: CommandInit;
-  primary?: boolean;
-  children: ComponentChildren;
-}) {
-  const { act } = useTable();
-  return (
-    <button
-      type="button"
-      class={primary ? "primary" : ""}
-      onClick={({ detail }) => detail === 2 || act(does)}
-    >
-      {children}
-    </button>
-  );
-}
-
-function Answers({ prompt, alone }: { prompt: Prompt; alone: boolean }) {
-  const { view, open } = useTable();
-  const {
-    id: promptId,
-    combatantIds: [combatantId = ""],
-  } = prompt;
-  const primary = alone && !prompt.optional;
-  switch (prompt.kind) {
-    case PromptKind.START:
-      return (
-        <Step primary does={command("startFight", {})}>
-          Start the fight
-        </Step>
-      );
-    case PromptKind.MOVE_ON:
-      return (
-        <Step primary does={command("moveOn", { turn: view.turn })}>
-          Move on
-        </Step>
-      );
-    case PromptKind.TURN:
-      return (
-        <>
-          <button type="button" onClick={() => open(<ActionDialog actorId={combatantId} prompt={prompt} />)}>
-            Record action
-          </button>
-          <Step primary={primary} does={command("endTurn", { turn: view.turn, combatantId })}>
-            End turn
-          </Step>
-        </>
-      );
-    case PromptKind.ROLL:
-      return (
-        <>
-          {prompt.dice && mayEnterFaces(view) && (
-            <button type="button" class="quiet" onClick={() => open(<FacesDialog prompt={prompt} />)}>
-              Enter dice
-            </button>
-          )}
-          <Step primary={primary} does={command("rollDue", { promptId })}>
-            Roll {prompt.dice}
-          </Step>
-        </>
-      );
-    default:
-      return (
-        <>
-          {prompt.options.map(({ id: optionId, label }) => (
-            <Step key={optionId} does={command("choose", { promptId, optionId })}>
-              {label}
-            </Step>
-          ))}
-        </>
-      );
+function Answers({ prompt }: { prompt: Prompt }) {
+  const { view, shortcuts, act } = useTable();
+  if (prompt.kind !== PromptKind.CHOOSE) {
+    const starts = prompt.kind === PromptKind.START;
+    const step = starts ? command("startFight", {}) : command("moveOn", { turn: view.turn });
+    return (
+      <button type="button" class="primary" onClick={() => act(step)}>
+        {starts ? "Start the fight" : "Move on"}
+      </button>
+    );
   }
+  const [row] = rowsOf(combatants(view, prompt.combatantIds.slice(0, 1)), [prompt], () => "");
+  return (
+    <>
+      {row && <ActionButtons row={row} keyed={shortcuts && prompt === owed(view)[0]} />}
+      {prompt.options.map(({ id: optionId, label }, index) => (
+        <button
+          key={optionId}
+          type="button"
+          class={prompt.actions.length && index ? "quiet" : ""}
+          onClick={() => act(command("choose", { promptId: prompt.id, optionId }))}
+        >
+          {label}
+        </button>
+      ))}
+    </>
+  );
 }
 
 function PromptList({ prompts }: { prompts: Prompt[] }) {
@@ -103,10 +50,7 @@ function PromptList({ prompts }: { prompts: Prompt[] }) {
         <li key={prompt.id} class={prompt.optional ? "optional" : ""}>
           <span>{prompt.text}</span>
           <div class="row" role="group" aria-label={prompt.text}>
-            <Answers
-              prompt={prompt}
-              alone={prompts.filter((other) => other.kind === prompt.kind).length === 1}
-            />
+            <Answers prompt={prompt} />
           </div>
         </li>
       ))}
@@ -134,19 +78,14 @@ export function Prompts() {
   const { view } = useTable();
   const due = owed(view);
   const ofKind = (kind: PromptKind) => due.filter((prompt) => prompt.kind === kind);
-  const idsOf = (prompts: Prompt[]) => prompts.flatMap((prompt) => prompt.combatantIds);
-  const [declarations, rolls, turns] = [
-    ofKind(PromptKind.DECLARE),
-    ofKind(PromptKind.ROLL),
-    ofKind(PromptKind.TURN),
-  ];
-  const offers = view.prompts.filter(
-    ({ yours, optional, kind }) => yours && optional && kind !== PromptKind.DECLARE,
-  );
+  const mine = view.prompts.filter((prompt) => prompt.yours);
+  const rolls = mine.filter(({ kind }) => kind === PromptKind.ROLL);
+  const questions = mine.filter(({ kind }) => !SET_APART.includes(kind));
   const others = view.prompts.filter(
     ({ yours, optional, kind }) => !yours && !optional && kind !== PromptKind.TURN,
   );
-  const awaited = [...new Set(combatants(view, idsOf(others)).map(nameOf))];
+  const awaitedIds = new Set(others.flatMap((prompt) => prompt.combatantIds));
+  const awaited = combatants(view, [...awaitedIds]).map(nameOf);
 
   // An answered prompt takes its button with it. The keyboard's place must not go too.
   const panel = useRef<HTMLElement>(null);
@@ -155,31 +94,16 @@ export function Prompts() {
     if (hadFocus && document.activeElement === document.body) panel.current?.focus({ preventScroll: true });
   });
 
+  const declarations = ofKind(PromptKind.DECLARE);
   return (
     <section class="prompts" aria-label="What to do" tabIndex={-1} ref={panel}>
-      {declarations.length > 0 && (
-        <Declaring
-          key={view.round}
-          due={combatants(view, idsOf(declarations))}
-          repeatable={idsOf(declarations.filter((prompt) => prompt.canRepeat))}
-        />
+      {view.phase === Phase.INITIATIVE && <Declaring key={view.round} prompts={declarations} />}
+      <Turns prompts={ofKind(PromptKind.TURN)} />
+      <PromptList prompts={questions.filter(({ optional }) => !optional)} />
+      {rolls.length > 0 && (
+        <Rolls prompts={rolls} leading={!declarations.length && view.phase !== Phase.SETUP} />
       )}
-      {(rolls.length > 1 || turns.length > 1) && (
-        <div class="row end">
-          {rolls.length > 1 && (
-            <Step primary does={command("rollDue", {})}>
-              Roll {allOf(rolls)}
-            </Step>
-          )}
-          {turns.length > 1 && (
-            <Step primary does={command("endTurn", { turn: view.turn })}>
-              End {allOf(turns)} turns
-            </Step>
-          )}
-        </div>
-      )}
-      <PromptList prompts={due.filter(({ kind }) => kind !== PromptKind.DECLARE)} />
-      <Offers prompts={offers} />
+      <Offers prompts={questions.filter(({ optional }) => optional)} />
       {others.length > 0 && !due.length && (
         <p class="waiting-for">{awaited.length ? `Waiting for ${listed(awaited, 5)}` : others[0]?.text}…</p>
       )}

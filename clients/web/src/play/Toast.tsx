@@ -1,4 +1,5 @@
-import type { Rolled, View } from "@turnlog/client";
+import type { Roll, Rolled, View } from "@turnlog/client";
+import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
@@ -8,15 +9,29 @@ const SHOWN_MS = 6000;
 const MOST_ROLLS = 3;
 const MOST_DICE = 12;
 
+export function Faces({ roll: { dice } }: { roll: Roll }) {
+  return (
+    <span class="faces">
+      {dice.slice(0, MOST_DICE).map((die, place) => (
+        <span key={place} class={die.dropped ? "die out" : "die"}>
+          {die.face}
+        </span>
+      ))}
+      {dice.length > MOST_DICE && "…"}
+    </span>
+  );
+}
+
 interface Props {
   view: View;
   rolls: Rolled[];
   refusal?: Error;
   onDismiss: () => void;
+  children?: ComponentChildren;
 }
 
 /** The dice just rolled, for a moment, or why a command was refused, until the next. */
-export function Toast({ view, rolls, refusal, onDismiss }: Props) {
+export function Toast({ view, rolls, refusal, onDismiss, children }: Props) {
   const [faded, setFaded] = useState<Rolled[]>();
   useEffect(() => {
     const timer = setTimeout(() => setFaded(rolls), SHOWN_MS);
@@ -25,6 +40,7 @@ export function Toast({ view, rolls, refusal, onDismiss }: Props) {
   const shown = faded === rolls ? [] : rolls;
   return (
     <div class="toasts" aria-live="polite">
+      {children}
       {refusal ? (
         <div class="toast refusal">
           <Problem error={refusal} />
@@ -39,16 +55,9 @@ export function Toast({ view, rolls, refusal, onDismiss }: Props) {
               <li key={index}>
                 <span class="about">
                   {side || listed(combatants(view, combatantIds).map(nameOf), 2)}{" "}
-                  <small>{[purpose, roll?.expression].filter(Boolean).join(" · ")}</small>
+                  <small>{purpose || roll?.expression}</small>
                 </span>
-                <span class="faces">
-                  {roll?.dice.slice(0, MOST_DICE).map((die, place) => (
-                    <span key={place} class={die.dropped ? "die out" : "die"}>
-                      {die.face}
-                    </span>
-                  ))}
-                  {(roll?.dice.length ?? 0) > MOST_DICE && "…"}
-                </span>
+                {roll && <Faces roll={roll} />}
                 <b class="total">= {roll?.total}</b>
               </li>
             ))}

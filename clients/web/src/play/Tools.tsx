@@ -2,6 +2,7 @@ import { command, Phase } from "@turnlog/client";
 import { useLayoutEffect } from "preact/hooks";
 
 import { Menu } from "../controls/Menu.js";
+import { ActionDialog } from "../dialogs/ActionDialog.js";
 import { AddDialog } from "../dialogs/AddDialog.js";
 import { DamageDialog } from "../dialogs/DamageDialog.js";
 import { DiceDialog } from "../dialogs/DiceDialog.js";
@@ -19,7 +20,7 @@ import {
 import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { SettingsDialog } from "../dialogs/SettingsDialog.js";
 import { SidesDialog } from "../dialogs/SidesDialog.js";
-import { isGameMaster, mayWound } from "../round/reading.js";
+import { isGameMaster, mayWound, standing } from "../round/reading.js";
 import { nextStep } from "./next.js";
 import { type Table, useTable } from "./table.js";
 
@@ -31,7 +32,13 @@ interface Tool {
   run: () => void;
 }
 
-function toolsFor({ view, act, open }: Table, shortcuts: boolean): Tool[] {
+// The prompts mark the buttons that these press.
+const ANSWER_KEYS = [
+  { label: "An action of the first who acts or is to declare", key: "1–9" },
+  { label: "Declare the same as last round", key: "S" },
+];
+
+function toolsFor({ view, shortcuts, act, open }: Table): Tool[] {
   const master = isGameMaster(view);
   const live = view.phase !== Phase.ENDED;
   const running = live && view.phase !== Phase.SETUP;
@@ -43,8 +50,15 @@ function toolsFor({ view, act, open }: Table, shortcuts: boolean): Tool[] {
   };
   const undo = () => act(command("undo", { revision: view.undoRevision }));
   const redo = () => act(command("redo", { revision: view.redoRevision }));
-  const offered: (Tool | false)[] = [
+  const [own, ...moreOwn] = standing(view.combatants).filter((who) => who.yours);
+  const reactor = view.phase === Phase.TURNS && !moreOwn.length && own;
+  const offered: (Tool | false | undefined)[] = [
     live && { label: "Next step", key: "N", place: "keyboard", run: next },
+    reactor && {
+      label: "React",
+      place: "bar",
+      run: () => open(<ActionDialog among={[reactor]} outOfTurn />),
+    },
     wounds && { label: "Damage", key: "D", place: "bar", run: () => open(<DamageDialog />) },
     wounds && {
       label: "Heal",
@@ -58,7 +72,8 @@ function toolsFor({ view, act, open }: Table, shortcuts: boolean): Tool[] {
     { label: "Redo", key: "Y", place: "menu", disabled: !view.redoRevision, run: redo },
     master && live && { label: "Add", key: "A", place: "bar", run: () => open(<AddDialog />) },
     master && { label: "Invite", key: "I", place: "bar", run: () => open(<InviteDialog />) },
-    master && live && { label: "Add from a file", place: "menu", run: () => open(<RosterDialog />) },
+    master &&
+      live && { label: "Paste, or add from a file", place: "menu", run: () => open(<RosterDialog />) },
     live && { label: "Write a note", place: "menu", run: () => open(<NoteDialog />) },
     master &&
       running && { label: "Stop waiting", place: "menu", run: () => open(<MoveOnDialog turn={view.turn} />) },
@@ -75,26 +90,35 @@ function toolsFor({ view, act, open }: Table, shortcuts: boolean): Tool[] {
       label: "Keyboard shortcuts",
       key: "?",
       place: "menu",
-      run: () => open(<ShortcutsDialog keys={tools.filter((tool) => tool.key)} />),
+      run: () => open(<ShortcutsDialog keys={[...ANSWER_KEYS, ...tools.filter((tool) => tool.key)]} />),
     },
     master && live && { label: "End the fight", place: "menu", run: () => open(<EndDialog />) },
   ];
-  const tools = offered.filter((tool) => tool !== false);
+  const tools = offered.filter((tool) => !!tool);
   return tools;
 }
 
 /** Everything that can be done out of turn, by button or by key. */
-export function Tools({ shortcuts }: { shortcuts: boolean }) {
-  const tools = toolsFor(useTable(), shortcuts);
+export function Tools() {
+  const table = useTable();
+  const { shortcuts } = table;
+  const tools = toolsFor(table);
   useLayoutEffect(() => {
     if (!shortcuts) return;
     const onKey = (event: KeyboardEvent) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-      if (document.querySelector("dialog[open], :is(input, textarea, select):focus")) return;
-      const tool = tools.find(({ key }) => key === event.key.toUpperCase());
-      if (!tool || tool.disabled || localStorage.getItem(SHORTCUTS_OFF)) return;
+      const pressed = event.key.toUpperCase();
+      // A box for faces takes the keyboard by itself, and has no use for letters.
+      const typing = /^[A-Z]$/.test(pressed) ? "input:not(.rolls *):focus" : "input:focus";
+      if (document.querySelector(`dialog[open], ${typing}`)) return;
+      const tool = tools.find(({ key, disabled }) => key === pressed && !disabled);
+      const answer = document.querySelector<HTMLElement>(
+        `.prompts [aria-keyshortcuts="${CSS.escape(pressed)}"]`,
+      );
+      if (!(tool || answer) || localStorage.getItem(SHORTCUTS_OFF)) return;
       event.preventDefault();
-      tool.run();
+      if (tool) tool.run();
+      else answer?.click();
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);

@@ -1,4 +1,11 @@
-import type { Client, CommandInit, SystemDescription, View } from "@turnlog/client";
+import type {
+  Client,
+  CommandInit,
+  Revision,
+  RulesetDescription,
+  SystemDescription,
+  View,
+} from "@turnlog/client";
 import { createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 
@@ -6,13 +13,20 @@ import { useContext } from "preact/hooks";
 export interface Table {
   client: Client;
   view: View;
-  /** Absent until the description has arrived. */
+  /** The latest ones, oldest first. They follow the view by a moment. */
+  revisions: readonly Revision[];
+  /** Both are absent until the descriptions have arrived. */
   system?: SystemDescription;
+  ruleset?: RulesetDescription;
+  /** True when single keys do things. */
+  shortcuts: boolean;
+  dialogOpen: boolean;
   /** Throws a refusal, for a form to show. */
   send: (...commands: CommandInit[]) => Promise<void>;
-  /** Shows a refusal itself. */
+  /** Shows a refusal itself, and never throws. */
   act: (...commands: CommandInit[]) => void;
   open: (dialog: VNode) => void;
+  /** Closes the dialog that calls it, if that is still open. */
   close: () => void;
 }
 

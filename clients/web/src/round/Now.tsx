@@ -4,11 +4,10 @@ import {
   actorsOf,
   combatants,
   headline,
-  isGameMaster,
+  isAwaited,
   isYourTurn,
   listed,
   nameOf,
-  owed,
   stage,
   upcoming,
 } from "./reading.js";
@@ -19,7 +18,7 @@ export function Now({ view }: { view: View }) {
   const slot = view.slots.find(({ id }) => id === view.activeSlotId);
   const [next] = upcoming(view).map((later) => actorsOf(view, later));
   const yours = isYourTurn(view);
-  const wanted = !isGameMaster(view) && owed(view).length > 0;
+  const wanted = isAwaited(view);
   const running = view.phase === Phase.INITIATIVE || view.phase === Phase.TURNS;
   return (
     <div class={`now ${yours || wanted ? "yours" : ""}`} role="status">

@@ -1,6 +1,7 @@
 import { type CombatantView, Health, Phase, type View, Visibility } from "@turnlog/client";
 
-import { healthOf, lasting, nameOf, stanceOf } from "./reading.js";
+import { effectName } from "./actions.js";
+import { healthOf, lasting, marksOf, nameOf, stanceOf } from "./reading.js";
 import { Token } from "./Token.js";
 
 interface Props {
@@ -58,7 +59,12 @@ export function Member({ view, who, onOpen, onHitPoints }: Props & { who: Combat
         <div class="tags">
           {who.yours && <span class="tag you">you</span>}
           {state && <span class={`state ${state}`}>{state}</span>}
-          {who.vitals?.defeated && who.vitals.hp !== undefined && <span>defeated</span>}
+          {who.vitals?.defeated && who.vitals.hp !== undefined && <span>{healthOf(who)}</span>}
+          {marksOf(who.vitals).map((mark) => (
+            <span key={mark} class="tag mark">
+              {mark}
+            </span>
+          ))}
           {sheet?.armorClass !== undefined && <span class="armor">AC {sheet.armorClass}</span>}
           {hidden && <span class="tag">hidden</span>}
           {sheet?.surprised && view.round <= 1 && <span class="tag">surprised</span>}
@@ -66,7 +72,7 @@ export function Member({ view, who, onOpen, onHitPoints }: Props & { who: Combat
           {who.declared && <em title={who.declared}>{who.declared}</em>}
           {who.effects.map((effect) => (
             <span key={effect.id} class="tag spell" title={lasting(view, effect)}>
-              {effect.name}
+              {effectName(effect)}
             </span>
           ))}
         </div>

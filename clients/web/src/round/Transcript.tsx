@@ -1,26 +1,32 @@
-import type { Revision } from "@turnlog/client";
-import { useEffect, useRef } from "preact/hooks";
+import type { Event, Revision } from "@turnlog/client";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+
+import { overruled, undone } from "./outcomes.js";
 
 // Bookkeeping that the live log leaves to the replay.
-const MINOR = new Set(["turnEnded", "seedCommitted", "seedRevealed", "sideSet", "groupSet", "orderSettled"]);
+const MINOR = new Set([
+  "turnEnded",
+  "seedCommitted",
+  "seedRevealed",
+  "sideSet",
+  "groupSet",
+  "orderSettled",
+  "attemptPaused",
+  "attemptResumed",
+]);
 const MOST_LINES = 14;
-
-function undone(revisions: readonly Revision[]): Set<number> {
-  const found = new Set<number>();
-  for (const { event } of revisions.flatMap((revision) => revision.events)) {
-    if (event?.kind.case === "undone") found.add(event.kind.value.revision);
-    if (event?.kind.case === "redone") found.delete(event.kind.value.revision);
-  }
-  return found;
-}
 
 interface Props {
   revisions: readonly Revision[];
   /** In a replay: the revision shown, and how to go to another. Without it, the transcript follows the end. */
   replay?: { at: number; onSeek: (revision: number) => void };
+  /** More to show on the line of an event that stands. */
+  extra?: (event: Event) => ComponentChildren;
 }
 
-export function Transcript({ revisions, replay }: Props) {
+export function Transcript({ revisions, replay, extra }: Props) {
+  const [unfolded, setUnfolded] = useState<number>();
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const at = replay?.at;
@@ -39,6 +45,9 @@ export function Transcript({ revisions, replay }: Props) {
   }, [revisions, at]);
 
   const voided = undone(revisions);
+  const replaced = overruled(revisions);
+  const isReplaced = ({ sequence, kind }: Event) =>
+    replaced.has(kind.case === "damaged" ? kind.value.judgedSequence : sequence);
   return (
     <div
       class="scroll"
@@ -55,7 +64,7 @@ export function Transcript({ revisions, replay }: Props) {
           const told = events.filter(
             ({ text, event }) => text && (replay || !MINOR.has(event?.kind.case ?? "")),
           );
-          const cut = replay ? 0 : told.length - MOST_LINES;
+          const cut = replay || revision === unfolded ? 0 : told.length - MOST_LINES;
           return (
             told.length > 0 && (
               <li
@@ -75,10 +84,20 @@ export function Transcript({ revisions, replay }: Props) {
                 )}
                 <div>
                   {voided.has(revision) && <span class="spoken">Undone: </span>}
-                  {cut > 0 && <p>({cut + 1} lines are left to the replay.)</p>}
+                  {cut > 0 && (
+                    <button type="button" class="quiet" onClick={() => setUnfolded(revision)}>
+                      Show {cut + 1} more lines
+                    </button>
+                  )}
                   {told.slice(cut > 0 ? cut + 1 : 0).map(({ text, event }) => (
                     <p key={event?.sequence} data-kind={event?.kind.case}>
-                      {text}
+                      {event && isReplaced(event) ? (
+                        <s>{text}</s>
+                      ) : (
+                        <>
+                          {text} {event && !voided.has(revision) && extra?.(event)}
+                        </>
+                      )}
                     </p>
                   ))}
                 </div>

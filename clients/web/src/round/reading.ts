@@ -5,11 +5,13 @@ import {
   Health,
   Phase,
   type Prompt,
+  PromptKind,
   Role,
   type Slot,
   SlotStatus,
   Stance,
   type View,
+  type Vitals,
 } from "@turnlog/client";
 
 const indexes = new WeakMap<View, Map<string, CombatantView>>();
@@ -22,6 +24,20 @@ export function combatant(view: View, id: string): CombatantView | undefined {
 
 export function combatants(view: View, ids: readonly string[]): CombatantView[] {
   return ids.flatMap((id) => combatant(view, id) ?? []);
+}
+
+export function standing(among: readonly CombatantView[]): CombatantView[] {
+  return among.filter((who) => !who.vitals?.defeated);
+}
+
+/** In the order in which each key is first met. */
+export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
 }
 
 export function nameOf(who?: CombatantView): string {
@@ -57,9 +73,20 @@ export function stanceOf(view: View, side?: string): string {
   return stance === Stance.PARTY ? "party" : stance === Stance.NEUTRAL ? "neutral" : "hostile";
 }
 
-export function healthOf({ vitals }: CombatantView): string {
-  if (vitals?.defeated) return "defeated";
+export function healthOf({ vitals }: { vitals?: Vitals }): string {
+  if (vitals?.defeated) return vitals.dead ? "dead" : "defeated";
   return vitals?.health ? Health[vitals.health].toLowerCase() : "";
+}
+
+/** How near to death someone is, such as "stable" or "failures 2". */
+export function marksOf(vitals?: Vitals): string[] {
+  if (!vitals || vitals.dead) return [];
+  return [...(vitals.stable ? ["stable"] : []), ...vitals.marks.map(({ name, value }) => `${name} ${value}`)];
+}
+
+/** "down, failures 2". */
+export function conditionOf(vitals?: Vitals): string {
+  return [healthOf({ vitals }), ...marksOf(vitals)].join(", ");
 }
 
 export function lasting(view: View, { expiry }: Effect): string {
@@ -84,6 +111,14 @@ export function upcoming(view: View): Slot[] {
 /** The prompts that hold up play until the viewer answers. */
 export function owed(view: View): Prompt[] {
   return view.prompts.filter((prompt) => prompt.yours && !prompt.optional);
+}
+
+/** True when a player has to answer. A save in someone else's turn holds nothing up yet, but is waited for. */
+export function isAwaited(view: View): boolean {
+  const rolls = (prompt: Prompt) => prompt.kind === PromptKind.ROLL && view.phase !== Phase.SETUP;
+  return (
+    !isGameMaster(view) && view.prompts.some((prompt) => prompt.yours && (!prompt.optional || rolls(prompt)))
+  );
 }
 
 export function isYourTurn(view: View): boolean {

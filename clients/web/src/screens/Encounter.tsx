@@ -2,10 +2,10 @@ import { type Client, Role } from "@turnlog/client";
 import { useEffect } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
-import { useSystems } from "../live/answer.js";
+import { useGames } from "../live/answer.js";
 import { useLiveView } from "../live/view.js";
 import { Board } from "../play/Play.js";
-import { isYourTurn, owed } from "../round/reading.js";
+import { isAwaited, isYourTurn } from "../round/reading.js";
 import { linkTo } from "./address.js";
 import { Display, Overlay } from "./Display.js";
 import { Downloads } from "./Downloads.js";
@@ -22,8 +22,8 @@ interface Props {
 /** Holds the page's one stream, and picks the screen that suits the viewer. */
 export function Encounter({ client, encounterId, owner, screen }: Props) {
   const { view, online, error } = useLiveView(client, encounterId, screen === "overlay");
-  const system = useSystems(client).value?.find(({ id }) => id === view?.systemId);
-  const wanted = view?.role === Role.PLAYER && owed(view).length > 0;
+  const system = useGames(client).value?.systems.find(({ id }) => id === view?.systemId);
+  const wanted = view && isAwaited(view);
   const alert = wanted ? (isYourTurn(view) ? "▶ Your turn" : "▶ Your answer") : undefined;
   useEffect(() => {
     // Safari has neither, and other browsers refuse to buzz before the first tap.

@@ -4,12 +4,12 @@ import { useCallback, useState } from "preact/hooks";
 
 import { Problem, useAttempt } from "../controls/attempt.js";
 import { Dialog, FormDialog } from "../controls/Dialog.js";
-import { useAnswer, useSystems } from "../live/answer.js";
+import { useAnswer, useGames } from "../live/answer.js";
 import { NewFightForm } from "../play/NewFight.js";
 import { stage } from "../round/reading.js";
 import { linkTo, openEncounter, signOut } from "./address.js";
 import { Page } from "./Page.js";
-import { SAMPLE } from "./sample.js";
+import { sampleFight } from "./sample.js";
 
 const PAGE_SIZE = 6;
 
@@ -97,11 +97,13 @@ function Fights({ client, systems }: { client: Client; systems: SystemDescriptio
 
 /** The owner's start: past fights, and a new one under any system. */
 export function Home({ client }: { client: Client }) {
-  const { value: systems = [], error: unreachable } = useSystems(client);
+  const { value: games, error: unreachable } = useGames(client);
+  const { systems = [], rulesets = [] } = games ?? {};
   const { attempt, error } = useAttempt();
   const [dialog, setDialog] = useState<VNode>();
-  const sample = async (systemId: string) => {
-    const { view } = await client.call("createEncounter", { ...SAMPLE, systemId });
+  const sample = async ({ id: systemId, rulesetId }: SystemDescription, requestId: string) => {
+    const fight = sampleFight(rulesets.find(({ id }) => id === rulesetId));
+    const { view } = await client.call("createEncounter", { ...fight, systemId, requestId });
     if (view) openEncounter(view.encounterId);
   };
   const setUp = (systemId: string) =>
@@ -109,7 +111,7 @@ export function Home({ client }: { client: Client }) {
       <Dialog title="New fight" onClose={() => setDialog(undefined)}>
         <NewFightForm
           client={client}
-          systems={systems}
+          games={{ systems, rulesets }}
           initial={systemId}
           onCreated={(view) => openEncounter(view.encounterId)}
         />
@@ -129,15 +131,15 @@ export function Home({ client }: { client: Client }) {
           <p>Pick how your table takes turns. A sample fight is ready to play at once.</p>
           <Problem error={error} />
           <ul class="systems">
-            {systems.map(({ id, name, summary }) => (
-              <li key={id} class="card">
-                <h3>{name}</h3>
-                <p>{summary}</p>
-                <div class="row" role="group" aria-label={name}>
-                  <button type="button" class="primary" onClick={() => setUp(id)}>
+            {systems.map((system) => (
+              <li key={system.id} class="card">
+                <h3>{system.name}</h3>
+                <p>{system.summary}</p>
+                <div class="row" role="group" aria-label={system.name}>
+                  <button type="button" class="primary" onClick={() => setUp(system.id)}>
                     New fight
                   </button>
-                  <button type="button" onClick={() => attempt(() => sample(id))}>
+                  <button type="button" onClick={() => attempt((requestId) => sample(system, requestId))}>
                     Play a sample
                   </button>
                 </div>

@@ -5,7 +5,7 @@ import { Problem } from "../controls/attempt.js";
 import { FormDialog } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
 import { Check, Input, Select } from "../controls/fields.js";
-import { useAnswer, useSystems } from "../live/answer.js";
+import { useAnswer, useGames } from "../live/answer.js";
 import { useRevisions } from "../live/history.js";
 import { Transcript } from "../round/Transcript.js";
 import { openEncounter } from "./address.js";
@@ -18,10 +18,11 @@ const SETTLE_MS = 40;
 
 function ForkDialog({ client, view, onClose }: { client: Client; view: View; onClose: () => void }) {
   const [survivors, setSurvivors] = useState(false);
-  const systems = useSystems(client).value ?? [];
-  const fork = async (entries: Entries) => {
+  const systems = useGames(client).value?.systems ?? [];
+  const fork = async (entries: Entries, requestId: string) => {
     const { encounterId, revision } = view;
     const request = {
+      requestId,
       encounterId,
       revision,
       survivors,

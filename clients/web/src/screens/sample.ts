@@ -1,22 +1,69 @@
-import { command } from "@turnlog/client";
+import { Category, command, type RulesetDescription } from "@turnlog/client";
 
-function hero(name: string, maxHp: number, armorClass: number, dexterity: number) {
-  return { sheet: { name, maxHp, armorClass, dexterity, playerCharacter: true } };
+// What each game calls the save against a fireball.
+const DODGES = ["dexterity", "reflex", "spells"];
+
+function weapon(name: string, attackBonus: number, damage: string, category = Category.MELEE) {
+  return { name, attackBonus, damage, category };
 }
 
-/** A fight that any system can play, so it has no traits. */
-export const SAMPLE = {
-  name: "Ambush at the ford",
-  commands: [
-    command("addCombatants", {
-      entries: [
-        hero("Brannoc", 31, 18, 12),
-        hero("Ilyra", 17, 12, 14),
-        hero("Pim", 22, 15, 18),
-        { sheet: { name: "Goblin", maxHp: 7, armorClass: 15, dexterity: 14 }, count: 2 },
-        { sheet: { name: "Ogre", maxHp: 59, armorClass: 11, dexterity: 8 } },
+/** It has statistics for several games. Being portable, it keeps those of the game that is played. */
+function entry(
+  name: string,
+  [maxHp, armorClass, dexterity, dodge]: [number, number, number, number],
+  more: object,
+) {
+  const stats = { dexterity_save: dodge, reflex: dodge, save_spells: 15 - dodge };
+  return { sheet: { name, maxHp, armorClass, dexterity, stats, ...more }, portable: true };
+}
+
+/** A fight that any system can play under any ruleset. */
+export function sampleFight(ruleset?: RulesetDescription) {
+  const save = ruleset?.saves.find(({ id }) => DODGES.includes(id))?.id ?? DODGES[0];
+  const fireball = { name: "Fireball", damage: "6d6[fire]", save, saveDc: 14, halfOnSave: true, uses: 1 };
+  const entries = [
+    entry("Brannoc", [31, 18, 12, 1], {
+      playerCharacter: true,
+      actions: [
+        weapon("Long sword", 5, "1d8+3[slashing]"),
+        weapon("Javelin", 5, "1d6+3[piercing]", Category.RANGED),
+        { name: "Healing potion", healing: "2d4+2", uses: 2, category: Category.DEVICE, castingTime: 2 },
       ],
     }),
-    command("startFight", {}),
-  ],
-};
+    entry("Ilyra", [17, 12, 14, 2], {
+      playerCharacter: true,
+
+      actions: [
+        { ...fireball, category: Category.SPELL, castingTime: 3 },
+        { name: "Magic missile", damage: "3d4+3[force]", uses: 3, category: Category.SPELL, castingTime: 1 },
+        weapon("Dagger", 4, "1d4+2[piercing]", Category.LIGHT_MELEE),
+      ],
+    }),
+    entry("Pim", [22, 15, 18, 6], {
+      playerCharacter: true,
+      actions: [
+        weapon("Short bow", 6, "1d6+4[piercing]", Category.RANGED),
+        weapon("Short sword", 6, "1d6+4[piercing]", Category.LIGHT_MELEE),
+      ],
+    }),
+    {
+      ...entry("Goblin", [7, 15, 14, 2], {
+        actions: [
+          weapon("Scimitar", 4, "1d6+2[slashing]", Category.LIGHT_MELEE),
+          weapon("Short bow", 4, "1d6+2[piercing]", Category.RANGED),
+        ],
+      }),
+      count: 2,
+    },
+    entry("Ogre", [59, 11, 8, -1], {
+      actions: [
+        weapon("Club", 6, "2d8+4[bludgeoning]", Category.HEAVY_MELEE),
+        weapon("Javelin", 6, "2d6+4[piercing]", Category.RANGED),
+      ],
+    }),
+  ];
+  return {
+    name: "Ambush at the ford",
+    commands: [command("addCombatants", { entries }), command("startFight", {})],
+  };
+}

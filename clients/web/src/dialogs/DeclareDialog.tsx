@@ -1,0 +1,69 @@
+import { type CombatantView, command } from "@turnlog/client";
+import { useState } from "preact/hooks";
+
+import { OneOf, spelt } from "../controls/chips.js";
+import { Dialog, Form } from "../controls/Dialog.js";
+import { Picker } from "../controls/Picker.js";
+import { SystemForm, type Values } from "../controls/SystemForm.js";
+import { labelOf } from "../play/rows.js";
+import { useTable } from "../play/table.js";
+import { combatants } from "../round/reading.js";
+
+interface Props {
+  /** One combatant, or members of one group. */
+  among: CombatantView[];
+  /** The saved actions to offer. By default, all on the sheet that are taken in a turn. */
+  actions?: string[];
+  /** A saved action that lacked something which the system asks for. */
+  refused?: { action: string; error: Error };
+}
+
+/** A declaration by the system's own form, alone or added to a saved action. */
+export function DeclareDialog({ among, actions, refused }: Props) {
+  const { view, system, send, act, close } = useTable();
+  const [round] = useState(view.round);
+  const [combatantIds, setCombatantIds] = useState(among.map((who) => who.id));
+  const [action, setAction] = useState(refused?.action);
+  const [declaration, setDeclaration] = useState<Values>({});
+  const onSheet = among[0]?.sheet?.actions.filter((saved) => !saved.reaction && !saved.legendaryCost) ?? [];
+  const names = actions ?? onSheet.map(({ name }) => name);
+  const nobody = !combatantIds.length;
+  const nothing = () => {
+    act(command("declare", { combatantIds, nothing: true, round }));
+    close();
+  };
+  return (
+    <Dialog title={`${labelOf(among)}: declare`} wide onClose={close}>
+      <Form
+        action={nobody ? "Declare" : `Declare for ${labelOf(combatants(view, combatantIds))}`}
+        disabled={nobody}
+        initialError={refused?.error}
+        onSubmit={() => send(command("declare", { combatantIds, action, declaration, round })).then(close)}
+        buttons={
+          <button type="button" class="quiet" disabled={nobody} onClick={nothing}>
+            Declare nothing
+          </button>
+        }
+      >
+        {among.length > 1 && (
+          <Picker
+            label="Who declares"
+            tapsOnly
+            among={among}
+            picked={combatantIds}
+            onPick={setCombatantIds}
+          />
+        )}
+        {names.length > 0 && (
+          <OneOf
+            label="Saved action"
+            choices={spelt(names)}
+            chosen={action}
+            onChoice={(name) => setAction(name === action ? undefined : name)}
+          />
+        )}
+        <SystemForm compact form={system?.declaration} values={declaration} onValues={setDeclaration} />
+      </Form>
+    </Dialog>
+  );
+}

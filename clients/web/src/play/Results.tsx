@@ -1,0 +1,57 @@
+import { type Attempt, Outcome, Phase } from "@turnlog/client";
+
+import { OverruleButton } from "../dialogs/OverruleDialog.js";
+import { latestResults, outcomeWord, type Result } from "../round/outcomes.js";
+import { combatant, conditionOf, nameOf } from "../round/reading.js";
+import { useTable } from "./table.js";
+import { Faces } from "./Toast.js";
+
+const HARMFUL = [Outcome.HIT, Outcome.CRITICAL_HIT, Outcome.FAILURE, Outcome.CRITICAL_FAILURE];
+
+function Judged({ result: { sequence, name, roll, damage }, attempt }: { result: Result; attempt: Attempt }) {
+  const { view } = useTable();
+  const [actor, target] = [attempt.actorId, attempt.targetId].map((id) => nameOf(combatant(view, id)));
+  const figures =
+    roll && [roll.total, attempt.against].filter((part) => part !== undefined).join(" against ");
+  const what = [name, attempt.save && `${attempt.save.replaceAll("_", " ")} save`, figures];
+  const amount = damage && (damage.taken ?? (damage.amount || undefined));
+  return (
+    <li>
+      <b class={HARMFUL.includes(attempt.outcome) ? "outcome harmful" : "outcome"}>
+        {outcomeWord(attempt.outcome)}
+      </b>
+      <span class="about">
+        <span class="name">{attempt.save ? target : `${actor} → ${target}`}</span>{" "}
+        <small>{what.filter(Boolean).join(" · ")}</small>
+      </span>
+      {roll && <Faces roll={roll} />}
+      {damage && (
+        <span class="harm">
+          <b>{amount}</b> {damage.damageType || "damage"} <small>{conditionOf(damage.vitals)}</small>
+        </span>
+      )}
+      <OverruleButton sequence={sequence} attempt={attempt} />
+    </li>
+  );
+}
+
+/** How the latest action came out, whoever took it. */
+export function Results() {
+  const { view, revisions } = useTable();
+  const results = view.phase === Phase.ENDED ? [] : latestResults(revisions);
+  return (
+    <section class="results" aria-label="Result" aria-live="polite" tabIndex={results.length ? 0 : undefined}>
+      {results.length > 0 && (
+        <ul>
+          {results.map((result) =>
+            result.attempt ? (
+              <Judged key={result.sequence} result={result} attempt={result.attempt} />
+            ) : (
+              <li key={result.sequence}>{result.text}</li>
+            ),
+          )}
+        </ul>
+      )}
+    </section>
+  );
+}

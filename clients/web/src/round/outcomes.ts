@@ -1,0 +1,101 @@
+/** What the log says about attacks and saves. */
+import {
+  type Attempt,
+  type Damaged,
+  type Event,
+  Outcome,
+  OutcomeSchema,
+  type Revision,
+  type Roll,
+} from "@turnlog/client";
+
+const TOLD = new Set([
+  "damaged",
+  "healed",
+  "vitalsSet",
+  "effectApplied",
+  "effectResisted",
+  "spellLost",
+  "concentrationSettled",
+]);
+
+/** An outcome that stands, or a sentence on something else that happened to someone. */
+export interface Result {
+  sequence: number;
+  text: string;
+  attempt?: Attempt;
+  /** The action's name. */
+  name?: string;
+  roll?: Roll;
+  damage?: Damaged;
+}
+
+export function undone(revisions: readonly Revision[]): Set<number> {
+  const found = new Set<number>();
+  for (const { event } of revisions.flatMap((revision) => revision.events)) {
+    if (event?.kind.case === "undone") found.add(event.kind.value.revision);
+    if (event?.kind.case === "redone") found.delete(event.kind.value.revision);
+  }
+  return found;
+}
+
+function standing(revisions: readonly Revision[]): Revision[] {
+  const gone = undone(revisions);
+  return revisions.filter(({ revision }) => !gone.has(revision));
+}
+
+/** The sequence numbers of the outcomes that were overruled. */
+export function overruled(revisions: readonly Revision[]): Set<number> {
+  const events = standing(revisions).flatMap((revision) => revision.events);
+  return new Set(
+    events.flatMap(({ event }) => (event?.kind.case === "overruled" ? event.kind.value.voidSequences : [])),
+  );
+}
+
+export function attemptIn(event?: Event): Attempt | undefined {
+  const kind = event?.kind;
+  return kind?.case === "judged" || kind?.case === "overruled" ? kind.value.attempt : undefined;
+}
+
+/** "Critical hit". */
+export function outcomeWord(outcome: Outcome): string {
+  const name = Outcome[outcome];
+  return name.charAt(0) + name.slice(1).toLowerCase().replace("_", " ");
+}
+
+/** By its name in a ruleset's description, such as "OUTCOME_HIT". */
+export function outcomeOf(id: string): Outcome {
+  return OutcomeSchema.values.find(({ name }) => name === id)?.number ?? Outcome.UNSPECIFIED;
+}
+
+/** What has come of the latest action, or has happened since the latest turn ended. */
+export function latestResults(revisions: readonly Revision[]): Result[] {
+  const all = standing(revisions);
+  const opens = ({ events }: Revision) =>
+    events.some(({ event }) => event?.kind.case === "actionRecorded" || event?.kind.case === "turnEnded");
+  const recent = all.slice(Math.max(0, all.findLastIndex(opens))).flatMap((revision) => revision.events);
+  const earlier = new Map(
+    all.flatMap(({ events }) => events.map(({ event }) => [event?.sequence, event?.kind])),
+  );
+
+  const results = new Map<number, Result>();
+  for (const { event, text } of recent) {
+    if (!event) continue;
+    const { sequence, kind } = event;
+    const attempt = attemptIn(event);
+    const cause = kind.case === "damaged" && results.get(kind.value.judgedSequence);
+    if (kind.case === "overruled") kind.value.voidSequences.forEach((old) => results.delete(old));
+    if (attempt) {
+      const [action, rolled] = [earlier.get(attempt.actionSequence), earlier.get(attempt.rollSequence)];
+      const name = action?.case === "actionRecorded" ? action.value.name : undefined;
+      const roll = rolled?.case === "rolled" ? rolled.value.roll : undefined;
+      results.set(sequence, { sequence, text, attempt, name, roll });
+    } else if (cause) cause.damage = kind.value;
+    else if (TOLD.has(kind.case ?? "")) results.set(sequence, { sequence, text });
+  }
+  if (results.size) return [...results.values()];
+  // An action with no outcome yet, or none at all, is at least seen to have been taken.
+  return recent.flatMap(({ event, text }) =>
+    event?.kind.case === "actionRecorded" ? { sequence: event.sequence, text } : [],
+  );
+}

@@ -1,0 +1,139 @@
+import { ActionSchema, CounterSchema, create, type Sheet, SheetSchema, Visibility } from "@turnlog/client";
+
+import { EditList } from "../controls/EditList.js";
+import { Check, Input, LongText, NumberInput, Select } from "../controls/fields.js";
+import { SystemForm } from "../controls/SystemForm.js";
+import { useTable } from "../play/table.js";
+import { figuresOf } from "../round/actions.js";
+import { ActionFields } from "./ActionFields.js";
+import { CounterFields } from "./CounterFields.js";
+
+const VISIBILITIES = [
+  { id: `${Visibility.VISIBLE}`, label: "Visible" },
+  { id: `${Visibility.HIDDEN}`, label: "Hidden" },
+  { id: `${Visibility.ON_FIRST_TURN}`, label: "Hidden until their first turn" },
+];
+
+type KeyOf<T> = {
+  [K in keyof typeof SheetSchema.field]: Sheet[K] extends T ? K : never;
+}[keyof typeof SheetSchema.field];
+
+interface Props {
+  sheet: Sheet;
+  onChange: (changed: Partial<Sheet>) => void;
+}
+
+const names = (all: readonly { name: string }[]) => all.map(({ name }) => name);
+
+/** All of a sheet but its name. What this fight's system and ruleset make no use of is left out. */
+export function SheetFields({ sheet, onChange }: Props) {
+  const { view, system, ruleset } = useTable();
+  const unused = [...(system?.unusedSheetFields ?? []), ...(ruleset?.unusedSheetFields ?? [])];
+  const used = (key: keyof typeof SheetSchema.field) => !unused.includes(SheetSchema.field[key].name);
+  const number = (label: string, key: KeyOf<number | undefined>, min = 0) =>
+    used(key) && (
+      <NumberInput
+        label={label}
+        min={min}
+        initial={sheet[key]}
+        onNumber={(value) => onChange({ [key]: value })}
+      />
+    );
+  const text = (label: string, key: KeyOf<string>, more = {}) =>
+    used(key) && (
+      <Input label={label} initial={sheet[key]} onText={(value) => onChange({ [key]: value })} {...more} />
+    );
+  const flag = (label: string, key: KeyOf<boolean>) =>
+    used(key) && <Check label={label} initial={sheet[key]} onFlag={(on) => onChange({ [key]: on })} />;
+  // A comma can be inside one defence, as in "piercing, slashing unless magical". The service reads those.
+  const defences = (label: string, key: KeyOf<string[]>) =>
+    used(key) && (
+      <Input
+        label={label}
+        placeholder="fire; slashing unless magical"
+        initial={sheet[key].join("; ")}
+        onText={(typed) => onChange({ [key]: typed.split(";").filter((part) => part.trim()) })}
+      />
+    );
+  const stats = ruleset?.stats?.fields ?? [];
+  return (
+    <>
+      <div class="fields compact">
+        {number("Full hit points", "maxHp")}
+        {number("Armour class", "armorClass", -1000)}
+        {number("Initiative bonus", "initiativeBonus", -1000)}
+      </div>
+      <div class="fields">
+        {text("Side", "side", { suggestions: names(view.sides), placeholder: "The party, or the foes" })}
+        <Select
+          label="To players"
+          choices={VISIBILITIES}
+          initial={`${sheet.visibility || Visibility.VISIBLE}`}
+          onChoice={(id) => onChange({ visibility: Number(id) })}
+        />
+        {flag("Player character", "playerCharacter")}
+        {flag("Surprised", "surprised")}
+      </div>
+      <EditList
+        label="Actions"
+        one="an action"
+        items={sheet.actions}
+        onItems={(actions) => onChange({ actions })}
+        blank={() => create(ActionSchema, { attack: true })}
+        summary={figuresOf}
+        fields={(action, change) => (
+          <ActionFields
+            action={action}
+            onChange={change}
+            others={names(sheet.actions.filter((other) => other !== action && !other.multiattack.length))}
+            counters={names(sheet.counters)}
+          />
+        )}
+      />
+      <EditList
+        label="Counters"
+        one="a counter"
+        items={sheet.counters}
+        onItems={(counters) => onChange({ counters })}
+        blank={() => create(CounterSchema, { max: 1 })}
+        summary={({ max }) => `${max}`}
+        fields={(counter, change) => <CounterFields counter={counter} onChange={change} />}
+      />
+      <SystemForm
+        form={system?.traits}
+        values={sheet.traits ?? {}}
+        onValues={(traits) => onChange({ traits })}
+      />
+      {stats.length > 0 && (
+        <details>
+          <summary>Saves and other statistics</summary>
+          <SystemForm
+            form={ruleset?.stats}
+            values={sheet.stats ?? {}}
+            onValues={(values) => onChange({ stats: values })}
+          />
+        </details>
+      )}
+      <details>
+        <summary>More: group, Dexterity, {used("resistances") && "defences, "}note</summary>
+        <div class="fields">
+          {text("Group", "group", { suggestions: names(view.groups) })}
+          {text("Dice for hit points", "hpDice", { help: "Rolled when full hit points are left out." })}
+          {number("Dexterity score", "dexterity")}
+          {number("Concentration bonus", "concentrationBonus", -1000)}
+          {defences("Resistances", "resistances")}
+          {defences("Immunities", "immunities")}
+          {defences("Vulnerabilities", "vulnerabilities")}
+          {text("Challenge rating", "challengeRating")}
+          {flag("Show players the hit points", "showHp")}
+        </div>
+        <LongText
+          label="Note"
+          initial={sheet.note}
+          help="For the game master alone."
+          onText={(note) => onChange({ note })}
+        />
+      </details>
+    </>
+  );
+}
