@@ -36,7 +36,7 @@ async def test_an_encounter_that_is_deleted_while_it_loads_stays_deleted(table):
 
     async def overtaken(*arguments):
         page = await read(*arguments)
-        await table.node.delete(table.id)
+        await table.call("DeleteEncounter")
         return page
 
     await table.unload()
@@ -104,7 +104,7 @@ async def test_a_log_that_is_deleted_while_it_is_read_is_not_called_damaged(tabl
 
     async def overtaken(*arguments):
         table.store.streams.read = read
-        await table.node.delete(table.id)
+        await table.call("DeleteEncounter")
         return await read(*arguments)
 
     table.store.streams.read = overtaken

@@ -11,9 +11,11 @@ from turnlog_service.runtime.node import Node
 async def as_member(node: Node, grant: Grant, stream: LiveEncounter, member_id: str) -> Caller:
     grant.check_game_master()
     campaign = await node.campaign_of(stream)
-    # A guest of one fight has no say over the campaign's members.
-    if campaign is None or not grant.reaches(campaign.row):
+    if campaign is None:
         raise invalid("CAMPAIGN_ONLY", "Only a campaign has members to act for.", "Leave out as_member_id.")
+    if not grant.reaches(campaign.row):
+        cause = "A guest of one fight cannot act for the campaign's members."
+        raise denied("GAME_MASTER_ONLY", cause, "Ask to be made a game master of the campaign.")
     if campaign.may_be_behind:
         await campaign.catch_up()
     member = members.find(campaign.state.book, member_id)

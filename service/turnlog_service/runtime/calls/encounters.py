@@ -134,7 +134,7 @@ class EncounterCalls:
         self, request: pb.ListEncountersRequest, grant: Grant
     ) -> pb.ListEncountersResponse:
         directory = self._node.store.directory
-        grant.check_host()
+        (grant.check_account if request.account_id else grant.check_host)()
         if campaign_id := request.campaign_id or grant.campaign_id:
             read = partial(directory.fights_of, (await self._node.campaign(grant, campaign_id)).id)
         else:
