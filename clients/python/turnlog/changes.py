@@ -31,7 +31,13 @@ def apply_change(view: View, change: ViewChange) -> View:
     fields["combatants"] = _in_order(combatants, change.view.combatants, change.combatant_ids)
     fields["slots"] = _in_order(_by_id(view.slots), change.view.slots, change.slot_ids)
     fields["active_combatant_ids"] = _spliced(view.active_combatant_ids, change.active_combatant_ids)
+    fields["next_combatant_ids"] = _spliced(view.next_combatant_ids, change.next_combatant_ids)
     new = View(**fields)
+    slots = _by_id(new.slots) if change.places else {}
+    for changed in change.places:
+        places = {place.combatant_id: place for place in slots[changed.id].places}
+        for place in changed.places:
+            places[place.combatant_id].CopyFrom(place)
     for who in new.combatants:
         if not who.HasField("sheet"):
             who.sheet.CopyFrom(combatants[who.id].sheet)

@@ -115,10 +115,13 @@ def declare(
     repeat: bool = False,
     nothing: bool = False,
     round: int = 0,
+    override: bool = False,
 ) -> Command:
     """Says what combatants mean to do this round: a saved action, or by the system's declaration form."""
     what = {"declaration": form(declaration), "action": action, "repeat": repeat, "nothing": nothing}
-    return _command("declare", combatant_ids=several(combatant_ids), group=group, round=round, **what)
+    return _command(
+        "declare", combatant_ids=several(combatant_ids), group=group, round=round, override=override, **what
+    )
 
 
 def roll_due(*, prompt_id: str = "", combatant_id: str = "", faces: Sequence[int] = ()) -> Command:
@@ -200,11 +203,26 @@ def move_on(turn: int) -> Command:
     return _command("move_on", turn=turn)
 
 
-def move_in_order(combatant_id: str, before_slot_id: str = "", *, whole_slot: bool = False) -> Command:
-    """Moves a combatant before a slot, or to the round's end, as a recorded override."""
+def move_in_order(
+    combatant_id: str,
+    before_slot_id: str = "",
+    *,
+    whole_slot: bool = False,
+    slot_id: str = "",
+    swap_with_id: str = "",
+) -> Command:
+    """Moves a place before a slot or to the round's end, or swaps two, as a recorded override."""
+    where = {"before_slot_id": before_slot_id, "swap_with_id": swap_with_id}
     return _command(
-        "move_in_order", combatant_id=combatant_id, before_slot_id=before_slot_id, whole_slot=whole_slot
+        "move_in_order", combatant_id=combatant_id, slot_id=slot_id, whole_slot=whole_slot, **where
     )
+
+
+def set_initiative(
+    combatant_id: str, total: int | None = None, *, faces: Sequence[int] = (), bonus: Amount | None = None
+) -> Command:
+    """Gives a total that was called out, corrects the faces, or adds a bonus, as a recorded override."""
+    return _command("set_initiative", combatant_id=combatant_id, total=total, faces=faces, bonus=_dice(bonus))
 
 
 def reset_round(turn: int, *, reroll: bool = False) -> Command:

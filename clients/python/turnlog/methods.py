@@ -86,6 +86,7 @@ class Methods:
     end_turn = _submitting(commands.end_turn)
     move_on = _submitting(commands.move_on)
     move_in_order = _submitting(commands.move_in_order)
+    set_initiative = _submitting(commands.set_initiative)
     reset_round = _submitting(commands.reset_round)
     end_fight = _submitting(commands.end_fight)
     roll_dice = _submitting(commands.roll_dice)

@@ -1,5 +1,7 @@
 """The views that a player's or spectator's archive of format 2 records."""
 
+from collections.abc import Container
+
 from google.protobuf.message import DecodeError
 
 from turnlog.changes import apply_change
@@ -9,11 +11,13 @@ from turnlog_service.audit.archive import Damaged
 from turnlog_service.audit.containment import contains
 from turnlog_service.audit.entries import Sealed
 
+# Their own hidden combatants and veiled places can change these altogether.
+_OF_OWN_TURNS = ("next_combatant_ids", "next_round", "turn_began_ms")
 # The fields of a `View` in which a player can know more than a spectator.
-_OWN_FIELDS = {"sides", "combatants", "slots", "active_slot_id", "active_combatant_ids"}
+_OWN_FIELDS = {"sides", "combatants", "slots", "active_slot_id", "active_combatant_ids", *_OF_OWN_TURNS}
 
 
-def _adds_to(own: View, public: View) -> bool:
+def _adds_to(own: View, public: View, own_ids: Container[str]) -> bool:
     if any(
         field.name not in _OWN_FIELDS and getattr(public, field.name) != value
         for field, value in own.ListFields()
@@ -25,13 +29,20 @@ def _adds_to(own: View, public: View) -> bool:
     for slot in expected.slots:
         if slot.id == own.active_slot_id != public.active_slot_id:
             slot.ClearField("status")
+    for name in _OF_OWN_TURNS:
+        expected.ClearField(name)  # type: ignore[arg-type]
+    for who in expected.combatants:
+        if who.id in own_ids:
+            who.ClearField("status")
     return contains(own, expected)
 
 
 class RecordedViews:
     """Follows an archive's revisions in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, own_ids: Container[str]) -> None:
+        """`own_ids` are the combatants of the archive's reader."""
+        self._own_ids = own_ids
         self._public = View()
         # The archive's own reader's.
         self.view = View()
@@ -47,5 +58,5 @@ class RecordedViews:
                 self.view = apply_change(self._public, ViewChange.FromString(sealed.own_view))
         except (KeyError, DecodeError):
             raise Damaged(sealed.revision, "its view does not follow from the one before") from None
-        if sealed.own_view is not None and not _adds_to(self.view, self._public):
+        if sealed.own_view is not None and not _adds_to(self.view, self._public, self._own_ids):
             raise Damaged(sealed.revision, "a player's own view does not agree with what everyone may see")

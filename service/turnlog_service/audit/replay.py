@@ -71,7 +71,8 @@ class Playback:
             raise Refusal(Code.OUT_OF_RANGE, "NO_SUCH_REVISION", cause, f"Ask for 1 to {last}.")
         self._through, self._revision, self._head = revision or last, 0, b""
         # One of these three is used, by the kind of archive.
-        self._fold, self._recorded, self._fight = ArchiveFold(self.verifier), RecordedViews(), Fight()
+        self._fold, self._fight = ArchiveFold(self.verifier), Fight()
+        self._recorded = RecordedViews(self.verifier.header.combatant_ids)
 
     def _observe(self, checked: Checked) -> None:
         sealed, header = checked.sealed, self.verifier.header

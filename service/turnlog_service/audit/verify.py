@@ -114,7 +114,7 @@ class Verifier:
         self.created = EncounterCreated()
         self._rolls = RollChecker(self.first_pass.seeds, self.header.complete)
         self._head = chain.GENESIS
-        self._views = RecordedViews()
+        self._views = RecordedViews(self.header.combatant_ids)
 
     def steps(self, observe: Callable[[Checked], object] = lambda checked: None) -> Iterator[int]:
         """Verifies in small steps, and says after each how many revisions are done. Raises `Damaged`."""

@@ -27,16 +27,24 @@ def options_for(knowledge: Knowledge, fight: Fight, question: Question) -> list[
     ]
 
 
+def is_secret(fight: Fight, call: RollCall) -> bool:
+    rollers = (fight.combatants[combatant_id] for combatant_id in call.combatant_ids)
+    return call.sealed or not any(not who.hidden and (call.open or fight.in_party(who)) for who in rollers)
+
+
 def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
     fight = table.fight
     if call.sealed and faces and not table.caller.game_master:
         raise denied("ENTERED_ROLLS_FORBIDDEN", "The service makes this roll.", "Send no faces.")
-    rollers = (fight.combatants[combatant_id] for combatant_id in call.combatant_ids)
-    secret = call.sealed or not any(not who.hidden and (call.open or fight.in_party(who)) for who in rollers)
+    secret = is_secret(fight, call)
     event = table.draft()
     made = event.rolled
     made.purpose, made.side, made.key, made.sealed = call.purpose, call.side, call.key, call.sealed
-    made.action_sequence = call.action_sequence
+    made.action_sequence, made.words, made.override = (
+        call.action_sequence,
+        call.words,
+        call.key in fight.rolls,
+    )
     if not call.side:
         made.combatant_ids.extend(call.combatant_ids)
     total = table.throw(event, call.dice, faces, secret)

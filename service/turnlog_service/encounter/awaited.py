@@ -15,9 +15,16 @@ def may_declare(system: System, fight: Fight, who: Combatant) -> bool:
     return not (who.defeated or who.down or who.id in fight.castings) and system.declares(fight, who)
 
 
+def too_late_to_declare(system: System, fight: Fight) -> bool:
+    """Nobody declares with a die known. So whoever arrives or recovers after the first roll waits a round."""
+    return bool(fight.round and fight.rolls and system.declares_first(fight) and fight.initiative_results())
+
+
 def undeclared(system: System, fight: Fight) -> list[Combatant]:
     """Those whose declaration is awaited."""
     if fight.phase >= PHASE_TURNS or system.declaration_type is None:
+        return []
+    if too_late_to_declare(system, fight):
         return []
     done = fight.held().union(fight.declarations)
     return [

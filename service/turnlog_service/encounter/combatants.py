@@ -171,6 +171,7 @@ def edit_combatant(rules: Rules, table: Table, command: EditCombatant) -> None:
             combatant_id=who.id,
             sheet=sheet,
             vitals=vitals.resized(who, sheet).vitals(),
+            changed=sheets.changed(who.sheet, sheet),
             revealed=who.hidden and sheet.visibility <= pb.VISIBILITY_VISIBLE,
         )
     )

@@ -16,13 +16,14 @@ from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
 from turnlog_service.encounter import (
     answers,
     combatants,
+    correcting,
     counters,
     damage,
     declarations,
     effects,
     forms,
     limits,
-    order,
+    moving,
     overruling,
     recording,
     rounds,
@@ -69,6 +70,7 @@ def _configure(rules: Rules, table: Table, command: cmd.Configure) -> None:
             "ROUND_UNDER_WAY", "Declarations or rolls rest on these options.", "Settle the order first."
         )
     settings = command.settings if command.HasField("settings") else fight.settings
+    limits.number(settings.turn_seconds, "A turn's seconds")
     configured = ev.Configured(
         name=limits.name(command.name) or fight.name, settings=settings, options=options
     )
@@ -78,6 +80,16 @@ def _configure(rules: Rules, table: Table, command: cmd.Configure) -> None:
     elif fight.ruleset_options:
         configured.ruleset_options.MergeFromString(fight.ruleset_options)
     table.emit(configured)
+
+
+def _set_group(rules: Rules, table: Table, command: cmd.SetGroup) -> None:
+    before = {group.id: group for group in table.fight.groups.values()}
+    sides.set_group(table, command)
+    group = sides.require(table.fight.groups, command.group.name or command.name, "group")
+    if group.separate_initiative and group.id in before and not before[group.id].separate_initiative:
+        correcting.roll_anew(
+            rules, table, [who.id for who in table.fight.standing() if who.group == group.name]
+        )
 
 
 def _roll_dice(table: Table, command: cmd.RollDice) -> None:
@@ -131,12 +143,13 @@ _HANDLERS: Mapping[str, Handler] = {
     "remove_combatants": _in_any_game(combatants.remove_combatants),
     "set_side": _in_any_game(sides.set_side),
     "remove_side": _in_any_game(sides.remove_side),
-    "set_group": _in_any_game(sides.set_group),
+    "set_group": _set_group,
     "remove_group": _in_any_game(sides.remove_group),
     "configure": _configure,
     "start_fight": rounds.start_fight,
     "move_on": rounds.move_on,
-    "move_in_order": order.move_in_order,
+    "move_in_order": moving.move_in_order,
+    "set_initiative": correcting.set_initiative,
     "reset_round": rounds.reset_round,
     "end_fight": _in_any_game(rounds.end_fight),
     "set_vitals": damage.set_vitals,

@@ -1,6 +1,7 @@
 """Declaring what combatants mean to do this round."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from functools import partial
 
 from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Struct
@@ -9,7 +10,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import REFRESH_TURN, Action, Counter
 from turnlog.v1.command_pb2 import Declare
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import actions, awaited, counters, forms, sides, users
+from turnlog_service.encounter import actions, awaited, correcting, counters, forms, sides, turns, users
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import System
@@ -40,9 +41,12 @@ def _check_may_change(rules: Rules, table: Table, who: Combatant) -> None:
     """A declaration stands once its sender knows a die that bears on it."""
     known = list(filter(table.knowledge.sees_result, table.fight.initiative_results()))
     all_rolled = known and rules.system.declares_first(table.fight)
-    if all_rolled or any(who.id in result.combatant_ids for result in known):
-        cause = f"The dice of {quoted(who.name)} are rolled."
-        raise not_now("ALREADY_ROLLED", cause, "Reset the round first.", combatant_id=who.id)
+    rolled_for = (table.fight.combatants.get(key) for result in known for key in result.combatant_ids)
+    if all_rolled or any(
+        other and table.fight.roller(other) == table.fight.roller(who) for other in rolled_for
+    ):
+        cause = f"The dice are rolled, so it is too late for {quoted(who.name)} to declare."
+        raise not_now("ALREADY_ROLLED", cause, "The game master can override that.", combatant_id=who.id)
 
 
 def _lacking(who: Combatant, action: Action) -> Counter | None:
@@ -99,6 +103,38 @@ def _declared(rules: Rules, table: Table, command: Declare, who: Combatant, form
     )
 
 
+def _check_may_declare(rules: Rules, table: Table, who: Combatant, held: bool) -> None:
+    fight, again = table.fight, who.id in table.fight.declarations
+    if again or fight.round:
+        _check_may_change(rules, table, who)
+    # Someone who is held is not asked to declare, which tells their player. Once they have, nothing does.
+    if (held and (not again or table.seems_unable(who))) or not awaited.may_declare(rules.system, fight, who):
+        cause = f"{quoted(who.name)} does not declare this round."
+        raise not_now("CANNOT_DECLARE", cause, "Leave them out.", combatant_id=who.id)
+
+
+def _check_may_override(fight: Fight, who: Combatant) -> None:
+    casting = fight.castings.get(who.id)
+    if fight.unable(who) or (casting and casting.began_round < fight.round):
+        cause = f"{quoted(who.name)} does not declare this round."
+        raise not_now("CANNOT_DECLARE", cause, "Leave them out.", combatant_id=who.id)
+    if who.id in fight.acted and who.id not in fight.put_off and not turns.can_withdraw(fight, who.id):
+        cause = f"{quoted(who.name)} has acted on their declaration."
+        raise not_now("TURN_BEGUN", cause, "Undo that first, or reset the round.", combatant_id=who.id)
+
+
+def _override(rules: Rules, table: Table, made: Sequence[ev.Declared]) -> None:
+    ids = [declared.combatant_id for declared in made]
+    if acting := [key for key in ids if turns.can_withdraw(table.fight, key)]:
+        turns.withdraw(table, acting)
+    for declared in made:
+        declared.override = True
+        table.emit(declared)
+    if table.fight.phase == PHASE_TURNS:
+        for casting in list(rules.system.castings(table.fight, [table.fight.combatants[key] for key in ids])):
+            table.emit(ev.CastingBegan(casting=casting))
+
+
 def declare(rules: Rules, table: Table, command: Declare) -> None:
     system, fight = rules.system, table.fight
     if system.declaration_type is None:
@@ -107,21 +143,25 @@ def declare(rules: Rules, table: Table, command: Declare) -> None:
         )
     if command.round and command.round != max(fight.round, 1):
         raise too_late("ROUND_PASSED", f"It is not round {command.round}.", "Look again first.")
-    if fight.phase == PHASE_TURNS:
-        raise not_now("ORDER_SETTLED", "This round's order is settled.", "Declare when the next round opens.")
+    if command.override and not table.caller.game_master:
+        raise denied("GAME_MASTER_ONLY", "Only the game master overrides a declaration.", "Ask them.")
+    if fight.phase == PHASE_TURNS and not command.override:
+        way_out = "Declare when the next round opens, or have the game master override it."
+        raise not_now("ORDER_SETTLED", "This round's order is settled.", way_out)
     if command.repeat + command.nothing + bool(command.action or command.declaration.fields) > 1:
         raise invalid("BAD_DECLARATION", "Give only one of a declaration, repeat and nothing.")
     form = forms.checked(system.declaration_type, command.declaration, "declaration")
     held, made = fight.held(), []
     for who in _named(rules, table, command, held):
-        again = who.id in fight.declarations
-        # Someone who is held is not asked to declare, which tells their player. Once they have, nothing does.
-        unable = who.id in held and (not again or table.seems_unable(who))
-        if unable or not awaited.may_declare(system, fight, who):
-            cause = f"{quoted(who.name)} does not declare this round."
-            raise not_now("CANNOT_DECLARE", cause, "Leave them out.", combatant_id=who.id)
-        if again:
-            _check_may_change(rules, table, who)
+        if command.override:
+            _check_may_override(fight, who)
+        else:
+            _check_may_declare(rules, table, who, who.id in held)
         made.append(_declared(rules, table, command, who, form))
-    for declared in made:
-        table.emit(declared)
+    if command.override:
+        correcting.correcting(
+            rules, table, [one.combatant_id for one in made], partial(_override, rules, table, made)
+        )
+    else:
+        for declared in made:
+            table.emit(declared)

@@ -82,6 +82,12 @@ def begin(
         table.emit(ev.EffectApplied(effect=effect))
         if plan.incapacitates:
             interrupt(table, bearer.id, source_id)
+        # A secret effect costs no delayed turn, since everyone would see it go.
+        costs_the_turn = not plan.secret and (
+            plan.incapacitates or plan.name.casefold() in rules.system.ends_delay
+        )
+        if costs_the_turn and bearer.id in table.fight.delaying:
+            table.emit(ev.DelayEnded(combatant_ids=[bearer.id], lost=True))
 
 
 def check_can_concentrate(table: Table, who: Combatant) -> None:

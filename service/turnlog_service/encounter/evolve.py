@@ -185,6 +185,13 @@ def _concentration_settled(fight: Fight, settled: ev.ConcentrationSettled, event
     return replace(fight, checks=tuple(check for check in fight.checks if check is not oldest))
 
 
+def _casting_began(fight: Fight, began: ev.CastingBegan, event: Event) -> Fight:
+    """A spell whose turn was put off begins again, and so is no longer completed."""
+    casting = began.casting
+    completed = tuple(other for other in fight.completed if other != casting)
+    return replace(fight, castings=fight.castings | {casting.combatant_id: casting}, completed=completed)
+
+
 def _casting_completed(fight: Fight, completed: ev.CastingCompleted, event: Event) -> Fight:
     castings = _without(fight.castings, completed.casting.combatant_id)
     return replace(fight, castings=castings, completed=(*fight.completed, completed.casting))
@@ -233,7 +240,7 @@ APPLY: Mapping[str, Apply] = {
         replace(f, checks=(*f.checks, Check(e.sequence, p.combatant_id, p.dc))), e
     ),
     "concentration_settled": _concentration_settled,
-    "casting_began": lambda f, p, e: replace(f, castings=f.castings | {p.casting.combatant_id: p.casting}),
+    "casting_began": _casting_began,
     "casting_completed": _casting_completed,
     "spell_lost": lambda f, p, e: attempts.noted(
         replace(f, castings=_without(f.castings, p.casting.combatant_id)), e
@@ -248,6 +255,7 @@ APPLY: Mapping[str, Apply] = {
     "round_opened": rounds.opened,
     "declared": rounds.declared,
     "rolled": rounds.rolled,
+    "initiative_set": rounds.initiative_set,
     "order_settled": rounds.settled,
     "order_changed": rounds.changed,
     "turn_began": rounds.turn_began,

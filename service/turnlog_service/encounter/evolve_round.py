@@ -1,6 +1,7 @@
 """Applies the events that move a round along."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -15,7 +16,6 @@ from turnlog_service.encounter.state import (
     Declaration,
     Fight,
     Place,
-    Rank,
     Result,
     Slot,
     Turn,
@@ -77,6 +77,8 @@ def opened(fight: Fight, opening: ev.RoundOpened, event: Event) -> Fight:
         slots=tuple([slot for slot in fight.slots if not slot.once]) if keeps else (),
         reached=(),
         passed=frozenset(),
+        owed=frozenset(),
+        missed=frozenset(),
         active=None,
         last_turn=None,
         acted=frozenset(),
@@ -89,7 +91,10 @@ def declared(fight: Fight, made: ev.Declared, event: Event) -> Fight:
     declaration = Declaration(
         pack(made.declaration) if made.HasField("declaration") else None, made.summary, made.action
     )
-    return replace(fight, declarations=fight.declarations | {made.combatant_id: declaration})
+    key = made.combatant_id
+    if made.override and key in fight.castings and fight.castings[key].began_round == fight.round:
+        fight = replace(fight, castings={other: c for other, c in fight.castings.items() if other != key})
+    return replace(fight, declarations=fight.declarations | {key: declaration})
 
 
 def rolled(fight: Fight, made: ev.Rolled, event: Event) -> Fight:
@@ -101,6 +106,14 @@ def rolled(fight: Fight, made: ev.Rolled, event: Event) -> Fight:
     faces = tuple([die.face for die in roll.dice if not die.dropped])
     result = Result(roll.total, faces, tuple(made.combatant_ids[:]), roll.secret)
     return replace(fight, rolls=fight.rolls | {key: result})
+
+
+def initiative_set(fight: Fight, given: ev.InitiativeSet, event: Event) -> Fight:
+    ids = tuple(given.combatant_ids[:])
+    if given.key:
+        return replace(fight, rolls=fight.rolls | {given.key: Result(given.total, (), ids, given.secret)})
+    changed = {key: replace(fight.combatants[key], initiative=given.total) for key in ids}
+    return replace(fight, combatants=fight.combatants | changed)
 
 
 def settled(fight: Fight, order: ev.OrderSettled, event: Event) -> Fight:
@@ -116,20 +129,33 @@ def settled(fight: Fight, order: ev.OrderSettled, event: Event) -> Fight:
 
 def changed(fight: Fight, change: ev.OrderChanged, event: Event) -> Fight:
     slots = {slot.id: slot for slot in fight.slots} | {slot.id: _slot(slot) for slot in change.slots}
+    changed_ids = [slot.id for slot in change.slots]
+    # Those whose place is taken away before they have had it are owed a turn, wherever they are placed.
+    still_to_act = (key for key in change.unseated_ids if key not in fight.acted)
     return replace(
         fight,
         slots=tuple(sorted((slot for slot in slots.values() if slot.places), key=by_rank)),
-        unseated=fight.unseated.difference(change.seated_ids),
-        passed=fight.passed.difference(slot.id for slot in change.slots).union(change.passed_slot_ids),
+        unseated=fight.unseated.difference(change.seated_ids).union(change.unseated_ids),
+        passed=fight.passed.difference(changed_ids).union(change.passed_slot_ids),
+        owed=fight.owed.difference(change.passed_slot_ids).union(change.owed_slot_ids),
+        put_off=fight.put_off.union(still_to_act) if change.unseated_ids else fight.put_off,
     )
 
 
-def _rank_of(fight: Fight, slot_id: str) -> Rank:
+def _reaching(fight: Fight, slot_id: str, taken: Sequence[str]) -> Fight:
+    """`taken` are those whose places in the slot are played."""
     slots = fight.slots
-    index = bisect_right(slots, fight.reached, key=by_rank)
+    index = 0 if slot_id in fight.owed else bisect_right(slots, fight.reached, key=by_rank)
     while slots[index].id != slot_id:
         index += 1
-    return slots[index].rank
+    slot, owed, missed = slots[index], fight.owed, fight.missed
+    if len(taken) < len(slot.places):
+        missed = missed.union(
+            (slot_id, key) for key in {p.combatant_id for p in slot.places}.difference(taken)
+        )
+    return replace(
+        fight, reached=max(fight.reached, slot.rank), owed=owed and owed - {slot_id}, missed=missed
+    )
 
 
 def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
@@ -150,10 +176,9 @@ def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
             unable += (actor,)
     slot_id = began.slot_id
     return replace(
-        fight,
+        _reaching(fight, slot_id, actors),
         turn=event.sequence,
-        reached=_rank_of(fight, slot_id),
-        active=Turn(slot_id, actors, actors, extra, unable),
+        active=Turn(slot_id, actors, actors, extra, unable, began_ms=event.time_ms),
         acted=fight.acted.union(own),
         put_off=fight.put_off and fight.put_off.difference(own),
         reacted=fight.reacted.difference(own)
@@ -165,8 +190,13 @@ def turn_began(fight: Fight, began: ev.TurnBegan, event: Event) -> Fight:
 def turn_ended(fight: Fight, ended: ev.TurnEnded, event: Event) -> Fight:
     turn = fight.active
     assert turn is not None
+    if ended.put_off:
+        fight = replace(fight, put_off=fight.put_off.union(ended.combatant_ids))
     if ended.last:
-        return replace(fight, active=None, last_turn=turn, turn=event.sequence)
+        was_played = not ended.put_off or len(ended.combatant_ids) < len(turn.actor_ids)
+        return replace(
+            fight, active=None, last_turn=turn if was_played else fight.last_turn, turn=event.sequence
+        )
     done = set(ended.combatant_ids)
     return replace(
         fight, active=replace(turn, waiting_ids=tuple(i for i in turn.waiting_ids if i not in done))
@@ -185,7 +215,7 @@ def action_recorded(fight: Fight, action: ev.ActionRecorded, event: Event) -> Fi
 
 
 def skipped(fight: Fight, skip: ev.SlotSkipped, event: Event) -> Fight:
-    return replace(fight, reached=_rank_of(fight, skip.slot_id))
+    return _reaching(fight, skip.slot_id, ())
 
 
 def delayed(fight: Fight, delay: ev.TurnDelayed, event: Event) -> Fight:

@@ -83,6 +83,10 @@ def _described(cls: Descriptor | None) -> Form:
             repeated=field.is_repeated,
             choices=[Choice(id=text, label=text) for text in hints.suggestions],
         )
+        if hints.only_if:
+            path, _, values = hints.only_if.partition("=")
+            described.only_if.form, _, described.only_if.field = path.rpartition(".")
+            described.only_if.values.extend(values.split(",") if values else ())
         if field.enum_type:
             described.choices.extend(
                 Choice(id=short, label=label(short)) for short in _choices(cls, field.name)

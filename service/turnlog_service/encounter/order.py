@@ -1,17 +1,15 @@
 """Builds and changes a round's slots."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1 import turn_pb2
-from turnlog.v1.command_pb2 import MoveInOrder
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Slot, by_rank
 from turnlog_service.encounter.system import Placing
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import not_found, not_now, quoted
 
 # Below any number that a system or an override puts in a rank.
 _AT_ONCE = -1_000_000_000
@@ -26,7 +24,7 @@ def place_message(place: Place, into: turn_pb2.Place | None = None) -> turn_pb2.
     return message
 
 
-def _messages(slots: Iterable[Slot]) -> list[turn_pb2.Slot]:
+def slot_messages(slots: Iterable[Slot]) -> list[turn_pb2.Slot]:
     return [
         turn_pb2.Slot(id=s.id, label=s.label, rank=s.rank, once=s.once, places=map(place_message, s.places))
         for s in sorted(slots, key=by_rank)
@@ -53,7 +51,7 @@ def settle(rules: Rules, table: Table, entrants: Sequence[Combatant]) -> None:
     for casting in list(rules.system.castings(table.fight, entrants)):
         table.emit(ev.CastingBegan(casting=casting))
     slots = _merged(table, rules.system.placings(table.fight, entrants), ())
-    table.emit(ev.OrderSettled(slots=_messages(slots), seated_ids=[entrant.id for entrant in entrants]))
+    table.emit(ev.OrderSettled(slots=slot_messages(slots), seated_ids=[entrant.id for entrant in entrants]))
     rules.system.after_order(table)
 
 
@@ -74,9 +72,58 @@ def change(
         slots[slot.id] = changed[slot.id] = replace(slot, places=places)
     changed |= {slot.id: slot for slot in _merged(table, placings, slots.values())}
     passed = [key for key in changed if key in fight.passed or (played and key not in slots)]
-    table.emit(
-        ev.OrderChanged(slots=_messages(changed.values()), seated_ids=seated_ids, passed_slot_ids=passed)
+    event = ev.OrderChanged(
+        slots=slot_messages(changed.values()), seated_ids=seated_ids, passed_slot_ids=passed
     )
+    table.emit(event)
+
+
+def change_by_hand(
+    table: Table,
+    *,
+    leaving: Iterable[tuple[Slot, str]] = (),
+    to_come: Iterable[Placing] = (),
+    had: Iterable[Placing] = (),
+    override: ev.OrderChanged | None = None,
+) -> None:
+    """As `change`, but a place `to_come` is played wherever it falls, and one that is `had` is not played
+    again.
+
+    `override` has the event's other fields.
+    """
+    fight, event = table.fight, override or ev.OrderChanged()
+    slots, changed = {slot.id: slot for slot in fight.slots}, dict[str, Slot]()
+    gone: dict[str, set[str]] = {}
+    for slot, combatant_id in leaving:
+        gone.setdefault(slot.id, set()).add(combatant_id)
+    for key, ids in gone.items():
+        places = tuple(place for place in slots[key].places if place.combatant_id not in ids)
+        slots[key] = changed[key] = replace(slots[key], places=places)
+    passed, owed = fight.passed.intersection(changed), set(event.owed_slot_ids)
+    for placings, waits in ((to_come, True), (had, False)):
+        # A place joins a slot of its rank only if that slot is as far as the place is.
+        alike = [
+            s
+            for s in slots.values()
+            if s.places
+            and (fight.waiting(s) or s.id in owed) == waits
+            and s.id not in (passed if waits else owed)
+        ]
+        others = {slot.rank for slot in slots.values() if slot.places}.difference(slot.rank for slot in alike)
+        for slot in _merged(table, (_clear_of(others, placing) for placing in placings), alike):
+            slots[slot.id] = changed[slot.id] = slot
+            passed, owed = (passed, owed | {slot.id}) if waits else (passed | {slot.id}, owed)
+    event.slots.extend(slot_messages(changed.values()))
+    event.passed_slot_ids.extend(sorted(passed))
+    event.owed_slot_ids[:] = sorted(key for key in owed if slots[key].rank <= fight.reached)
+    table.emit(event)
+
+
+def _clear_of(ranks: Container[Rank], placing: Placing) -> Placing:
+    """Straight after its rank, if another slot has that."""
+    while placing.rank in ranks:
+        placing = replace(placing, rank=(*placing.rank, 0))
+    return placing
 
 
 def rank_next(fight: Fight, priority: int = 0) -> Rank:
@@ -98,35 +145,3 @@ def rank_before(fight: Fight, rank: Rank) -> Rank:
     if rank[: len(lower)] == lower:
         return (*lower, rank[len(lower)] - 1, -_AT_ONCE)
     return (*lower, -_AT_ONCE)
-
-
-def move_in_order(rules: Rules, table: Table, command: MoveInOrder) -> None:
-    fight = table.fight
-    mover = table.find(command.combatant_id)
-    held = fight.slots_of(mover.id)
-    if not held:
-        raise not_now(
-            "NO_PLACE", f"{quoted(mover.name)} has no place in this round's order yet.", "Wait for one."
-        )
-    source = next((slot for slot in held if fight.waiting(slot)), held[-1])
-    target = next((slot for slot in fight.slots if slot.id == command.before_slot_id), None)
-    if command.before_slot_id and target is None:
-        raise not_found("UNKNOWN_SLOT", "There is no slot with that id.", "Take one from the view.")
-    rank = rank_before(fight, target.rank) if target else rank_last(fight)
-    if fight.waiting(source) and rank < fight.reached and not rules.system.keeps_order(fight):
-        raise not_now(
-            "SLOT_PASSED", "That part of the round has passed.", "Choose a slot that is still to come."
-        )
-
-    moving = [place for place in source.places if command.whole_slot or place.combatant_id == mover.id]
-    staying = tuple(place for place in source.places if place not in moving)
-    places = tuple(replace(place, reason=f"moved from {source.label} by the game master") for place in moving)
-    moved = Slot(table.new_id() if staying else source.id, "moved", rank, places, source.once)
-    slots = [replace(source, places=staying), moved] if staying else [moved]
-    table.emit(
-        ev.OrderChanged(
-            slots=_messages(slots),
-            passed_slot_ids=[] if fight.waiting(source) else [slot.id for slot in slots],
-            overridden_ids=[place.combatant_id for place in moving],
-        )
-    )

@@ -40,7 +40,15 @@ def _seat_latecomers(rules: Rules, table: Table, latecomers: list[Combatant]) ->
         if call.key not in fight.rolls:
             rolling.update(call.combatant_ids, call.rival_ids)
     if ready := [who for who in latecomers if who.id not in rolling]:
-        order.change(table, system.placings(fight, ready), seated_ids=[who.id for who in ready])
+        placings, ids = list(system.placings(fight, ready)), [who.id for who in ready]
+        # Those who had a place already, and rolled anew, still have exactly one turn in this round.
+        owed = [p for p in placings if p.place.combatant_id in fight.put_off and not p.place.extra]
+        done = fight.acted - fight.put_off
+        had = [p for p in placings if p.place.combatant_id in done and not p.place.extra]
+        if owed or had:
+            order.change_by_hand(table, to_come=owed, had=had)
+        again = set(map(id, (*owed, *had)))
+        order.change(table, [placing for placing in placings if id(placing) not in again], seated_ids=ids)
 
 
 def _step(rules: Rules, table: Table) -> None:
@@ -60,6 +68,12 @@ def _step(rules: Rules, table: Table) -> None:
     for ask in chain(awaited.system_asks(system, fight), awaited.rules_asks(rules, fight)):
         if not ask.optional:
             return
+    if (
+        fight.put_off
+        and fight.unseated
+        and any(who.id in fight.put_off for who in awaited.latecomers(system, fight))
+    ):
+        return
     if slot := fight.next_slot():
         turns.begin(rules, table, slot)
     elif any(awaited.initiative_rolls(system, fight)):

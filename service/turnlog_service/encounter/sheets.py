@@ -253,6 +253,14 @@ def checked_edit(rules: Rules, old: Sheet, command: EditCombatant) -> Sheet:
     return checked(rules, new, portable=True)
 
 
+def changed(old: Sheet, new: Sheet) -> list[str]:
+    """The names of the fields that differ."""
+    before, after = ({field.name: value for field, value in sheet.ListFields()} for sheet in (old, new))
+    return [
+        field.name for field in Sheet.DESCRIPTOR.fields if before.get(field.name) != after.get(field.name)
+    ]
+
+
 def remarks(rules: Rules, sheet: Sheet, earlier: Sheet | None = None) -> list[str]:
     """Sentences on what is newly written on a sheet, and does nothing in this game."""
     had = {field.name: value for field, value in earlier.ListFields()} if earlier else {}

@@ -1,7 +1,7 @@
 """An encounter's state. Nothing here is ever changed in place, the protobuf messages and dicts included."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from operator import attrgetter
 
 from msgspec import Struct, field
@@ -160,6 +160,7 @@ class Turn(Struct, frozen=True):
     begun_ids: tuple[str, ...] = ()
     # The actor of each attack in it.
     attacker_ids: tuple[str, ...] = ()
+    began_ms: int = 0
 
 
 class Declaration(Struct, frozen=True):
@@ -174,7 +175,7 @@ class Result(Struct, frozen=True):
     """A roll that the system asked for."""
 
     total: int
-    # Those that count.
+    # Those that count. There are none when the game master gave the total.
     faces: tuple[int, ...]
     combatant_ids: tuple[str, ...]
     secret: bool = False
@@ -254,6 +255,10 @@ class Fight(Struct, frozen=True):
     # The rank of the latest slot begun or skipped, and slots beyond it that are not to be played.
     reached: Rank = ()
     passed: frozenset[str] = frozenset()
+    # Slots behind it that are still to be played.
+    owed: frozenset[str] = frozenset()
+    # The places that were reached and not taken, each as its slot's id and its combatant's.
+    missed: frozenset[tuple[str, str]] = frozenset()
     active: Turn | None = None
     last_turn: Turn | None = None
     acted: frozenset[str] = frozenset()
@@ -305,21 +310,33 @@ class Fight(Struct, frozen=True):
         return group.id if group and not group.separate_initiative else combatant.id
 
     def waiting(self, slot: Slot) -> bool:
-        return slot.rank > self.reached and slot.id not in self.passed
+        return (slot.rank > self.reached or slot.id in self.owed) and slot.id not in self.passed
+
+    def waiting_slots(self) -> Iterator[Slot]:
+        """Those that are still to be played, in the order in which they will be."""
+        slots, reached = self.slots, self.reached
+        owed = [slot for slot in slots if slot.id in self.owed and slot.rank <= reached] if self.owed else []
+        for index in range(bisect_right(slots, reached, key=by_rank), len(slots)):
+            slot = slots[index]
+            # What was squeezed in straight after the latest turn, such as an interruption, comes first.
+            if owed and not (slot.once and slot.rank[: len(reached)] == reached):
+                yield from owed
+                owed = []
+            if slot.id not in self.passed:
+                yield slot
+        yield from owed
 
     def next_slot(self) -> Slot | None:
-        """The first that is still to be played."""
-        slots = self.slots
-        for index in range(bisect_right(slots, self.reached, key=by_rank), len(slots)):
-            if slots[index].id not in self.passed:
-                return slots[index]
-        return None
+        return next(self.waiting_slots(), None)
+
+    def takes(self, place: Place) -> bool:
+        """Whether a place would be taken if it were reached now."""
+        lost = place.completes_casting and place.combatant_id not in self.castings
+        return not (lost or self.combatants[place.combatant_id].defeated)
 
     def placed_later(self) -> set[str]:
         """The ids of those with a turn of their own in a slot that is still to be played."""
-        return {
-            p.combatant_id for slot in filter(self.waiting, self.slots) for p in slot.places if not p.extra
-        }
+        return {p.combatant_id for slot in self.waiting_slots() for p in slot.places if not p.extra}
 
     def slots_of(self, combatant_id: str) -> list[Slot]:
         """The slots of a combatant's own turns."""

@@ -40,6 +40,9 @@ class RollCall(Struct, frozen=True):
     rival_ids: tuple[str, ...] = ()
     # The dice would give a secret away. A player may ask for the roll, but only the game master sees it.
     sealed: bool = False
+    # The dice as people say them, if the expression would not be understood; and what one does with them.
+    words: str = ""
+    verb: str = "roll"
     # The sequence number of the action that it is for, if any.
     action_sequence: int = 0
     # What the game master may choose instead of the roll, and what follows from the chosen option's id.
@@ -103,6 +106,8 @@ class System:
     reactions: ClassVar[Reactions] = Reactions.UNLIMITED
     # Effects end with a turn's round instead of with the turn.
     effects_by_round: ClassVar[bool] = False
+    # Besides any that incapacitates, the effects that cost someone their delayed turn, in lower case.
+    ends_delay: ClassVar[Sequence[str]] = ()
     # There is no order in advance: `between_turns` and `asks` add each slot when it is due.
     picks_turns: ClassVar[bool] = False
     # The kinds of event, by their field names in `Event`, that `reduce` is given.

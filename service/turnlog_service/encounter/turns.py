@@ -9,7 +9,7 @@ from turnlog.v1.view_pb2 import PHASE_SETUP
 from turnlog_service.encounter import effects, forms, limits, upkeep
 from turnlog_service.encounter.order import place_message
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Combatant, Fight, Place, Slot, Turn
+from turnlog_service.encounter.state import Combatant, Fight, Slot, Turn
 from turnlog_service.encounter.system import Reactions, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_now, quoted, too_late
@@ -21,15 +21,10 @@ def _reveal(table: Table, who: Combatant) -> None:
     table.emit(revealed)
 
 
-def _takes_place(fight: Fight, place: Place) -> bool:
-    lost = place.completes_casting and place.combatant_id not in fight.castings
-    return not (lost or fight.combatants[place.combatant_id].defeated)
-
-
 def _start_upkeep(rules: Rules, table: Table, slot: Slot) -> None:
     """It comes before the turn, so that someone whom it fells does not act."""
     fight = table.fight
-    own = [place.combatant_id for place in slot.places if not place.extra and _takes_place(fight, place)]
+    own = [place.combatant_id for place in slot.places if not place.extra and fight.takes(place)]
     upkeep.start(rules, table, [key for key in own if key not in fight.acted])
 
 
@@ -43,7 +38,7 @@ def begin(rules: Rules, table: Table, slot: Slot) -> None:
     fight, places, absent = table.fight, [], []
     for place in slot.places:
         who = fight.combatants[place.combatant_id]
-        if not _takes_place(fight, place):
+        if not fight.takes(place):
             absent.append(place)
             continue
         places.append(place)
@@ -79,6 +74,33 @@ def finish(table: Table, combatant_ids: Sequence[str]) -> None:
     table.play(event, ended)
     if table.fight.effects:
         effects.expire(table, set(combatant_ids).difference(turn.extra_ids), at_start=False)
+
+
+def withdraw(table: Table, combatant_ids: Sequence[str]) -> None:
+    """Takes these actors out of the active turn, to have it later. A spell that it set off is still to
+    come."""
+    fight = table.fight
+    assert fight.active is not None
+    table.emit(
+        ev.TurnEnded(
+            combatant_ids=combatant_ids,
+            last=len(combatant_ids) == len(fight.active.waiting_ids),
+            put_off=True,
+        )
+    )
+    places = (place for slot in fight.slots if slot.id == fight.active.slot_id for place in slot.places)
+    casters = {place.combatant_id for place in places if place.completes_casting}.intersection(combatant_ids)
+    for casting in fight.completed:
+        if casting.combatant_id in casters:
+            table.emit(ev.CastingBegan(casting=casting))
+
+
+def can_withdraw(fight: Fight, combatant_id: str) -> bool:
+    """Whether it is their own turn, and they have done nothing in it yet."""
+    turn = fight.active
+    return bool(
+        turn and combatant_id in turn.waiting_ids and combatant_id not in (*turn.begun_ids, *turn.extra_ids)
+    )
 
 
 def close(rules: Rules, table: Table, combatant_ids: Sequence[str]) -> None:

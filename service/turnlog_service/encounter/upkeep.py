@@ -88,4 +88,8 @@ def catch_up(rules: Rules, table: Table) -> None:
     fight = table.fight
     if missed := [who.id for who in fight.standing() if who.id not in fight.acted]:
         start(rules, table, missed)
-    end(rules, table, [key for key in fight.combatants if key in fight.put_off] + missed)
+    end(
+        rules,
+        table,
+        [key for key in fight.combatants if key in fight.put_off and key in fight.acted] + missed,
+    )

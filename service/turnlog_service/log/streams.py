@@ -112,11 +112,15 @@ class Streams(ABC):
 
     async def restored(self, stream_id: str, after: int, through: int) -> Sequence[int]:
         """The `restores` of the undos and redos in a range of revisions."""
+        return [restores for _, restores in reversed(await self.jumps(stream_id, after, through))]
+
+    async def jumps(self, stream_id: str, after: int, through: int) -> Sequence[tuple[int, int]]:
+        """The undos and redos in a range, newest first: each one's revision and its `restores`."""
         sql = (
-            "SELECT restores FROM revisions WHERE stream_id = ? AND revision > ? AND revision <= ? AND "
-            "restores > 0"
+            "SELECT revision, restores FROM revisions "
+            "WHERE stream_id = ? AND revision > ? AND revision <= ? AND restores > 0 ORDER BY revision DESC"
         )
-        return [restores for (restores,) in await self._database.select(sql, stream_id, after, through)]
+        return await self._database.select(sql, stream_id, after, through)
 
     async def snapshot(self, stream_id: str, at_most: int) -> tuple[int, bytes, bytes | None] | None:
         """The newest snapshot up to a revision: that revision, the snapshot, and the log's head there."""

@@ -261,6 +261,10 @@ class LiveEncounter(LiveStream[Encounter]):
             )
         return past.SerializeToString()
 
+    async def past_events(self, caller: Caller, revision: int) -> Revision:
+        async with self.reading:
+            return await self.lane.run(partial(shown, await self.stored(revision), caller))
+
     async def events(self, caller: Caller, committed: Committed[Encounter]) -> Revision:
         """A recent revision as a caller may see it. Each audience's copy is made once, so do not change
         it."""

@@ -20,6 +20,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 SNAPSHOT_EVERY = 128
+_JUMPS_REACH = 20_000
 
 
 def unknown_encounter() -> Refusal:
@@ -142,6 +143,16 @@ class History(Generic[S]):
             if len(page) > 2 * SNAPSHOT_EVERY:
                 await self.keep_snapshot(fold.point)
         return fold
+
+    async def undone(self, after: int, through: int, latest: int) -> set[int]:
+        """The revisions in a range that the log, up to `latest`, has gone back behind."""
+        # An undo reaches back only so far, and then its redo must come before any other step.
+        standing, found = min(latest, through + _JUMPS_REACH), set[int]()
+        for revision, restores in await self._store.streams.jumps(self._row.id, after, standing):
+            if revision <= standing:
+                found.update(range(max(restores, after) + 1, min(revision, through + 1)))
+                standing = restores
+        return found
 
     async def at(self, revision: int) -> Point[S]:
         """The revision must exist."""

@@ -79,7 +79,9 @@ class LiveStream(Generic[S]):
             # Looked up first, so that no die is rolled for a request that cannot be stored.
             if repeat := await streams.repeat(self.id, request.key):
                 request.check_repeats(repeat.request_digest)
-                return await self._stored(repeat.revision)
+                if repeat.revision > self.now.revision:
+                    await self._catch_up()
+                return await self.stored(repeat.revision)
             before = self.now
             if before is conflicted_at:
                 raise unavailable()
@@ -152,9 +154,7 @@ class LiveStream(Generic[S]):
         back = self.now.revision - revision
         return self._recent[-1 - back] if 0 <= back < len(self._recent) else None
 
-    async def _stored(self, revision: int) -> Committed[S]:
-        if revision > self.now.revision:
-            await self._catch_up()
+    async def stored(self, revision: int) -> Committed[S]:
         if committed := self.recent(revision):
             return committed
         ((committed,),) = [found async for found in self.history.map(revision - 1, revision, lambda c: c)]

@@ -220,7 +220,12 @@ class Chain(System):
             return
         # Until the side has picked, one of those who wait is the actor and not someone to follow them.
         following = sum(not who.hidden for who in waiting.get(side.id, ())) - (not memory.checker_id)
-        if following > 0 and _check_is_open(memory, waiting):
+        checkers = (
+            [fight.combatants.get(memory.checker_id)] if memory.checker_id else waiting.get(side.id, [])
+        )
+        # Someone who is surprised breaks the chain with no check.
+        will_check = any(who and not who.hidden and not fight.surprised(who) for who in checkers)
+        if following > 0 and will_check and _check_is_open(memory, waiting):
             bonus = _bonus(memory, side)
             chance = 5 * min(20, max(0, 21 + bonus - memory.dc))
             text = f"{side.name} holds the chain: d20{bonus:+} against DC {memory.dc}, {chance}% chance."

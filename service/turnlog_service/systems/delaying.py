@@ -14,6 +14,7 @@ from turnlog_service.encounter.table import Table
 STEPS_IN = "delayed"
 
 _STEP_IN = Option(id="step_in", label="Step in next")
+_INTERRUPT = Option(id="interrupt", label="Interrupt now")
 _LOSE = Option(id="lose", label="Give up the turn")
 
 
@@ -50,8 +51,14 @@ def step_in(table: Table, combatant_id: str, for_good: bool = False) -> None:
 def _end_delay(combatant_id: str, for_good: bool, table: Table, option_id: str) -> None:
     if option_id == _LOSE.id:
         lose(table, [combatant_id])
-    else:
-        step_in(table, combatant_id, for_good)
+        return
+    turn = table.fight.active
+    step_in(table, combatant_id, for_good)
+    if option_id == _INTERRUPT.id and turn:
+        rank = order.rank_next(table.fight, table.events[-1].sequence)
+        places = [Place(key, "goes on after an interruption") for key in turn.waiting_ids]
+        turns.withdraw(table, turn.waiting_ids)
+        order.change(table, [Placing(rank, "interrupted", place, once=True) for place in places])
 
 
 def offers_to_delay(fight: Fight, word: str = "delay") -> Iterator[Question]:
@@ -64,8 +71,15 @@ def offers_to_delay(fight: Fight, word: str = "delay") -> Iterator[Question]:
                 yield Question(f"delay:{key}", text, (key,), _delay_option(word), answer, optional=True)
 
 
-def offers_to_step_in(fight: Fight, *, for_good: bool = False, last_call: bool = False) -> Iterator[Question]:
-    """One for each delayer. A last call holds up play; `for_good` moves the place for later rounds too."""
+def offers_to_step_in(
+    fight: Fight, *, for_good: bool = False, last_call: bool = False, may_interrupt: bool = False
+) -> Iterator[Question]:
+    """One for each delayer. A last call holds up play; `for_good` moves the place for later rounds too.
+
+    With `may_interrupt`, they can also go in the middle of a turn that is in sight, which goes on afterwards.
+    """
+    acting = fight.active.waiting_ids if fight.active and may_interrupt and fight.delaying else ()
+    steps = (_STEP_IN, _INTERRUPT) if any(not fight.combatants[key].hidden for key in acting) else (_STEP_IN,)
     for combatant_id in fight.delaying if fight.phase == PHASE_TURNS else ():
         who = fight.combatants[combatant_id]
         if not who.defeated:
@@ -74,6 +88,6 @@ def offers_to_step_in(fight: Fight, *, for_good: bool = False, last_call: bool =
                 if last_call
                 else f"{who.name}: end the delay?"
             )
-            options = (_LOSE, _STEP_IN) if last_call else (_STEP_IN,)
+            options = (_LOSE, _STEP_IN) if last_call else steps
             answer = partial(_end_delay, who.id, for_good)
             yield Question(f"step in:{who.id}", text, (who.id,), options, answer, optional=not last_call)

@@ -100,7 +100,8 @@ class FixedPlaces(System):
             return f"initiative {total}, brought along"
         if not score.dice:
             return f"{score.source} {total}{score.remark}"
-        face = sum(fight.rolls[f"initiative:{team.key}"].faces)
+        if not (face := sum(fight.rolls[f"initiative:{team.key}"].faces)):
+            return f"initiative {total}, as given"
         return f"d20 {face} {'-' if total < face else '+'} {score.source} {abs(total - face)}{score.remark}"
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:

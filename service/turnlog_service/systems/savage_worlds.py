@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 
+from msgspec.structs import replace
+
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.savage_worlds_pb2 import SavageWorldsHand, SavageWorldsMemory, SavageWorldsTraits
 from turnlog.v1.turn_pb2 import Option
@@ -112,6 +114,7 @@ class SavageWorlds(System):
     unused_sheet_fields = ("initiative_bonus",)
     traits_type = SavageWorldsTraits
     action_kinds = ("attack", "power", "move", "other")
+    ends_delay = ("shaken", "stunned")
     reduces = frozenset({"round_opened", "rolled", "choice_made"})
 
     def reduce(self, fight: Fight, event: ev.Event) -> bytes:
@@ -148,9 +151,9 @@ class SavageWorlds(System):
             for holder, members, cards in owed:
                 key, ids = f"{_DRAW}{len(cards) + 1}:{holder}", tuple([who.id for who in members])
                 then = partial(_rolled, holder, ids, deck)
-                yield RollCall(
-                    key, f"1d{len(deck)}", "a card", ids, open=True, then=then, sealed=memory.unseen
-                )
+                call = RollCall(key, f"1d{len(deck)}", "a card", ids, open=True, then=then)
+                words = f"a number for one of {len(deck)} cards"
+                yield replace(call, sealed=memory.unseen, words=words, verb="draw")
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         hands = _memory(fight).hands
@@ -167,7 +170,7 @@ class SavageWorlds(System):
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
         yield from delaying.offers_to_delay(fight, "hold")
-        yield from delaying.offers_to_step_in(fight)
+        yield from delaying.offers_to_step_in(fight, may_interrupt=True)
         if draw := next(awaited.initiative_rolls(self, fight), None):
             holder, who = draw.key.partition(":")[2], fight.combatants[draw.combatant_ids[0]]
             deck = reversed(

@@ -1,7 +1,7 @@
 """Seeded random requests, legal and not, from every role, in a fight that is planted with secrets."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from random import Random
 from typing import Any
 
@@ -221,7 +221,12 @@ class RandomCommands:
         side = {"name": pick(("Foes", "Wolves")), "stance": pick((2, 3)), "coalition": pick(("", "Horde"))}
         group = {"name": pick(("Goblins", "Pack")), "separate_initiative": chance(0.5)}
         declared = pick(({"repeat": True}, {"nothing": True}, {"declaration": {"nonsense": 1}}))
-        moved = {"before_slot_id": pick(slot_ids), "whole_slot": chance(0.3)}
+        moved: Mapping[str, object] = {"before_slot_id": pick(slot_ids), "whole_slot": chance(0.3)}
+        moved = pick((moved, moved, {"swap_with_id": who()}, {"slot_id": pick(slot_ids)}))
+        given = pick(
+            ({"total": pick((1, 3, 25))}, {"faces": [pick((1, 2, 6))]}, {"bonus": {"expression": "1d4"}})
+        )
+        anew = {"declaration": pick(self._play.system.samples), "override": True}
         return [
             (48, self._answer),
             (6, self._action),
@@ -243,6 +248,8 @@ class RandomCommands:
             (4, lambda: command("damage", target_ids=several(), amount=dice())),
             (3, lambda: command("heal", target_ids=several(), amount=dice(), temporary=chance(0.2))),
             (3, lambda: command("move_in_order", combatant_id=who(), **moved)),
+            (2, lambda: command("set_initiative", combatant_id=who(), **given)),
+            (2, lambda: command("declare", combatant_ids=[who()], **anew)),
             (2, lambda: command("remove_combatants", combatant_ids=several())),
             (2, lambda: command("set_vitals", combatant_id=who(), defeated=chance(0.4))),
             (2, lambda: command("declare", combatant_ids=several(), **declared)),

@@ -52,7 +52,7 @@ class ViewCache:
         for kept in (newer, older):
             if kept.fight is fight:
                 return kept
-        pieces = updated(newer, caller, fight)
+        pieces = updated(self._rules.system, newer, caller, fight)
         _remember(self._pieces, audience(caller), (pieces, newer))
         return pieces
 
@@ -85,8 +85,9 @@ class ViewCache:
                 combatants[key] = CombatantPiece.of(piece.sheet, piece.condition + _YOURS)
         own = view.standpoint(caller, self._encounter_id, encounter, head, self._company)
         own.active_combatant_ids.extend(pieces.active_ids)
+        own.next_combatant_ids.extend(pieces.next_ids)
         parts = (own.SerializeToString(), pieces.frame, pieces.moment, self._prompts(caller, encounter.fight))
-        whole = b"".join((*parts, *map(_whole, combatants.values()), *pieces.slots.values()))
+        whole = b"".join((*parts, *map(_whole, combatants.values()), *map(_whole, pieces.slots.values())))
         _remember(views, audience(caller), (encounter, whole))
         return whole
 

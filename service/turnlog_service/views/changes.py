@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from turnlog.v1.turn_pb2 import Slot
 from turnlog.v1.view_pb2 import Splice, View, ViewChange
-from turnlog_service.views.pieces import Pieces, differing
+from turnlog_service.views.pieces import Pieces, SlotPiece, differing
 from turnlog_service.views.view import FRAME_FIELDS, MOMENT_FIELDS
 from turnlog_service.wire import as_field
 
@@ -31,12 +32,23 @@ def _splice(field: int, old: list[str], new: list[str]) -> bytes:
     return as_field(field, splice.SerializeToString())
 
 
+def _some_places(slot_id: str, old: SlotPiece | None, new: SlotPiece) -> bytes:
+    """A serialized `Slot` with only the places that have changed. Empty if more than places has."""
+    if old is None or old.head != new.head or len(new.places) < 3 or [*old.places] != [*new.places]:
+        return b""
+    changed = [key for key in differing(old.places, new.places) if old.places[key] != new.places[key]]
+    if not all(old.places[key] and new.places[key] for key in changed):
+        return b""
+    return Slot(id=slot_id).SerializeToString() + b"".join(new.places[key] for key in changed)
+
+
 def change(old: Pieces, new: Pieces) -> bytes:
     """A serialized `ViewChange`."""
-    values, parts = (
-        [],
-        [_splice(ViewChange.ACTIVE_COMBATANT_IDS_FIELD_NUMBER, old.active_ids, new.active_ids)],
-    )
+    values = []
+    parts = [
+        _splice(ViewChange.ACTIVE_COMBATANT_IDS_FIELD_NUMBER, old.active_ids, new.active_ids),
+        _splice(ViewChange.NEXT_COMBATANT_IDS_FIELD_NUMBER, old.next_ids, new.next_ids),
+    ]
     if new.frame != old.frame:
         values.append(new.frame)
         parts.append(_NEW_FRAME)
@@ -51,10 +63,16 @@ def change(old: Pieces, new: Pieces) -> bytes:
             values.append(as_field(View.COMBATANTS_FIELD_NUMBER, piece.condition))
     if new.known is not old.known:
         parts.append(_splice(ViewChange.COMBATANT_IDS_FIELD_NUMBER, [*old.combatants], [*new.combatants]))
-    if new.slots is not old.slots:
-        values += [
-            new.slots[key] for key in differing(old.slots, new.slots) if new.slots[key] != old.slots.get(key)
-        ]
-        ids = ([*filter(slots.get, slots)] for slots in (old.slots, new.slots))
+    same_slots = new.fight.slots is old.fight.slots
+    for key in differing(old.slots, new.slots):
+        slot, earlier = new.slots[key], old.slots.get(key)
+        same_slots = same_slots and earlier is not None and bool(earlier.whole) == bool(slot.whole)
+        if earlier is None or slot.whole != earlier.whole:
+            if places := _some_places(key, earlier, slot):
+                parts.append(as_field(ViewChange.PLACES_FIELD_NUMBER, places))
+            else:
+                values.append(slot.whole)
+    if not same_slots:
+        ids = ([key for key, slot in slots.items() if slot.whole] for slots in (old.slots, new.slots))
         parts.append(_splice(ViewChange.SLOT_IDS_FIELD_NUMBER, *ids))
     return as_field(ViewChange.VIEW_FIELD_NUMBER, b"".join(values)) + b"".join(parts)

@@ -107,15 +107,20 @@ class Knowledge:
         if effect.expiry.combatant_id and not self.sees(effect.expiry.combatant_id):
             keep_only(effect.expiry, "round")
 
+    def narrow_place(self, place: Place, reached: bool) -> None:
+        """Why a foe stands where it does is told once the slot is reached."""
+        if not (reached or self.is_ally(place.combatant_id)):
+            keep_only(place, "combatant_id extra")
+
     def narrow_places(self, places: MutableSequence[Place], reached: bool) -> None:
-        """Why a foe stands where it does is told once the slot is reached. So is a veiled place itself."""
+        """Until then a foe's veiled place is not shown at all."""
         for index in reversed(range(len(places))):
             place = places[index]
             known = self.of(place.combatant_id)
             if known == UNSEEN or (known < ALLY and place.veiled and not reached):
                 del places[index]
-            elif known < ALLY and not reached:
-                keep_only(place, "combatant_id extra")
+            else:
+                self.narrow_place(place, reached)
 
 
 class KnowledgeMidRevision(Knowledge):

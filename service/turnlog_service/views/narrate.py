@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
+
 from turnlog.v1 import campaign_pb2, combatant_pb2, command_pb2, dice_pb2
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.access_pb2 import Role
@@ -46,6 +48,15 @@ _SETTLEMENTS = {
     campaign_pb2.SETTLEMENT_FIGHT: "what happened in the fight counts",
     campaign_pb2.SETTLEMENT_CAMPAIGN: "what happened in the fight does not count",
 }
+_SHEET_WORDS = {
+    "max_hp": "full hit points",
+    "hp_dice": "hit dice",
+    "armor_class": "armour class",
+    "stats": "statistics",
+    "show_hp": "showing hit points",
+    "player_character": "a player character",
+}
+_SWITCHES = ("show_hp", "player_character", "surprised")
 _STEPS = {
     ev.ATTEMPT_STEP_ROLL: "a roll",
     ev.ATTEMPT_STEP_OUTCOME: "the game master's word",
@@ -99,11 +110,44 @@ def _rolled(made: ev.Rolled, names: _Names) -> str:
     verb = "roll" if len(made.combatant_ids) > 1 else "rolls"
     purpose = f" for {made.purpose}" if made.purpose else ""
     remark = f" ({', '.join(marks)})" if marks else ""
-    return f"{who} {verb} {roll.expression}{purpose}: [{faces(roll)}] = {roll.total}{remark}."
+    return (
+        f"{'Override: ' * made.override}{who} {verb} {made.words or roll.expression}{purpose}: "
+        f"[{faces(roll)}] = {roll.total}{remark}."
+    )
+
+
+def _change(sheet: combatant_pb2.Sheet, name: str) -> str:
+    """A field of a sheet with its new value, or only its name if the value is long."""
+    label = _SHEET_WORDS.get(name, name.replace("_", " "))
+    value = next((value for field, value in sheet.ListFields() if field.name == name), None)
+    if name in ("actions", "counters") and value:
+        value = [one.name for one in value]
+    elif name in ("traits", "stats") and value:
+        value = [
+            f"{key.replace('_', ' ')} {_plain(item)}" for key, item in sorted(MessageToDict(value).items())
+        ]
+    if value is None or value is True:
+        return label if value else f"no {label}" if name not in _SWITCHES else f"not {label}"
+    return f"{label} changed" if name in ("note", "external_ids") else f"{label} {_plain(value)}"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.0f}"
+    return (
+        ", ".join(map(_plain, value))
+        if isinstance(value, Iterable) and not isinstance(value, str)
+        else str(value)
+    )
 
 
 def _edited(edited: ev.CombatantEdited, names: _Names) -> str:
     hidden = ", and is hidden" if edited.sheet.visibility > combatant_pb2.VISIBILITY_VISIBLE else ""
+    changes = [_change(edited.sheet, name) for name in edited.changed if name != "visibility"]
+    if changes and not edited.revealed:
+        return f"{edited.sheet.name} is edited{hidden}: {'; '.join(changes)}."
     return f"{edited.sheet.name} {'appears' if edited.revealed else 'is edited'}{hidden}."
 
 
@@ -250,12 +294,17 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "combatant_edited": _edited,
     "combatant_removed": lambda p, n: f"{n.one(p.combatant_id)} leaves the fight.",
     "round_opened": lambda p, n: f"Round {p.round} {'starts again' if p.reset else 'opens'}.",
-    "declared": lambda p, n: f"{n.one(p.combatant_id)} declares{': ' + p.summary if p.summary else ''}.",
+    "declared": lambda p, n: (
+        f"{'Override: ' * p.override}{n.one(p.combatant_id)} declares{': ' + p.summary if p.summary else ''}."
+    ),
     "rolled": _rolled,
     "order_settled": lambda p, n: f"The order is {_order(p.slots, n) or 'found turn by turn'}.",
     "order_changed": _order_changed,
     "turn_began": _turn_began,
-    "turn_ended": lambda p, n: f"The turn of {n.all(p.combatant_ids)} ends.",
+    "turn_ended": lambda p, n: (
+        f"The turn of {n.all(p.combatant_ids)} {'is put off' if p.put_off else 'ends'}."
+    ),
+    "initiative_set": lambda p, n: f"Override: the initiative of {n.all(p.combatant_ids)} is {p.total}.",
     "slot_skipped": lambda p, n: f"The turn of {n.all(p.combatant_ids)} is skipped.",
     "turn_delayed": lambda p, n: f"The turn of {n.all(p.combatant_ids)} is delayed.",
     "delay_ended": lambda p, n: (

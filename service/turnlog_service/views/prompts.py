@@ -8,6 +8,7 @@ from msgspec import Struct
 from turnlog.v1 import turn_pb2 as pb
 from turnlog.v1.turn_pb2 import Option, Prompt
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, PHASE_SETUP, Notice
+from turnlog_service.dice import wording
 from turnlog_service.encounter import answers, awaited, declarations, forms, users
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Fight, Turn
@@ -63,6 +64,8 @@ def _turn(rules: Rules, knowledge: Knowledge, turn: Turn, actor: Combatant) -> P
             True,
         )
         kinds = open_actions(rules.system, fight, turn, actor)
+        if not kinds:
+            prompt.text, prompt.cannot_act = f"{actor.name} cannot act: end the turn", True
         prompt.options.extend(_action_options(kinds))
         prompt.actions.extend(action.name for action in users.usable(rules.system, fight, actor, kinds))
         if (declared := users.declared_action(fight, actor)) in prompt.actions:
@@ -93,7 +96,7 @@ def _roll_text(knowledge: Knowledge, call: RollCall, seen: Sequence[str]) -> str
     first = knowledge.fight.combatants[seen[0]] if seen else None
     side = call.side if call.side and call.side in knowledge.sides else ""
     roller = side or ((first.group if len(seen) > 1 and first.group else first.name) if first else "")
-    return f"{roller}: roll {call.purpose}" if roller else f"Roll {call.purpose}"
+    return f"{roller}: {call.verb} {call.purpose}" if roller else f"{call.verb.capitalize()} {call.purpose}"
 
 
 def _ask(knowledge: Knowledge, ask: Ask) -> Prompt:
@@ -114,7 +117,9 @@ def _ask(knowledge: Knowledge, ask: Ask) -> Prompt:
     else:
         prompt.kind, prompt.text = pb.PROMPT_KIND_ROLL, _roll_text(knowledge, ask, seen)
         prompt.subject_ids.extend(seen)
-        prompt.dice = ask.dice if knowledge.everything or not ask.sealed else ""
+        if knowledge.everything or not ask.sealed:
+            prompt.dice, prompt.dice_text = ask.dice, ask.words or wording.in_words(ask.dice)
+            prompt.dice_sides.extend(wording.sides_of(ask.dice))
         prompt.options.extend(ask.instead if knowledge.everything else ())
     prompt.id = awaited.prompt_id(fight, ask) if prompt.yours else ""
     return prompt

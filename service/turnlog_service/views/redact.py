@@ -12,7 +12,7 @@ from turnlog.v1.turn_pb2 import Slot
 from turnlog_service.encounter.evolve import LEDGER_KINDS
 from turnlog_service.encounter.state import Fight
 from turnlog_service.views.knowledge import Knowledge
-from turnlog_service.views.shown_fields import clear_secret_fields, keep_only
+from turnlog_service.views.shown_fields import FOE_SHEET, SHOWN, clear_secret_fields, keep_only
 
 
 class Viewing(Struct, frozen=True):
@@ -76,7 +76,10 @@ def _sheet(change: ev.CombatantAdded | ev.CombatantEdited, viewing: Viewing) -> 
     knowledge.narrow_sheet(key, change.sheet)
     knowledge.narrow_vitals(key, change.vitals)
     if not knowledge.is_ally(key):
-        keep_only(change, "combatant_id sheet vitals revealed")
+        keep_only(change, "combatant_id sheet vitals revealed changed")
+    if isinstance(change, ev.CombatantEdited):
+        shown = (SHOWN["Sheet"] if knowledge.is_ally(key) else FOE_SHEET).split()
+        change.changed[:] = [name for name in change.changed if name in shown and not change.revealed]
     return knowledge.sees(key)
 
 
@@ -88,6 +91,11 @@ def _rolled(made: ev.Rolled, viewing: Viewing) -> bool:
     # A roll with a key was due, so the service may have made it during anyone's request.
     own = any(map(viewing.knowledge.caller.plays, made.combatant_ids)) if made.key else viewing.sent_it
     return own and not made.sealed
+
+
+def _initiative_set(given: ev.InitiativeSet, viewing: Viewing) -> bool:
+    own = any(map(viewing.knowledge.caller.plays, given.combatant_ids))
+    return _keep_seen(given.combatant_ids, viewing) and (own or not given.secret)
 
 
 def _narrow_slots(slots: MutableSequence[Slot], viewing: Viewing) -> None:
@@ -223,6 +231,7 @@ _RULES: Mapping[str, Rule] = {
     # Even that a foe declares is withheld: one who does not is surprised, held or casting.
     "declared": lambda p, v: v.knowledge.is_ally(p.combatant_id),
     "rolled": _rolled,
+    "initiative_set": _initiative_set,
     "order_settled": _order_settled,
     "order_changed": _order_changed,
     "turn_began": _turn_began,

@@ -11,11 +11,14 @@ from turnlog.v1.view_pb2 import CombatantView, View
 from turnlog_service.encounter import counters
 from turnlog_service.encounter.order import place_message
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Slot
+from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Place, Slot
+from turnlog_service.encounter.system import System
 from turnlog_service.encounter.undo import redoable, undoable
+from turnlog_service.views import statuses
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
 from turnlog_service.views.shown_fields import clear_secret_fields
+from turnlog_service.views.statuses import Seating
 
 # The fields of a `View` that `frame` and `moment` fill.
 FRAME_FIELDS = (
@@ -30,7 +33,7 @@ FRAME_FIELDS = (
     "groups",
     "external_ids",
 )
-MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id")
+MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id", "next_round", "turn_began_ms")
 
 
 def frame(knowledge: Knowledge) -> View:
@@ -69,10 +72,11 @@ def active_slot_id(knowledge: Knowledge) -> str:
     return turn.slot_id if turn and any(map(knowledge.sees, turn.waiting_ids)) else ""
 
 
-def moment(knowledge: Knowledge) -> View:
+def moment(knowledge: Knowledge, next_round: bool) -> View:
     fight, view = knowledge.fight, View()
-    view.phase, view.round, view.turn = fight.phase, fight.round, fight.turn
-    view.active_slot_id = active_slot_id(knowledge)
+    view.phase, view.round, view.turn, view.next_round = fight.phase, fight.round, fight.turn, next_round
+    if fight.active and (slot_id := active_slot_id(knowledge)):
+        view.active_slot_id, view.turn_began_ms = slot_id, fight.active.began_ms
     return view
 
 
@@ -92,7 +96,9 @@ def sheet(knowledge: Knowledge, who: Combatant) -> CombatantView:
     return shown
 
 
-def condition(knowledge: Knowledge, who: Combatant, borne: Iterable[Effect]) -> CombatantView:
+def condition(
+    system: System, knowledge: Knowledge, who: Combatant, borne: Iterable[Effect], seating: Seating
+) -> CombatantView:
     """All of a combatant but their sheet."""
     fight, key, shown = knowledge.fight, who.id, CombatantView()
     ally = knowledge.is_ally(key)
@@ -102,6 +108,7 @@ def condition(knowledge: Knowledge, who: Combatant, borne: Iterable[Effect]) -> 
         key in fight.delaying,
         key in fight.reacted,
     )
+    shown.status = statuses.turn_status(system, knowledge, who, seating)
     who.vitals(into=shown.vitals)
     for name, counter in who.counters.items() if ally else ():
         shown.counters.add(name=counter.name, left=counters.left(who, name), max=counter.max)
@@ -119,20 +126,35 @@ def condition(knowledge: Knowledge, who: Combatant, borne: Iterable[Effect]) -> 
     return shown
 
 
-def slot(knowledge: Knowledge, held: Slot, active_id: str) -> turn_pb2.Slot | None:
-    """None if the viewer knows of nobody in it."""
+def slot_head(knowledge: Knowledge, held: Slot, active_id: str) -> turn_pb2.Slot:
+    """A slot without its places."""
     shown = turn_pb2.Slot()
     shown.id, shown.label, shown.once = held.id, held.label, held.once
-    waiting = held.id != active_id and knowledge.fight.waiting(held)
     if held.id == active_id:
         shown.status = turn_pb2.SLOT_STATUS_ACTIVE
     else:
-        shown.status = turn_pb2.SLOT_STATUS_WAITING if waiting else turn_pb2.SLOT_STATUS_DONE
-    for place in held.places:
-        place_message(place, shown.places.add())
+        shown.status = (
+            turn_pb2.SLOT_STATUS_WAITING if knowledge.fight.waiting(held) else turn_pb2.SLOT_STATUS_DONE
+        )
+    return shown
+
+
+def place(knowledge: Knowledge, held: Slot, taken: Place) -> turn_pb2.Place | None:
+    """None if the viewer may not know of it."""
+    if not statuses.sees_place(knowledge, held, taken):
+        return None
+    shown = place_message(taken)
     if not knowledge.everything:
         clear_secret_fields(shown)
-        knowledge.narrow_places(shown.places, reached=not waiting)
+        knowledge.narrow_place(shown, reached=not knowledge.fight.waiting(held))
+    shown.status = statuses.place_status(knowledge.fight, held, taken)
+    return shown
+
+
+def slot(knowledge: Knowledge, held: Slot, active_id: str) -> turn_pb2.Slot | None:
+    """None if the viewer knows of nobody in it."""
+    shown = slot_head(knowledge, held, active_id)
+    shown.places.extend(filter(None, (place(knowledge, held, taken) for taken in held.places)))
     return shown if shown.places else None
 
 
@@ -160,11 +182,15 @@ def view(
     knowledge, borne = Knowledge(caller, fight), effects_by_bearer(fight)
     whole = standpoint(caller, encounter_id, encounter, head, company)
     whole.MergeFrom(frame(knowledge))
-    whole.MergeFrom(moment(knowledge))
+    (next_ids, next_round), seating = statuses.next_up(rules.system, knowledge), statuses.seating_of(fight)
+    whole.MergeFrom(moment(knowledge, next_round))
+    whole.next_combatant_ids.extend(next_ids)
     whole.active_combatant_ids.extend(active_ids(knowledge))
     for who in filter(knowledge.sees_combatant, fight.combatants.values()):
         whole.combatants.append(sheet(knowledge, who))
-        whole.combatants[-1].MergeFrom(condition(knowledge, who, borne.get(who.id, ())))
+        whole.combatants[-1].MergeFrom(
+            condition(rules.system, knowledge, who, borne.get(who.id, ()), seating)
+        )
     whole.slots.extend(filter(None, (slot(knowledge, held, whole.active_slot_id) for held in fight.slots)))
     whole.prompts.extend(prompts(rules, knowledge, Awaited.of(rules, fight), company))
     whole.notices.extend(notices(rules, knowledge))

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19turnlog/v1/advancer.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xd9\x02\n\x13\x41\x64vancerDeclaration\x12h\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x1a.turnlog.v1.AdvancerActionB<\xa2\x9f\x19\x38\x12\x36What the combatant does this round. Melee if left out.\x12Q\n\x08segments\x18\x02 \x01(\rB?\xa2\x9f\x19;\x12\x39The segments that a spell, device, delay or charge takes.\x12\x43\n\x08in_melee\x18\x03 \x01(\x08\x42\x31\xa2\x9f\x19-\x12+The spell or device is used while in melee.\x12@\n\x04name\x18\x04 \x01(\tB2\xa2\x9f\x19.\x12,The weapon, spell or device, for the record.\"\xe4\x01\n\x0e\x41\x64vancerTraits\x12\x66\n\x04pace\x18\x01 \x01(\x0e\x32\x18.turnlog.v1.AdvancerPaceB>\xa2\x9f\x19:\x12\x38Hasted attacks open the round, and slowed ones close it.\x12j\n\x08routines\x18\x02 \x01(\x0e\x32\x1c.turnlog.v1.AdvancerRoutinesB:\xa2\x9f\x19\x36\x12\x34Melee attack routines per round, when more than one.*\xd1\x02\n\x0e\x41\x64vancerAction\x12\x1f\n\x1b\x41\x44VANCER_ACTION_UNSPECIFIED\x10\x00\x12\x19\n\x15\x41\x44VANCER_ACTION_MELEE\x10\x01\x12\x1b\n\x17\x41\x44VANCER_ACTION_MISSILE\x10\x02\x12\x1f\n\x1b\x41\x44VANCER_ACTION_TURN_UNDEAD\x10\x03\x12\x1a\n\x16\x41\x44VANCER_ACTION_BREATH\x10\x04\x12\x18\n\x14\x41\x44VANCER_ACTION_GAZE\x10\x05\x12!\n\x1d\x41\x44VANCER_ACTION_AT_WILL_POWER\x10\x06\x12\x19\n\x15\x41\x44VANCER_ACTION_SPELL\x10\x07\x12\x1a\n\x16\x41\x44VANCER_ACTION_DEVICE\x10\x08\x12\x19\n\x15\x41\x44VANCER_ACTION_DELAY\x10\t\x12\x1a\n\x16\x41\x44VANCER_ACTION_CHARGE\x10\n*a\n\x0c\x41\x64vancerPace\x12\x1d\n\x19\x41\x44VANCER_PACE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41\x44VANCER_PACE_HASTED\x10\x01\x12\x18\n\x14\x41\x44VANCER_PACE_SLOWED\x10\x02*\x99\x01\n\x10\x41\x64vancerRoutines\x12!\n\x1d\x41\x44VANCER_ROUTINES_UNSPECIFIED\x10\x00\x12*\n&ADVANCER_ROUTINES_THREE_PER_TWO_ROUNDS\x10\x01\x12\x19\n\x15\x41\x44VANCER_ROUTINES_TWO\x10\x02\x12\x1b\n\x17\x41\x44VANCER_ROUTINES_THREE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19turnlog/v1/advancer.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\x91\x04\n\x13\x41\x64vancerDeclaration\x12h\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x1a.turnlog.v1.AdvancerActionB<\xa2\x9f\x19\x38\x12\x36What the combatant does this round. Melee if left out.\x12s\n\x08segments\x18\x02 \x01(\rBa\xa2\x9f\x19]\x12\x39The segments that a spell, device, delay or charge takes.2 action=spell,device,delay,charge\x12X\n\x08in_melee\x18\x03 \x01(\x08\x42\x46\xa2\x9f\x19\x42\x12+The spell or device is used while in melee.2\x13\x61\x63tion=spell,device\x12\x7f\n\x05shots\x18\x05 \x01(\rBp\xa2\x9f\x19l\x12XMissiles loosed this round, when more than one. They fall as so many attack routines do. \x06\x32\x0e\x61\x63tion=missile\x12@\n\x04name\x18\x04 \x01(\tB2\xa2\x9f\x19.\x12,The weapon, spell or device, for the record.\"\xe4\x01\n\x0e\x41\x64vancerTraits\x12\x66\n\x04pace\x18\x01 \x01(\x0e\x32\x18.turnlog.v1.AdvancerPaceB>\xa2\x9f\x19:\x12\x38Hasted attacks open the round, and slowed ones close it.\x12j\n\x08routines\x18\x02 \x01(\x0e\x32\x1c.turnlog.v1.AdvancerRoutinesB:\xa2\x9f\x19\x36\x12\x34Melee attack routines per round, when more than one.*\xd1\x02\n\x0e\x41\x64vancerAction\x12\x1f\n\x1b\x41\x44VANCER_ACTION_UNSPECIFIED\x10\x00\x12\x19\n\x15\x41\x44VANCER_ACTION_MELEE\x10\x01\x12\x1b\n\x17\x41\x44VANCER_ACTION_MISSILE\x10\x02\x12\x1f\n\x1b\x41\x44VANCER_ACTION_TURN_UNDEAD\x10\x03\x12\x1a\n\x16\x41\x44VANCER_ACTION_BREATH\x10\x04\x12\x18\n\x14\x41\x44VANCER_ACTION_GAZE\x10\x05\x12!\n\x1d\x41\x44VANCER_ACTION_AT_WILL_POWER\x10\x06\x12\x19\n\x15\x41\x44VANCER_ACTION_SPELL\x10\x07\x12\x1a\n\x16\x41\x44VANCER_ACTION_DEVICE\x10\x08\x12\x19\n\x15\x41\x44VANCER_ACTION_DELAY\x10\t\x12\x1a\n\x16\x41\x44VANCER_ACTION_CHARGE\x10\n*a\n\x0c\x41\x64vancerPace\x12\x1d\n\x19\x41\x44VANCER_PACE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41\x44VANCER_PACE_HASTED\x10\x01\x12\x18\n\x14\x41\x44VANCER_PACE_SLOWED\x10\x02*\x99\x01\n\x10\x41\x64vancerRoutines\x12!\n\x1d\x41\x44VANCER_ROUTINES_UNSPECIFIED\x10\x00\x12*\n&ADVANCER_ROUTINES_THREE_PER_TWO_ROUNDS\x10\x01\x12\x19\n\x15\x41\x44VANCER_ROUTINES_TWO\x10\x02\x12\x1b\n\x17\x41\x44VANCER_ROUTINES_THREE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,23 +35,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADVANCERDECLARATION'].fields_by_name['action']._loaded_options = None
   _globals['_ADVANCERDECLARATION'].fields_by_name['action']._serialized_options = b'\242\237\0318\0226What the combatant does this round. Melee if left out.'
   _globals['_ADVANCERDECLARATION'].fields_by_name['segments']._loaded_options = None
-  _globals['_ADVANCERDECLARATION'].fields_by_name['segments']._serialized_options = b'\242\237\031;\0229The segments that a spell, device, delay or charge takes.'
+  _globals['_ADVANCERDECLARATION'].fields_by_name['segments']._serialized_options = b'\242\237\031]\0229The segments that a spell, device, delay or charge takes.2 action=spell,device,delay,charge'
   _globals['_ADVANCERDECLARATION'].fields_by_name['in_melee']._loaded_options = None
-  _globals['_ADVANCERDECLARATION'].fields_by_name['in_melee']._serialized_options = b'\242\237\031-\022+The spell or device is used while in melee.'
+  _globals['_ADVANCERDECLARATION'].fields_by_name['in_melee']._serialized_options = b'\242\237\031B\022+The spell or device is used while in melee.2\023action=spell,device'
+  _globals['_ADVANCERDECLARATION'].fields_by_name['shots']._loaded_options = None
+  _globals['_ADVANCERDECLARATION'].fields_by_name['shots']._serialized_options = b'\242\237\031l\022XMissiles loosed this round, when more than one. They fall as so many attack routines do. \0062\016action=missile'
   _globals['_ADVANCERDECLARATION'].fields_by_name['name']._loaded_options = None
   _globals['_ADVANCERDECLARATION'].fields_by_name['name']._serialized_options = b'\242\237\031.\022,The weapon, spell or device, for the record.'
   _globals['_ADVANCERTRAITS'].fields_by_name['pace']._loaded_options = None
   _globals['_ADVANCERTRAITS'].fields_by_name['pace']._serialized_options = b'\242\237\031:\0228Hasted attacks open the round, and slowed ones close it.'
   _globals['_ADVANCERTRAITS'].fields_by_name['routines']._loaded_options = None
   _globals['_ADVANCERTRAITS'].fields_by_name['routines']._serialized_options = b'\242\237\0316\0224Melee attack routines per round, when more than one.'
-  _globals['_ADVANCERACTION']._serialized_start=646
-  _globals['_ADVANCERACTION']._serialized_end=983
-  _globals['_ADVANCERPACE']._serialized_start=985
-  _globals['_ADVANCERPACE']._serialized_end=1082
-  _globals['_ADVANCERROUTINES']._serialized_start=1085
-  _globals['_ADVANCERROUTINES']._serialized_end=1238
+  _globals['_ADVANCERACTION']._serialized_start=830
+  _globals['_ADVANCERACTION']._serialized_end=1167
+  _globals['_ADVANCERPACE']._serialized_start=1169
+  _globals['_ADVANCERPACE']._serialized_end=1266
+  _globals['_ADVANCERROUTINES']._serialized_start=1269
+  _globals['_ADVANCERROUTINES']._serialized_end=1422
   _globals['_ADVANCERDECLARATION']._serialized_start=67
-  _globals['_ADVANCERDECLARATION']._serialized_end=412
-  _globals['_ADVANCERTRAITS']._serialized_start=415
-  _globals['_ADVANCERTRAITS']._serialized_end=643
+  _globals['_ADVANCERDECLARATION']._serialized_end=596
+  _globals['_ADVANCERTRAITS']._serialized_start=599
+  _globals['_ADVANCERTRAITS']._serialized_end=827
 # @@protoc_insertion_point(module_scope)

@@ -102,10 +102,12 @@ class AdvancerDeclaration(_message.Message):
     ACTION_FIELD_NUMBER: _builtins.int
     SEGMENTS_FIELD_NUMBER: _builtins.int
     IN_MELEE_FIELD_NUMBER: _builtins.int
+    SHOTS_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     action: Global___AdvancerAction.ValueType
     segments: _builtins.int
     in_melee: _builtins.bool
+    shots: _builtins.int
     name: _builtins.str
     def __init__(
         self,
@@ -113,11 +115,12 @@ class AdvancerDeclaration(_message.Message):
         action: Global___AdvancerAction.ValueType = ...,
         segments: _builtins.int = ...,
         in_melee: _builtins.bool = ...,
+        shots: _builtins.int = ...,
         name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "in_melee", b"in_melee", "name", b"name", "segments", b"segments"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "in_melee", b"in_melee", "name", b"name", "segments", b"segments", "shots", b"shots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -97,6 +97,7 @@ class Command(_message.Message):
     SET_COUNTER_FIELD_NUMBER: _builtins.int
     DROP_CONCENTRATION_FIELD_NUMBER: _builtins.int
     STABILIZE_FIELD_NUMBER: _builtins.int
+    SET_INITIATIVE_FIELD_NUMBER: _builtins.int
     REST_FIELD_NUMBER: _builtins.int
     SET_ABSENT_FIELD_NUMBER: _builtins.int
     SAVE_CREATURES_FIELD_NUMBER: _builtins.int
@@ -211,6 +212,8 @@ class Command(_message.Message):
         """Players, for any combatant they can see."""
 
     @_builtins.property
+    def set_initiative(self) -> Global___SetInitiative: ...
+    @_builtins.property
     def rest(self) -> _campaign_pb2.Rest:
         """Players. This and those that follow are for a campaign."""
 
@@ -265,6 +268,7 @@ class Command(_message.Message):
         set_counter: Global___SetCounter | None = ...,
         drop_concentration: Global___DropConcentration | None = ...,
         stabilize: Global___Stabilize | None = ...,
+        set_initiative: Global___SetInitiative | None = ...,
         rest: _campaign_pb2.Rest | None = ...,
         set_absent: _campaign_pb2.SetAbsent | None = ...,
         save_creatures: _campaign_pb2.SaveCreatures | None = ...,
@@ -273,11 +277,11 @@ class Command(_message.Message):
         set_joining: _campaign_pb2.SetJoining | None = ...,
         settle_clash: _campaign_pb2.SettleClash | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "edit_member", b"edit_member", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_creatures", b"remove_creatures", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "rest", b"rest", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "save_creatures", b"save_creatures", "set_absent", b"set_absent", "set_counter", b"set_counter", "set_group", b"set_group", "set_joining", b"set_joining", "set_side", b"set_side", "set_vitals", b"set_vitals", "settle_clash", b"settle_clash", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "edit_member", b"edit_member", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_creatures", b"remove_creatures", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "rest", b"rest", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "save_creatures", b"save_creatures", "set_absent", b"set_absent", "set_counter", b"set_counter", "set_group", b"set_group", "set_initiative", b"set_initiative", "set_joining", b"set_joining", "set_side", b"set_side", "set_vitals", b"set_vitals", "settle_clash", b"settle_clash", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "edit_member", b"edit_member", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_creatures", b"remove_creatures", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "rest", b"rest", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "save_creatures", b"save_creatures", "set_absent", b"set_absent", "set_counter", b"set_counter", "set_group", b"set_group", "set_joining", b"set_joining", "set_side", b"set_side", "set_vitals", b"set_vitals", "settle_clash", b"settle_clash", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_combatants", b"add_combatants", "add_entropy", b"add_entropy", "add_note", b"add_note", "apply_effect", b"apply_effect", "choose", b"choose", "configure", b"configure", "damage", b"damage", "declare", b"declare", "drop_concentration", b"drop_concentration", "edit_combatant", b"edit_combatant", "edit_member", b"edit_member", "end_fight", b"end_fight", "end_turn", b"end_turn", "heal", b"heal", "kind", b"kind", "move_in_order", b"move_in_order", "move_on", b"move_on", "overrule", b"overrule", "record_action", b"record_action", "redo", b"redo", "remove_combatants", b"remove_combatants", "remove_creatures", b"remove_creatures", "remove_effect", b"remove_effect", "remove_group", b"remove_group", "remove_side", b"remove_side", "reset_round", b"reset_round", "rest", b"rest", "roll_dice", b"roll_dice", "roll_due", b"roll_due", "rotate_seed", b"rotate_seed", "save_creatures", b"save_creatures", "set_absent", b"set_absent", "set_counter", b"set_counter", "set_group", b"set_group", "set_initiative", b"set_initiative", "set_joining", b"set_joining", "set_side", b"set_side", "set_vitals", b"set_vitals", "settle_clash", b"settle_clash", "stabilize", b"stabilize", "start_fight", b"start_fight", "undo", b"undo", "use_action", b"use_action"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["add_combatants", "edit_combatant", "remove_combatants", "set_side", "remove_side", "set_group", "remove_group", "configure", "start_fight", "declare", "roll_due", "choose", "record_action", "end_turn", "move_on", "move_in_order", "reset_round", "end_fight", "roll_dice", "damage", "heal", "set_vitals", "apply_effect", "remove_effect", "add_note", "undo", "redo", "add_entropy", "rotate_seed", "use_action", "overrule", "set_counter", "drop_concentration", "stabilize", "rest", "set_absent", "save_creatures", "remove_creatures", "edit_member", "set_joining", "settle_clash"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["add_combatants", "edit_combatant", "remove_combatants", "set_side", "remove_side", "set_group", "remove_group", "configure", "start_fight", "declare", "roll_due", "choose", "record_action", "end_turn", "move_on", "move_in_order", "reset_round", "end_fight", "roll_dice", "damage", "heal", "set_vitals", "apply_effect", "remove_effect", "add_note", "undo", "redo", "add_entropy", "rotate_seed", "use_action", "overrule", "set_counter", "drop_concentration", "stabilize", "set_initiative", "rest", "set_absent", "save_creatures", "remove_creatures", "edit_member", "set_joining", "settle_clash"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -292,22 +296,26 @@ class Settings(_message.Message):
     FORBID_PLAYER_ENTERED_ROLLS_FIELD_NUMBER: _builtins.int
     FORBID_PLAYER_DAMAGE_FIELD_NUMBER: _builtins.int
     AUTO_ROLL_FIELD_NUMBER: _builtins.int
+    TURN_SECONDS_FIELD_NUMBER: _builtins.int
     forbid_player_entered_rolls: _builtins.bool
     """Players must let the service roll."""
     forbid_player_damage: _builtins.bool
     """Players cannot record damage or healing."""
     auto_roll: _builtins.bool
     """The service makes every roll as soon as it is due."""
+    turn_seconds: _builtins.int
+    """When not 0, screens count each turn down from this many seconds. Nothing happens when it runs out."""
     def __init__(
         self,
         *,
         forbid_player_entered_rolls: _builtins.bool = ...,
         forbid_player_damage: _builtins.bool = ...,
         auto_roll: _builtins.bool = ...,
+        turn_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_roll", b"auto_roll", "forbid_player_damage", b"forbid_player_damage", "forbid_player_entered_rolls", b"forbid_player_entered_rolls"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_roll", b"auto_roll", "forbid_player_damage", b"forbid_player_damage", "forbid_player_entered_rolls", b"forbid_player_entered_rolls", "turn_seconds", b"turn_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -595,7 +603,7 @@ Global___StartFight: _TypeAlias = StartFight  # noqa: Y015
 
 @_typing.final
 class Declare(_message.Message):
-    """Says what combatants mean to do this round. It can be changed until their dice are rolled."""
+    """Says what combatants mean to do this round. It can be changed until a die that bears on it is known."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -606,6 +614,7 @@ class Declare(_message.Message):
     NOTHING_FIELD_NUMBER: _builtins.int
     ROUND_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
+    OVERRIDE_FIELD_NUMBER: _builtins.int
     group: _builtins.str
     """Also every member of this group who is to declare."""
     repeat: _builtins.bool
@@ -616,6 +625,10 @@ class Declare(_message.Message):
     """When not 0, the command is refused with ABORTED in any other round."""
     action: _builtins.str
     """The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it."""
+    override: _builtins.bool
+    """For the game master: declares although dice are known or the order is settled, as a recorded override. The
+    places that are still to come follow.
+    """
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Who declares. With `repeat`, empty and no `group` means all of yours who have one to repeat."""
@@ -634,10 +647,11 @@ class Declare(_message.Message):
         nothing: _builtins.bool = ...,
         round: _builtins.int = ...,
         action: _builtins.str = ...,
+        override: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declaration", b"declaration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "combatant_ids", b"combatant_ids", "declaration", b"declaration", "group", b"group", "nothing", b"nothing", "repeat", b"repeat", "round", b"round"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "combatant_ids", b"combatant_ids", "declaration", b"declaration", "group", b"group", "nothing", b"nothing", "override", b"override", "repeat", b"repeat", "round", b"round"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1021,30 +1035,83 @@ class MoveOn(_message.Message):
 Global___MoveOn: _TypeAlias = MoveOn  # noqa: Y015
 
 @_typing.final
+class SetInitiative(_message.Message):
+    """Gives or corrects a combatant's initiative, as a recorded override. Those who share the roll share the change, and
+    the places that are still to come follow.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMBATANT_ID_FIELD_NUMBER: _builtins.int
+    FACES_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    BONUS_FIELD_NUMBER: _builtins.int
+    combatant_id: _builtins.str
+    """Whose."""
+    total: _builtins.int
+    """A total that was called out, instead of faces."""
+    @_builtins.property
+    def faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The faces that their initiative dice really showed."""
+
+    @_builtins.property
+    def bonus(self) -> _dice_pb2.Dice:
+        """Added to the total, such as `1d4` or `-2`. If their initiative is still due, the service rolls that first."""
+
+    def __init__(
+        self,
+        *,
+        combatant_id: _builtins.str = ...,
+        faces: _abc.Iterable[_builtins.int] | None = ...,
+        total: _builtins.int | None = ...,
+        bonus: _dice_pb2.Dice | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_total", b"_total", "bonus", b"bonus", "total", b"total"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_total", b"_total", "bonus", b"bonus", "combatant_id", b"combatant_id", "faces", b"faces", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__total: _TypeAlias = _typing.Literal["total"]  # noqa: Y015
+    _WhichOneofArgType__total: _TypeAlias = _typing.Literal["_total", b"_total"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__total) -> _WhichOneofReturnType__total | None: ...
+
+Global___SetInitiative: _TypeAlias = SetInitiative  # noqa: Y015
+
+@_typing.final
 class MoveInOrder(_message.Message):
-    """Moves a combatant in the order, as a recorded override. No turn starts or ends."""
+    """Moves a place in the order, as a recorded override. A turn that is still to come is taken at the new place, or
+    next if that has passed. So is the active turn, unless an action was recorded in it. Someone who has no place
+    gets one.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     BEFORE_SLOT_ID_FIELD_NUMBER: _builtins.int
     WHOLE_SLOT_FIELD_NUMBER: _builtins.int
+    SLOT_ID_FIELD_NUMBER: _builtins.int
+    SWAP_WITH_ID_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
-    """Who moves: their next place this round, or else their last."""
+    """Who moves: their active or next place this round, or else their last."""
     before_slot_id: _builtins.str
     """The slot they will precede. Empty means the end of the round."""
     whole_slot: _builtins.bool
     """Moves everyone who shares the slot."""
+    slot_id: _builtins.str
+    """The slot of the place to move, for someone who has several."""
+    swap_with_id: _builtins.str
+    """Instead of `before_slot_id`: the two change places."""
     def __init__(
         self,
         *,
         combatant_id: _builtins.str = ...,
         before_slot_id: _builtins.str = ...,
         whole_slot: _builtins.bool = ...,
+        slot_id: _builtins.str = ...,
+        swap_with_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["before_slot_id", b"before_slot_id", "combatant_id", b"combatant_id", "whole_slot", b"whole_slot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before_slot_id", b"before_slot_id", "combatant_id", b"combatant_id", "slot_id", b"slot_id", "swap_with_id", b"swap_with_id", "whole_slot", b"whole_slot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

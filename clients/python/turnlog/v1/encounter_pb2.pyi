@@ -423,6 +423,7 @@ class SubmitResponse(_message.Message):
     VIEW_FIELD_NUMBER: _builtins.int
     PHASE_FIELD_NUMBER: _builtins.int
     EVENTS_LEFT_OUT_FIELD_NUMBER: _builtins.int
+    UNDONE_EVENTS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """Its number."""
     head: _builtins.str
@@ -441,6 +442,10 @@ class SubmitResponse(_message.Message):
     def view(self) -> _view_pb2.View:
         """The encounter after it."""
 
+    @_builtins.property
+    def undone_events(self) -> _containers.RepeatedCompositeFieldContainer[_log_pb2.LoggedEvent]:
+        """After an undo or a redo: the events that were taken back or restored, as the caller may see them."""
+
     def __init__(
         self,
         *,
@@ -451,10 +456,11 @@ class SubmitResponse(_message.Message):
         view: _view_pb2.View | None = ...,
         phase: _view_pb2.Phase.ValueType = ...,
         events_left_out: _builtins.bool = ...,
+        undone_events: _abc.Iterable[_log_pb2.LoggedEvent] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "events_left_out", b"events_left_out", "head", b"head", "phase", b"phase", "revision", b"revision", "turn", b"turn", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "events_left_out", b"events_left_out", "head", b"head", "phase", b"phase", "revision", b"revision", "turn", b"turn", "undone_events", b"undone_events", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

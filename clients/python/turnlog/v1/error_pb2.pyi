@@ -183,8 +183,6 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """FAILED_PRECONDITION: `combatant_id` is down or incapacitated."""
     ERROR_REASON_NO_PLACE: _ErrorReason.ValueType  # 79
     """FAILED_PRECONDITION: the combatant has no place in this round's order."""
-    ERROR_REASON_SLOT_PASSED: _ErrorReason.ValueType  # 80
-    """FAILED_PRECONDITION: that part of the round is over."""
     ERROR_REASON_NOTHING_TO_UNDO: _ErrorReason.ValueType  # 81
     """FAILED_PRECONDITION: only the first revision stands."""
     ERROR_REASON_NOTHING_TO_REDO: _ErrorReason.ValueType  # 82
@@ -285,6 +283,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The account stores all that it may. Metadata: `limit`."""
     ERROR_REASON_NO_CLASH: _ErrorReason.ValueType  # 159
     """No such clash waits to be settled."""
+    ERROR_REASON_NO_INITIATIVE: _ErrorReason.ValueType  # 170
+    """The combatant has no initiative roll or total to set. Metadata: `combatant_id`."""
+    ERROR_REASON_TURN_BEGUN: _ErrorReason.ValueType  # 171
+    """The change comes after the combatant's turn has begun. Metadata: `combatant_id`."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call was refused. `google.rpc.ErrorInfo.reason` is a name from here without its prefix, such as
@@ -456,8 +458,6 @@ ERROR_REASON_UNABLE: ErrorReason.ValueType  # 78
 """FAILED_PRECONDITION: `combatant_id` is down or incapacitated."""
 ERROR_REASON_NO_PLACE: ErrorReason.ValueType  # 79
 """FAILED_PRECONDITION: the combatant has no place in this round's order."""
-ERROR_REASON_SLOT_PASSED: ErrorReason.ValueType  # 80
-"""FAILED_PRECONDITION: that part of the round is over."""
 ERROR_REASON_NOTHING_TO_UNDO: ErrorReason.ValueType  # 81
 """FAILED_PRECONDITION: only the first revision stands."""
 ERROR_REASON_NOTHING_TO_REDO: ErrorReason.ValueType  # 82
@@ -558,4 +558,8 @@ ERROR_REASON_QUOTA_SPENT: ErrorReason.ValueType  # 158
 """The account stores all that it may. Metadata: `limit`."""
 ERROR_REASON_NO_CLASH: ErrorReason.ValueType  # 159
 """No such clash waits to be settled."""
+ERROR_REASON_NO_INITIATIVE: ErrorReason.ValueType  # 170
+"""The combatant has no initiative roll or total to set. Metadata: `combatant_id`."""
+ERROR_REASON_TURN_BEGUN: ErrorReason.ValueType  # 171
+"""The change comes after the combatant's turn has begun. Metadata: `combatant_id`."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -185,6 +185,7 @@ class Event(_message.Message):
     EFFECT_RESISTED_FIELD_NUMBER: _builtins.int
     PARTY_TAKEN_FIELD_NUMBER: _builtins.int
     JOINED_CAMPAIGN_FIELD_NUMBER: _builtins.int
+    INITIATIVE_SET_FIELD_NUMBER: _builtins.int
     MEMBER_SET_FIELD_NUMBER: _builtins.int
     LIBRARY_CHANGED_FIELD_NUMBER: _builtins.int
     FIGHT_REPORTED_FIELD_NUMBER: _builtins.int
@@ -310,6 +311,8 @@ class Event(_message.Message):
     @_builtins.property
     def joined_campaign(self) -> Global___JoinedCampaign: ...
     @_builtins.property
+    def initiative_set(self) -> Global___InitiativeSet: ...
+    @_builtins.property
     def member_set(self) -> _campaign_pb2.MemberSet:
         """This and those that follow are in a campaign's log only."""
 
@@ -387,6 +390,7 @@ class Event(_message.Message):
         effect_resisted: Global___EffectResisted | None = ...,
         party_taken: Global___PartyTaken | None = ...,
         joined_campaign: Global___JoinedCampaign | None = ...,
+        initiative_set: Global___InitiativeSet | None = ...,
         member_set: _campaign_pb2.MemberSet | None = ...,
         library_changed: _campaign_pb2.LibraryChanged | None = ...,
         fight_reported: _campaign_pb2.FightReported | None = ...,
@@ -396,11 +400,11 @@ class Event(_message.Message):
         joining_set: _campaign_pb2.JoiningSet | None = ...,
         campaign_imported: _campaign_pb2.CampaignImported | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["absence_set", b"absence_set", "action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "campaign_imported", b"campaign_imported", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "clash_settled", b"clash_settled", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "fight_reported", b"fight_reported", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "joined_campaign", b"joined_campaign", "joining_set", b"joining_set", "judged", b"judged", "kind", b"kind", "library_changed", b"library_changed", "member_set", b"member_set", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "party_taken", b"party_taken", "redone", b"redone", "request_refused", b"request_refused", "rested", b"rested", "rolled", b"rolled", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["absence_set", b"absence_set", "action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "campaign_imported", b"campaign_imported", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "clash_settled", b"clash_settled", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "fight_reported", b"fight_reported", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "initiative_set", b"initiative_set", "joined_campaign", b"joined_campaign", "joining_set", b"joining_set", "judged", b"judged", "kind", b"kind", "library_changed", b"library_changed", "member_set", b"member_set", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "party_taken", b"party_taken", "redone", b"redone", "request_refused", b"request_refused", "rested", b"rested", "rolled", b"rolled", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_set", b"absence_set", "action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "campaign_imported", b"campaign_imported", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "clash_settled", b"clash_settled", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "fight_reported", b"fight_reported", "format", b"format", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "joined_campaign", b"joined_campaign", "joining_set", b"joining_set", "judged", b"judged", "kind", b"kind", "library_changed", b"library_changed", "member_set", b"member_set", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "party_taken", b"party_taken", "redone", b"redone", "request_refused", b"request_refused", "rested", b"rested", "revision", b"revision", "rolled", b"rolled", "round", b"round", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "sequence", b"sequence", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "time_ms", b"time_ms", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_set", b"absence_set", "action_recorded", b"action_recorded", "attempt_paused", b"attempt_paused", "attempt_resumed", b"attempt_resumed", "campaign_imported", b"campaign_imported", "casting_began", b"casting_began", "casting_completed", b"casting_completed", "choice_made", b"choice_made", "clash_settled", b"clash_settled", "combatant_added", b"combatant_added", "combatant_edited", b"combatant_edited", "combatant_removed", b"combatant_removed", "command_passed_over", b"command_passed_over", "concentration_settled", b"concentration_settled", "concentration_tested", b"concentration_tested", "configured", b"configured", "counter_set", b"counter_set", "damaged", b"damaged", "declared", b"declared", "delay_ended", b"delay_ended", "effect_applied", b"effect_applied", "effect_changed", b"effect_changed", "effect_ended", b"effect_ended", "effect_resisted", b"effect_resisted", "encounter_created", b"encounter_created", "entropy_added", b"entropy_added", "fight_ended", b"fight_ended", "fight_reported", b"fight_reported", "format", b"format", "group_removed", b"group_removed", "group_set", b"group_set", "healed", b"healed", "initiative_set", b"initiative_set", "joined_campaign", b"joined_campaign", "joining_set", b"joining_set", "judged", b"judged", "kind", b"kind", "library_changed", b"library_changed", "member_set", b"member_set", "moved_on", b"moved_on", "note_added", b"note_added", "order_changed", b"order_changed", "order_settled", b"order_settled", "overruled", b"overruled", "party_taken", b"party_taken", "redone", b"redone", "request_refused", b"request_refused", "rested", b"rested", "revision", b"revision", "rolled", b"rolled", "round", b"round", "round_opened", b"round_opened", "ruled", b"ruled", "seed_committed", b"seed_committed", "seed_revealed", b"seed_revealed", "sender", b"sender", "sequence", b"sequence", "side_removed", b"side_removed", "side_set", b"side_set", "slot_skipped", b"slot_skipped", "spell_lost", b"spell_lost", "time_ms", b"time_ms", "turn_began", b"turn_began", "turn_delayed", b"turn_delayed", "turn_ended", b"turn_ended", "undone", b"undone", "vitals_set", b"vitals_set"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["rolled", "damaged", "turn_began", "turn_ended", "declared", "action_recorded", "round_opened", "order_settled", "order_changed", "ruled", "encounter_created", "configured", "side_set", "side_removed", "group_set", "group_removed", "combatant_added", "combatant_edited", "combatant_removed", "healed", "vitals_set", "effect_applied", "effect_ended", "concentration_tested", "concentration_settled", "casting_began", "casting_completed", "spell_lost", "slot_skipped", "turn_delayed", "delay_ended", "choice_made", "moved_on", "fight_ended", "note_added", "undone", "redone", "seed_committed", "seed_revealed", "entropy_added", "request_refused", "command_passed_over", "judged", "attempt_paused", "attempt_resumed", "overruled", "counter_set", "effect_changed", "effect_resisted", "party_taken", "joined_campaign", "member_set", "library_changed", "fight_reported", "clash_settled", "rested", "absence_set", "joining_set", "campaign_imported"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["rolled", "damaged", "turn_began", "turn_ended", "declared", "action_recorded", "round_opened", "order_settled", "order_changed", "ruled", "encounter_created", "configured", "side_set", "side_removed", "group_set", "group_removed", "combatant_added", "combatant_edited", "combatant_removed", "healed", "vitals_set", "effect_applied", "effect_ended", "concentration_tested", "concentration_settled", "casting_began", "casting_completed", "spell_lost", "slot_skipped", "turn_delayed", "delay_ended", "choice_made", "moved_on", "fight_ended", "note_added", "undone", "redone", "seed_committed", "seed_revealed", "entropy_added", "request_refused", "command_passed_over", "judged", "attempt_paused", "attempt_resumed", "overruled", "counter_set", "effect_changed", "effect_resisted", "party_taken", "joined_campaign", "initiative_set", "member_set", "library_changed", "fight_reported", "clash_settled", "rested", "absence_set", "joining_set", "campaign_imported"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -756,6 +760,7 @@ class CombatantEdited(_message.Message):
     SHEET_FIELD_NUMBER: _builtins.int
     VITALS_FIELD_NUMBER: _builtins.int
     REVEALED_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose."""
     revealed: _builtins.bool
@@ -768,6 +773,10 @@ class CombatantEdited(_message.Message):
     def vitals(self) -> _combatant_pb2.Vitals:
         """Their vitals afterwards."""
 
+    @_builtins.property
+    def changed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the sheet's fields that changed."""
+
     def __init__(
         self,
         *,
@@ -775,10 +784,11 @@ class CombatantEdited(_message.Message):
         sheet: _combatant_pb2.Sheet | None = ...,
         vitals: _combatant_pb2.Vitals | None = ...,
         revealed: _builtins.bool = ...,
+        changed: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sheet", b"sheet", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "revealed", b"revealed", "sheet", b"sheet", "vitals", b"vitals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "combatant_id", b"combatant_id", "revealed", b"revealed", "sheet", b"sheet", "vitals", b"vitals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -850,12 +860,15 @@ class Declared(_message.Message):
     DECLARATION_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
+    OVERRIDE_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Who."""
     summary: _builtins.str
     """The declaration in words."""
     action: _builtins.str
     """The saved action that they chose, if any."""
+    override: _builtins.bool
+    """True when the game master declared it although it was too late."""
     @_builtins.property
     def declaration(self) -> _struct_pb2.Struct:
         """Absent when they declared nothing."""
@@ -867,10 +880,11 @@ class Declared(_message.Message):
         declaration: _struct_pb2.Struct | None = ...,
         summary: _builtins.str = ...,
         action: _builtins.str = ...,
+        override: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declaration", b"declaration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "combatant_id", b"combatant_id", "declaration", b"declaration", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "combatant_id", b"combatant_id", "declaration", b"declaration", "override", b"override", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -889,6 +903,8 @@ class Rolled(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     SEALED_FIELD_NUMBER: _builtins.int
     ACTION_SEQUENCE_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    OVERRIDE_FIELD_NUMBER: _builtins.int
     purpose: _builtins.str
     """Such as "initiative" or "damage"."""
     side: _builtins.str
@@ -899,6 +915,10 @@ class Rolled(_message.Message):
     """Not even the roller's player may see it, because its dice would give a secret away."""
     action_sequence: _builtins.int
     """The `sequence` of the action that it was rolled for; 0 when there is none."""
+    words: _builtins.str
+    """The dice as people say them, where the expression would not be understood."""
+    override: _builtins.bool
+    """True when the game master gave it instead of an earlier roll."""
     @_builtins.property
     def roll(self) -> _dice_pb2.Roll:
         """The dice and their faces."""
@@ -917,14 +937,52 @@ class Rolled(_message.Message):
         key: _builtins.str = ...,
         sealed: _builtins.bool = ...,
         action_sequence: _builtins.int = ...,
+        words: _builtins.str = ...,
+        override: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["roll", b"roll"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_sequence", b"action_sequence", "combatant_ids", b"combatant_ids", "key", b"key", "purpose", b"purpose", "roll", b"roll", "sealed", b"sealed", "side", b"side"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_sequence", b"action_sequence", "combatant_ids", b"combatant_ids", "key", b"key", "override", b"override", "purpose", b"purpose", "roll", b"roll", "sealed", b"sealed", "side", b"side", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Rolled: _TypeAlias = Rolled  # noqa: Y015
+
+@_typing.final
+class InitiativeSet(_message.Message):
+    """The game master gave an initiative total."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMBATANT_IDS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    SECRET_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """The name under which the system keeps it for the round. Empty where it makes no roll."""
+    total: _builtins.int
+    """The total from now on."""
+    secret: _builtins.bool
+    """True when it is as secret as the roll would be."""
+    @_builtins.property
+    def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For whom."""
+
+    def __init__(
+        self,
+        *,
+        combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
+        key: _builtins.str = ...,
+        total: _builtins.int = ...,
+        secret: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "key", b"key", "secret", b"secret", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InitiativeSet: _TypeAlias = InitiativeSet  # noqa: Y015
 
 @_typing.final
 class OrderSettled(_message.Message):
@@ -966,6 +1024,8 @@ class OrderChanged(_message.Message):
     SEATED_IDS_FIELD_NUMBER: _builtins.int
     PASSED_SLOT_IDS_FIELD_NUMBER: _builtins.int
     OVERRIDDEN_IDS_FIELD_NUMBER: _builtins.int
+    OWED_SLOT_IDS_FIELD_NUMBER: _builtins.int
+    UNSEATED_IDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[_turn_pb2.Slot]:
         """Slots that are new or changed. One with no places is gone."""
@@ -982,6 +1042,14 @@ class OrderChanged(_message.Message):
     def overridden_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """When the game master overrode the system: who was moved."""
 
+    @_builtins.property
+    def owed_slot_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Slots that are still to be played, although the round has passed their rank."""
+
+    @_builtins.property
+    def unseated_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those whom the order is to take into account anew."""
+
     def __init__(
         self,
         *,
@@ -989,10 +1057,12 @@ class OrderChanged(_message.Message):
         seated_ids: _abc.Iterable[_builtins.str] | None = ...,
         passed_slot_ids: _abc.Iterable[_builtins.str] | None = ...,
         overridden_ids: _abc.Iterable[_builtins.str] | None = ...,
+        owed_slot_ids: _abc.Iterable[_builtins.str] | None = ...,
+        unseated_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["overridden_ids", b"overridden_ids", "passed_slot_ids", b"passed_slot_ids", "seated_ids", b"seated_ids", "slots", b"slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["overridden_ids", b"overridden_ids", "owed_slot_ids", b"owed_slot_ids", "passed_slot_ids", b"passed_slot_ids", "seated_ids", b"seated_ids", "slots", b"slots", "unseated_ids", b"unseated_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1042,8 +1112,11 @@ class TurnEnded(_message.Message):
 
     COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     LAST_FIELD_NUMBER: _builtins.int
+    PUT_OFF_FIELD_NUMBER: _builtins.int
     last: _builtins.bool
     """True when nobody is left, so that the turn is over."""
+    put_off: _builtins.bool
+    """True when they have not had their turn, and get it at another place."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Who."""
@@ -1053,10 +1126,11 @@ class TurnEnded(_message.Message):
         *,
         combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
         last: _builtins.bool = ...,
+        put_off: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "last", b"last"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_ids", b"combatant_ids", "last", b"last", "put_off", b"put_off"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19turnlog/v1/greyhawk.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xe8\x05\n\x13GreyhawkDeclaration\x12j\n\x07\x61\x63tions\x18\x01 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryB;\xa2\x9f\x19\x37\x12\x35\x45\x61\x63h category that you want open to you adds its die.\x12\x83\x01\n\naction_set\x18\x02 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryBQ\xa2\x9f\x19M\x12KActions taken as one, such as Extra Attack. They roll one die, the largest.\x12\x61\n\x05\x62onus\x18\x03 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryB4\xa2\x9f\x19\x30\n\x0c\x42onus action\x12 A bonus action adds its own die.\x12\x88\x01\n\x05\x61lert\x18\x04 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryB[\xa2\x9f\x19W\x12UWith Alert: up to two categories that roll a size lower. The two largest if left out.\x12\x85\x01\n\x06rakish\x18\x05 \x01(\x0e\x32\x1a.turnlog.v1.GreyhawkRakishBY\xa2\x9f\x19U\n\x0fRakish Audacity\x12\x42Roll a d4 to move before an attack, or an attack die a size lower.\x12i\n\x0b\x64\x61mage_dice\x18\x06 \x01(\tBT\xa2\x9f\x19P\x12NThe weapon\'s damage dice, such as 2d6, when the table rolls those for attacks.\"\x93\x02\n\x0eGreyhawkTraits\x12(\n\x05\x61lert\x18\x01 \x01(\x08\x42\x19\xa2\x9f\x19\x15\x12\x13Has the Alert feat.\x12\x33\n\x0frakish_audacity\x18\x02 \x01(\x08\x42\x1a\xa2\x9f\x19\x16\x12\x14Has Rakish Audacity.\x12N\n\tadvantage\x18\x03 \x01(\x08\x42;\xa2\x9f\x19\x37\x12\x35Rolls the whole pool twice and keeps the lower total.\x12R\n\x0c\x64isadvantage\x18\x04 \x01(\x08\x42<\xa2\x9f\x19\x38\x12\x36Rolls the whole pool twice and keeps the higher total.\"\x99\x02\n\x0fGreyhawkOptions\x12P\n\x12weapon_damage_dice\x18\x01 \x01(\x08\x42\x34\xa2\x9f\x19\x30\x12.A weapon\'s damage dice replace its attack die.\x12]\n\x10spell_disruption\x18\x02 \x01(\x08\x42\x43\xa2\x9f\x19?\x12=A caster damaged earlier in the round can cast only cantrips.\x12U\n\x04\x64ice\x18\x03 \x03(\tBG\xa2\x9f\x19\x43\n\x08Own dice\x12\x37The table\'s own die for a category, such as: spell d12.\":\n\x0eGreyhawkMemory\x12\x13\n\x0b\x64\x65layed_ids\x18\x01 \x03(\t\x12\x13\n\x0b\x64\x61maged_ids\x18\x02 \x03(\t*\xad\x02\n\x10GreyhawkCategory\x12!\n\x1dGREYHAWK_CATEGORY_UNSPECIFIED\x10\x00\x12\x1b\n\x17GREYHAWK_CATEGORY_MELEE\x10\x01\x12!\n\x1dGREYHAWK_CATEGORY_LIGHT_MELEE\x10\x02\x12!\n\x1dGREYHAWK_CATEGORY_HEAVY_MELEE\x10\x03\x12\x1c\n\x18GREYHAWK_CATEGORY_RANGED\x10\x04\x12\x1b\n\x17GREYHAWK_CATEGORY_SPELL\x10\x05\x12\x1a\n\x16GREYHAWK_CATEGORY_MOVE\x10\x06\x12\x1f\n\x1bGREYHAWK_CATEGORY_SWAP_GEAR\x10\x07\x12\x1b\n\x17GREYHAWK_CATEGORY_OTHER\x10\x08*g\n\x0eGreyhawkRakish\x12\x1f\n\x1bGREYHAWK_RAKISH_UNSPECIFIED\x10\x00\x12\x18\n\x14GREYHAWK_RAKISH_MOVE\x10\x01\x12\x1a\n\x16GREYHAWK_RAKISH_ATTACK\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19turnlog/v1/greyhawk.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xab\x06\n\x13GreyhawkDeclaration\x12j\n\x07\x61\x63tions\x18\x01 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryB;\xa2\x9f\x19\x37\x12\x35\x45\x61\x63h category that you want open to you adds its die.\x12\x83\x01\n\naction_set\x18\x02 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryBQ\xa2\x9f\x19M\x12KActions taken as one, such as Extra Attack. They roll one die, the largest.\x12\x61\n\x05\x62onus\x18\x03 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryB4\xa2\x9f\x19\x30\n\x0c\x42onus action\x12 A bonus action adds its own die.\x12\x96\x01\n\x05\x61lert\x18\x04 \x03(\x0e\x32\x1c.turnlog.v1.GreyhawkCategoryBi\xa2\x9f\x19\x65\x12UWith Alert: up to two categories that roll a size lower. The two largest if left out.2\x0ctraits.alert\x12\x9d\x01\n\x06rakish\x18\x05 \x01(\x0e\x32\x1a.turnlog.v1.GreyhawkRakishBq\xa2\x9f\x19m\n\x0fRakish Audacity\x12\x42Roll a d4 to move before an attack, or an attack die a size lower.2\x16traits.rakish_audacity\x12\x85\x01\n\x0b\x64\x61mage_dice\x18\x06 \x01(\tBp\xa2\x9f\x19l\x12NThe weapon\'s damage dice, such as 2d6, when the table rolls those for attacks.2\x1aoptions.weapon_damage_dice\"\x93\x02\n\x0eGreyhawkTraits\x12(\n\x05\x61lert\x18\x01 \x01(\x08\x42\x19\xa2\x9f\x19\x15\x12\x13Has the Alert feat.\x12\x33\n\x0frakish_audacity\x18\x02 \x01(\x08\x42\x1a\xa2\x9f\x19\x16\x12\x14Has Rakish Audacity.\x12N\n\tadvantage\x18\x03 \x01(\x08\x42;\xa2\x9f\x19\x37\x12\x35Rolls the whole pool twice and keeps the lower total.\x12R\n\x0c\x64isadvantage\x18\x04 \x01(\x08\x42<\xa2\x9f\x19\x38\x12\x36Rolls the whole pool twice and keeps the higher total.\"\x99\x02\n\x0fGreyhawkOptions\x12P\n\x12weapon_damage_dice\x18\x01 \x01(\x08\x42\x34\xa2\x9f\x19\x30\x12.A weapon\'s damage dice replace its attack die.\x12]\n\x10spell_disruption\x18\x02 \x01(\x08\x42\x43\xa2\x9f\x19?\x12=A caster damaged earlier in the round can cast only cantrips.\x12U\n\x04\x64ice\x18\x03 \x03(\tBG\xa2\x9f\x19\x43\n\x08Own dice\x12\x37The table\'s own die for a category, such as: spell d12.\":\n\x0eGreyhawkMemory\x12\x13\n\x0b\x64\x65layed_ids\x18\x01 \x03(\t\x12\x13\n\x0b\x64\x61maged_ids\x18\x02 \x03(\t*\xad\x02\n\x10GreyhawkCategory\x12!\n\x1dGREYHAWK_CATEGORY_UNSPECIFIED\x10\x00\x12\x1b\n\x17GREYHAWK_CATEGORY_MELEE\x10\x01\x12!\n\x1dGREYHAWK_CATEGORY_LIGHT_MELEE\x10\x02\x12!\n\x1dGREYHAWK_CATEGORY_HEAVY_MELEE\x10\x03\x12\x1c\n\x18GREYHAWK_CATEGORY_RANGED\x10\x04\x12\x1b\n\x17GREYHAWK_CATEGORY_SPELL\x10\x05\x12\x1a\n\x16GREYHAWK_CATEGORY_MOVE\x10\x06\x12\x1f\n\x1bGREYHAWK_CATEGORY_SWAP_GEAR\x10\x07\x12\x1b\n\x17GREYHAWK_CATEGORY_OTHER\x10\x08*g\n\x0eGreyhawkRakish\x12\x1f\n\x1bGREYHAWK_RAKISH_UNSPECIFIED\x10\x00\x12\x18\n\x14GREYHAWK_RAKISH_MOVE\x10\x01\x12\x1a\n\x16GREYHAWK_RAKISH_ATTACK\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,11 +39,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GREYHAWKDECLARATION'].fields_by_name['bonus']._loaded_options = None
   _globals['_GREYHAWKDECLARATION'].fields_by_name['bonus']._serialized_options = b'\242\237\0310\n\014Bonus action\022 A bonus action adds its own die.'
   _globals['_GREYHAWKDECLARATION'].fields_by_name['alert']._loaded_options = None
-  _globals['_GREYHAWKDECLARATION'].fields_by_name['alert']._serialized_options = b'\242\237\031W\022UWith Alert: up to two categories that roll a size lower. The two largest if left out.'
+  _globals['_GREYHAWKDECLARATION'].fields_by_name['alert']._serialized_options = b'\242\237\031e\022UWith Alert: up to two categories that roll a size lower. The two largest if left out.2\014traits.alert'
   _globals['_GREYHAWKDECLARATION'].fields_by_name['rakish']._loaded_options = None
-  _globals['_GREYHAWKDECLARATION'].fields_by_name['rakish']._serialized_options = b'\242\237\031U\n\017Rakish Audacity\022BRoll a d4 to move before an attack, or an attack die a size lower.'
+  _globals['_GREYHAWKDECLARATION'].fields_by_name['rakish']._serialized_options = b'\242\237\031m\n\017Rakish Audacity\022BRoll a d4 to move before an attack, or an attack die a size lower.2\026traits.rakish_audacity'
   _globals['_GREYHAWKDECLARATION'].fields_by_name['damage_dice']._loaded_options = None
-  _globals['_GREYHAWKDECLARATION'].fields_by_name['damage_dice']._serialized_options = b'\242\237\031P\022NThe weapon\'s damage dice, such as 2d6, when the table rolls those for attacks.'
+  _globals['_GREYHAWKDECLARATION'].fields_by_name['damage_dice']._serialized_options = b'\242\237\031l\022NThe weapon\'s damage dice, such as 2d6, when the table rolls those for attacks.2\032options.weapon_damage_dice'
   _globals['_GREYHAWKTRAITS'].fields_by_name['alert']._loaded_options = None
   _globals['_GREYHAWKTRAITS'].fields_by_name['alert']._serialized_options = b'\242\237\031\025\022\023Has the Alert feat.'
   _globals['_GREYHAWKTRAITS'].fields_by_name['rakish_audacity']._loaded_options = None
@@ -58,16 +58,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GREYHAWKOPTIONS'].fields_by_name['spell_disruption']._serialized_options = b'\242\237\031?\022=A caster damaged earlier in the round can cast only cantrips.'
   _globals['_GREYHAWKOPTIONS'].fields_by_name['dice']._loaded_options = None
   _globals['_GREYHAWKOPTIONS'].fields_by_name['dice']._serialized_options = b'\242\237\031C\n\010Own dice\0227The table\'s own die for a category, such as: spell d12.'
-  _globals['_GREYHAWKCATEGORY']._serialized_start=1436
-  _globals['_GREYHAWKCATEGORY']._serialized_end=1737
-  _globals['_GREYHAWKRAKISH']._serialized_start=1739
-  _globals['_GREYHAWKRAKISH']._serialized_end=1842
+  _globals['_GREYHAWKCATEGORY']._serialized_start=1503
+  _globals['_GREYHAWKCATEGORY']._serialized_end=1804
+  _globals['_GREYHAWKRAKISH']._serialized_start=1806
+  _globals['_GREYHAWKRAKISH']._serialized_end=1909
   _globals['_GREYHAWKDECLARATION']._serialized_start=67
-  _globals['_GREYHAWKDECLARATION']._serialized_end=811
-  _globals['_GREYHAWKTRAITS']._serialized_start=814
-  _globals['_GREYHAWKTRAITS']._serialized_end=1089
-  _globals['_GREYHAWKOPTIONS']._serialized_start=1092
-  _globals['_GREYHAWKOPTIONS']._serialized_end=1373
-  _globals['_GREYHAWKMEMORY']._serialized_start=1375
-  _globals['_GREYHAWKMEMORY']._serialized_end=1433
+  _globals['_GREYHAWKDECLARATION']._serialized_end=878
+  _globals['_GREYHAWKTRAITS']._serialized_start=881
+  _globals['_GREYHAWKTRAITS']._serialized_end=1156
+  _globals['_GREYHAWKOPTIONS']._serialized_start=1159
+  _globals['_GREYHAWKOPTIONS']._serialized_end=1440
+  _globals['_GREYHAWKMEMORY']._serialized_start=1442
+  _globals['_GREYHAWKMEMORY']._serialized_end=1500
 # @@protoc_insertion_point(module_scope)

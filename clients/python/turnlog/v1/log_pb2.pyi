@@ -57,12 +57,15 @@ class LoggedEvent(_message.Message):
     DISCLOSURE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
     disclosure: Global___Disclosure.ValueType
     """How much was given."""
     text: _builtins.str
     """The event as a plain sentence. Empty when withheld."""
     digest: _builtins.bytes
     """The SHA-256 of the event's salt and stored bytes."""
+    undone: _builtins.bool
+    """In `ListEvents` only: true when its revision has been undone, and not redone."""
     @_builtins.property
     def event(self) -> _event_pb2.Event:
         """When withheld, it has a sequence, a revision and a round, and no kind."""
@@ -74,10 +77,11 @@ class LoggedEvent(_message.Message):
         disclosure: Global___Disclosure.ValueType = ...,
         text: _builtins.str = ...,
         digest: _builtins.bytes = ...,
+        undone: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "disclosure", b"disclosure", "event", b"event", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "disclosure", b"disclosure", "event", b"event", "text", b"text", "undone", b"undone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

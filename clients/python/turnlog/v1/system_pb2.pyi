@@ -56,6 +56,7 @@ class FieldHelp(_message.Message):
     MIN_FIELD_NUMBER: _builtins.int
     MAX_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    ONLY_IF_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """Empty means the field's name in words."""
     help: _builtins.str
@@ -64,6 +65,10 @@ class FieldHelp(_message.Message):
     """The lowest number allowed. Absent means 0."""
     max: _builtins.int
     """The highest number allowed. Absent means 1,000."""
+    only_if: _builtins.str
+    """The field matters only when this holds: `action=spell,scroll` for another field of the form, where a trailing
+    comma allows it to be left out, or `traits.NAME` or `options.NAME` for a switch that must be on.
+    """
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Texts worth offering; others are allowed too."""
@@ -76,10 +81,11 @@ class FieldHelp(_message.Message):
         min: _builtins.int | None = ...,
         max: _builtins.int | None = ...,
         suggestions: _abc.Iterable[_builtins.str] | None = ...,
+        only_if: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "max", b"max", "min", b"min"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "suggestions", b"suggestions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "only_if", b"only_if", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max: _TypeAlias = _typing.Literal["max"]  # noqa: Y015
     _WhichOneofArgType__max: _TypeAlias = _typing.Literal["_max", b"_max"]  # noqa: Y015
@@ -119,6 +125,38 @@ class Choice(_message.Message):
 Global___Choice: _TypeAlias = Choice  # noqa: Y015
 
 @_typing.final
+class FieldNeed(_message.Message):
+    """When a field of a form matters."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORM_FIELD_NUMBER: _builtins.int
+    FIELD_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    form: _builtins.str
+    """"traits" or "options" for a field of those forms. Empty for one of the same form."""
+    field: _builtins.str
+    """That field's name."""
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The values that it may have; the empty one stands for being left out. With none, it is a switch that must be on."""
+
+    def __init__(
+        self,
+        *,
+        form: _builtins.str = ...,
+        field: _builtins.str = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["field", b"field", "form", b"form", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FieldNeed: _TypeAlias = FieldNeed  # noqa: Y015
+
+@_typing.final
 class Field(_message.Message):
     """One field of a form. Any field may be left out."""
 
@@ -132,6 +170,7 @@ class Field(_message.Message):
     CHOICES_FIELD_NUMBER: _builtins.int
     MIN_FIELD_NUMBER: _builtins.int
     MAX_FIELD_NUMBER: _builtins.int
+    ONLY_IF_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The key in the `Struct` that carries the form."""
     label: _builtins.str
@@ -150,6 +189,10 @@ class Field(_message.Message):
     def choices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
         """The legal values of a choice, or suggestions for a text."""
 
+    @_builtins.property
+    def only_if(self) -> Global___FieldNeed:
+        """Absent when it always matters. Otherwise there is no need to show it unless this holds."""
+
     def __init__(
         self,
         *,
@@ -161,10 +204,11 @@ class Field(_message.Message):
         choices: _abc.Iterable[Global___Choice] | None = ...,
         min: _builtins.int = ...,
         max: _builtins.int = ...,
+        only_if: Global___FieldNeed | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["only_if", b"only_if"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "name", b"name", "repeated", b"repeated", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "name", b"name", "only_if", b"only_if", "repeated", b"repeated", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

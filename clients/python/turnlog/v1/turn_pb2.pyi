@@ -19,6 +19,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _PlaceStatus:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PlaceStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PlaceStatus.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PLACE_STATUS_UNSPECIFIED: _PlaceStatus.ValueType  # 0
+    PLACE_STATUS_WAITING: _PlaceStatus.ValueType  # 1
+    PLACE_STATUS_ACTIVE: _PlaceStatus.ValueType  # 2
+    PLACE_STATUS_DONE: _PlaceStatus.ValueType  # 3
+    PLACE_STATUS_LOST: _PlaceStatus.ValueType  # 4
+    """The spell that was to go off here is lost."""
+    PLACE_STATUS_SKIPPED: _PlaceStatus.ValueType  # 5
+    """Its combatant is defeated, or came too late for it in this round."""
+
+class PlaceStatus(_PlaceStatus, metaclass=_PlaceStatusEnumTypeWrapper):
+    """What has become of a place, or will if nothing changes."""
+
+PLACE_STATUS_UNSPECIFIED: PlaceStatus.ValueType  # 0
+PLACE_STATUS_WAITING: PlaceStatus.ValueType  # 1
+PLACE_STATUS_ACTIVE: PlaceStatus.ValueType  # 2
+PLACE_STATUS_DONE: PlaceStatus.ValueType  # 3
+PLACE_STATUS_LOST: PlaceStatus.ValueType  # 4
+"""The spell that was to go off here is lost."""
+PLACE_STATUS_SKIPPED: PlaceStatus.ValueType  # 5
+"""Its combatant is defeated, or came too late for it in this round."""
+Global___PlaceStatus: _TypeAlias = PlaceStatus  # noqa: Y015
+
 class _SlotStatus:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -91,6 +119,7 @@ class Place(_message.Message):
     COMPLETES_CASTING_FIELD_NUMBER: _builtins.int
     EXTRA_FIELD_NUMBER: _builtins.int
     VEILED_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Who acts."""
     reason: _builtins.str
@@ -103,6 +132,8 @@ class Place(_message.Message):
     """Not the combatant's own turn, as with a lair action: it times no effect."""
     veiled: _builtins.bool
     """The position would betray a declaration, so players see a foe here only once the slot is reached."""
+    status: Global___PlaceStatus.ValueType
+    """Set in views only."""
     def __init__(
         self,
         *,
@@ -112,10 +143,11 @@ class Place(_message.Message):
         completes_casting: _builtins.bool = ...,
         extra: _builtins.bool = ...,
         veiled: _builtins.bool = ...,
+        status: Global___PlaceStatus.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "completes_casting", b"completes_casting", "extra", b"extra", "note", b"note", "reason", b"reason", "veiled", b"veiled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "completes_casting", b"completes_casting", "extra", b"extra", "note", b"note", "reason", b"reason", "status", b"status", "veiled", b"veiled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -258,6 +290,9 @@ class Prompt(_message.Message):
     ACTIONS_FIELD_NUMBER: _builtins.int
     DECLARED_ACTION_FIELD_NUMBER: _builtins.int
     MEMBER_IDS_FIELD_NUMBER: _builtins.int
+    DICE_TEXT_FIELD_NUMBER: _builtins.int
+    DICE_SIDES_FIELD_NUMBER: _builtins.int
+    CANNOT_ACT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in `RollDue` and `Choose`. An id is refused once its moment has passed."""
     kind: Global___PromptKind.ValueType
@@ -274,6 +309,10 @@ class Prompt(_message.Message):
     """For a declaration: true when there is an earlier one to repeat. Only when `yours`."""
     declared_action: _builtins.str
     """For a turn: the one of `actions` that was declared. For a declaration: the one that was declared last."""
+    dice_text: _builtins.str
+    """For a roll: `dice` as people say it, such as "d20+3 with advantage"."""
+    cannot_act: _builtins.bool
+    """For a turn of yours: the combatant can do nothing in it, so only `EndTurn` answers it."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Whose players may answer. The game master always may."""
@@ -298,6 +337,10 @@ class Prompt(_message.Message):
     def member_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In a campaign: the members who play `combatant_ids`. With none, the game master owes the answer."""
 
+    @_builtins.property
+    def dice_sides(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For a roll: how many sides each die has, in the order in which to enter their faces."""
+
     def __init__(
         self,
         *,
@@ -314,10 +357,13 @@ class Prompt(_message.Message):
         actions: _abc.Iterable[_builtins.str] | None = ...,
         declared_action: _builtins.str = ...,
         member_ids: _abc.Iterable[_builtins.str] | None = ...,
+        dice_text: _builtins.str = ...,
+        dice_sides: _abc.Iterable[_builtins.int] | None = ...,
+        cannot_act: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "can_repeat", b"can_repeat", "combatant_ids", b"combatant_ids", "declared_action", b"declared_action", "dice", b"dice", "id", b"id", "kind", b"kind", "member_ids", b"member_ids", "optional", b"optional", "options", b"options", "subject_ids", b"subject_ids", "text", b"text", "yours", b"yours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "can_repeat", b"can_repeat", "cannot_act", b"cannot_act", "combatant_ids", b"combatant_ids", "declared_action", b"declared_action", "dice", b"dice", "dice_sides", b"dice_sides", "dice_text", b"dice_text", "id", b"id", "kind", b"kind", "member_ids", b"member_ids", "optional", b"optional", "options", b"options", "subject_ids", b"subject_ids", "text", b"text", "yours", b"yours"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -58,6 +58,50 @@ PHASE_PARTY: Phase.ValueType  # 5
 """The view is of a campaign's party, between fights."""
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
+class _TurnStatus:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TurnStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TurnStatus.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TURN_STATUS_UNSPECIFIED: _TurnStatus.ValueType  # 0
+    """The order is not settled, or it is a foe whose place you may not know."""
+    TURN_STATUS_TO_COME: _TurnStatus.ValueType  # 1
+    """They have a turn to come, perhaps after one that they have had."""
+    TURN_STATUS_ACTING: _TurnStatus.ValueType  # 2
+    TURN_STATUS_DONE: _TurnStatus.ValueType  # 3
+    """A foe may still have a place that you cannot see yet."""
+    TURN_STATUS_DOWN: _TurnStatus.ValueType  # 4
+    """At 0 hit points or defeated, and not in the active turn."""
+    TURN_STATUS_JOINS_NEXT_ROUND: _TurnStatus.ValueType  # 5
+    TURN_STATUS_NO_ACTION: _TurnStatus.ValueType  # 6
+    """They have no place in this round: they declared nothing, are surprised or held, or are still casting."""
+    TURN_STATUS_LOST: _TurnStatus.ValueType  # 7
+    """Their spell is lost, and their turn with it."""
+    TURN_STATUS_TO_ROLL: _TurnStatus.ValueType  # 8
+    """They will be placed once they have rolled."""
+
+class TurnStatus(_TurnStatus, metaclass=_TurnStatusEnumTypeWrapper):
+    """Where a combatant stands in the present round."""
+
+TURN_STATUS_UNSPECIFIED: TurnStatus.ValueType  # 0
+"""The order is not settled, or it is a foe whose place you may not know."""
+TURN_STATUS_TO_COME: TurnStatus.ValueType  # 1
+"""They have a turn to come, perhaps after one that they have had."""
+TURN_STATUS_ACTING: TurnStatus.ValueType  # 2
+TURN_STATUS_DONE: TurnStatus.ValueType  # 3
+"""A foe may still have a place that you cannot see yet."""
+TURN_STATUS_DOWN: TurnStatus.ValueType  # 4
+"""At 0 hit points or defeated, and not in the active turn."""
+TURN_STATUS_JOINS_NEXT_ROUND: TurnStatus.ValueType  # 5
+TURN_STATUS_NO_ACTION: TurnStatus.ValueType  # 6
+"""They have no place in this round: they declared nothing, are surprised or held, or are still casting."""
+TURN_STATUS_LOST: TurnStatus.ValueType  # 7
+"""Their spell is lost, and their turn with it."""
+TURN_STATUS_TO_ROLL: TurnStatus.ValueType  # 8
+"""They will be placed once they have rolled."""
+Global___TurnStatus: _TypeAlias = TurnStatus  # noqa: Y015
+
 @_typing.final
 class CounterView(_message.Message):
     """How much of a counter is left."""
@@ -105,6 +149,7 @@ class CombatantView(_message.Message):
     DECLARED_FIELD_NUMBER: _builtins.int
     CASTING_FIELD_NUMBER: _builtins.int
     COUNTERS_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names them in commands."""
     yours: _builtins.bool
@@ -117,6 +162,8 @@ class CombatantView(_message.Message):
     """True when their reaction is spent."""
     declared: _builtins.str
     """This round's declaration in words. Players see a foe's once it has acted."""
+    status: Global___TurnStatus.ValueType
+    """Where they stand in this round."""
     @_builtins.property
     def sheet(self) -> _combatant_pb2.Sheet:
         """Of a foe, players get the name, side, group and external ids."""
@@ -151,10 +198,11 @@ class CombatantView(_message.Message):
         declared: _builtins.str = ...,
         casting: _turn_pb2.Casting | None = ...,
         counters: _abc.Iterable[Global___CounterView] | None = ...,
+        status: Global___TurnStatus.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["casting", b"casting", "sheet", b"sheet", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "casting", b"casting", "counters", b"counters", "declared", b"declared", "delaying", b"delaying", "effects", b"effects", "id", b"id", "reacted", b"reacted", "sheet", b"sheet", "vitals", b"vitals", "yours", b"yours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "casting", b"casting", "counters", b"counters", "declared", b"declared", "delaying", b"delaying", "effects", b"effects", "id", b"id", "reacted", b"reacted", "sheet", b"sheet", "status", b"status", "vitals", b"vitals", "yours", b"yours"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -234,6 +282,9 @@ class View(_message.Message):
     RULESET_OPTIONS_FIELD_NUMBER: _builtins.int
     CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
     EXTERNAL_IDS_FIELD_NUMBER: _builtins.int
+    NEXT_COMBATANT_IDS_FIELD_NUMBER: _builtins.int
+    NEXT_ROUND_FIELD_NUMBER: _builtins.int
+    TURN_BEGAN_MS_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """The encounter."""
     revision: _builtins.int
@@ -262,6 +313,10 @@ class View(_message.Message):
     """Its ruleset."""
     campaign_id: _builtins.str
     """Its campaign, if it has one."""
+    next_round: _builtins.bool
+    """True when that turn is in the next round."""
+    turn_began_ms: _builtins.int
+    """When the active turn began, in milliseconds since 1970-01-01 UTC by the server's clock. 0 when you see none."""
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
@@ -310,6 +365,10 @@ class View(_message.Message):
     def external_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Its ids in other programs, by program. For game masters."""
 
+    @_builtins.property
+    def next_combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Whose turn begins next, of those you can see, if nothing changes. Empty while that is not known."""
+
     def __init__(
         self,
         *,
@@ -339,10 +398,13 @@ class View(_message.Message):
         ruleset_options: _struct_pb2.Struct | None = ...,
         campaign_id: _builtins.str = ...,
         external_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        next_combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
+        next_round: _builtins.bool = ...,
+        turn_began_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "campaign_id", b"campaign_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "groups", b"groups", "head", b"head", "name", b"name", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "undo_revision", b"undo_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "campaign_id", b"campaign_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "groups", b"groups", "head", b"head", "name", b"name", "next_combatant_ids", b"next_combatant_ids", "next_round", b"next_round", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "turn_began_ms", b"turn_began_ms", "undo_revision", b"undo_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -391,6 +453,8 @@ class ViewChange(_message.Message):
     COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     SLOT_IDS_FIELD_NUMBER: _builtins.int
     ACTIVE_COMBATANT_IDS_FIELD_NUMBER: _builtins.int
+    NEXT_COMBATANT_IDS_FIELD_NUMBER: _builtins.int
+    PLACES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def view(self) -> Global___View:
         """New values for the fields in `replaced`, and each combatant and slot that is new or has changed.
@@ -413,6 +477,14 @@ class ViewChange(_message.Message):
     def active_combatant_ids(self) -> Global___Splice:
         """How `View.active_combatant_ids` changes."""
 
+    @_builtins.property
+    def next_combatant_ids(self) -> Global___Splice:
+        """How `View.next_combatant_ids` changes."""
+
+    @_builtins.property
+    def places(self) -> _containers.RepeatedCompositeFieldContainer[_turn_pb2.Slot]:
+        """For slots in which only some places have changed: the slot's id, and those places."""
+
     def __init__(
         self,
         *,
@@ -421,10 +493,12 @@ class ViewChange(_message.Message):
         combatant_ids: Global___Splice | None = ...,
         slot_ids: Global___Splice | None = ...,
         active_combatant_ids: Global___Splice | None = ...,
+        next_combatant_ids: Global___Splice | None = ...,
+        places: _abc.Iterable[_turn_pb2.Slot] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "next_combatant_ids", b"next_combatant_ids", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "replaced", b"replaced", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "next_combatant_ids", b"next_combatant_ids", "places", b"places", "replaced", b"replaced", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

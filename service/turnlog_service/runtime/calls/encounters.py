@@ -74,6 +74,11 @@ async def _answer(
         response.events_left_out = True
     else:
         response.events.MergeFrom(events.events)
+        first = events.events[0].event
+        if jumped_over := first.undone.revision or first.redone.revision:
+            earlier = await encounter.past_events(caller, jumped_over)
+            if len(view) + events.ByteSize() + earlier.ByteSize() <= MAX_ANSWER_BYTES:
+                response.undone_events.MergeFrom(earlier.events)
     return response.SerializeToString() + as_field(pb.SubmitResponse.VIEW_FIELD_NUMBER, view)
 
 

@@ -1,6 +1,6 @@
 """The call that reads history."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import aclosing
 
 from turnlog.v1 import encounter_pb2 as pb
@@ -28,11 +28,16 @@ async def read_page(
     after: int,
     most: int,
     wanted: Callable[[Event], bool] | None = None,
+    undone: Container[int] = (),
 ) -> list[Revision]:
     """The next revisions, at least one, with only the wanted events."""
 
     def read(committed: Committed[Encounter]) -> tuple[Revision, int]:
         whole = shown(committed, caller)
+        # An undo itself, or a change of seeds, is no step that could be taken back.
+        if whole.revision in undone and committed.after.state.step.revision == whole.revision:
+            for logged in whole.events:
+                logged.undone = True
         events = (logged for logged in whole.events if wanted and wanted(logged.event))
         return Revision(
             revision=whole.revision, head=whole.head, events=events
@@ -84,7 +89,8 @@ class EventCalls:
             if after > now.revision:
                 raise out_of_range(f"There is no revision {after}.", f"Start from 0 to {now.revision}.")
             most = min(request.page_size or 200, MOST_IN_A_PAGE, now.revision - after)
-            page = await read_page(encounter, grant.caller, after, most, wanted) if most else []
+            undone = await encounter.history.undone(after, after + most, now.revision)
+            page = await read_page(encounter, grant.caller, after, most, wanted, undone) if most else []
         return pb.ListEventsResponse(
             revisions=[revision for revision in page if revision.events],
             next_after_revision=page[-1].revision if page and page[-1].revision < now.revision else 0,

@@ -6,7 +6,6 @@ from turnlog.v1.action_pb2 import Action
 from turnlog.v1.adnd2e_pb2 import ADND2E_MODE_GROUP, Adnd2eDeclaration, Adnd2eOptions, Adnd2eTraits
 from turnlog.v1.event_pb2 import ActionRecorded
 from turnlog.v1.turn_pb2 import Casting
-from turnlog_service.encounter.awaited import undeclared
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Notice, Placing, RollCall, System
@@ -101,7 +100,7 @@ class Adnd2e(System):
         return not fight.surprised(combatant)
 
     def declares_first(self, fight: Fight) -> bool:
-        return _by_side(fight)
+        return True
 
     def declaration_of(self, action: Action) -> Mapping[str, object]:
         return declaration_of(action)
@@ -121,12 +120,7 @@ class Adnd2e(System):
         return titled(made.name, words)
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
-        calls = _dice(fight, entrants)[1]
-        if not calls or not fight.groups:
-            return calls
-        # A shared die waits for all who share it, so that none of them declares with the face known.
-        silent = {fight.roller(who) for who in undeclared(self, fight)}
-        return [call for call in calls if fight.roller(fight.combatants[call.combatant_ids[0]]) not in silent]
+        return _dice(fight, entrants)[1]
 
     def castings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Casting]:
         for who, made in acting(Adnd2eDeclaration, fight, entrants):

@@ -44,13 +44,14 @@ def _immediate(
     fight: Fight, who: Combatant, made: AdvancerDeclaration, dice: SideDice, contest: str
 ) -> Iterator[Placing]:
     traits = typed(AdvancerTraits, who.traits)
-    routines = timing.routines(fight.round, traits) if made.action in MELEE else 1
+    routines = timing.routines(fight.round, traits) if made.action in MELEE else max(1, made.shots)
+    what = "attack routines" if made.action in MELEE else "shots"
     usual = _on_segment(who, timing.immediate_segment(dice), reasons.immediate(dice, contest))
     if routines > 1:
-        yield _at_edge(who, OPENING, dice, f"first of {routines} attack routines, {contest}")
+        yield _at_edge(who, OPENING, dice, f"first of {routines} {what}, {contest}")
         if routines == 3:
             yield usual
-        yield _at_edge(who, CLOSING, dice, f"last of {routines} attack routines, {contest}")
+        yield _at_edge(who, CLOSING, dice, f"last of {routines} {what}, {contest}")
     elif traits.pace == pb.ADVANCER_PACE_HASTED:
         yield _at_edge(who, OPENING, dice, f"hasted, {contest}")
     elif traits.pace == pb.ADVANCER_PACE_SLOWED:
@@ -122,6 +123,11 @@ class Advancer(System):
             raise bad_declaration(
                 f"{action.capitalize()} is immediate. Leave out segments, or declare a delay."
             )
+        if made.shots > 1 and made.action != pb.ADVANCER_ACTION_MISSILE:
+            raise bad_declaration(
+                "Only a missile has shots. Leave them out, or give the combatant attack routines."
+            )
+        action += f", {made.shots} shots" * (made.shots > 1)
         return titled(made.name, reasons.timed_action(made) if made.segments else action)
 
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.greyhawk_pb2 import GreyhawkDeclaration, GreyhawkMemory, GreyhawkOptions, GreyhawkTraits
@@ -46,6 +48,15 @@ def _rollers(fight: Fight, entrants: Sequence[Combatant]) -> list[Team]:
     )
 
 
+def _call(fight: Fight, team: Team) -> RollCall:
+    expression, dice = _dice_of(fight, team.members[0])
+    call = team.call("initiative", expression, "initiative")
+    if kept := {"kl1": "lower", "kh1": "higher"}.get(expression[-3:]):
+        pool = " + ".join(f"{die.count}d{die.sides}" for die in dice)
+        return replace(call, words=f"{pool} twice, keeping the {kept}")
+    return call
+
+
 def _ranked(fight: Fight, rollers: Sequence[Team]) -> RollOffs:
     ranks = {
         team.key: (
@@ -59,7 +70,10 @@ def _ranked(fight: Fight, rollers: Sequence[Team]) -> RollOffs:
 
 def _reason(fight: Fight, who: Combatant, team: Team, tie: str) -> str:
     expression, dice = _dice_of(fight, who)
-    faces = iter(fight.rolls[f"initiative:{team.key}"].faces)
+    result = fight.rolls[f"initiative:{team.key}"]
+    if not result.faces:
+        return f"a total of {result.total}, as given{f' + surprised {SURPRISE}' * fight.surprised(who)}{tie}"
+    faces = iter(result.faces)
     parts = [f"{words(die.category)} d{die.sides} {next(faces)}" for die in dice for _ in range(die.count)]
     parts += [f"surprised {SURPRISE}"] * fight.surprised(who)
     twice = {"kl1": ", the lower of two pools", "kh1": ", the higher of two pools"}.get(expression[-3:], "")
@@ -119,6 +133,12 @@ class Greyhawk(System):
     def check_options(self, options: bytes) -> None:
         table_dice(typed(GreyhawkOptions, options))
 
+    def declares(self, fight: Fight, combatant: Combatant) -> bool:
+        """Someone who joins a group after its dice are rolled waits a round."""
+        if not (fight.round and combatant.group) or combatant.id in fight.declarations:
+            return True
+        return not any(key.startswith(f"initiative:{fight.roller(combatant)}:") for key in fight.rolls)
+
     def declaration_of(self, action: Action) -> Mapping[str, object]:
         kind = kind_in(self.action_kinds, action.category)
         # The table's options say whether these replace the attack's die.
@@ -131,11 +151,10 @@ class Greyhawk(System):
     def rolls_due(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[RollCall]:
         rollers = _rollers(fight, entrants)
         unrolled = [team for team in rollers if team.total(fight, "initiative") is None]
-        if unrolled or undeclared(self, fight):
-            return [
-                team.call("initiative", _dice_of(fight, team.members[0])[0], "initiative")
-                for team in unrolled
-            ]
+        if (silent := undeclared(self, fight)) or unrolled:
+            # A group's dice wait for all its members, so that none of them declares with those known.
+            waiting = set(map(fight.roller, silent))
+            return [_call(fight, team) for team in unrolled if fight.roller(team.members[0]) not in waiting]
         return _ranked(fight, rollers).due
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
@@ -169,6 +188,9 @@ class Greyhawk(System):
         if action.reaction:
             surprised = fight.surprised(actor)
             return "A surprised combatant has no reaction in round 1. Wait for round 2." if surprised else ""
+        if actor.id not in fight.declarations:
+            # The game master has placed them by hand.
+            return ""
         made = declared(GreyhawkDeclaration, fight, actor)
         if made is None or action.kind not in open_categories(made):
             summary = fight.declarations[actor.id].summary if made is not None else "nothing"
