@@ -75,6 +75,7 @@ COMMANDS = {
     "end_turn": (on_adas_turn, {}, (ADA,)),
     "move_on": (on_adas_turn, {}, ()),
     "move_in_order": (on_adas_turn, {"combatant_id": "A"}, ()),
+    "set_initiative": (on_adas_turn, {"combatant_id": "X", "total": 3}, ()),
     "reset_round": (on_adas_turn, {}, ()),
     "end_fight": (on_adas_turn, {}, ()),
     "roll_dice": (setting_up, {"combatant_id": "A", "dice": {"expression": "1d6"}}, (ADA,)),

@@ -80,8 +80,7 @@ def test_4_a_newcomer_an_edit_or_a_move_starts_no_turn_and_ticks_no_effect(syste
     if rolls_due(play):
         play.do("roll_due")
     play.do("edit_combatant", combatant_id="A", sheet={"initiative_bonus": -30})
-    play.do("move_in_order", combatant_id=play.order[-1][1][0])
-    play.do("move_in_order", combatant_id=play.active[0], whole_slot=True)
+    play.do("move_in_order", combatant_id=next(key for key in "ABXY" if key not in play.active))
     assert (play.active, play.fight.turn, effects(play)) == before
     assert not TURNING.intersection(kinds(event for events in play.log[start:] for event in events))
 

@@ -29,6 +29,7 @@ _MODULES = {
     "bestiary": "Combatants",
     "rounds": "Rounds and turns",
     "actions": "Rounds and turns",
+    "corrections": "Rounds and turns",
     "vitals": "Hit points and effects",
     "history": "Looking and looking back",
     "people": "People",

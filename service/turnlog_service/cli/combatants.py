@@ -19,6 +19,7 @@ from turnlog_service.refusal import invalid
 app = typer.Typer()
 
 Ambush = Annotated[bool, typer.Option("--until-first-turn", help="Hidden until their first turn begins.")]
+Rolled = Annotated[int | None, number("--rolled", "An initiative total.", lowest=None)]
 Rename = Annotated[str, typer.Option(help="A new name.")]
 
 
@@ -38,7 +39,7 @@ def add(
     roll_hp: Annotated[
         bool, typer.Option("--roll-hp", help="Roll a roster's or a monster's hit dice.")
     ] = False,
-    initiative: Annotated[int | None, number("--rolled", "An initiative total.", lowest=None)] = None,
+    initiative: Rolled = None,
     hidden: Annotated[bool, typer.Option("--hidden", help="Keep them from the players.")] = False,
     until_first_turn: Ambush = False,
 ) -> None:
@@ -67,8 +68,14 @@ def add(
 @app.command()
 @connected
 @spread("options")
-def edit(connection: Connection, options: SheetOptions, who: Several, rename: Rename = "") -> None:
-    """Change combatants' sheets."""
+def edit(
+    connection: Connection,
+    options: SheetOptions,
+    who: Several,
+    rename: Rename = "",
+    initiative: Rolled = None,
+) -> None:
+    """Change combatants' sheets, or their initiative."""
     if options.max_hp and "d" in options.max_hp.lower():
         raise invalid(
             "BAD_HP", "Hit points are rolled only when a combatant is added.", "Give --hp a number."
@@ -77,11 +84,14 @@ def edit(connection: Connection, options: SheetOptions, who: Several, rename: Re
     for one in fight.several(who):
         one.sheet.name = rename or one.sheet.name
         fields = options.write(one.sheet, fight) + ["name"] * bool(rename)
-        if not fields:
+        if not fields and initiative is None:
             raise invalid(
                 "NO_CHANGE", "That changes nothing.", "See `turnlog edit --help` for what can change."
             )
-        edits.append(commands.edit_combatant(one.id, one.sheet, fields=fields))
+        if fields:
+            edits.append(commands.edit_combatant(one.id, one.sheet, fields=fields))
+        if initiative is not None:
+            edits.append(commands.set_initiative(one.id, initiative))
     fight.send(*edits)
 
 

@@ -21,6 +21,10 @@ _LONGEST_NAME_IN_WORDS = 8
 _UNTOLD = ("order_settled", "order_changed", "attempt_paused", "attempt_resumed")
 
 
+def _corrects(event: Event) -> bool:
+    return event.HasField("initiative_set") or event.declared.override or event.rolled.override
+
+
 def dice(expression: str, faces: str = "", secret: bool = False) -> Dice:
     return Dice(expression=expression, faces=faces_in(faces), secret=secret)
 
@@ -154,9 +158,11 @@ class CurrentEncounter:
         for logged in answer.events:
             kind = logged.event.WhichOneof("kind")
             overridden = bool(logged.event.order_changed.overridden_ids)
-            draw |= kind == "order_settled" or overridden
+            draw |= kind == "order_settled" or overridden or _corrects(logged.event)
             if overridden or kind not in _UNTOLD:
                 render.print_event(logged)
+        for logged in answer.undone_events:
+            render.print_event(logged, f"  {logged.event.revision}: ")
         if draw:
             render.print_view(self.view, hints=True)
         elif not quiet:

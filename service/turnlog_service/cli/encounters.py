@@ -12,7 +12,7 @@ from turnlog.v1.command_pb2 import Settings
 from turnlog_service.cli import forms, render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, pick_ruleset, pick_system
-from turnlog_service.cli.options import AsJson, Roster, Ruleset, System, spread
+from turnlog_service.cli.options import AsJson, Roster, Ruleset, System, number, spread
 from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.terminal import draw, say
 
@@ -35,6 +35,9 @@ class Habits:
         bool | None,
         typer.Option("--no-player-damage/--player-damage", help="Whether players may damage and heal."),
     ] = None
+    turn_seconds: Annotated[int | None, number("--turn-seconds", "A turn clock for screens; 0 for none.")] = (
+        None
+    )
 
     def over(self, settings: Settings) -> Settings:
         given = {name: value for name, value in asdict(self).items() if value is not None}
@@ -127,6 +130,7 @@ def configure(
         "--auto-roll" if settings.auto_roll else "--no-auto-roll",
         "--no-player-faces" if settings.forbid_player_entered_rolls else "--player-faces",
         "--no-player-damage" if settings.forbid_player_damage else "--player-damage",
+        f"--turn-seconds {settings.turn_seconds}",
     ]
     say(f"Settings: {' '.join(flags)}")
     options = dict.fromkeys(

@@ -149,14 +149,8 @@ def note(
 def _travel(
     fight: CurrentEncounter, steps: int, target: Callable[[View], int], command: Callable[[int], Command]
 ) -> None:
-    """Undoes or redoes, and says what each revision held, since its number alone does not."""
     for _ in range(steps):
-        revision = target(fight.view)
-        fight.send(command(revision), quiet=True)
-        if revision:
-            first = next(fight.client.list_events(fight.id, after_revision=revision - 1, page_size=1))
-            for logged in first.events:
-                render.print_event(logged, f"  {revision}: ")
+        fight.send(command(target(fight.view)), quiet=True)
     render.print_view(fight.view, hints=True)
 
 

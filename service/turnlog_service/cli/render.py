@@ -45,6 +45,19 @@ _WITH_ACTIONS = {
     turn_pb2.PROMPT_KIND_TURN: "turnlog attack TARGET --with ACTION, then turnlog next",
 }
 _LEADS = {turn_pb2.PROMPT_KIND_DECLARE: "Declare for", turn_pb2.PROMPT_KIND_TURN: "The turn of"}
+# A place's mark and style.
+_PLACES = {
+    turn_pb2.PLACE_STATUS_ACTIVE: (">", "bold"),
+    turn_pb2.PLACE_STATUS_DONE: ("✓", "dim"),
+    turn_pb2.PLACE_STATUS_LOST: ("lost", "dim"),
+    turn_pb2.PLACE_STATUS_SKIPPED: ("-", "dim"),
+}
+# The rest can be read from the marks.
+_TURN_STATUSES = {
+    view_pb2.TURN_STATUS_JOINS_NEXT_ROUND: "joins next round",
+    view_pb2.TURN_STATUS_NO_ACTION: "no action",
+    view_pb2.TURN_STATUS_TO_ROLL: "to roll",
+}
 _SHOWN_PROMPTS = 8
 _LINES_FOR_EVENTS = 6
 
@@ -81,6 +94,7 @@ def status(who: CombatantView) -> str:
         "stable" * who.vitals.stable,
         *(f"{mark.name} {mark.value}" for mark in who.vitals.marks if not who.vitals.dead),
         _VISIBILITIES.get(who.sheet.visibility, ""),
+        _TURN_STATUSES.get(who.status, ""),
         "delaying" * who.delaying,
         "reacted" * who.reacted,
         f"{who.casting.name} due in round {who.casting.due_round}" * who.HasField("casting"),
@@ -111,10 +125,8 @@ def order(view: View, *, everyone: bool = True, most: int | None = None) -> Tabl
         rows.append([mark, Text(plain(label), style), name, side, health(who.vitals), status(who), why])
 
     for slot in view.slots:
-        active, done = slot.status == turn_pb2.SLOT_STATUS_ACTIVE, slot.status == turn_pb2.SLOT_STATUS_DONE
         for index, place in enumerate(p for p in slot.places if p.combatant_id in combatants):
-            who, acting = combatants[place.combatant_id], place.combatant_id in view.active_combatant_ids
-            mark, style = (">", "bold") if active and acting else ("✓", "dim") if active or done else ("", "")
+            who, (mark, style) = combatants[place.combatant_id], _PLACES.get(place.status, ("", ""))
             row(mark, "" if index else slot.label, who, _why(who, place), style)
     placed = {place.combatant_id for slot in view.slots for place in slot.places}
     for who in view.combatants:
@@ -132,6 +144,8 @@ def _offers(prompt: turn_pb2.Prompt) -> list[str]:
     options = [option.label for option in prompt.options]
     if prompt.kind != turn_pb2.PROMPT_KIND_TURN:
         return [*prompt.actions, *options]
+    if prompt.cannot_act:
+        return ["cannot act"]
     return [f"declared: {prompt.declared_action}"] if prompt.declared_action else prompt.actions[:] or options
 
 
@@ -140,7 +154,7 @@ def _asked(prompts: Sequence[turn_pb2.Prompt], view: View) -> Iterator[str]:
     lead = _LEADS.get(prompts[0].kind)
     alike: dict[tuple[str, str], set[str]] = {}
     for prompt in prompts:
-        offered = prompt.dice or names.listed(_offers(prompt))
+        offered = prompt.dice_text or names.listed(_offers(prompt))
         alike.setdefault((lead or prompt.text, offered), set()).update(prompt.combatant_ids)
     for (text, offered), ids in islice(alike.items(), _SHOWN_PROMPTS):
         if lead:
@@ -169,7 +183,14 @@ def awaited(view: View, *, hints: bool = True, known: Container[int] = ()) -> It
             answer = _ANSWERS.get(kind, "")
             if kind in _WITH_ACTIONS and any(prompt.actions for prompt in prompts):
                 answer = _WITH_ACTIONS[kind]
+            if all(prompt.cannot_act for prompt in prompts):
+                answer = "turnlog next"
             yield Text(f"      {answer}{repeat}", "dim")
+    if view.next_combatant_ids and view.active_combatant_ids:
+        following = names.listed(
+            who.sheet.name for who in view.combatants if who.id in view.next_combatant_ids
+        )
+        yield Text.assemble(("Then: ", "cyan"), plain(following + ", in the next round" * view.next_round))
 
 
 def stage(phase: view_pb2.Phase.ValueType, round_number: int) -> str:
@@ -201,7 +222,8 @@ def print_event(logged: LoggedEvent, lead: str = "", numbered: bool = False) -> 
     if logged.text:
         text = logged.text.replace("\n", "\n" + " " * len(lead) + "  | ")
         text += f" [event {logged.event.sequence}]" * (numbered and logged.event.HasField("judged"))
-        say(lead + text, _EVENT_STYLES.get(logged.event.WhichOneof("kind") or "", ""))
+        style = _EVENT_STYLES.get(logged.event.WhichOneof("kind") or "", "")
+        say(lead + "(undone) " * logged.undone + text, "dim" if logged.undone else style)
 
 
 def print_json(message: Message) -> None:

@@ -20,7 +20,6 @@ from turnlog_service.cli.options import (
     Done,
     Faces,
     Secret,
-    Who,
     faces_in,
     outcome_named,
 )
@@ -79,6 +78,7 @@ def declare(
     ] = None,
     repeat: Annotated[bool, typer.Option("--repeat", "-r", help="The same as last round.")] = False,
     nothing: Annotated[bool, typer.Option("--nothing", help="Sit this round out.")] = False,
+    override: Annotated[bool, typer.Option("--override", help="Although the dice are rolled.")] = False,
 ) -> None:
     """Say what combatants mean to do this round. With no arguments, show what can be declared."""
     fight, words = CurrentEncounter(connection), list(what or ())
@@ -100,9 +100,10 @@ def declare(
     named = due if who.casefold() in ("", "rest") else fight.ids([who], standing=True)
     action, fields = _saved_action(fight, named, words)
     declaration = forms.fill(form, fields, "declaration")
+    number = max(fight.view.round, 1)
     fight.send(
         commands.declare(
-            named, declaration, action=action, repeat=repeat, nothing=nothing, round=max(fight.view.round, 1)
+            named, declaration, action=action, repeat=repeat, nothing=nothing, round=number, override=override
         )
     )
 
@@ -271,43 +272,6 @@ def move_on(connection: Connection) -> None:
     """Go on without the answers that are missing."""
     fight = CurrentEncounter(connection)
     fight.send(commands.move_on(fight.view.turn))
-
-
-@app.command()
-@connected
-def move(
-    connection: Connection,
-    who: Who,
-    before: Annotated[str, typer.Option(help="The combatant that they will precede.")] = "",
-    after: Annotated[str, typer.Option(help="The combatant that they will follow.")] = "",
-    last: Annotated[bool, typer.Option("--last", help="To the end of the round.")] = False,
-    whole_slot: Annotated[bool, typer.Option("--whole-slot", help="With all who share their slot.")] = False,
-) -> None:
-    """Move a combatant in the order. The log marks it as an override."""
-    if bool(before) + bool(after) + last != 1:
-        raise invalid("BAD_MOVE", "Say where to, with one of --before, --after and --last.")
-    fight, target = CurrentEncounter(connection), ""
-    if not last:
-        other, slots = fight.one(before or after), fight.view.slots
-        theirs = [i for i, slot in enumerate(slots) if any(p.combatant_id == other.id for p in slot.places)]
-        if not theirs:
-            raise not_now(
-                "NO_SLOT", f"{quoted(other.sheet.name)} has no place in this round.", "Name another."
-            )
-        index = next((i for i in theirs if slots[i].status != turn_pb2.SLOT_STATUS_DONE), theirs[-1])
-        target = [*(slot.id for slot in slots), ""][index + bool(after)]
-    fight.send(commands.move_in_order(fight.id_of(who), target, whole_slot=whole_slot))
-
-
-@app.command()
-@connected
-def reset_round(
-    connection: Connection,
-    reroll: Annotated[bool, typer.Option("--reroll", help="Also where the order lasts all fight.")] = False,
-) -> None:
-    """Start the round again. Hit points and effects stay."""
-    fight = CurrentEncounter(connection)
-    fight.send(commands.reset_round(fight.view.turn, reroll=reroll))
 
 
 @app.command()
