@@ -21,7 +21,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/command.proto.
  */
 export const file_turnlog_v1_command: GenFile = /*@__PURE__*/
-  fileDesc("Chh0dXJubG9nL3YxL2NvbW1hbmQucHJvdG8SCnR1cm5sb2cudjEi1Q4KB0NvbW1hbmQSMwoOYWRkX2NvbWJhdGFudHMYASABKAsyGS50dXJubG9nLnYxLkFkZENvbWJhdGFudHNIABIzCg5lZGl0X2NvbWJhdGFudBgCIAEoCzIZLnR1cm5sb2cudjEuRWRpdENvbWJhdGFudEgAEjkKEXJlbW92ZV9jb21iYXRhbnRzGAMgASgLMhwudHVybmxvZy52MS5SZW1vdmVDb21iYXRhbnRzSAASJwoIc2V0X3NpZGUYBCABKAsyEy50dXJubG9nLnYxLlNldFNpZGVIABItCgtyZW1vdmVfc2lkZRgFIAEoCzIWLnR1cm5sb2cudjEuUmVtb3ZlU2lkZUgAEikKCXNldF9ncm91cBgGIAEoCzIULnR1cm5sb2cudjEuU2V0R3JvdXBIABIvCgxyZW1vdmVfZ3JvdXAYByABKAsyFy50dXJubG9nLnYxLlJlbW92ZUdyb3VwSAASKgoJY29uZmlndXJlGAggASgLMhUudHVybmxvZy52MS5Db25maWd1cmVIABItCgtzdGFydF9maWdodBgJIAEoCzIWLnR1cm5sb2cudjEuU3RhcnRGaWdodEgAEiYKB2RlY2xhcmUYCiABKAsyEy50dXJubG9nLnYxLkRlY2xhcmVIABInCghyb2xsX2R1ZRgLIAEoCzITLnR1cm5sb2cudjEuUm9sbER1ZUgAEiQKBmNob29zZRgMIAEoCzISLnR1cm5sb2cudjEuQ2hvb3NlSAASMQoNcmVjb3JkX2FjdGlvbhgNIAEoCzIYLnR1cm5sb2cudjEuUmVjb3JkQWN0aW9uSAASJwoIZW5kX3R1cm4YDiABKAsyEy50dXJubG9nLnYxLkVuZFR1cm5IABIlCgdtb3ZlX29uGA8gASgLMhIudHVybmxvZy52MS5Nb3ZlT25IABIwCg1tb3ZlX2luX29yZGVyGBAgASgLMhcudHVybmxvZy52MS5Nb3ZlSW5PcmRlckgAEi0KC3Jlc2V0X3JvdW5kGBEgASgLMhYudHVybmxvZy52MS5SZXNldFJvdW5kSAASKQoJZW5kX2ZpZ2h0GBIgASgLMhQudHVybmxvZy52MS5FbmRGaWdodEgAEikKCXJvbGxfZGljZRgTIAEoCzIULnR1cm5sb2cudjEuUm9sbERpY2VIABIkCgZkYW1hZ2UYFCABKAsyEi50dXJubG9nLnYxLkRhbWFnZUgAEiAKBGhlYWwYFSABKAsyEC50dXJubG9nLnYxLkhlYWxIABIrCgpzZXRfdml0YWxzGBYgASgLMhUudHVybmxvZy52MS5TZXRWaXRhbHNIABIvCgxhcHBseV9lZmZlY3QYFyABKAsyFy50dXJubG9nLnYxLkFwcGx5RWZmZWN0SAASMQoNcmVtb3ZlX2VmZmVjdBgYIAEoCzIYLnR1cm5sb2cudjEuUmVtb3ZlRWZmZWN0SAASJwoIYWRkX25vdGUYGSABKAsyEy50dXJubG9nLnYxLkFkZE5vdGVIABIgCgR1bmRvGBogASgLMhAudHVybmxvZy52MS5VbmRvSAASIAoEcmVkbxgbIAEoCzIQLnR1cm5sb2cudjEuUmVkb0gAEi0KC2FkZF9lbnRyb3B5GBwgASgLMhYudHVybmxvZy52MS5BZGRFbnRyb3B5SAASLQoLcm90YXRlX3NlZWQYHSABKAsyFi50dXJubG9nLnYxLlJvdGF0ZVNlZWRIABIrCgp1c2VfYWN0aW9uGB4gASgLMhUudHVybmxvZy52MS5Vc2VBY3Rpb25IABIoCghvdmVycnVsZRgfIAEoCzIULnR1cm5sb2cudjEuT3ZlcnJ1bGVIABItCgtzZXRfY291bnRlchggIAEoCzIWLnR1cm5sb2cudjEuU2V0Q291bnRlckgAEjsKEmRyb3BfY29uY2VudHJhdGlvbhghIAEoCzIdLnR1cm5sb2cudjEuRHJvcENvbmNlbnRyYXRpb25IABIqCglzdGFiaWxpemUYIiABKAsyFS50dXJubG9nLnYxLlN0YWJpbGl6ZUgAEiAKBHJlc3QYKCABKAsyEC50dXJubG9nLnYxLlJlc3RIABIrCgpzZXRfYWJzZW50GCkgASgLMhUudHVybmxvZy52MS5TZXRBYnNlbnRIABIzCg5zYXZlX2NyZWF0dXJlcxgqIAEoCzIZLnR1cm5sb2cudjEuU2F2ZUNyZWF0dXJlc0gAEjcKEHJlbW92ZV9jcmVhdHVyZXMYKyABKAsyGy50dXJubG9nLnYxLlJlbW92ZUNyZWF0dXJlc0gAEi0KC2VkaXRfbWVtYmVyGCwgASgLMhYudHVybmxvZy52MS5FZGl0TWVtYmVySAASLQoLc2V0X2pvaW5pbmcYLSABKAsyFi50dXJubG9nLnYxLlNldEpvaW5pbmdIABIvCgxzZXR0bGVfY2xhc2gYLiABKAsyFy50dXJubG9nLnYxLlNldHRsZUNsYXNoSABCBgoEa2luZCJgCghTZXR0aW5ncxIjChtmb3JiaWRfcGxheWVyX2VudGVyZWRfcm9sbHMYASABKAgSHAoUZm9yYmlkX3BsYXllcl9kYW1hZ2UYAiABKAgSEQoJYXV0b19yb2xsGAMgASgIIjMKDUFkZENvbWJhdGFudHMSIgoHZW50cmllcxgBIAMoCzIRLnR1cm5sb2cudjEuRW50cnkiaQoNRWRpdENvbWJhdGFudBIUCgxjb21iYXRhbnRfaWQYASABKAkSIAoFc2hlZXQYAiABKAsyES50dXJubG9nLnYxLlNoZWV0Eg4KBmZpZWxkcxgDIAMoCRIQCghwb3J0YWJsZRgEIAEoCCIpChBSZW1vdmVDb21iYXRhbnRzEhUKDWNvbWJhdGFudF9pZHMYASADKAkiNwoHU2V0U2lkZRIMCgRuYW1lGAEgASgJEh4KBHNpZGUYAiABKAsyEC50dXJubG9nLnYxLlNpZGUiGgoKUmVtb3ZlU2lkZRIMCgRuYW1lGAEgASgJIjoKCFNldEdyb3VwEgwKBG5hbWUYASABKAkSIAoFZ3JvdXAYAiABKAsyES50dXJubG9nLnYxLkdyb3VwIhsKC1JlbW92ZUdyb3VwEgwKBG5hbWUYASABKAkijwIKCUNvbmZpZ3VyZRIMCgRuYW1lGAEgASgJEiYKCHNldHRpbmdzGAIgASgLMhQudHVybmxvZy52MS5TZXR0aW5ncxIoCgdvcHRpb25zGAMgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIwCg9ydWxlc2V0X29wdGlvbnMYBCABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EjwKDGV4dGVybmFsX2lkcxgFIAMoCzImLnR1cm5sb2cudjEuQ29uZmlndXJlLkV4dGVybmFsSWRzRW50cnkaMgoQRXh0ZXJuYWxJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIiUKClN0YXJ0RmlnaHQSFwoPcGFydHlfc3VycHJpc2VkGAEgASgIIp0BCgdEZWNsYXJlEhUKDWNvbWJhdGFudF9pZHMYASADKAkSDQoFZ3JvdXAYAiABKAkSLAoLZGVjbGFyYXRpb24YAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBnJlcGVhdBgEIAEoCBIPCgdub3RoaW5nGAUgASgIEg0KBXJvdW5kGAYgASgNEg4KBmFjdGlvbhgHIAEoCSJBCgdSb2xsRHVlEhEKCXByb21wdF9pZBgBIAEoCRIUCgxjb21iYXRhbnRfaWQYAiABKAkSDQoFZmFjZXMYAyADKBEiLgoGQ2hvb3NlEhEKCXByb21wdF9pZBgBIAEoCRIRCglvcHRpb25faWQYAiABKAki7QEKDFJlY29yZEFjdGlvbhIMCgR0dXJuGAEgASgNEhAKCGFjdG9yX2lkGAIgASgJEgwKBGtpbmQYAyABKAkSDAoEbmFtZRgEIAEoCRISCgp0YXJnZXRfaWRzGAUgAygJEiQKB291dGNvbWUYBiABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YByABKAgSHgoEcm9sbBgIIAEoCzIQLnR1cm5sb2cudjEuRGljZRIgCgZkYW1hZ2UYCSABKAsyEC50dXJubG9nLnYxLkRpY2USEwoLZGFtYWdlX3R5cGUYCiABKAkisgIKCVVzZUFjdGlvbhIMCgR0dXJuGAEgASgNEhEKCWFjdG9yX2lkcxgCIAMoCRINCgVncm91cBgDIAEoCRIMCgRuYW1lGAQgASgJEiMKB21hZGVfdXAYBSABKAsyEi50dXJubG9nLnYxLkFjdGlvbhISCgp0YXJnZXRfaWRzGAYgAygJEg0KBWZhY2VzGAcgAygREhUKDWFza19mb3JfZmFjZXMYCCABKAgSEgoKcm9sbF9zYXZlcxgJIAEoCBIuCg1jaXJjdW1zdGFuY2VzGAogASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIkCgdvdXRjb21lGAsgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhAKCHJlYWN0aW9uGAwgASgIEgwKBGtpbmQYDSABKAkiZQoIT3ZlcnJ1bGUSEAoIc2VxdWVuY2UYASABKA0SEQoJdGFyZ2V0X2lkGAIgASgJEiQKB291dGNvbWUYAyABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSDgoGcmVhc29uGAQgASgJIlcKClNldENvdW50ZXISFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBG5hbWUYAiABKAkSDgoEbGVmdBgDIAEoDUgAEg8KBXNwZW5kGAQgASgRSABCBAoCdG8iKQoRRHJvcENvbmNlbnRyYXRpb24SFAoMY29tYmF0YW50X2lkGAEgASgJIh4KCVN0YWJpbGl6ZRIRCgl0YXJnZXRfaWQYASABKAkiLQoHRW5kVHVybhIMCgR0dXJuGAEgASgNEhQKDGNvbWJhdGFudF9pZBgCIAEoCSIWCgZNb3ZlT24SDAoEdHVybhgBIAEoDSJPCgtNb3ZlSW5PcmRlchIUCgxjb21iYXRhbnRfaWQYASABKAkSFgoOYmVmb3JlX3Nsb3RfaWQYAiABKAkSEgoKd2hvbGVfc2xvdBgDIAEoCCIqCgpSZXNldFJvdW5kEgwKBHR1cm4YASABKA0SDgoGcmVyb2xsGAIgASgIIgoKCEVuZEZpZ2h0IlEKCFJvbGxEaWNlEh4KBGRpY2UYASABKAsyEC50dXJubG9nLnYxLkRpY2USFAoMY29tYmF0YW50X2lkGAIgASgJEg8KB3B1cnBvc2UYAyABKAkiuAEKBkRhbWFnZRISCgp0YXJnZXRfaWRzGAEgAygJEiAKBmFtb3VudBgCIAEoCzIQLnR1cm5sb2cudjEuRGljZRITCgtkYW1hZ2VfdHlwZRgDIAEoCRIRCglzb3VyY2VfaWQYBCABKAkSFwoPaGFsZl90YXJnZXRfaWRzGAUgAygJEgwKBHRhZ3MYBiADKAkSEAoIY3JpdGljYWwYByABKAgSFwoPaWdub3JlX2RlZmVuY2VzGAggASgIImIKBEhlYWwSEgoKdGFyZ2V0X2lkcxgBIAMoCRIgCgZhbW91bnQYAiABKAsyEC50dXJubG9nLnYxLkRpY2USEQoJc291cmNlX2lkGAMgASgJEhEKCXRlbXBvcmFyeRgEIAEoCCK8AQoJU2V0Vml0YWxzEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIPCgJocBgCIAEoDUgAiAEBEhQKB3RlbXBfaHAYAyABKA1IAYgBARIVCghkZWZlYXRlZBgEIAEoCEgCiAEBEhEKBGRlYWQYBSABKAhIA4gBARIfCgVtYXJrcxgGIAMoCzIQLnR1cm5sb2cudjEuTWFya0IFCgNfaHBCCgoIX3RlbXBfaHBCCwoJX2RlZmVhdGVkQgcKBV9kZWFkIooCCgtBcHBseUVmZmVjdBIMCgRuYW1lGAEgASgJEhIKCmJlYXJlcl9pZHMYAiADKAkSEQoJc291cmNlX2lkGAMgASgJEiYKCGR1cmF0aW9uGAQgASgLMhQudHVybmxvZy52MS5EdXJhdGlvbhIVCg1jb25jZW50cmF0aW9uGAUgASgIEhUKDWluY2FwYWNpdGF0ZXMYBiABKAgSDgoGc2VjcmV0GAcgASgIEhEKCWNvbmRpdGlvbhgIIAEoCRINCgV2YWx1ZRgJIAEoDRIoCglyZWN1cnJpbmcYCiABKAsyFS50dXJubG9nLnYxLlJlY3VycmluZxIUCgxzYW1lX2Nhc3RpbmcYCyABKAgiPAoMUmVtb3ZlRWZmZWN0EhEKCWVmZmVjdF9pZBgBIAEoCRIZChFlbmRfY29uY2VudHJhdGlvbhgCIAEoCCInCgdBZGROb3RlEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIIhgKBFVuZG8SEAoIcmV2aXNpb24YASABKA0iGAoEUmVkbxIQCghyZXZpc2lvbhgBIAEoDSIaCgpBZGRFbnRyb3B5EgwKBHRleHQYASABKAkiDAoKUm90YXRlU2VlZCrgAQoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASDwoLT1VUQ09NRV9ISVQQARIYChRPVVRDT01FX0NSSVRJQ0FMX0hJVBACEhAKDE9VVENPTUVfTUlTUxADEhMKD09VVENPTUVfU1VDQ0VTUxAEEhMKD09VVENPTUVfRkFJTFVSRRAFEhkKFU9VVENPTUVfQ1JJVElDQUxfTUlTUxAGEhwKGE9VVENPTUVfQ1JJVElDQUxfU1VDQ0VTUxAHEhwKGE9VVENPTUVfQ1JJVElDQUxfRkFJTFVSRRAIYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_action, file_turnlog_v1_campaign, file_turnlog_v1_combatant, file_turnlog_v1_dice, file_turnlog_v1_effect]);
+  fileDesc("Chh0dXJubG9nL3YxL2NvbW1hbmQucHJvdG8SCnR1cm5sb2cudjEiig8KB0NvbW1hbmQSMwoOYWRkX2NvbWJhdGFudHMYASABKAsyGS50dXJubG9nLnYxLkFkZENvbWJhdGFudHNIABIzCg5lZGl0X2NvbWJhdGFudBgCIAEoCzIZLnR1cm5sb2cudjEuRWRpdENvbWJhdGFudEgAEjkKEXJlbW92ZV9jb21iYXRhbnRzGAMgASgLMhwudHVybmxvZy52MS5SZW1vdmVDb21iYXRhbnRzSAASJwoIc2V0X3NpZGUYBCABKAsyEy50dXJubG9nLnYxLlNldFNpZGVIABItCgtyZW1vdmVfc2lkZRgFIAEoCzIWLnR1cm5sb2cudjEuUmVtb3ZlU2lkZUgAEikKCXNldF9ncm91cBgGIAEoCzIULnR1cm5sb2cudjEuU2V0R3JvdXBIABIvCgxyZW1vdmVfZ3JvdXAYByABKAsyFy50dXJubG9nLnYxLlJlbW92ZUdyb3VwSAASKgoJY29uZmlndXJlGAggASgLMhUudHVybmxvZy52MS5Db25maWd1cmVIABItCgtzdGFydF9maWdodBgJIAEoCzIWLnR1cm5sb2cudjEuU3RhcnRGaWdodEgAEiYKB2RlY2xhcmUYCiABKAsyEy50dXJubG9nLnYxLkRlY2xhcmVIABInCghyb2xsX2R1ZRgLIAEoCzITLnR1cm5sb2cudjEuUm9sbER1ZUgAEiQKBmNob29zZRgMIAEoCzISLnR1cm5sb2cudjEuQ2hvb3NlSAASMQoNcmVjb3JkX2FjdGlvbhgNIAEoCzIYLnR1cm5sb2cudjEuUmVjb3JkQWN0aW9uSAASJwoIZW5kX3R1cm4YDiABKAsyEy50dXJubG9nLnYxLkVuZFR1cm5IABIlCgdtb3ZlX29uGA8gASgLMhIudHVybmxvZy52MS5Nb3ZlT25IABIwCg1tb3ZlX2luX29yZGVyGBAgASgLMhcudHVybmxvZy52MS5Nb3ZlSW5PcmRlckgAEi0KC3Jlc2V0X3JvdW5kGBEgASgLMhYudHVybmxvZy52MS5SZXNldFJvdW5kSAASKQoJZW5kX2ZpZ2h0GBIgASgLMhQudHVybmxvZy52MS5FbmRGaWdodEgAEikKCXJvbGxfZGljZRgTIAEoCzIULnR1cm5sb2cudjEuUm9sbERpY2VIABIkCgZkYW1hZ2UYFCABKAsyEi50dXJubG9nLnYxLkRhbWFnZUgAEiAKBGhlYWwYFSABKAsyEC50dXJubG9nLnYxLkhlYWxIABIrCgpzZXRfdml0YWxzGBYgASgLMhUudHVybmxvZy52MS5TZXRWaXRhbHNIABIvCgxhcHBseV9lZmZlY3QYFyABKAsyFy50dXJubG9nLnYxLkFwcGx5RWZmZWN0SAASMQoNcmVtb3ZlX2VmZmVjdBgYIAEoCzIYLnR1cm5sb2cudjEuUmVtb3ZlRWZmZWN0SAASJwoIYWRkX25vdGUYGSABKAsyEy50dXJubG9nLnYxLkFkZE5vdGVIABIgCgR1bmRvGBogASgLMhAudHVybmxvZy52MS5VbmRvSAASIAoEcmVkbxgbIAEoCzIQLnR1cm5sb2cudjEuUmVkb0gAEi0KC2FkZF9lbnRyb3B5GBwgASgLMhYudHVybmxvZy52MS5BZGRFbnRyb3B5SAASLQoLcm90YXRlX3NlZWQYHSABKAsyFi50dXJubG9nLnYxLlJvdGF0ZVNlZWRIABIrCgp1c2VfYWN0aW9uGB4gASgLMhUudHVybmxvZy52MS5Vc2VBY3Rpb25IABIoCghvdmVycnVsZRgfIAEoCzIULnR1cm5sb2cudjEuT3ZlcnJ1bGVIABItCgtzZXRfY291bnRlchggIAEoCzIWLnR1cm5sb2cudjEuU2V0Q291bnRlckgAEjsKEmRyb3BfY29uY2VudHJhdGlvbhghIAEoCzIdLnR1cm5sb2cudjEuRHJvcENvbmNlbnRyYXRpb25IABIqCglzdGFiaWxpemUYIiABKAsyFS50dXJubG9nLnYxLlN0YWJpbGl6ZUgAEjMKDnNldF9pbml0aWF0aXZlGCMgASgLMhkudHVybmxvZy52MS5TZXRJbml0aWF0aXZlSAASIAoEcmVzdBgoIAEoCzIQLnR1cm5sb2cudjEuUmVzdEgAEisKCnNldF9hYnNlbnQYKSABKAsyFS50dXJubG9nLnYxLlNldEFic2VudEgAEjMKDnNhdmVfY3JlYXR1cmVzGCogASgLMhkudHVybmxvZy52MS5TYXZlQ3JlYXR1cmVzSAASNwoQcmVtb3ZlX2NyZWF0dXJlcxgrIAEoCzIbLnR1cm5sb2cudjEuUmVtb3ZlQ3JlYXR1cmVzSAASLQoLZWRpdF9tZW1iZXIYLCABKAsyFi50dXJubG9nLnYxLkVkaXRNZW1iZXJIABItCgtzZXRfam9pbmluZxgtIAEoCzIWLnR1cm5sb2cudjEuU2V0Sm9pbmluZ0gAEi8KDHNldHRsZV9jbGFzaBguIAEoCzIXLnR1cm5sb2cudjEuU2V0dGxlQ2xhc2hIAEIGCgRraW5kInYKCFNldHRpbmdzEiMKG2ZvcmJpZF9wbGF5ZXJfZW50ZXJlZF9yb2xscxgBIAEoCBIcChRmb3JiaWRfcGxheWVyX2RhbWFnZRgCIAEoCBIRCglhdXRvX3JvbGwYAyABKAgSFAoMdHVybl9zZWNvbmRzGAQgASgNIjMKDUFkZENvbWJhdGFudHMSIgoHZW50cmllcxgBIAMoCzIRLnR1cm5sb2cudjEuRW50cnkiaQoNRWRpdENvbWJhdGFudBIUCgxjb21iYXRhbnRfaWQYASABKAkSIAoFc2hlZXQYAiABKAsyES50dXJubG9nLnYxLlNoZWV0Eg4KBmZpZWxkcxgDIAMoCRIQCghwb3J0YWJsZRgEIAEoCCIpChBSZW1vdmVDb21iYXRhbnRzEhUKDWNvbWJhdGFudF9pZHMYASADKAkiNwoHU2V0U2lkZRIMCgRuYW1lGAEgASgJEh4KBHNpZGUYAiABKAsyEC50dXJubG9nLnYxLlNpZGUiGgoKUmVtb3ZlU2lkZRIMCgRuYW1lGAEgASgJIjoKCFNldEdyb3VwEgwKBG5hbWUYASABKAkSIAoFZ3JvdXAYAiABKAsyES50dXJubG9nLnYxLkdyb3VwIhsKC1JlbW92ZUdyb3VwEgwKBG5hbWUYASABKAkijwIKCUNvbmZpZ3VyZRIMCgRuYW1lGAEgASgJEiYKCHNldHRpbmdzGAIgASgLMhQudHVybmxvZy52MS5TZXR0aW5ncxIoCgdvcHRpb25zGAMgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIwCg9ydWxlc2V0X29wdGlvbnMYBCABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EjwKDGV4dGVybmFsX2lkcxgFIAMoCzImLnR1cm5sb2cudjEuQ29uZmlndXJlLkV4dGVybmFsSWRzRW50cnkaMgoQRXh0ZXJuYWxJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIiUKClN0YXJ0RmlnaHQSFwoPcGFydHlfc3VycHJpc2VkGAEgASgIIq8BCgdEZWNsYXJlEhUKDWNvbWJhdGFudF9pZHMYASADKAkSDQoFZ3JvdXAYAiABKAkSLAoLZGVjbGFyYXRpb24YAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBnJlcGVhdBgEIAEoCBIPCgdub3RoaW5nGAUgASgIEg0KBXJvdW5kGAYgASgNEg4KBmFjdGlvbhgHIAEoCRIQCghvdmVycmlkZRgIIAEoCCJBCgdSb2xsRHVlEhEKCXByb21wdF9pZBgBIAEoCRIUCgxjb21iYXRhbnRfaWQYAiABKAkSDQoFZmFjZXMYAyADKBEiLgoGQ2hvb3NlEhEKCXByb21wdF9pZBgBIAEoCRIRCglvcHRpb25faWQYAiABKAki7QEKDFJlY29yZEFjdGlvbhIMCgR0dXJuGAEgASgNEhAKCGFjdG9yX2lkGAIgASgJEgwKBGtpbmQYAyABKAkSDAoEbmFtZRgEIAEoCRISCgp0YXJnZXRfaWRzGAUgAygJEiQKB291dGNvbWUYBiABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YByABKAgSHgoEcm9sbBgIIAEoCzIQLnR1cm5sb2cudjEuRGljZRIgCgZkYW1hZ2UYCSABKAsyEC50dXJubG9nLnYxLkRpY2USEwoLZGFtYWdlX3R5cGUYCiABKAkisgIKCVVzZUFjdGlvbhIMCgR0dXJuGAEgASgNEhEKCWFjdG9yX2lkcxgCIAMoCRINCgVncm91cBgDIAEoCRIMCgRuYW1lGAQgASgJEiMKB21hZGVfdXAYBSABKAsyEi50dXJubG9nLnYxLkFjdGlvbhISCgp0YXJnZXRfaWRzGAYgAygJEg0KBWZhY2VzGAcgAygREhUKDWFza19mb3JfZmFjZXMYCCABKAgSEgoKcm9sbF9zYXZlcxgJIAEoCBIuCg1jaXJjdW1zdGFuY2VzGAogASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIkCgdvdXRjb21lGAsgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhAKCHJlYWN0aW9uGAwgASgIEgwKBGtpbmQYDSABKAkiZQoIT3ZlcnJ1bGUSEAoIc2VxdWVuY2UYASABKA0SEQoJdGFyZ2V0X2lkGAIgASgJEiQKB291dGNvbWUYAyABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSDgoGcmVhc29uGAQgASgJIlcKClNldENvdW50ZXISFAoMY29tYmF0YW50X2lkGAEgASgJEgwKBG5hbWUYAiABKAkSDgoEbGVmdBgDIAEoDUgAEg8KBXNwZW5kGAQgASgRSABCBAoCdG8iKQoRRHJvcENvbmNlbnRyYXRpb24SFAoMY29tYmF0YW50X2lkGAEgASgJIh4KCVN0YWJpbGl6ZRIRCgl0YXJnZXRfaWQYASABKAkiLQoHRW5kVHVybhIMCgR0dXJuGAEgASgNEhQKDGNvbWJhdGFudF9pZBgCIAEoCSIWCgZNb3ZlT24SDAoEdHVybhgBIAEoDSJzCg1TZXRJbml0aWF0aXZlEhQKDGNvbWJhdGFudF9pZBgBIAEoCRINCgVmYWNlcxgCIAMoERISCgV0b3RhbBgDIAEoEUgAiAEBEh8KBWJvbnVzGAQgASgLMhAudHVybmxvZy52MS5EaWNlQggKBl90b3RhbCJ2CgtNb3ZlSW5PcmRlchIUCgxjb21iYXRhbnRfaWQYASABKAkSFgoOYmVmb3JlX3Nsb3RfaWQYAiABKAkSEgoKd2hvbGVfc2xvdBgDIAEoCBIPCgdzbG90X2lkGAQgASgJEhQKDHN3YXBfd2l0aF9pZBgFIAEoCSIqCgpSZXNldFJvdW5kEgwKBHR1cm4YASABKA0SDgoGcmVyb2xsGAIgASgIIgoKCEVuZEZpZ2h0IlEKCFJvbGxEaWNlEh4KBGRpY2UYASABKAsyEC50dXJubG9nLnYxLkRpY2USFAoMY29tYmF0YW50X2lkGAIgASgJEg8KB3B1cnBvc2UYAyABKAkiuAEKBkRhbWFnZRISCgp0YXJnZXRfaWRzGAEgAygJEiAKBmFtb3VudBgCIAEoCzIQLnR1cm5sb2cudjEuRGljZRITCgtkYW1hZ2VfdHlwZRgDIAEoCRIRCglzb3VyY2VfaWQYBCABKAkSFwoPaGFsZl90YXJnZXRfaWRzGAUgAygJEgwKBHRhZ3MYBiADKAkSEAoIY3JpdGljYWwYByABKAgSFwoPaWdub3JlX2RlZmVuY2VzGAggASgIImIKBEhlYWwSEgoKdGFyZ2V0X2lkcxgBIAMoCRIgCgZhbW91bnQYAiABKAsyEC50dXJubG9nLnYxLkRpY2USEQoJc291cmNlX2lkGAMgASgJEhEKCXRlbXBvcmFyeRgEIAEoCCK8AQoJU2V0Vml0YWxzEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIPCgJocBgCIAEoDUgAiAEBEhQKB3RlbXBfaHAYAyABKA1IAYgBARIVCghkZWZlYXRlZBgEIAEoCEgCiAEBEhEKBGRlYWQYBSABKAhIA4gBARIfCgVtYXJrcxgGIAMoCzIQLnR1cm5sb2cudjEuTWFya0IFCgNfaHBCCgoIX3RlbXBfaHBCCwoJX2RlZmVhdGVkQgcKBV9kZWFkIooCCgtBcHBseUVmZmVjdBIMCgRuYW1lGAEgASgJEhIKCmJlYXJlcl9pZHMYAiADKAkSEQoJc291cmNlX2lkGAMgASgJEiYKCGR1cmF0aW9uGAQgASgLMhQudHVybmxvZy52MS5EdXJhdGlvbhIVCg1jb25jZW50cmF0aW9uGAUgASgIEhUKDWluY2FwYWNpdGF0ZXMYBiABKAgSDgoGc2VjcmV0GAcgASgIEhEKCWNvbmRpdGlvbhgIIAEoCRINCgV2YWx1ZRgJIAEoDRIoCglyZWN1cnJpbmcYCiABKAsyFS50dXJubG9nLnYxLlJlY3VycmluZxIUCgxzYW1lX2Nhc3RpbmcYCyABKAgiPAoMUmVtb3ZlRWZmZWN0EhEKCWVmZmVjdF9pZBgBIAEoCRIZChFlbmRfY29uY2VudHJhdGlvbhgCIAEoCCInCgdBZGROb3RlEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIIhgKBFVuZG8SEAoIcmV2aXNpb24YASABKA0iGAoEUmVkbxIQCghyZXZpc2lvbhgBIAEoDSIaCgpBZGRFbnRyb3B5EgwKBHRleHQYASABKAkiDAoKUm90YXRlU2VlZCrgAQoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASDwoLT1VUQ09NRV9ISVQQARIYChRPVVRDT01FX0NSSVRJQ0FMX0hJVBACEhAKDE9VVENPTUVfTUlTUxADEhMKD09VVENPTUVfU1VDQ0VTUxAEEhMKD09VVENPTUVfRkFJTFVSRRAFEhkKFU9VVENPTUVfQ1JJVElDQUxfTUlTUxAGEhwKGE9VVENPTUVfQ1JJVElDQUxfU1VDQ0VTUxAHEhwKGE9VVENPTUVfQ1JJVElDQUxfRkFJTFVSRRAIYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_action, file_turnlog_v1_campaign, file_turnlog_v1_combatant, file_turnlog_v1_dice, file_turnlog_v1_effect]);
 
 /**
  * One thing that someone asks for. Players may send those marked "players", for their own combatants.
@@ -278,6 +278,12 @@ export type Command = Message<"turnlog.v1.Command"> & {
     case: "stabilize";
   } | {
     /**
+     * @generated from field: turnlog.v1.SetInitiative set_initiative = 35;
+     */
+    value: SetInitiative;
+    case: "setInitiative";
+  } | {
+    /**
      * Players. This and those that follow are for a campaign.
      *
      * @generated from field: turnlog.v1.Rest rest = 40;
@@ -358,6 +364,13 @@ export type Settings = Message<"turnlog.v1.Settings"> & {
    * @generated from field: bool auto_roll = 3;
    */
   autoRoll: boolean;
+
+  /**
+   * When not 0, screens count each turn down from this many seconds. Nothing happens when it runs out.
+   *
+   * @generated from field: uint32 turn_seconds = 4;
+   */
+  turnSeconds: number;
 };
 
 /**
@@ -623,7 +636,7 @@ export const StartFightSchema: GenMessage<StartFight> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_command, 10);
 
 /**
- * Says what combatants mean to do this round. It can be changed until their dice are rolled.
+ * Says what combatants mean to do this round. It can be changed until a die that bears on it is known.
  *
  * @generated from message turnlog.v1.Declare
  */
@@ -676,6 +689,14 @@ export type Declare = Message<"turnlog.v1.Declare"> & {
    * @generated from field: string action = 7;
    */
   action: string;
+
+  /**
+   * For the game master: declares although dice are known or the order is settled, as a recorded override. The
+   * places that are still to come follow.
+   *
+   * @generated from field: bool override = 8;
+   */
+  override: boolean;
 };
 
 /**
@@ -1129,13 +1150,58 @@ export const MoveOnSchema: GenMessage<MoveOn> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_command, 21);
 
 /**
- * Moves a combatant in the order, as a recorded override. No turn starts or ends.
+ * Gives or corrects a combatant's initiative, as a recorded override. Those who share the roll share the change, and
+ * the places that are still to come follow.
+ *
+ * @generated from message turnlog.v1.SetInitiative
+ */
+export type SetInitiative = Message<"turnlog.v1.SetInitiative"> & {
+  /**
+   * Whose.
+   *
+   * @generated from field: string combatant_id = 1;
+   */
+  combatantId: string;
+
+  /**
+   * The faces that their initiative dice really showed.
+   *
+   * @generated from field: repeated sint32 faces = 2;
+   */
+  faces: number[];
+
+  /**
+   * A total that was called out, instead of faces.
+   *
+   * @generated from field: optional sint32 total = 3;
+   */
+  total?: number | undefined;
+
+  /**
+   * Added to the total, such as `1d4` or `-2`. If their initiative is still due, the service rolls that first.
+   *
+   * @generated from field: turnlog.v1.Dice bonus = 4;
+   */
+  bonus?: Dice | undefined;
+};
+
+/**
+ * Describes the message turnlog.v1.SetInitiative.
+ * Use `create(SetInitiativeSchema)` to create a new message.
+ */
+export const SetInitiativeSchema: GenMessage<SetInitiative> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_command, 22);
+
+/**
+ * Moves a place in the order, as a recorded override. A turn that is still to come is taken at the new place, or
+ * next if that has passed. So is the active turn, unless an action was recorded in it. Someone who has no place
+ * gets one.
  *
  * @generated from message turnlog.v1.MoveInOrder
  */
 export type MoveInOrder = Message<"turnlog.v1.MoveInOrder"> & {
   /**
-   * Who moves: their next place this round, or else their last.
+   * Who moves: their active or next place this round, or else their last.
    *
    * @generated from field: string combatant_id = 1;
    */
@@ -1154,6 +1220,20 @@ export type MoveInOrder = Message<"turnlog.v1.MoveInOrder"> & {
    * @generated from field: bool whole_slot = 3;
    */
   wholeSlot: boolean;
+
+  /**
+   * The slot of the place to move, for someone who has several.
+   *
+   * @generated from field: string slot_id = 4;
+   */
+  slotId: string;
+
+  /**
+   * Instead of `before_slot_id`: the two change places.
+   *
+   * @generated from field: string swap_with_id = 5;
+   */
+  swapWithId: string;
 };
 
 /**
@@ -1161,7 +1241,7 @@ export type MoveInOrder = Message<"turnlog.v1.MoveInOrder"> & {
  * Use `create(MoveInOrderSchema)` to create a new message.
  */
 export const MoveInOrderSchema: GenMessage<MoveInOrder> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 22);
+  messageDesc(file_turnlog_v1_command, 23);
 
 /**
  * Starts the present round again. Hit points and effects stay as they are.
@@ -1189,7 +1269,7 @@ export type ResetRound = Message<"turnlog.v1.ResetRound"> & {
  * Use `create(ResetRoundSchema)` to create a new message.
  */
 export const ResetRoundSchema: GenMessage<ResetRound> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 23);
+  messageDesc(file_turnlog_v1_command, 24);
 
 /**
  * Ends the fight and reveals the open seed.
@@ -1204,7 +1284,7 @@ export type EndFight = Message<"turnlog.v1.EndFight"> & {
  * Use `create(EndFightSchema)` to create a new message.
  */
 export const EndFightSchema: GenMessage<EndFight> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 24);
+  messageDesc(file_turnlog_v1_command, 25);
 
 /**
  * Records any roll.
@@ -1239,7 +1319,7 @@ export type RollDice = Message<"turnlog.v1.RollDice"> & {
  * Use `create(RollDiceSchema)` to create a new message.
  */
 export const RollDiceSchema: GenMessage<RollDice> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 25);
+  messageDesc(file_turnlog_v1_command, 26);
 
 /**
  * Deals damage. The ruleset applies defences, and temporary hit points go first.
@@ -1309,7 +1389,7 @@ export type Damage = Message<"turnlog.v1.Damage"> & {
  * Use `create(DamageSchema)` to create a new message.
  */
 export const DamageSchema: GenMessage<Damage> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 26);
+  messageDesc(file_turnlog_v1_command, 27);
 
 /**
  * Restores hit points, up to the full number. A defeated combatant who regains some is back in the fight,
@@ -1352,7 +1432,7 @@ export type Heal = Message<"turnlog.v1.Heal"> & {
  * Use `create(HealSchema)` to create a new message.
  */
 export const HealSchema: GenMessage<Heal> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 27);
+  messageDesc(file_turnlog_v1_command, 28);
 
 /**
  * Corrects vitals directly. It is not a hit. What is absent stays.
@@ -1408,7 +1488,7 @@ export type SetVitals = Message<"turnlog.v1.SetVitals"> & {
  * Use `create(SetVitalsSchema)` to create a new message.
  */
 export const SetVitalsSchema: GenMessage<SetVitals> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 28);
+  messageDesc(file_turnlog_v1_command, 29);
 
 /**
  * Puts an effect on one or more combatants.
@@ -1500,7 +1580,7 @@ export type ApplyEffect = Message<"turnlog.v1.ApplyEffect"> & {
  * Use `create(ApplyEffectSchema)` to create a new message.
  */
 export const ApplyEffectSchema: GenMessage<ApplyEffect> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 29);
+  messageDesc(file_turnlog_v1_command, 30);
 
 /**
  * Ends an effect early.
@@ -1528,7 +1608,7 @@ export type RemoveEffect = Message<"turnlog.v1.RemoveEffect"> & {
  * Use `create(RemoveEffectSchema)` to create a new message.
  */
 export const RemoveEffectSchema: GenMessage<RemoveEffect> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 30);
+  messageDesc(file_turnlog_v1_command, 31);
 
 /**
  * Writes a note into the log.
@@ -1556,7 +1636,7 @@ export type AddNote = Message<"turnlog.v1.AddNote"> & {
  * Use `create(AddNoteSchema)` to create a new message.
  */
 export const AddNoteSchema: GenMessage<AddNote> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 31);
+  messageDesc(file_turnlog_v1_command, 32);
 
 /**
  * Takes back the latest revision that still stands. It must be alone in its request.
@@ -1577,7 +1657,7 @@ export type Undo = Message<"turnlog.v1.Undo"> & {
  * Use `create(UndoSchema)` to create a new message.
  */
 export const UndoSchema: GenMessage<Undo> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 32);
+  messageDesc(file_turnlog_v1_command, 33);
 
 /**
  * Restores the revision undone last. It must be alone in its request.
@@ -1598,7 +1678,7 @@ export type Redo = Message<"turnlog.v1.Redo"> & {
  * Use `create(RedoSchema)` to create a new message.
  */
 export const RedoSchema: GenMessage<Redo> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 33);
+  messageDesc(file_turnlog_v1_command, 34);
 
 /**
  * Mixes text of your own into all later rolls, so that the seed alone no longer decides them.
@@ -1619,7 +1699,7 @@ export type AddEntropy = Message<"turnlog.v1.AddEntropy"> & {
  * Use `create(AddEntropySchema)` to create a new message.
  */
 export const AddEntropySchema: GenMessage<AddEntropy> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 34);
+  messageDesc(file_turnlog_v1_command, 35);
 
 /**
  * Reveals the seeds used so far, so that their rolls can be checked, and commits to new ones.
@@ -1634,7 +1714,7 @@ export type RotateSeed = Message<"turnlog.v1.RotateSeed"> & {
  * Use `create(RotateSeedSchema)` to create a new message.
  */
 export const RotateSeedSchema: GenMessage<RotateSeed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_command, 35);
+  messageDesc(file_turnlog_v1_command, 36);
 
 /**
  * How an action came out.

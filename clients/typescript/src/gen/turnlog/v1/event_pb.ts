@@ -27,7 +27,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/event.proto.
  */
 export const file_turnlog_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChZ0dXJubG9nL3YxL2V2ZW50LnByb3RvEgp0dXJubG9nLnYxIk8KBlNlbmRlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEh4KBHJvbGUYAyABKA4yEC50dXJubG9nLnYxLlJvbGUSCwoDdmlhGAQgASgJItoXCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoDRIQCghyZXZpc2lvbhgCIAEoDRINCgVyb3VuZBgDIAEoDRIPCgd0aW1lX21zGAQgASgDEiIKBnNlbmRlchgFIAEoCzISLnR1cm5sb2cudjEuU2VuZGVyEg4KBmZvcm1hdBguIAEoDRIkCgZyb2xsZWQYBiABKAsyEi50dXJubG9nLnYxLlJvbGxlZEgAEiYKB2RhbWFnZWQYByABKAsyEy50dXJubG9nLnYxLkRhbWFnZWRIABIrCgp0dXJuX2JlZ2FuGAggASgLMhUudHVybmxvZy52MS5UdXJuQmVnYW5IABIrCgp0dXJuX2VuZGVkGAkgASgLMhUudHVybmxvZy52MS5UdXJuRW5kZWRIABIoCghkZWNsYXJlZBgKIAEoCzIULnR1cm5sb2cudjEuRGVjbGFyZWRIABI1Cg9hY3Rpb25fcmVjb3JkZWQYCyABKAsyGi50dXJubG9nLnYxLkFjdGlvblJlY29yZGVkSAASLwoMcm91bmRfb3BlbmVkGAwgASgLMhcudHVybmxvZy52MS5Sb3VuZE9wZW5lZEgAEjEKDW9yZGVyX3NldHRsZWQYDSABKAsyGC50dXJubG9nLnYxLk9yZGVyU2V0dGxlZEgAEjEKDW9yZGVyX2NoYW5nZWQYDiABKAsyGC50dXJubG9nLnYxLk9yZGVyQ2hhbmdlZEgAEiIKBXJ1bGVkGA8gASgLMhEudHVybmxvZy52MS5SdWxlZEgAEjkKEWVuY291bnRlcl9jcmVhdGVkGBAgASgLMhwudHVybmxvZy52MS5FbmNvdW50ZXJDcmVhdGVkSAASLAoKY29uZmlndXJlZBgRIAEoCzIWLnR1cm5sb2cudjEuQ29uZmlndXJlZEgAEicKCHNpZGVfc2V0GBIgASgLMhMudHVybmxvZy52MS5TaWRlU2V0SAASLwoMc2lkZV9yZW1vdmVkGBMgASgLMhcudHVybmxvZy52MS5TaWRlUmVtb3ZlZEgAEikKCWdyb3VwX3NldBgUIAEoCzIULnR1cm5sb2cudjEuR3JvdXBTZXRIABIxCg1ncm91cF9yZW1vdmVkGBUgASgLMhgudHVybmxvZy52MS5Hcm91cFJlbW92ZWRIABI1Cg9jb21iYXRhbnRfYWRkZWQYFiABKAsyGi50dXJubG9nLnYxLkNvbWJhdGFudEFkZGVkSAASNwoQY29tYmF0YW50X2VkaXRlZBgXIAEoCzIbLnR1cm5sb2cudjEuQ29tYmF0YW50RWRpdGVkSAASOQoRY29tYmF0YW50X3JlbW92ZWQYGCABKAsyHC50dXJubG9nLnYxLkNvbWJhdGFudFJlbW92ZWRIABIkCgZoZWFsZWQYGSABKAsyEi50dXJubG9nLnYxLkhlYWxlZEgAEisKCnZpdGFsc19zZXQYGiABKAsyFS50dXJubG9nLnYxLlZpdGFsc1NldEgAEjMKDmVmZmVjdF9hcHBsaWVkGBsgASgLMhkudHVybmxvZy52MS5FZmZlY3RBcHBsaWVkSAASLwoMZWZmZWN0X2VuZGVkGBwgASgLMhcudHVybmxvZy52MS5FZmZlY3RFbmRlZEgAEj8KFGNvbmNlbnRyYXRpb25fdGVzdGVkGB0gASgLMh8udHVybmxvZy52MS5Db25jZW50cmF0aW9uVGVzdGVkSAASQQoVY29uY2VudHJhdGlvbl9zZXR0bGVkGB4gASgLMiAudHVybmxvZy52MS5Db25jZW50cmF0aW9uU2V0dGxlZEgAEjEKDWNhc3RpbmdfYmVnYW4YHyABKAsyGC50dXJubG9nLnYxLkNhc3RpbmdCZWdhbkgAEjkKEWNhc3RpbmdfY29tcGxldGVkGCAgASgLMhwudHVybmxvZy52MS5DYXN0aW5nQ29tcGxldGVkSAASKwoKc3BlbGxfbG9zdBghIAEoCzIVLnR1cm5sb2cudjEuU3BlbGxMb3N0SAASLwoMc2xvdF9za2lwcGVkGCIgASgLMhcudHVybmxvZy52MS5TbG90U2tpcHBlZEgAEi8KDHR1cm5fZGVsYXllZBgjIAEoCzIXLnR1cm5sb2cudjEuVHVybkRlbGF5ZWRIABItCgtkZWxheV9lbmRlZBgkIAEoCzIWLnR1cm5sb2cudjEuRGVsYXlFbmRlZEgAEi0KC2Nob2ljZV9tYWRlGCUgASgLMhYudHVybmxvZy52MS5DaG9pY2VNYWRlSAASJwoIbW92ZWRfb24YJiABKAsyEy50dXJubG9nLnYxLk1vdmVkT25IABItCgtmaWdodF9lbmRlZBgnIAEoCzIWLnR1cm5sb2cudjEuRmlnaHRFbmRlZEgAEisKCm5vdGVfYWRkZWQYKCABKAsyFS50dXJubG9nLnYxLk5vdGVBZGRlZEgAEiQKBnVuZG9uZRgpIAEoCzISLnR1cm5sb2cudjEuVW5kb25lSAASJAoGcmVkb25lGCogASgLMhIudHVybmxvZy52MS5SZWRvbmVIABIzCg5zZWVkX2NvbW1pdHRlZBgrIAEoCzIZLnR1cm5sb2cudjEuU2VlZENvbW1pdHRlZEgAEjEKDXNlZWRfcmV2ZWFsZWQYLCABKAsyGC50dXJubG9nLnYxLlNlZWRSZXZlYWxlZEgAEjEKDWVudHJvcHlfYWRkZWQYLSABKAsyGC50dXJubG9nLnYxLkVudHJvcHlBZGRlZEgAEjUKD3JlcXVlc3RfcmVmdXNlZBgvIAEoCzIaLnR1cm5sb2cudjEuUmVxdWVzdFJlZnVzZWRIABI8ChNjb21tYW5kX3Bhc3NlZF9vdmVyGDAgASgLMh0udHVybmxvZy52MS5Db21tYW5kUGFzc2VkT3ZlckgAEiQKBmp1ZGdlZBgxIAEoCzISLnR1cm5sb2cudjEuSnVkZ2VkSAASMwoOYXR0ZW1wdF9wYXVzZWQYMiABKAsyGS50dXJubG9nLnYxLkF0dGVtcHRQYXVzZWRIABI1Cg9hdHRlbXB0X3Jlc3VtZWQYMyABKAsyGi50dXJubG9nLnYxLkF0dGVtcHRSZXN1bWVkSAASKgoJb3ZlcnJ1bGVkGDQgASgLMhUudHVybmxvZy52MS5PdmVycnVsZWRIABItCgtjb3VudGVyX3NldBg1IAEoCzIWLnR1cm5sb2cudjEuQ291bnRlclNldEgAEjMKDmVmZmVjdF9jaGFuZ2VkGDYgASgLMhkudHVybmxvZy52MS5FZmZlY3RDaGFuZ2VkSAASNQoPZWZmZWN0X3Jlc2lzdGVkGDcgASgLMhoudHVybmxvZy52MS5FZmZlY3RSZXNpc3RlZEgAEi0KC3BhcnR5X3Rha2VuGDggASgLMhYudHVybmxvZy52MS5QYXJ0eVRha2VuSAASNQoPam9pbmVkX2NhbXBhaWduGDkgASgLMhoudHVybmxvZy52MS5Kb2luZWRDYW1wYWlnbkgAEisKCm1lbWJlcl9zZXQYRiABKAsyFS50dXJubG9nLnYxLk1lbWJlclNldEgAEjUKD2xpYnJhcnlfY2hhbmdlZBhHIAEoCzIaLnR1cm5sb2cudjEuTGlicmFyeUNoYW5nZWRIABIzCg5maWdodF9yZXBvcnRlZBhIIAEoCzIZLnR1cm5sb2cudjEuRmlnaHRSZXBvcnRlZEgAEjEKDWNsYXNoX3NldHRsZWQYSSABKAsyGC50dXJubG9nLnYxLkNsYXNoU2V0dGxlZEgAEiQKBnJlc3RlZBhKIAEoCzISLnR1cm5sb2cudjEuUmVzdGVkSAASLQoLYWJzZW5jZV9zZXQYSyABKAsyFi50dXJubG9nLnYxLkFic2VuY2VTZXRIABItCgtqb2luaW5nX3NldBhMIAEoCzIWLnR1cm5sb2cudjEuSm9pbmluZ1NldEgAEjkKEWNhbXBhaWduX2ltcG9ydGVkGE0gASgLMhwudHVybmxvZy52MS5DYW1wYWlnbkltcG9ydGVkSABCBgoEa2luZCK6AwoQRW5jb3VudGVyQ3JlYXRlZBIWCg5mb3JtYXRfdmVyc2lvbhgBIAEoDRIUCgxlbmNvdW50ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCglzeXN0ZW1faWQYBCABKAkSKAoHb3B0aW9ucxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYBiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiIKBnBhcmVudBgHIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYCCABKAkSMAoPcnVsZXNldF9vcHRpb25zGAkgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIQCghjYW1wYWlnbhgKIAEoCBIQCghwcmVwYXJlZBgLIAEoCBJDCgxleHRlcm5hbF9pZHMYDCADKAsyLS50dXJubG9nLnYxLkVuY291bnRlckNyZWF0ZWQuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiPgoGUGFyZW50EhQKDGVuY291bnRlcl9pZBgBIAEoCRIQCghyZXZpc2lvbhgCIAEoDRIMCgRoZWFkGAMgASgJIpECCgpDb25maWd1cmVkEgwKBG5hbWUYASABKAkSJgoIc2V0dGluZ3MYAiABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEigKB29wdGlvbnMYAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EjAKD3J1bGVzZXRfb3B0aW9ucxgEIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSPQoMZXh0ZXJuYWxfaWRzGAUgAygLMicudHVybmxvZy52MS5Db25maWd1cmVkLkV4dGVybmFsSWRzRW50cnkaMgoQRXh0ZXJuYWxJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIkoKB1NpZGVTZXQSCgoCaWQYASABKAkSHgoEc2lkZRgCIAEoCzIQLnR1cm5sb2cudjEuU2lkZRITCgtmb3JtZXJfbmFtZRgDIAEoCSIbCgtTaWRlUmVtb3ZlZBIMCgRuYW1lGAEgASgJIk0KCEdyb3VwU2V0EgoKAmlkGAEgASgJEiAKBWdyb3VwGAIgASgLMhEudHVybmxvZy52MS5Hcm91cBITCgtmb3JtZXJfbmFtZRgDIAEoCSIcCgxHcm91cFJlbW92ZWQSDAoEbmFtZRgBIAEoCSKUAQoOQ29tYmF0YW50QWRkZWQSFAoMY29tYmF0YW50X2lkGAEgASgJEiAKBXNoZWV0GAIgASgLMhEudHVybmxvZy52MS5TaGVldBIiCgZ2aXRhbHMYAyABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCgppbml0aWF0aXZlGAQgASgRSACIAQFCDQoLX2luaXRpYXRpdmUifwoPQ29tYmF0YW50RWRpdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSEAoIcmV2ZWFsZWQYBCABKAgiKAoQQ29tYmF0YW50UmVtb3ZlZBIUCgxjb21iYXRhbnRfaWQYASABKAkiXQoLUm91bmRPcGVuZWQSDQoFcm91bmQYASABKA0SDQoFcmVzZXQYAiABKAgSEwoLa2VlcHNfb3JkZXIYAyABKAgSGwoTcmVmcmVzaGVzX3JlYWN0aW9ucxgEIAEoCCJvCghEZWNsYXJlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSLAoLZGVjbGFyYXRpb24YAiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg8KB3N1bW1hcnkYAyABKAkSDgoGYWN0aW9uGAQgASgJIpQBCgZSb2xsZWQSHgoEcm9sbBgBIAEoCzIQLnR1cm5sb2cudjEuUm9sbBIPCgdwdXJwb3NlGAIgASgJEhUKDWNvbWJhdGFudF9pZHMYAyADKAkSDAoEc2lkZRgEIAEoCRILCgNrZXkYBSABKAkSDgoGc2VhbGVkGAYgASgIEhcKD2FjdGlvbl9zZXF1ZW5jZRgHIAEoDSJDCgxPcmRlclNldHRsZWQSHwoFc2xvdHMYASADKAsyEC50dXJubG9nLnYxLlNsb3QSEgoKc2VhdGVkX2lkcxgCIAMoCSJ0CgxPcmRlckNoYW5nZWQSHwoFc2xvdHMYASADKAsyEC50dXJubG9nLnYxLlNsb3QSEgoKc2VhdGVkX2lkcxgCIAMoCRIXCg9wYXNzZWRfc2xvdF9pZHMYAyADKAkSFgoOb3ZlcnJpZGRlbl9pZHMYBCADKAkiawoJVHVybkJlZ2FuEg8KB3Nsb3RfaWQYASABKAkSDQoFbGFiZWwYAiABKAkSIQoGcGxhY2VzGAMgAygLMhEudHVybmxvZy52MS5QbGFjZRIbChNyZWZyZXNoZXNfcmVhY3Rpb25zGAQgASgIIjAKCVR1cm5FbmRlZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJEgwKBGxhc3QYAiABKAgiNQoLU2xvdFNraXBwZWQSDwoHc2xvdF9pZBgBIAEoCRIVCg1jb21iYXRhbnRfaWRzGAIgAygJIiQKC1R1cm5EZWxheWVkEhUKDWNvbWJhdGFudF9pZHMYASADKAkiMQoKRGVsYXlFbmRlZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJEgwKBGxvc3QYAiABKAgiVQoKQ2hvaWNlTWFkZRIMCgR0ZXh0GAEgASgJEiIKBm9wdGlvbhgCIAEoCzISLnR1cm5sb2cudjEuT3B0aW9uEhUKDWNvbWJhdGFudF9pZHMYAyADKAkiswEKBVJ1bGVkEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIEhUKDWNvbWJhdGFudF9pZHMYAyADKAkSDAoEc2lkZRgEIAEoCRITCgZtZW1vcnkYBSABKAxIAIgBARIXCg9tZW1vcnlfYWRkaXRpb24YBiABKAwSGwoOcnVsZXNldF9tZW1vcnkYByABKAxIAYgBAUIJCgdfbWVtb3J5QhEKD19ydWxlc2V0X21lbW9yeSIgCgdNb3ZlZE9uEhUKDWNvbWJhdGFudF9pZHMYASADKAkimgEKDkFjdGlvblJlY29yZGVkEhAKCGFjdG9yX2lkGAEgASgJEgwKBGtpbmQYAiABKAkSDAoEbmFtZRgDIAEoCRISCgp0YXJnZXRfaWRzGAQgAygJEiQKB291dGNvbWUYBSABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YBiABKAgSDgoGYXR0YWNrGAcgASgIIukDCgdBdHRlbXB0EhcKD2FjdGlvbl9zZXF1ZW5jZRgBIAEoDRIQCghhY3Rvcl9pZBgCIAEoCRIRCgl0YXJnZXRfaWQYAyABKAkSDAoEc2F2ZRgEIAEoCRIkCgdvdXRjb21lGAUgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhUKDXJvbGxfc2VxdWVuY2UYBiABKA0SDQoFdG90YWwYByABKBESFAoHYWdhaW5zdBgIIAEoEUgAiAEBEiIKBmFjdGlvbhgJIAEoCzISLnR1cm5sb2cudjEuQWN0aW9uEi4KDWNpcmN1bXN0YW5jZXMYCiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhcKD2VhcmxpZXJfYXR0YWNrcxgLIAEoDRIVCg1hc2tfZm9yX2ZhY2VzGAwgASgIEhIKCnJvbGxfc2F2ZXMYDSABKAgSJgoGZGFtYWdlGA4gAygLMhYudHVybmxvZy52MS5EYW1hZ2VQYXJ0EhcKD2RhbWFnZV9zZXF1ZW5jZRgPIAEoDRIUCgxoaXRfc2VxdWVuY2UYECABKA0SEQoJZWZmZWN0X2lkGBEgASgJEhIKCnRhcmdldF9pZHMYEiADKAkSDgoGc2VjcmV0GBMgASgIQgoKCF9hZ2FpbnN0Ii4KBkp1ZGdlZBIkCgdhdHRlbXB0GAEgASgLMhMudHVybmxvZy52MS5BdHRlbXB0IlwKDUF0dGVtcHRQYXVzZWQSJAoHYXR0ZW1wdBgBIAEoCzITLnR1cm5sb2cudjEuQXR0ZW1wdBIlCgRzdGVwGAIgASgOMhcudHVybmxvZy52MS5BdHRlbXB0U3RlcCIiCg5BdHRlbXB0UmVzdW1lZBIQCghzZXF1ZW5jZRgBIAEoDSLlAQoJT3ZlcnJ1bGVkEiQKB2F0dGVtcHQYASABKAsyEy50dXJubG9nLnYxLkF0dGVtcHQSIwoGZm9ybWVyGAIgASgOMhMudHVybmxvZy52MS5PdXRjb21lEg4KBnJlYXNvbhgDIAEoCRIWCg52b2lkX3NlcXVlbmNlcxgEIAMoDRIiCgZ2aXRhbHMYBSABKAsyEi50dXJubG9nLnYxLlZpdGFscxIkCgdjYXN0aW5nGAYgASgLMhMudHVybmxvZy52MS5DYXN0aW5nEhsKE3dpdGhkcmF3bl9zZXF1ZW5jZXMYByADKA0iTAoKQ291bnRlclNldBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRINCgVzcGVudBgDIAEoDRILCgNtYXgYBCABKA0irwIKB0RhbWFnZWQSEQoJdGFyZ2V0X2lkGAEgASgJEhEKCXNvdXJjZV9pZBgCIAEoCRIOCgZhbW91bnQYAyABKA0SEwoLZGFtYWdlX3R5cGUYBCABKAkSEgoFdGFrZW4YBSABKA1IAIgBARIiCgZ2aXRhbHMYBiABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0SFQoNcm9sbF9zZXF1ZW5jZRgIIAEoDRIlCgVwYXJ0cxgJIAMoCzIWLnR1cm5sb2cudjEuRGFtYWdlUGFydBIXCg9qdWRnZWRfc2VxdWVuY2UYCiABKA0SEAoIY3JpdGljYWwYCyABKAgSFQoNc2VjcmV0X2Ftb3VudBgMIAEoCEIICgZfdGFrZW4i1QEKBkhlYWxlZBIRCgl0YXJnZXRfaWQYASABKAkSEQoJc291cmNlX2lkGAIgASgJEhMKBmFtb3VudBgDIAEoDUgAiAEBEhEKCXRlbXBvcmFyeRgEIAEoCBITCgZnYWluZWQYBSABKA1IAYgBARIiCgZ2aXRhbHMYBiABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0SFQoNcm9sbF9zZXF1ZW5jZRgIIAEoDUIJCgdfYW1vdW50QgkKB19nYWluZWQiRQoJVml0YWxzU2V0EhQKDGNvbWJhdGFudF9pZBgBIAEoCRIiCgZ2aXRhbHMYAiABKAsyEi50dXJubG9nLnYxLlZpdGFscyIzCg1FZmZlY3RBcHBsaWVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IjMKDUVmZmVjdENoYW5nZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiNAoORWZmZWN0UmVzaXN0ZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiVwoLRWZmZWN0RW5kZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QSJAoFY2F1c2UYAiABKA4yFS50dXJubG9nLnYxLkVmZmVjdEVuZCI3ChNDb25jZW50cmF0aW9uVGVzdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIKCgJkYxgCIAEoDSI6ChRDb25jZW50cmF0aW9uU2V0dGxlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEaGVsZBgCIAEoCCI0CgxDYXN0aW5nQmVnYW4SJAoHY2FzdGluZxgBIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZyI4ChBDYXN0aW5nQ29tcGxldGVkEiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciRAoJU3BlbGxMb3N0EiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmcSEQoJc291cmNlX2lkGAIgASgJIk4KClBhcnR5VGFrZW4SGQoRY2FtcGFpZ25fcmV2aXNpb24YASABKA0SJQoKY2hhcmFjdGVycxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkiTAoOSm9pbmVkQ2FtcGFpZ24SEwoLY2FtcGFpZ25faWQYASABKAkSJQoFcGFydHkYAiABKAsyFi50dXJubG9nLnYxLlBhcnR5VGFrZW4iDAoKRmlnaHRFbmRlZCIpCglOb3RlQWRkZWQSDAoEdGV4dBgBIAEoCRIOCgZwdWJsaWMYAiABKAgiLAoGVW5kb25lEhAKCHJldmlzaW9uGAEgASgNEhAKCHJlc3RvcmVzGAIgASgNIhoKBlJlZG9uZRIQCghyZXZpc2lvbhgBIAEoDSJCCg1TZWVkQ29tbWl0dGVkEg4KBnNlY3JldBgBIAEoCBISCgpjb21taXRtZW50GAIgASgJEg0KBW5vbmNlGAMgASgJIjsKDFNlZWRSZXZlYWxlZBIOCgZzZWNyZXQYASABKAgSDAoEc2VlZBgCIAEoCRINCgVyb2xscxgDIAEoDSIcCgxFbnRyb3B5QWRkZWQSDAoEdGV4dBgBIAEoCSI/Cg5SZXF1ZXN0UmVmdXNlZBIMCgRjb2RlGAEgASgNEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJIkMKEUNvbW1hbmRQYXNzZWRPdmVyEg0KBWluZGV4GAEgASgNEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJKrMBCgtBdHRlbXB0U3RlcBIcChhBVFRFTVBUX1NURVBfVU5TUEVDSUZJRUQQABIVChFBVFRFTVBUX1NURVBfUk9MTBABEhgKFEFUVEVNUFRfU1RFUF9PVVRDT01FEAISGwoXQVRURU1QVF9TVEVQX0hJVF9EQU1BR0UQAxIeChpBVFRFTVBUX1NURVBfU0hBUkVEX0RBTUFHRRAEEhgKFEFUVEVNUFRfU1RFUF9IRUFMSU5HEAUqvgEKCUVmZmVjdEVuZBIaChZFRkZFQ1RfRU5EX1VOU1BFQ0lGSUVEEAASFgoSRUZGRUNUX0VORF9FWFBJUkVEEAESFgoSRUZGRUNUX0VORF9SRU1PVkVEEAISHAoYRUZGRUNUX0VORF9DT05DRU5UUkFUSU9OEAMSFAoQRUZGRUNUX0VORF9TQVZFRBAEEhgKFEVGRkVDVF9FTkRfT1ZFUlJVTEVEEAUSFwoTRUZGRUNUX0VORF9SRVBMQUNFRBAGYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_action, file_turnlog_v1_campaign, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_dice, file_turnlog_v1_effect, file_turnlog_v1_turn]);
+  fileDesc("ChZ0dXJubG9nL3YxL2V2ZW50LnByb3RvEgp0dXJubG9nLnYxIk8KBlNlbmRlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEh4KBHJvbGUYAyABKA4yEC50dXJubG9nLnYxLlJvbGUSCwoDdmlhGAQgASgJIo8YCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoDRIQCghyZXZpc2lvbhgCIAEoDRINCgVyb3VuZBgDIAEoDRIPCgd0aW1lX21zGAQgASgDEiIKBnNlbmRlchgFIAEoCzISLnR1cm5sb2cudjEuU2VuZGVyEg4KBmZvcm1hdBguIAEoDRIkCgZyb2xsZWQYBiABKAsyEi50dXJubG9nLnYxLlJvbGxlZEgAEiYKB2RhbWFnZWQYByABKAsyEy50dXJubG9nLnYxLkRhbWFnZWRIABIrCgp0dXJuX2JlZ2FuGAggASgLMhUudHVybmxvZy52MS5UdXJuQmVnYW5IABIrCgp0dXJuX2VuZGVkGAkgASgLMhUudHVybmxvZy52MS5UdXJuRW5kZWRIABIoCghkZWNsYXJlZBgKIAEoCzIULnR1cm5sb2cudjEuRGVjbGFyZWRIABI1Cg9hY3Rpb25fcmVjb3JkZWQYCyABKAsyGi50dXJubG9nLnYxLkFjdGlvblJlY29yZGVkSAASLwoMcm91bmRfb3BlbmVkGAwgASgLMhcudHVybmxvZy52MS5Sb3VuZE9wZW5lZEgAEjEKDW9yZGVyX3NldHRsZWQYDSABKAsyGC50dXJubG9nLnYxLk9yZGVyU2V0dGxlZEgAEjEKDW9yZGVyX2NoYW5nZWQYDiABKAsyGC50dXJubG9nLnYxLk9yZGVyQ2hhbmdlZEgAEiIKBXJ1bGVkGA8gASgLMhEudHVybmxvZy52MS5SdWxlZEgAEjkKEWVuY291bnRlcl9jcmVhdGVkGBAgASgLMhwudHVybmxvZy52MS5FbmNvdW50ZXJDcmVhdGVkSAASLAoKY29uZmlndXJlZBgRIAEoCzIWLnR1cm5sb2cudjEuQ29uZmlndXJlZEgAEicKCHNpZGVfc2V0GBIgASgLMhMudHVybmxvZy52MS5TaWRlU2V0SAASLwoMc2lkZV9yZW1vdmVkGBMgASgLMhcudHVybmxvZy52MS5TaWRlUmVtb3ZlZEgAEikKCWdyb3VwX3NldBgUIAEoCzIULnR1cm5sb2cudjEuR3JvdXBTZXRIABIxCg1ncm91cF9yZW1vdmVkGBUgASgLMhgudHVybmxvZy52MS5Hcm91cFJlbW92ZWRIABI1Cg9jb21iYXRhbnRfYWRkZWQYFiABKAsyGi50dXJubG9nLnYxLkNvbWJhdGFudEFkZGVkSAASNwoQY29tYmF0YW50X2VkaXRlZBgXIAEoCzIbLnR1cm5sb2cudjEuQ29tYmF0YW50RWRpdGVkSAASOQoRY29tYmF0YW50X3JlbW92ZWQYGCABKAsyHC50dXJubG9nLnYxLkNvbWJhdGFudFJlbW92ZWRIABIkCgZoZWFsZWQYGSABKAsyEi50dXJubG9nLnYxLkhlYWxlZEgAEisKCnZpdGFsc19zZXQYGiABKAsyFS50dXJubG9nLnYxLlZpdGFsc1NldEgAEjMKDmVmZmVjdF9hcHBsaWVkGBsgASgLMhkudHVybmxvZy52MS5FZmZlY3RBcHBsaWVkSAASLwoMZWZmZWN0X2VuZGVkGBwgASgLMhcudHVybmxvZy52MS5FZmZlY3RFbmRlZEgAEj8KFGNvbmNlbnRyYXRpb25fdGVzdGVkGB0gASgLMh8udHVybmxvZy52MS5Db25jZW50cmF0aW9uVGVzdGVkSAASQQoVY29uY2VudHJhdGlvbl9zZXR0bGVkGB4gASgLMiAudHVybmxvZy52MS5Db25jZW50cmF0aW9uU2V0dGxlZEgAEjEKDWNhc3RpbmdfYmVnYW4YHyABKAsyGC50dXJubG9nLnYxLkNhc3RpbmdCZWdhbkgAEjkKEWNhc3RpbmdfY29tcGxldGVkGCAgASgLMhwudHVybmxvZy52MS5DYXN0aW5nQ29tcGxldGVkSAASKwoKc3BlbGxfbG9zdBghIAEoCzIVLnR1cm5sb2cudjEuU3BlbGxMb3N0SAASLwoMc2xvdF9za2lwcGVkGCIgASgLMhcudHVybmxvZy52MS5TbG90U2tpcHBlZEgAEi8KDHR1cm5fZGVsYXllZBgjIAEoCzIXLnR1cm5sb2cudjEuVHVybkRlbGF5ZWRIABItCgtkZWxheV9lbmRlZBgkIAEoCzIWLnR1cm5sb2cudjEuRGVsYXlFbmRlZEgAEi0KC2Nob2ljZV9tYWRlGCUgASgLMhYudHVybmxvZy52MS5DaG9pY2VNYWRlSAASJwoIbW92ZWRfb24YJiABKAsyEy50dXJubG9nLnYxLk1vdmVkT25IABItCgtmaWdodF9lbmRlZBgnIAEoCzIWLnR1cm5sb2cudjEuRmlnaHRFbmRlZEgAEisKCm5vdGVfYWRkZWQYKCABKAsyFS50dXJubG9nLnYxLk5vdGVBZGRlZEgAEiQKBnVuZG9uZRgpIAEoCzISLnR1cm5sb2cudjEuVW5kb25lSAASJAoGcmVkb25lGCogASgLMhIudHVybmxvZy52MS5SZWRvbmVIABIzCg5zZWVkX2NvbW1pdHRlZBgrIAEoCzIZLnR1cm5sb2cudjEuU2VlZENvbW1pdHRlZEgAEjEKDXNlZWRfcmV2ZWFsZWQYLCABKAsyGC50dXJubG9nLnYxLlNlZWRSZXZlYWxlZEgAEjEKDWVudHJvcHlfYWRkZWQYLSABKAsyGC50dXJubG9nLnYxLkVudHJvcHlBZGRlZEgAEjUKD3JlcXVlc3RfcmVmdXNlZBgvIAEoCzIaLnR1cm5sb2cudjEuUmVxdWVzdFJlZnVzZWRIABI8ChNjb21tYW5kX3Bhc3NlZF9vdmVyGDAgASgLMh0udHVybmxvZy52MS5Db21tYW5kUGFzc2VkT3ZlckgAEiQKBmp1ZGdlZBgxIAEoCzISLnR1cm5sb2cudjEuSnVkZ2VkSAASMwoOYXR0ZW1wdF9wYXVzZWQYMiABKAsyGS50dXJubG9nLnYxLkF0dGVtcHRQYXVzZWRIABI1Cg9hdHRlbXB0X3Jlc3VtZWQYMyABKAsyGi50dXJubG9nLnYxLkF0dGVtcHRSZXN1bWVkSAASKgoJb3ZlcnJ1bGVkGDQgASgLMhUudHVybmxvZy52MS5PdmVycnVsZWRIABItCgtjb3VudGVyX3NldBg1IAEoCzIWLnR1cm5sb2cudjEuQ291bnRlclNldEgAEjMKDmVmZmVjdF9jaGFuZ2VkGDYgASgLMhkudHVybmxvZy52MS5FZmZlY3RDaGFuZ2VkSAASNQoPZWZmZWN0X3Jlc2lzdGVkGDcgASgLMhoudHVybmxvZy52MS5FZmZlY3RSZXNpc3RlZEgAEi0KC3BhcnR5X3Rha2VuGDggASgLMhYudHVybmxvZy52MS5QYXJ0eVRha2VuSAASNQoPam9pbmVkX2NhbXBhaWduGDkgASgLMhoudHVybmxvZy52MS5Kb2luZWRDYW1wYWlnbkgAEjMKDmluaXRpYXRpdmVfc2V0GDogASgLMhkudHVybmxvZy52MS5Jbml0aWF0aXZlU2V0SAASKwoKbWVtYmVyX3NldBhGIAEoCzIVLnR1cm5sb2cudjEuTWVtYmVyU2V0SAASNQoPbGlicmFyeV9jaGFuZ2VkGEcgASgLMhoudHVybmxvZy52MS5MaWJyYXJ5Q2hhbmdlZEgAEjMKDmZpZ2h0X3JlcG9ydGVkGEggASgLMhkudHVybmxvZy52MS5GaWdodFJlcG9ydGVkSAASMQoNY2xhc2hfc2V0dGxlZBhJIAEoCzIYLnR1cm5sb2cudjEuQ2xhc2hTZXR0bGVkSAASJAoGcmVzdGVkGEogASgLMhIudHVybmxvZy52MS5SZXN0ZWRIABItCgthYnNlbmNlX3NldBhLIAEoCzIWLnR1cm5sb2cudjEuQWJzZW5jZVNldEgAEi0KC2pvaW5pbmdfc2V0GEwgASgLMhYudHVybmxvZy52MS5Kb2luaW5nU2V0SAASOQoRY2FtcGFpZ25faW1wb3J0ZWQYTSABKAsyHC50dXJubG9nLnYxLkNhbXBhaWduSW1wb3J0ZWRIAEIGCgRraW5kIroDChBFbmNvdW50ZXJDcmVhdGVkEhYKDmZvcm1hdF92ZXJzaW9uGAEgASgNEhQKDGVuY291bnRlcl9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhEKCXN5c3RlbV9pZBgEIAEoCRIoCgdvcHRpb25zGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBImCghzZXR0aW5ncxgGIAEoCzIULnR1cm5sb2cudjEuU2V0dGluZ3MSIgoGcGFyZW50GAcgASgLMhIudHVybmxvZy52MS5QYXJlbnQSEgoKcnVsZXNldF9pZBgIIAEoCRIwCg9ydWxlc2V0X29wdGlvbnMYCSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhAKCGNhbXBhaWduGAogASgIEhAKCHByZXBhcmVkGAsgASgIEkMKDGV4dGVybmFsX2lkcxgMIAMoCzItLnR1cm5sb2cudjEuRW5jb3VudGVyQ3JlYXRlZC5FeHRlcm5hbElkc0VudHJ5GjIKEEV4dGVybmFsSWRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASI+CgZQYXJlbnQSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkikQIKCkNvbmZpZ3VyZWQSDAoEbmFtZRgBIAEoCRImCghzZXR0aW5ncxgCIAEoCzIULnR1cm5sb2cudjEuU2V0dGluZ3MSKAoHb3B0aW9ucxgDIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSMAoPcnVsZXNldF9vcHRpb25zGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBI9CgxleHRlcm5hbF9pZHMYBSADKAsyJy50dXJubG9nLnYxLkNvbmZpZ3VyZWQuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiSgoHU2lkZVNldBIKCgJpZBgBIAEoCRIeCgRzaWRlGAIgASgLMhAudHVybmxvZy52MS5TaWRlEhMKC2Zvcm1lcl9uYW1lGAMgASgJIhsKC1NpZGVSZW1vdmVkEgwKBG5hbWUYASABKAkiTQoIR3JvdXBTZXQSCgoCaWQYASABKAkSIAoFZ3JvdXAYAiABKAsyES50dXJubG9nLnYxLkdyb3VwEhMKC2Zvcm1lcl9uYW1lGAMgASgJIhwKDEdyb3VwUmVtb3ZlZBIMCgRuYW1lGAEgASgJIpQBCg5Db21iYXRhbnRBZGRlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSIAoFc2hlZXQYAiABKAsyES50dXJubG9nLnYxLlNoZWV0EiIKBnZpdGFscxgDIAEoCzISLnR1cm5sb2cudjEuVml0YWxzEhcKCmluaXRpYXRpdmUYBCABKBFIAIgBAUINCgtfaW5pdGlhdGl2ZSKQAQoPQ29tYmF0YW50RWRpdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSEAoIcmV2ZWFsZWQYBCABKAgSDwoHY2hhbmdlZBgFIAMoCSIoChBDb21iYXRhbnRSZW1vdmVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCSJdCgtSb3VuZE9wZW5lZBINCgVyb3VuZBgBIAEoDRINCgVyZXNldBgCIAEoCBITCgtrZWVwc19vcmRlchgDIAEoCBIbChNyZWZyZXNoZXNfcmVhY3Rpb25zGAQgASgIIoEBCghEZWNsYXJlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSLAoLZGVjbGFyYXRpb24YAiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg8KB3N1bW1hcnkYAyABKAkSDgoGYWN0aW9uGAQgASgJEhAKCG92ZXJyaWRlGAUgASgIIrUBCgZSb2xsZWQSHgoEcm9sbBgBIAEoCzIQLnR1cm5sb2cudjEuUm9sbBIPCgdwdXJwb3NlGAIgASgJEhUKDWNvbWJhdGFudF9pZHMYAyADKAkSDAoEc2lkZRgEIAEoCRILCgNrZXkYBSABKAkSDgoGc2VhbGVkGAYgASgIEhcKD2FjdGlvbl9zZXF1ZW5jZRgHIAEoDRINCgV3b3JkcxgIIAEoCRIQCghvdmVycmlkZRgJIAEoCCJSCg1Jbml0aWF0aXZlU2V0EhUKDWNvbWJhdGFudF9pZHMYASADKAkSCwoDa2V5GAIgASgJEg0KBXRvdGFsGAMgASgREg4KBnNlY3JldBgEIAEoCCJDCgxPcmRlclNldHRsZWQSHwoFc2xvdHMYASADKAsyEC50dXJubG9nLnYxLlNsb3QSEgoKc2VhdGVkX2lkcxgCIAMoCSKhAQoMT3JkZXJDaGFuZ2VkEh8KBXNsb3RzGAEgAygLMhAudHVybmxvZy52MS5TbG90EhIKCnNlYXRlZF9pZHMYAiADKAkSFwoPcGFzc2VkX3Nsb3RfaWRzGAMgAygJEhYKDm92ZXJyaWRkZW5faWRzGAQgAygJEhUKDW93ZWRfc2xvdF9pZHMYBSADKAkSFAoMdW5zZWF0ZWRfaWRzGAYgAygJImsKCVR1cm5CZWdhbhIPCgdzbG90X2lkGAEgASgJEg0KBWxhYmVsGAIgASgJEiEKBnBsYWNlcxgDIAMoCzIRLnR1cm5sb2cudjEuUGxhY2USGwoTcmVmcmVzaGVzX3JlYWN0aW9ucxgEIAEoCCJBCglUdXJuRW5kZWQSFQoNY29tYmF0YW50X2lkcxgBIAMoCRIMCgRsYXN0GAIgASgIEg8KB3B1dF9vZmYYAyABKAgiNQoLU2xvdFNraXBwZWQSDwoHc2xvdF9pZBgBIAEoCRIVCg1jb21iYXRhbnRfaWRzGAIgAygJIiQKC1R1cm5EZWxheWVkEhUKDWNvbWJhdGFudF9pZHMYASADKAkiMQoKRGVsYXlFbmRlZBIVCg1jb21iYXRhbnRfaWRzGAEgAygJEgwKBGxvc3QYAiABKAgiVQoKQ2hvaWNlTWFkZRIMCgR0ZXh0GAEgASgJEiIKBm9wdGlvbhgCIAEoCzISLnR1cm5sb2cudjEuT3B0aW9uEhUKDWNvbWJhdGFudF9pZHMYAyADKAkiswEKBVJ1bGVkEgwKBHRleHQYASABKAkSDgoGcHVibGljGAIgASgIEhUKDWNvbWJhdGFudF9pZHMYAyADKAkSDAoEc2lkZRgEIAEoCRITCgZtZW1vcnkYBSABKAxIAIgBARIXCg9tZW1vcnlfYWRkaXRpb24YBiABKAwSGwoOcnVsZXNldF9tZW1vcnkYByABKAxIAYgBAUIJCgdfbWVtb3J5QhEKD19ydWxlc2V0X21lbW9yeSIgCgdNb3ZlZE9uEhUKDWNvbWJhdGFudF9pZHMYASADKAkimgEKDkFjdGlvblJlY29yZGVkEhAKCGFjdG9yX2lkGAEgASgJEgwKBGtpbmQYAiABKAkSDAoEbmFtZRgDIAEoCRISCgp0YXJnZXRfaWRzGAQgAygJEiQKB291dGNvbWUYBSABKA4yEy50dXJubG9nLnYxLk91dGNvbWUSEAoIcmVhY3Rpb24YBiABKAgSDgoGYXR0YWNrGAcgASgIIukDCgdBdHRlbXB0EhcKD2FjdGlvbl9zZXF1ZW5jZRgBIAEoDRIQCghhY3Rvcl9pZBgCIAEoCRIRCgl0YXJnZXRfaWQYAyABKAkSDAoEc2F2ZRgEIAEoCRIkCgdvdXRjb21lGAUgASgOMhMudHVybmxvZy52MS5PdXRjb21lEhUKDXJvbGxfc2VxdWVuY2UYBiABKA0SDQoFdG90YWwYByABKBESFAoHYWdhaW5zdBgIIAEoEUgAiAEBEiIKBmFjdGlvbhgJIAEoCzISLnR1cm5sb2cudjEuQWN0aW9uEi4KDWNpcmN1bXN0YW5jZXMYCiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhcKD2VhcmxpZXJfYXR0YWNrcxgLIAEoDRIVCg1hc2tfZm9yX2ZhY2VzGAwgASgIEhIKCnJvbGxfc2F2ZXMYDSABKAgSJgoGZGFtYWdlGA4gAygLMhYudHVybmxvZy52MS5EYW1hZ2VQYXJ0EhcKD2RhbWFnZV9zZXF1ZW5jZRgPIAEoDRIUCgxoaXRfc2VxdWVuY2UYECABKA0SEQoJZWZmZWN0X2lkGBEgASgJEhIKCnRhcmdldF9pZHMYEiADKAkSDgoGc2VjcmV0GBMgASgIQgoKCF9hZ2FpbnN0Ii4KBkp1ZGdlZBIkCgdhdHRlbXB0GAEgASgLMhMudHVybmxvZy52MS5BdHRlbXB0IlwKDUF0dGVtcHRQYXVzZWQSJAoHYXR0ZW1wdBgBIAEoCzITLnR1cm5sb2cudjEuQXR0ZW1wdBIlCgRzdGVwGAIgASgOMhcudHVybmxvZy52MS5BdHRlbXB0U3RlcCIiCg5BdHRlbXB0UmVzdW1lZBIQCghzZXF1ZW5jZRgBIAEoDSLlAQoJT3ZlcnJ1bGVkEiQKB2F0dGVtcHQYASABKAsyEy50dXJubG9nLnYxLkF0dGVtcHQSIwoGZm9ybWVyGAIgASgOMhMudHVybmxvZy52MS5PdXRjb21lEg4KBnJlYXNvbhgDIAEoCRIWCg52b2lkX3NlcXVlbmNlcxgEIAMoDRIiCgZ2aXRhbHMYBSABKAsyEi50dXJubG9nLnYxLlZpdGFscxIkCgdjYXN0aW5nGAYgASgLMhMudHVybmxvZy52MS5DYXN0aW5nEhsKE3dpdGhkcmF3bl9zZXF1ZW5jZXMYByADKA0iTAoKQ291bnRlclNldBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRINCgVzcGVudBgDIAEoDRILCgNtYXgYBCABKA0irwIKB0RhbWFnZWQSEQoJdGFyZ2V0X2lkGAEgASgJEhEKCXNvdXJjZV9pZBgCIAEoCRIOCgZhbW91bnQYAyABKA0SEwoLZGFtYWdlX3R5cGUYBCABKAkSEgoFdGFrZW4YBSABKA1IAIgBARIiCgZ2aXRhbHMYBiABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0SFQoNcm9sbF9zZXF1ZW5jZRgIIAEoDRIlCgVwYXJ0cxgJIAMoCzIWLnR1cm5sb2cudjEuRGFtYWdlUGFydBIXCg9qdWRnZWRfc2VxdWVuY2UYCiABKA0SEAoIY3JpdGljYWwYCyABKAgSFQoNc2VjcmV0X2Ftb3VudBgMIAEoCEIICgZfdGFrZW4i1QEKBkhlYWxlZBIRCgl0YXJnZXRfaWQYASABKAkSEQoJc291cmNlX2lkGAIgASgJEhMKBmFtb3VudBgDIAEoDUgAiAEBEhEKCXRlbXBvcmFyeRgEIAEoCBITCgZnYWluZWQYBSABKA1IAYgBARIiCgZ2aXRhbHMYBiABKAsyEi50dXJubG9nLnYxLlZpdGFscxIXCg9hY3Rpb25fc2VxdWVuY2UYByABKA0SFQoNcm9sbF9zZXF1ZW5jZRgIIAEoDUIJCgdfYW1vdW50QgkKB19nYWluZWQiRQoJVml0YWxzU2V0EhQKDGNvbWJhdGFudF9pZBgBIAEoCRIiCgZ2aXRhbHMYAiABKAsyEi50dXJubG9nLnYxLlZpdGFscyIzCg1FZmZlY3RBcHBsaWVkEiIKBmVmZmVjdBgBIAEoCzISLnR1cm5sb2cudjEuRWZmZWN0IjMKDUVmZmVjdENoYW5nZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiNAoORWZmZWN0UmVzaXN0ZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QiVwoLRWZmZWN0RW5kZWQSIgoGZWZmZWN0GAEgASgLMhIudHVybmxvZy52MS5FZmZlY3QSJAoFY2F1c2UYAiABKA4yFS50dXJubG9nLnYxLkVmZmVjdEVuZCI3ChNDb25jZW50cmF0aW9uVGVzdGVkEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIKCgJkYxgCIAEoDSI6ChRDb25jZW50cmF0aW9uU2V0dGxlZBIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEaGVsZBgCIAEoCCI0CgxDYXN0aW5nQmVnYW4SJAoHY2FzdGluZxgBIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZyI4ChBDYXN0aW5nQ29tcGxldGVkEiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmciRAoJU3BlbGxMb3N0EiQKB2Nhc3RpbmcYASABKAsyEy50dXJubG9nLnYxLkNhc3RpbmcSEQoJc291cmNlX2lkGAIgASgJIk4KClBhcnR5VGFrZW4SGQoRY2FtcGFpZ25fcmV2aXNpb24YASABKA0SJQoKY2hhcmFjdGVycxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkiTAoOSm9pbmVkQ2FtcGFpZ24SEwoLY2FtcGFpZ25faWQYASABKAkSJQoFcGFydHkYAiABKAsyFi50dXJubG9nLnYxLlBhcnR5VGFrZW4iDAoKRmlnaHRFbmRlZCIpCglOb3RlQWRkZWQSDAoEdGV4dBgBIAEoCRIOCgZwdWJsaWMYAiABKAgiLAoGVW5kb25lEhAKCHJldmlzaW9uGAEgASgNEhAKCHJlc3RvcmVzGAIgASgNIhoKBlJlZG9uZRIQCghyZXZpc2lvbhgBIAEoDSJCCg1TZWVkQ29tbWl0dGVkEg4KBnNlY3JldBgBIAEoCBISCgpjb21taXRtZW50GAIgASgJEg0KBW5vbmNlGAMgASgJIjsKDFNlZWRSZXZlYWxlZBIOCgZzZWNyZXQYASABKAgSDAoEc2VlZBgCIAEoCRINCgVyb2xscxgDIAEoDSIcCgxFbnRyb3B5QWRkZWQSDAoEdGV4dBgBIAEoCSI/Cg5SZXF1ZXN0UmVmdXNlZBIMCgRjb2RlGAEgASgNEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJIkMKEUNvbW1hbmRQYXNzZWRPdmVyEg0KBWluZGV4GAEgASgNEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJKrMBCgtBdHRlbXB0U3RlcBIcChhBVFRFTVBUX1NURVBfVU5TUEVDSUZJRUQQABIVChFBVFRFTVBUX1NURVBfUk9MTBABEhgKFEFUVEVNUFRfU1RFUF9PVVRDT01FEAISGwoXQVRURU1QVF9TVEVQX0hJVF9EQU1BR0UQAxIeChpBVFRFTVBUX1NURVBfU0hBUkVEX0RBTUFHRRAEEhgKFEFUVEVNUFRfU1RFUF9IRUFMSU5HEAUqvgEKCUVmZmVjdEVuZBIaChZFRkZFQ1RfRU5EX1VOU1BFQ0lGSUVEEAASFgoSRUZGRUNUX0VORF9FWFBJUkVEEAESFgoSRUZGRUNUX0VORF9SRU1PVkVEEAISHAoYRUZGRUNUX0VORF9DT05DRU5UUkFUSU9OEAMSFAoQRUZGRUNUX0VORF9TQVZFRBAEEhgKFEVGRkVDVF9FTkRfT1ZFUlJVTEVEEAUSFwoTRUZGRUNUX0VORF9SRVBMQUNFRBAGYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_action, file_turnlog_v1_campaign, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_dice, file_turnlog_v1_effect, file_turnlog_v1_turn]);
 
 /**
  * Who sent the request that caused an event.
@@ -430,6 +430,12 @@ export type Event = Message<"turnlog.v1.Event"> & {
      */
     value: JoinedCampaign;
     case: "joinedCampaign";
+  } | {
+    /**
+     * @generated from field: turnlog.v1.InitiativeSet initiative_set = 58;
+     */
+    value: InitiativeSet;
+    case: "initiativeSet";
   } | {
     /**
      * This and those that follow are in a campaign's log only.
@@ -859,6 +865,13 @@ export type CombatantEdited = Message<"turnlog.v1.CombatantEdited"> & {
    * @generated from field: bool revealed = 4;
    */
   revealed: boolean;
+
+  /**
+   * The names of the sheet's fields that changed.
+   *
+   * @generated from field: repeated string changed = 5;
+   */
+  changed: string[];
 };
 
 /**
@@ -964,6 +977,13 @@ export type Declared = Message<"turnlog.v1.Declared"> & {
    * @generated from field: string action = 4;
    */
   action: string;
+
+  /**
+   * True when the game master declared it although it was too late.
+   *
+   * @generated from field: bool override = 5;
+   */
+  override: boolean;
 };
 
 /**
@@ -1027,6 +1047,20 @@ export type Rolled = Message<"turnlog.v1.Rolled"> & {
    * @generated from field: uint32 action_sequence = 7;
    */
   actionSequence: number;
+
+  /**
+   * The dice as people say them, where the expression would not be understood.
+   *
+   * @generated from field: string words = 8;
+   */
+  words: string;
+
+  /**
+   * True when the game master gave it instead of an earlier roll.
+   *
+   * @generated from field: bool override = 9;
+   */
+  override: boolean;
 };
 
 /**
@@ -1035,6 +1069,48 @@ export type Rolled = Message<"turnlog.v1.Rolled"> & {
  */
 export const RolledSchema: GenMessage<Rolled> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_event, 14);
+
+/**
+ * The game master gave an initiative total.
+ *
+ * @generated from message turnlog.v1.InitiativeSet
+ */
+export type InitiativeSet = Message<"turnlog.v1.InitiativeSet"> & {
+  /**
+   * For whom.
+   *
+   * @generated from field: repeated string combatant_ids = 1;
+   */
+  combatantIds: string[];
+
+  /**
+   * The name under which the system keeps it for the round. Empty where it makes no roll.
+   *
+   * @generated from field: string key = 2;
+   */
+  key: string;
+
+  /**
+   * The total from now on.
+   *
+   * @generated from field: sint32 total = 3;
+   */
+  total: number;
+
+  /**
+   * True when it is as secret as the roll would be.
+   *
+   * @generated from field: bool secret = 4;
+   */
+  secret: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.InitiativeSet.
+ * Use `create(InitiativeSetSchema)` to create a new message.
+ */
+export const InitiativeSetSchema: GenMessage<InitiativeSet> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_event, 15);
 
 /**
  * The round's order is known.
@@ -1062,7 +1138,7 @@ export type OrderSettled = Message<"turnlog.v1.OrderSettled"> & {
  * Use `create(OrderSettledSchema)` to create a new message.
  */
 export const OrderSettledSchema: GenMessage<OrderSettled> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 15);
+  messageDesc(file_turnlog_v1_event, 16);
 
 /**
  * Part of the order changed.
@@ -1097,6 +1173,20 @@ export type OrderChanged = Message<"turnlog.v1.OrderChanged"> & {
    * @generated from field: repeated string overridden_ids = 4;
    */
   overriddenIds: string[];
+
+  /**
+   * Slots that are still to be played, although the round has passed their rank.
+   *
+   * @generated from field: repeated string owed_slot_ids = 5;
+   */
+  owedSlotIds: string[];
+
+  /**
+   * Those whom the order is to take into account anew.
+   *
+   * @generated from field: repeated string unseated_ids = 6;
+   */
+  unseatedIds: string[];
 };
 
 /**
@@ -1104,7 +1194,7 @@ export type OrderChanged = Message<"turnlog.v1.OrderChanged"> & {
  * Use `create(OrderChangedSchema)` to create a new message.
  */
 export const OrderChangedSchema: GenMessage<OrderChanged> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 16);
+  messageDesc(file_turnlog_v1_event, 17);
 
 /**
  * A slot became the active turn. The event's `sequence` is the new `View.turn`.
@@ -1146,7 +1236,7 @@ export type TurnBegan = Message<"turnlog.v1.TurnBegan"> & {
  * Use `create(TurnBeganSchema)` to create a new message.
  */
 export const TurnBeganSchema: GenMessage<TurnBegan> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 17);
+  messageDesc(file_turnlog_v1_event, 18);
 
 /**
  * Actors of the active turn are done.
@@ -1167,6 +1257,13 @@ export type TurnEnded = Message<"turnlog.v1.TurnEnded"> & {
    * @generated from field: bool last = 2;
    */
   last: boolean;
+
+  /**
+   * True when they have not had their turn, and get it at another place.
+   *
+   * @generated from field: bool put_off = 3;
+   */
+  putOff: boolean;
 };
 
 /**
@@ -1174,7 +1271,7 @@ export type TurnEnded = Message<"turnlog.v1.TurnEnded"> & {
  * Use `create(TurnEndedSchema)` to create a new message.
  */
 export const TurnEndedSchema: GenMessage<TurnEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 18);
+  messageDesc(file_turnlog_v1_event, 19);
 
 /**
  * A slot passed with nobody able to act in it.
@@ -1202,7 +1299,7 @@ export type SlotSkipped = Message<"turnlog.v1.SlotSkipped"> & {
  * Use `create(SlotSkippedSchema)` to create a new message.
  */
 export const SlotSkippedSchema: GenMessage<SlotSkipped> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 19);
+  messageDesc(file_turnlog_v1_event, 20);
 
 /**
  * Actors put their turn off.
@@ -1223,7 +1320,7 @@ export type TurnDelayed = Message<"turnlog.v1.TurnDelayed"> & {
  * Use `create(TurnDelayedSchema)` to create a new message.
  */
 export const TurnDelayedSchema: GenMessage<TurnDelayed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 20);
+  messageDesc(file_turnlog_v1_event, 21);
 
 /**
  * Delayers stepped in, or lost their turn.
@@ -1251,7 +1348,7 @@ export type DelayEnded = Message<"turnlog.v1.DelayEnded"> & {
  * Use `create(DelayEndedSchema)` to create a new message.
  */
 export const DelayEndedSchema: GenMessage<DelayEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 21);
+  messageDesc(file_turnlog_v1_event, 22);
 
 /**
  * A choice was answered.
@@ -1286,7 +1383,7 @@ export type ChoiceMade = Message<"turnlog.v1.ChoiceMade"> & {
  * Use `create(ChoiceMadeSchema)` to create a new message.
  */
 export const ChoiceMadeSchema: GenMessage<ChoiceMade> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 22);
+  messageDesc(file_turnlog_v1_event, 23);
 
 /**
  * The system or the ruleset reached an outcome of its own, such as a chain passing to another side.
@@ -1349,7 +1446,7 @@ export type Ruled = Message<"turnlog.v1.Ruled"> & {
  * Use `create(RuledSchema)` to create a new message.
  */
 export const RuledSchema: GenMessage<Ruled> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 23);
+  messageDesc(file_turnlog_v1_event, 24);
 
 /**
  * The game master went on without waiting.
@@ -1370,7 +1467,7 @@ export type MovedOn = Message<"turnlog.v1.MovedOn"> & {
  * Use `create(MovedOnSchema)` to create a new message.
  */
 export const MovedOnSchema: GenMessage<MovedOn> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 24);
+  messageDesc(file_turnlog_v1_event, 25);
 
 /**
  * Someone acted or reacted.
@@ -1433,7 +1530,7 @@ export type ActionRecorded = Message<"turnlog.v1.ActionRecorded"> & {
  * Use `create(ActionRecordedSchema)` to create a new message.
  */
 export const ActionRecordedSchema: GenMessage<ActionRecorded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 25);
+  messageDesc(file_turnlog_v1_event, 26);
 
 /**
  * One attack on one target, or one target's save. Players get its first six fields.
@@ -1580,7 +1677,7 @@ export type Attempt = Message<"turnlog.v1.Attempt"> & {
  * Use `create(AttemptSchema)` to create a new message.
  */
 export const AttemptSchema: GenMessage<Attempt> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 26);
+  messageDesc(file_turnlog_v1_event, 27);
 
 /**
  * An attack or a save has its outcome.
@@ -1601,7 +1698,7 @@ export type Judged = Message<"turnlog.v1.Judged"> & {
  * Use `create(JudgedSchema)` to create a new message.
  */
 export const JudgedSchema: GenMessage<Judged> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 27);
+  messageDesc(file_turnlog_v1_event, 28);
 
 /**
  * An attempt waits for an answer. For the game master alone; the view has the prompt.
@@ -1629,7 +1726,7 @@ export type AttemptPaused = Message<"turnlog.v1.AttemptPaused"> & {
  * Use `create(AttemptPausedSchema)` to create a new message.
  */
 export const AttemptPausedSchema: GenMessage<AttemptPaused> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 28);
+  messageDesc(file_turnlog_v1_event, 29);
 
 /**
  * A paused attempt goes on, or is skipped. For the game master alone.
@@ -1650,7 +1747,7 @@ export type AttemptResumed = Message<"turnlog.v1.AttemptResumed"> & {
  * Use `create(AttemptResumedSchema)` to create a new message.
  */
 export const AttemptResumedSchema: GenMessage<AttemptResumed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 29);
+  messageDesc(file_turnlog_v1_event, 30);
 
 /**
  * The game master changed an outcome, and what the old one did to its target is taken back. The events that follow
@@ -1715,7 +1812,7 @@ export type Overruled = Message<"turnlog.v1.Overruled"> & {
  * Use `create(OverruledSchema)` to create a new message.
  */
 export const OverruledSchema: GenMessage<Overruled> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 30);
+  messageDesc(file_turnlog_v1_event, 31);
 
 /**
  * Some of a counter was spent or restored.
@@ -1757,7 +1854,7 @@ export type CounterSet = Message<"turnlog.v1.CounterSet"> & {
  * Use `create(CounterSetSchema)` to create a new message.
  */
 export const CounterSetSchema: GenMessage<CounterSet> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 31);
+  messageDesc(file_turnlog_v1_event, 32);
 
 /**
  * Someone took damage.
@@ -1855,7 +1952,7 @@ export type Damaged = Message<"turnlog.v1.Damaged"> & {
  * Use `create(DamagedSchema)` to create a new message.
  */
 export const DamagedSchema: GenMessage<Damaged> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 32);
+  messageDesc(file_turnlog_v1_event, 33);
 
 /**
  * Someone regained hit points, or gained temporary ones.
@@ -1925,7 +2022,7 @@ export type Healed = Message<"turnlog.v1.Healed"> & {
  * Use `create(HealedSchema)` to create a new message.
  */
 export const HealedSchema: GenMessage<Healed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 33);
+  messageDesc(file_turnlog_v1_event, 34);
 
 /**
  * Vitals changed by neither damage nor healing: by the game master's hand, a death save or being tended.
@@ -1953,7 +2050,7 @@ export type VitalsSet = Message<"turnlog.v1.VitalsSet"> & {
  * Use `create(VitalsSetSchema)` to create a new message.
  */
 export const VitalsSetSchema: GenMessage<VitalsSet> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 34);
+  messageDesc(file_turnlog_v1_event, 35);
 
 /**
  * An effect began.
@@ -1974,7 +2071,7 @@ export type EffectApplied = Message<"turnlog.v1.EffectApplied"> & {
  * Use `create(EffectAppliedSchema)` to create a new message.
  */
 export const EffectAppliedSchema: GenMessage<EffectApplied> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 35);
+  messageDesc(file_turnlog_v1_event, 36);
 
 /**
  * An effect changed, as when a condition's value drops.
@@ -1995,7 +2092,7 @@ export type EffectChanged = Message<"turnlog.v1.EffectChanged"> & {
  * Use `create(EffectChangedSchema)` to create a new message.
  */
 export const EffectChangedSchema: GenMessage<EffectChanged> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 36);
+  messageDesc(file_turnlog_v1_event, 37);
 
 /**
  * A combatant is immune to a condition, so the effect never began.
@@ -2016,7 +2113,7 @@ export type EffectResisted = Message<"turnlog.v1.EffectResisted"> & {
  * Use `create(EffectResistedSchema)` to create a new message.
  */
 export const EffectResistedSchema: GenMessage<EffectResisted> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 37);
+  messageDesc(file_turnlog_v1_event, 38);
 
 /**
  * An effect ended.
@@ -2044,7 +2141,7 @@ export type EffectEnded = Message<"turnlog.v1.EffectEnded"> & {
  * Use `create(EffectEndedSchema)` to create a new message.
  */
 export const EffectEndedSchema: GenMessage<EffectEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 38);
+  messageDesc(file_turnlog_v1_event, 39);
 
 /**
  * Damage calls for a concentration check.
@@ -2072,7 +2169,7 @@ export type ConcentrationTested = Message<"turnlog.v1.ConcentrationTested"> & {
  * Use `create(ConcentrationTestedSchema)` to create a new message.
  */
 export const ConcentrationTestedSchema: GenMessage<ConcentrationTested> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 39);
+  messageDesc(file_turnlog_v1_event, 40);
 
 /**
  * The oldest concentration check that a combatant owed was settled.
@@ -2100,7 +2197,7 @@ export type ConcentrationSettled = Message<"turnlog.v1.ConcentrationSettled"> & 
  * Use `create(ConcentrationSettledSchema)` to create a new message.
  */
 export const ConcentrationSettledSchema: GenMessage<ConcentrationSettled> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 40);
+  messageDesc(file_turnlog_v1_event, 41);
 
 /**
  * A spell or another timed action began.
@@ -2121,7 +2218,7 @@ export type CastingBegan = Message<"turnlog.v1.CastingBegan"> & {
  * Use `create(CastingBeganSchema)` to create a new message.
  */
 export const CastingBeganSchema: GenMessage<CastingBegan> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 41);
+  messageDesc(file_turnlog_v1_event, 42);
 
 /**
  * A spell went off, or another timed action completed.
@@ -2142,7 +2239,7 @@ export type CastingCompleted = Message<"turnlog.v1.CastingCompleted"> & {
  * Use `create(CastingCompletedSchema)` to create a new message.
  */
 export const CastingCompletedSchema: GenMessage<CastingCompleted> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 42);
+  messageDesc(file_turnlog_v1_event, 43);
 
 /**
  * A spell or another timed action came to nothing.
@@ -2170,7 +2267,7 @@ export type SpellLost = Message<"turnlog.v1.SpellLost"> & {
  * Use `create(SpellLostSchema)` to create a new message.
  */
 export const SpellLostSchema: GenMessage<SpellLost> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 43);
+  messageDesc(file_turnlog_v1_event, 44);
 
 /**
  * A campaign's fight is starting, and players may know of it from here on. The events that follow add the party.
@@ -2198,7 +2295,7 @@ export type PartyTaken = Message<"turnlog.v1.PartyTaken"> & {
  * Use `create(PartyTakenSchema)` to create a new message.
  */
 export const PartyTakenSchema: GenMessage<PartyTaken> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 44);
+  messageDesc(file_turnlog_v1_event, 45);
 
 /**
  * The fight was moved into a campaign. No undo reaches behind this.
@@ -2226,7 +2323,7 @@ export type JoinedCampaign = Message<"turnlog.v1.JoinedCampaign"> & {
  * Use `create(JoinedCampaignSchema)` to create a new message.
  */
 export const JoinedCampaignSchema: GenMessage<JoinedCampaign> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 45);
+  messageDesc(file_turnlog_v1_event, 46);
 
 /**
  * The fight is over.
@@ -2241,7 +2338,7 @@ export type FightEnded = Message<"turnlog.v1.FightEnded"> & {
  * Use `create(FightEndedSchema)` to create a new message.
  */
 export const FightEndedSchema: GenMessage<FightEnded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 46);
+  messageDesc(file_turnlog_v1_event, 47);
 
 /**
  * Someone wrote a note.
@@ -2269,7 +2366,7 @@ export type NoteAdded = Message<"turnlog.v1.NoteAdded"> & {
  * Use `create(NoteAddedSchema)` to create a new message.
  */
 export const NoteAddedSchema: GenMessage<NoteAdded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 47);
+  messageDesc(file_turnlog_v1_event, 48);
 
 /**
  * A revision was taken back. Its events stay in the log, and its rolls are void.
@@ -2297,7 +2394,7 @@ export type Undone = Message<"turnlog.v1.Undone"> & {
  * Use `create(UndoneSchema)` to create a new message.
  */
 export const UndoneSchema: GenMessage<Undone> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 48);
+  messageDesc(file_turnlog_v1_event, 49);
 
 /**
  * An undone revision stands again.
@@ -2318,7 +2415,7 @@ export type Redone = Message<"turnlog.v1.Redone"> & {
  * Use `create(RedoneSchema)` to create a new message.
  */
 export const RedoneSchema: GenMessage<Redone> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 49);
+  messageDesc(file_turnlog_v1_event, 50);
 
 /**
  * The service bound itself to the seed of the rolls that follow.
@@ -2353,7 +2450,7 @@ export type SeedCommitted = Message<"turnlog.v1.SeedCommitted"> & {
  * Use `create(SeedCommittedSchema)` to create a new message.
  */
 export const SeedCommittedSchema: GenMessage<SeedCommitted> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 50);
+  messageDesc(file_turnlog_v1_event, 51);
 
 /**
  * A seed was published, and is never used again. Only the game master sees that of secret rolls.
@@ -2388,7 +2485,7 @@ export type SeedRevealed = Message<"turnlog.v1.SeedRevealed"> & {
  * Use `create(SeedRevealedSchema)` to create a new message.
  */
 export const SeedRevealedSchema: GenMessage<SeedRevealed> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 51);
+  messageDesc(file_turnlog_v1_event, 52);
 
 /**
  * Someone mixed text into all later rolls.
@@ -2409,7 +2506,7 @@ export type EntropyAdded = Message<"turnlog.v1.EntropyAdded"> & {
  * Use `create(EntropyAddedSchema)` to create a new message.
  */
 export const EntropyAddedSchema: GenMessage<EntropyAdded> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 52);
+  messageDesc(file_turnlog_v1_event, 53);
 
 /**
  * A request was refused too late to leave no trace, as after dice were rolled for it. This is the first event
@@ -2445,7 +2542,7 @@ export type RequestRefused = Message<"turnlog.v1.RequestRefused"> & {
  * Use `create(RequestRefusedSchema)` to create a new message.
  */
 export const RequestRefusedSchema: GenMessage<RequestRefused> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 53);
+  messageDesc(file_turnlog_v1_event, 54);
 
 /**
  * A command of a player's request had no effect, because an earlier one in that request had made it
@@ -2481,7 +2578,7 @@ export type CommandPassedOver = Message<"turnlog.v1.CommandPassedOver"> & {
  * Use `create(CommandPassedOverSchema)` to create a new message.
  */
 export const CommandPassedOverSchema: GenMessage<CommandPassedOver> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_event, 54);
+  messageDesc(file_turnlog_v1_event, 55);
 
 /**
  * What a paused attempt waits for.

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/log.proto.
  */
 export const file_turnlog_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChR0dXJubG9nL3YxL2xvZy5wcm90bxIKdHVybmxvZy52MSJ5CgtMb2dnZWRFdmVudBIgCgVldmVudBgBIAEoCzIRLnR1cm5sb2cudjEuRXZlbnQSKgoKZGlzY2xvc3VyZRgCIAEoDjIWLnR1cm5sb2cudjEuRGlzY2xvc3VyZRIMCgR0ZXh0GAMgASgJEg4KBmRpZ2VzdBgEIAEoDCJTCghSZXZpc2lvbhIQCghyZXZpc2lvbhgBIAEoDRIMCgRoZWFkGAIgASgJEicKBmV2ZW50cxgDIAMoCzIXLnR1cm5sb2cudjEuTG9nZ2VkRXZlbnQiYAoMUHVibGljUmVjb3JkEiMKCHJlZGFjdGVkGAEgAygLMhEudHVybmxvZy52MS5FdmVudBIrCgt2aWV3X2NoYW5nZRgCIAEoCzIWLnR1cm5sb2cudjEuVmlld0NoYW5nZSJdCg5TdG9yZWRSZXZpc2lvbhIOCgZldmVudHMYASADKAwSDQoFc2FsdHMYAiABKAwSGgoNcHVibGljX3JlY29yZBgDIAEoDEgAiAEBQhAKDl9wdWJsaWNfcmVjb3JkIjMKDlBhcnNlZFJldmlzaW9uEiEKBmV2ZW50cxgBIAMoCzIRLnR1cm5sb2cudjEuRXZlbnQqbwoKRGlzY2xvc3VyZRIaChZESVNDTE9TVVJFX1VOU1BFQ0lGSUVEEAASFAoQRElTQ0xPU1VSRV9XSE9MRRABEhYKEkRJU0NMT1NVUkVfUEFSVElBTBACEhcKE0RJU0NMT1NVUkVfV0lUSEhFTEQQA2IGcHJvdG8z", [file_turnlog_v1_event, file_turnlog_v1_view]);
+  fileDesc("ChR0dXJubG9nL3YxL2xvZy5wcm90bxIKdHVybmxvZy52MSKJAQoLTG9nZ2VkRXZlbnQSIAoFZXZlbnQYASABKAsyES50dXJubG9nLnYxLkV2ZW50EioKCmRpc2Nsb3N1cmUYAiABKA4yFi50dXJubG9nLnYxLkRpc2Nsb3N1cmUSDAoEdGV4dBgDIAEoCRIOCgZkaWdlc3QYBCABKAwSDgoGdW5kb25lGAUgASgIIlMKCFJldmlzaW9uEhAKCHJldmlzaW9uGAEgASgNEgwKBGhlYWQYAiABKAkSJwoGZXZlbnRzGAMgAygLMhcudHVybmxvZy52MS5Mb2dnZWRFdmVudCJgCgxQdWJsaWNSZWNvcmQSIwoIcmVkYWN0ZWQYASADKAsyES50dXJubG9nLnYxLkV2ZW50EisKC3ZpZXdfY2hhbmdlGAIgASgLMhYudHVybmxvZy52MS5WaWV3Q2hhbmdlIl0KDlN0b3JlZFJldmlzaW9uEg4KBmV2ZW50cxgBIAMoDBINCgVzYWx0cxgCIAEoDBIaCg1wdWJsaWNfcmVjb3JkGAMgASgMSACIAQFCEAoOX3B1YmxpY19yZWNvcmQiMwoOUGFyc2VkUmV2aXNpb24SIQoGZXZlbnRzGAEgAygLMhEudHVybmxvZy52MS5FdmVudCpvCgpEaXNjbG9zdXJlEhoKFkRJU0NMT1NVUkVfVU5TUEVDSUZJRUQQABIUChBESVNDTE9TVVJFX1dIT0xFEAESFgoSRElTQ0xPU1VSRV9QQVJUSUFMEAISFwoTRElTQ0xPU1VSRV9XSVRISEVMRBADYgZwcm90bzM", [file_turnlog_v1_event, file_turnlog_v1_view]);
 
 /**
  * An event as one caller may see it.
@@ -49,6 +49,13 @@ export type LoggedEvent = Message<"turnlog.v1.LoggedEvent"> & {
    * @generated from field: bytes digest = 4;
    */
   digest: Uint8Array;
+
+  /**
+   * In `ListEvents` only: true when its revision has been undone, and not redone.
+   *
+   * @generated from field: bool undone = 5;
+   */
+  undone: boolean;
 };
 
 /**

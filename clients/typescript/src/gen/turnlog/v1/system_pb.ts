@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/system.proto.
  */
 export const file_turnlog_v1_system: GenFile = /*@__PURE__*/
-  fileDesc("Chd0dXJubG9nL3YxL3N5c3RlbS5wcm90bxIKdHVybmxvZy52MSJxCglGaWVsZEhlbHASDQoFbGFiZWwYASABKAkSDAoEaGVscBgCIAEoCRIQCgNtaW4YAyABKBFIAIgBARIQCgNtYXgYBCABKBFIAYgBARITCgtzdWdnZXN0aW9ucxgFIAMoCUIGCgRfbWluQgYKBF9tYXgiIwoGQ2hvaWNlEgoKAmlkGAEgASgJEg0KBWxhYmVsGAIgASgJIqgBCgVGaWVsZBIMCgRuYW1lGAEgASgJEg0KBWxhYmVsGAIgASgJEgwKBGhlbHAYAyABKAkSIwoEdHlwZRgEIAEoDjIVLnR1cm5sb2cudjEuRmllbGRUeXBlEhAKCHJlcGVhdGVkGAUgASgIEiMKB2Nob2ljZXMYBiADKAsyEi50dXJubG9nLnYxLkNob2ljZRILCgNtaW4YByABKBESCwoDbWF4GAggASgRIj8KBEZvcm0SFAoMbWVzc2FnZV90eXBlGAEgASgJEiEKBmZpZWxkcxgCIAMoCzIRLnR1cm5sb2cudjEuRmllbGQihQIKEVN5c3RlbURlc2NyaXB0aW9uEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIhCgdvcHRpb25zGAQgASgLMhAudHVybmxvZy52MS5Gb3JtEiAKBnRyYWl0cxgFIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIlCgtkZWNsYXJhdGlvbhgGIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIoCgxhY3Rpb25fa2luZHMYByADKAsyEi50dXJubG9nLnYxLkNob2ljZRISCgpydWxlc2V0X2lkGAggASgJEhsKE3VudXNlZF9zaGVldF9maWVsZHMYCSADKAkihAEKFENvbmRpdGlvbkRlc2NyaXB0aW9uEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIOCgZ2YWx1ZWQYBCABKAgSFwoPb2ZmZXJzX2FzX2FjdG9yGAUgAygJEhgKEG9mZmVyc19hc190YXJnZXQYBiADKAkingMKElJ1bGVzZXREZXNjcmlwdGlvbhIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEg8KB3N1bW1hcnkYAyABKAkSIQoHb3B0aW9ucxgEIAEoCzIQLnR1cm5sb2cudjEuRm9ybRIfCgVzdGF0cxgFIAEoCzIQLnR1cm5sb2cudjEuRm9ybRInCg1jaXJjdW1zdGFuY2VzGAYgASgLMhAudHVybmxvZy52MS5Gb3JtEjQKCmNvbmRpdGlvbnMYByADKAsyIC50dXJubG9nLnYxLkNvbmRpdGlvbkRlc2NyaXB0aW9uEiEKBXNhdmVzGAggAygLMhIudHVybmxvZy52MS5DaG9pY2USFAoMZGFtYWdlX3R5cGVzGAkgAygJEgwKBHRhZ3MYCiADKAkSKwoPYXR0YWNrX291dGNvbWVzGAsgAygLMhIudHVybmxvZy52MS5DaG9pY2USKQoNc2F2ZV9vdXRjb21lcxgMIAMoCzISLnR1cm5sb2cudjEuQ2hvaWNlEhsKE3VudXNlZF9zaGVldF9maWVsZHMYDSADKAkqgwEKCUZpZWxkVHlwZRIaChZGSUVMRF9UWVBFX1VOU1BFQ0lGSUVEEAASFgoSRklFTERfVFlQRV9CT09MRUFOEAESFgoSRklFTERfVFlQRV9JTlRFR0VSEAISEwoPRklFTERfVFlQRV9URVhUEAMSFQoRRklFTERfVFlQRV9DSE9JQ0UQBDpKCgRmb3JtEh0uZ29vZ2xlLnByb3RvYnVmLkZpZWxkT3B0aW9ucxj0kwMgASgLMhUudHVybmxvZy52MS5GaWVsZEhlbHBSBGZvcm1iBnByb3RvMw", [file_google_protobuf_descriptor]);
+  fileDesc("Chd0dXJubG9nL3YxL3N5c3RlbS5wcm90bxIKdHVybmxvZy52MSKCAQoJRmllbGRIZWxwEg0KBWxhYmVsGAEgASgJEgwKBGhlbHAYAiABKAkSEAoDbWluGAMgASgRSACIAQESEAoDbWF4GAQgASgRSAGIAQESEwoLc3VnZ2VzdGlvbnMYBSADKAkSDwoHb25seV9pZhgGIAEoCUIGCgRfbWluQgYKBF9tYXgiIwoGQ2hvaWNlEgoKAmlkGAEgASgJEg0KBWxhYmVsGAIgASgJIjgKCUZpZWxkTmVlZBIMCgRmb3JtGAEgASgJEg0KBWZpZWxkGAIgASgJEg4KBnZhbHVlcxgDIAMoCSLQAQoFRmllbGQSDAoEbmFtZRgBIAEoCRINCgVsYWJlbBgCIAEoCRIMCgRoZWxwGAMgASgJEiMKBHR5cGUYBCABKA4yFS50dXJubG9nLnYxLkZpZWxkVHlwZRIQCghyZXBlYXRlZBgFIAEoCBIjCgdjaG9pY2VzGAYgAygLMhIudHVybmxvZy52MS5DaG9pY2USCwoDbWluGAcgASgREgsKA21heBgIIAEoERImCgdvbmx5X2lmGAkgASgLMhUudHVybmxvZy52MS5GaWVsZE5lZWQiPwoERm9ybRIUCgxtZXNzYWdlX3R5cGUYASABKAkSIQoGZmllbGRzGAIgAygLMhEudHVybmxvZy52MS5GaWVsZCKFAgoRU3lzdGVtRGVzY3JpcHRpb24SCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIPCgdzdW1tYXJ5GAMgASgJEiEKB29wdGlvbnMYBCABKAsyEC50dXJubG9nLnYxLkZvcm0SIAoGdHJhaXRzGAUgASgLMhAudHVybmxvZy52MS5Gb3JtEiUKC2RlY2xhcmF0aW9uGAYgASgLMhAudHVybmxvZy52MS5Gb3JtEigKDGFjdGlvbl9raW5kcxgHIAMoCzISLnR1cm5sb2cudjEuQ2hvaWNlEhIKCnJ1bGVzZXRfaWQYCCABKAkSGwoTdW51c2VkX3NoZWV0X2ZpZWxkcxgJIAMoCSKEAQoUQ29uZGl0aW9uRGVzY3JpcHRpb24SCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIPCgdzdW1tYXJ5GAMgASgJEg4KBnZhbHVlZBgEIAEoCBIXCg9vZmZlcnNfYXNfYWN0b3IYBSADKAkSGAoQb2ZmZXJzX2FzX3RhcmdldBgGIAMoCSKeAwoSUnVsZXNldERlc2NyaXB0aW9uEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIhCgdvcHRpb25zGAQgASgLMhAudHVybmxvZy52MS5Gb3JtEh8KBXN0YXRzGAUgASgLMhAudHVybmxvZy52MS5Gb3JtEicKDWNpcmN1bXN0YW5jZXMYBiABKAsyEC50dXJubG9nLnYxLkZvcm0SNAoKY29uZGl0aW9ucxgHIAMoCzIgLnR1cm5sb2cudjEuQ29uZGl0aW9uRGVzY3JpcHRpb24SIQoFc2F2ZXMYCCADKAsyEi50dXJubG9nLnYxLkNob2ljZRIUCgxkYW1hZ2VfdHlwZXMYCSADKAkSDAoEdGFncxgKIAMoCRIrCg9hdHRhY2tfb3V0Y29tZXMYCyADKAsyEi50dXJubG9nLnYxLkNob2ljZRIpCg1zYXZlX291dGNvbWVzGAwgAygLMhIudHVybmxvZy52MS5DaG9pY2USGwoTdW51c2VkX3NoZWV0X2ZpZWxkcxgNIAMoCSqDAQoJRmllbGRUeXBlEhoKFkZJRUxEX1RZUEVfVU5TUEVDSUZJRUQQABIWChJGSUVMRF9UWVBFX0JPT0xFQU4QARIWChJGSUVMRF9UWVBFX0lOVEVHRVIQAhITCg9GSUVMRF9UWVBFX1RFWFQQAxIVChFGSUVMRF9UWVBFX0NIT0lDRRAEOkoKBGZvcm0SHS5nb29nbGUucHJvdG9idWYuRmllbGRPcHRpb25zGPSTAyABKAsyFS50dXJubG9nLnYxLkZpZWxkSGVscFIEZm9ybWIGcHJvdG8z", [file_google_protobuf_descriptor]);
 
 /**
  * How a field of a system's options, traits or declaration is shown and checked.
@@ -54,6 +54,14 @@ export type FieldHelp = Message<"turnlog.v1.FieldHelp"> & {
    * @generated from field: repeated string suggestions = 5;
    */
   suggestions: string[];
+
+  /**
+   * The field matters only when this holds: `action=spell,scroll` for another field of the form, where a trailing
+   * comma allows it to be left out, or `traits.NAME` or `options.NAME` for a switch that must be on.
+   *
+   * @generated from field: string only_if = 6;
+   */
+  onlyIf: string;
 };
 
 /**
@@ -90,6 +98,41 @@ export type Choice = Message<"turnlog.v1.Choice"> & {
  */
 export const ChoiceSchema: GenMessage<Choice> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_system, 1);
+
+/**
+ * When a field of a form matters.
+ *
+ * @generated from message turnlog.v1.FieldNeed
+ */
+export type FieldNeed = Message<"turnlog.v1.FieldNeed"> & {
+  /**
+   * "traits" or "options" for a field of those forms. Empty for one of the same form.
+   *
+   * @generated from field: string form = 1;
+   */
+  form: string;
+
+  /**
+   * That field's name.
+   *
+   * @generated from field: string field = 2;
+   */
+  field: string;
+
+  /**
+   * The values that it may have; the empty one stands for being left out. With none, it is a switch that must be on.
+   *
+   * @generated from field: repeated string values = 3;
+   */
+  values: string[];
+};
+
+/**
+ * Describes the message turnlog.v1.FieldNeed.
+ * Use `create(FieldNeedSchema)` to create a new message.
+ */
+export const FieldNeedSchema: GenMessage<FieldNeed> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_system, 2);
 
 /**
  * One field of a form. Any field may be left out.
@@ -152,6 +195,13 @@ export type Field = Message<"turnlog.v1.Field"> & {
    * @generated from field: sint32 max = 8;
    */
   max: number;
+
+  /**
+   * Absent when it always matters. Otherwise there is no need to show it unless this holds.
+   *
+   * @generated from field: turnlog.v1.FieldNeed only_if = 9;
+   */
+  onlyIf?: FieldNeed | undefined;
 };
 
 /**
@@ -159,7 +209,7 @@ export type Field = Message<"turnlog.v1.Field"> & {
  * Use `create(FieldSchema)` to create a new message.
  */
 export const FieldSchema: GenMessage<Field> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_system, 2);
+  messageDesc(file_turnlog_v1_system, 3);
 
 /**
  * A typed message of a system or a ruleset, described so that a front end can draw it without knowing the system.
@@ -188,7 +238,7 @@ export type Form = Message<"turnlog.v1.Form"> & {
  * Use `create(FormSchema)` to create a new message.
  */
 export const FormSchema: GenMessage<Form> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_system, 3);
+  messageDesc(file_turnlog_v1_system, 4);
 
 /**
  * An initiative system.
@@ -265,7 +315,7 @@ export type SystemDescription = Message<"turnlog.v1.SystemDescription"> & {
  * Use `create(SystemDescriptionSchema)` to create a new message.
  */
 export const SystemDescriptionSchema: GenMessage<SystemDescription> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_system, 4);
+  messageDesc(file_turnlog_v1_system, 5);
 
 /**
  * A condition that a ruleset knows.
@@ -321,7 +371,7 @@ export type ConditionDescription = Message<"turnlog.v1.ConditionDescription"> & 
  * Use `create(ConditionDescriptionSchema)` to create a new message.
  */
 export const ConditionDescriptionSchema: GenMessage<ConditionDescription> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_system, 5);
+  messageDesc(file_turnlog_v1_system, 6);
 
 /**
  * A ruleset: what actions do.
@@ -426,7 +476,7 @@ export type RulesetDescription = Message<"turnlog.v1.RulesetDescription"> & {
  * Use `create(RulesetDescriptionSchema)` to create a new message.
  */
 export const RulesetDescriptionSchema: GenMessage<RulesetDescription> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_system, 6);
+  messageDesc(file_turnlog_v1_system, 7);
 
 /**
  * The type of a form's field.

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/turn.proto.
  */
 export const file_turnlog_v1_turn: GenFile = /*@__PURE__*/
-  fileDesc("ChV0dXJubG9nL3YxL3R1cm4ucHJvdG8SCnR1cm5sb2cudjEidQoFUGxhY2USFAoMY29tYmF0YW50X2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIMCgRub3RlGAMgASgJEhkKEWNvbXBsZXRlc19jYXN0aW5nGAQgASgIEg0KBWV4dHJhGAUgASgIEg4KBnZlaWxlZBgGIAEoCCKIAQoEU2xvdBIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIhCgZwbGFjZXMYAyADKAsyES50dXJubG9nLnYxLlBsYWNlEiYKBnN0YXR1cxgEIAEoDjIWLnR1cm5sb2cudjEuU2xvdFN0YXR1cxIMCgRyYW5rGAUgAygREgwKBG9uY2UYBiABKAgidwoHQ2FzdGluZxIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRITCgtiZWdhbl9yb3VuZBgDIAEoDRIRCglkdWVfcm91bmQYBCABKA0SDQoFc3BlbGwYBSABKAgSEQoJZHVlX2NvdW50GAYgASgRIjkKBk9wdGlvbhIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIUCgxjb21iYXRhbnRfaWQYAyABKAkimgIKBlByb21wdBIKCgJpZBgBIAEoCRIkCgRraW5kGAIgASgOMhYudHVybmxvZy52MS5Qcm9tcHRLaW5kEgwKBHRleHQYAyABKAkSFQoNY29tYmF0YW50X2lkcxgEIAMoCRINCgV5b3VycxgFIAEoCBIQCghvcHRpb25hbBgGIAEoCBIMCgRkaWNlGAcgASgJEiMKB29wdGlvbnMYCCADKAsyEi50dXJubG9nLnYxLk9wdGlvbhISCgpjYW5fcmVwZWF0GAkgASgIEhMKC3N1YmplY3RfaWRzGAogAygJEg8KB2FjdGlvbnMYCyADKAkSFwoPZGVjbGFyZWRfYWN0aW9uGAwgASgJEhIKCm1lbWJlcl9pZHMYDSADKAkqcAoKU2xvdFN0YXR1cxIbChdTTE9UX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE1NMT1RfU1RBVFVTX1dBSVRJTkcQARIWChJTTE9UX1NUQVRVU19BQ1RJVkUQAhIUChBTTE9UX1NUQVRVU19ET05FEAMqtgEKClByb21wdEtpbmQSGwoXUFJPTVBUX0tJTkRfVU5TUEVDSUZJRUQQABIVChFQUk9NUFRfS0lORF9TVEFSVBABEhcKE1BST01QVF9LSU5EX0RFQ0xBUkUQAhIUChBQUk9NUFRfS0lORF9ST0xMEAMSFgoSUFJPTVBUX0tJTkRfQ0hPT1NFEAQSFAoQUFJPTVBUX0tJTkRfVFVSThAFEhcKE1BST01QVF9LSU5EX01PVkVfT04QBmIGcHJvdG8z");
+  fileDesc("ChV0dXJubG9nL3YxL3R1cm4ucHJvdG8SCnR1cm5sb2cudjEingEKBVBsYWNlEhQKDGNvbWJhdGFudF9pZBgBIAEoCRIOCgZyZWFzb24YAiABKAkSDAoEbm90ZRgDIAEoCRIZChFjb21wbGV0ZXNfY2FzdGluZxgEIAEoCBINCgVleHRyYRgFIAEoCBIOCgZ2ZWlsZWQYBiABKAgSJwoGc3RhdHVzGAcgASgOMhcudHVybmxvZy52MS5QbGFjZVN0YXR1cyKIAQoEU2xvdBIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIhCgZwbGFjZXMYAyADKAsyES50dXJubG9nLnYxLlBsYWNlEiYKBnN0YXR1cxgEIAEoDjIWLnR1cm5sb2cudjEuU2xvdFN0YXR1cxIMCgRyYW5rGAUgAygREgwKBG9uY2UYBiABKAgidwoHQ2FzdGluZxIUCgxjb21iYXRhbnRfaWQYASABKAkSDAoEbmFtZRgCIAEoCRITCgtiZWdhbl9yb3VuZBgDIAEoDRIRCglkdWVfcm91bmQYBCABKA0SDQoFc3BlbGwYBSABKAgSEQoJZHVlX2NvdW50GAYgASgRIjkKBk9wdGlvbhIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIUCgxjb21iYXRhbnRfaWQYAyABKAki1QIKBlByb21wdBIKCgJpZBgBIAEoCRIkCgRraW5kGAIgASgOMhYudHVybmxvZy52MS5Qcm9tcHRLaW5kEgwKBHRleHQYAyABKAkSFQoNY29tYmF0YW50X2lkcxgEIAMoCRINCgV5b3VycxgFIAEoCBIQCghvcHRpb25hbBgGIAEoCBIMCgRkaWNlGAcgASgJEiMKB29wdGlvbnMYCCADKAsyEi50dXJubG9nLnYxLk9wdGlvbhISCgpjYW5fcmVwZWF0GAkgASgIEhMKC3N1YmplY3RfaWRzGAogAygJEg8KB2FjdGlvbnMYCyADKAkSFwoPZGVjbGFyZWRfYWN0aW9uGAwgASgJEhIKCm1lbWJlcl9pZHMYDSADKAkSEQoJZGljZV90ZXh0GA4gASgJEhIKCmRpY2Vfc2lkZXMYDyADKA0SEgoKY2Fubm90X2FjdBgQIAEoCCqmAQoLUGxhY2VTdGF0dXMSHAoYUExBQ0VfU1RBVFVTX1VOU1BFQ0lGSUVEEAASGAoUUExBQ0VfU1RBVFVTX1dBSVRJTkcQARIXChNQTEFDRV9TVEFUVVNfQUNUSVZFEAISFQoRUExBQ0VfU1RBVFVTX0RPTkUQAxIVChFQTEFDRV9TVEFUVVNfTE9TVBAEEhgKFFBMQUNFX1NUQVRVU19TS0lQUEVEEAUqcAoKU2xvdFN0YXR1cxIbChdTTE9UX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE1NMT1RfU1RBVFVTX1dBSVRJTkcQARIWChJTTE9UX1NUQVRVU19BQ1RJVkUQAhIUChBTTE9UX1NUQVRVU19ET05FEAMqtgEKClByb21wdEtpbmQSGwoXUFJPTVBUX0tJTkRfVU5TUEVDSUZJRUQQABIVChFQUk9NUFRfS0lORF9TVEFSVBABEhcKE1BST01QVF9LSU5EX0RFQ0xBUkUQAhIUChBQUk9NUFRfS0lORF9ST0xMEAMSFgoSUFJPTVBUX0tJTkRfQ0hPT1NFEAQSFAoQUFJPTVBUX0tJTkRfVFVSThAFEhcKE1BST01QVF9LSU5EX01PVkVfT04QBmIGcHJvdG8z");
 
 /**
  * One combatant's part in a slot.
@@ -59,6 +59,13 @@ export type Place = Message<"turnlog.v1.Place"> & {
    * @generated from field: bool veiled = 6;
    */
   veiled: boolean;
+
+  /**
+   * Set in views only.
+   *
+   * @generated from field: turnlog.v1.PlaceStatus status = 7;
+   */
+  status: PlaceStatus;
 };
 
 /**
@@ -313,6 +320,27 @@ export type Prompt = Message<"turnlog.v1.Prompt"> & {
    * @generated from field: repeated string member_ids = 13;
    */
   memberIds: string[];
+
+  /**
+   * For a roll: `dice` as people say it, such as "d20+3 with advantage".
+   *
+   * @generated from field: string dice_text = 14;
+   */
+  diceText: string;
+
+  /**
+   * For a roll: how many sides each die has, in the order in which to enter their faces.
+   *
+   * @generated from field: repeated uint32 dice_sides = 15;
+   */
+  diceSides: number[];
+
+  /**
+   * For a turn of yours: the combatant can do nothing in it, so only `EndTurn` answers it.
+   *
+   * @generated from field: bool cannot_act = 16;
+   */
+  cannotAct: boolean;
 };
 
 /**
@@ -321,6 +349,53 @@ export type Prompt = Message<"turnlog.v1.Prompt"> & {
  */
 export const PromptSchema: GenMessage<Prompt> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_turn, 4);
+
+/**
+ * What has become of a place, or will if nothing changes.
+ *
+ * @generated from enum turnlog.v1.PlaceStatus
+ */
+export enum PlaceStatus {
+  /**
+   * @generated from enum value: PLACE_STATUS_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: PLACE_STATUS_WAITING = 1;
+   */
+  WAITING = 1,
+
+  /**
+   * @generated from enum value: PLACE_STATUS_ACTIVE = 2;
+   */
+  ACTIVE = 2,
+
+  /**
+   * @generated from enum value: PLACE_STATUS_DONE = 3;
+   */
+  DONE = 3,
+
+  /**
+   * The spell that was to go off here is lost.
+   *
+   * @generated from enum value: PLACE_STATUS_LOST = 4;
+   */
+  LOST = 4,
+
+  /**
+   * Its combatant is defeated, or came too late for it in this round.
+   *
+   * @generated from enum value: PLACE_STATUS_SKIPPED = 5;
+   */
+  SKIPPED = 5,
+}
+
+/**
+ * Describes the enum turnlog.v1.PlaceStatus.
+ */
+export const PlaceStatusSchema: GenEnum<PlaceStatus> = /*@__PURE__*/
+  enumDesc(file_turnlog_v1_turn, 0);
 
 /**
  * How far a slot has come.
@@ -355,7 +430,7 @@ export enum SlotStatus {
  * Describes the enum turnlog.v1.SlotStatus.
  */
 export const SlotStatusSchema: GenEnum<SlotStatus> = /*@__PURE__*/
-  enumDesc(file_turnlog_v1_turn, 0);
+  enumDesc(file_turnlog_v1_turn, 1);
 
 /**
  * What a prompt asks for, and so which command answers it.
@@ -415,5 +490,5 @@ export enum PromptKind {
  * Describes the enum turnlog.v1.PromptKind.
  */
 export const PromptKindSchema: GenEnum<PromptKind> = /*@__PURE__*/
-  enumDesc(file_turnlog_v1_turn, 1);
+  enumDesc(file_turnlog_v1_turn, 2);
 

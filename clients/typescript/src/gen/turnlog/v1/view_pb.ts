@@ -23,7 +23,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/view.proto.
  */
 export const file_turnlog_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSKqAgoNQ29tYmF0YW50VmlldxIKCgJpZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSIwoHZWZmZWN0cxgEIAMoCzISLnR1cm5sb2cudjEuRWZmZWN0Eg0KBXlvdXJzGAUgASgIEg0KBWFjdGVkGAYgASgIEhAKCGRlbGF5aW5nGAcgASgIEg8KB3JlYWN0ZWQYCCABKAgSEAoIZGVjbGFyZWQYCSABKAkSJAoHY2FzdGluZxgKIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIpCghjb3VudGVycxgLIAMoCzIXLnR1cm5sb2cudjEuQ291bnRlclZpZXciFgoGTm90aWNlEgwKBHRleHQYASABKAkivAYKBFZpZXcSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSDAoEbmFtZRgEIAEoCRIRCglzeXN0ZW1faWQYBSABKAkSKAoHb3B0aW9ucxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYByABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiAKBXBoYXNlGAggASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgJIAEoDRIMCgR0dXJuGAogASgNEhYKDmFjdGl2ZV9zbG90X2lkGAsgASgJEhwKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAwgAygJEh8KBXNsb3RzGA0gAygLMhAudHVybmxvZy52MS5TbG90EiMKB3Byb21wdHMYDiADKAsyEi50dXJubG9nLnYxLlByb21wdBItCgpjb21iYXRhbnRzGA8gAygLMhkudHVybmxvZy52MS5Db21iYXRhbnRWaWV3Eh8KBXNpZGVzGBAgAygLMhAudHVybmxvZy52MS5TaWRlEiEKBmdyb3VwcxgRIAMoCzIRLnR1cm5sb2cudjEuR3JvdXASIwoHbm90aWNlcxgSIAMoCzISLnR1cm5sb2cudjEuTm90aWNlEhUKDXVuZG9fcmV2aXNpb24YEyABKA0SFQoNcmVkb19yZXZpc2lvbhgUIAEoDRIeCgRyb2xlGBUgASgOMhAudHVybmxvZy52MS5Sb2xlEiIKBnBhcmVudBgWIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYFyABKAkSMAoPcnVsZXNldF9vcHRpb25zGBggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBITCgtjYW1wYWlnbl9pZBgZIAEoCRI3CgxleHRlcm5hbF9pZHMYGiADKAsyIS50dXJubG9nLnYxLlZpZXcuRXh0ZXJuYWxJZHNFbnRyeRoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiNQoGU3BsaWNlEg0KBXN0YXJ0GAEgASgNEg8KB3JlbW92ZWQYAiABKA0SCwoDaWRzGAMgAygJIsEBCgpWaWV3Q2hhbmdlEh4KBHZpZXcYASABKAsyEC50dXJubG9nLnYxLlZpZXcSEAoIcmVwbGFjZWQYAiADKA0SKQoNY29tYmF0YW50X2lkcxgDIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEiQKCHNsb3RfaWRzGAQgASgLMhIudHVybmxvZy52MS5TcGxpY2USMAoUYWN0aXZlX2NvbWJhdGFudF9pZHMYBSABKAsyEi50dXJubG9nLnYxLlNwbGljZSp4CgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg8KC1BIQVNFX1NFVFVQEAESFAoQUEhBU0VfSU5JVElBVElWRRACEg8KC1BIQVNFX1RVUk5TEAMSDwoLUEhBU0VfRU5ERUQQBBIPCgtQSEFTRV9QQVJUWRAFYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
+  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSLSAgoNQ29tYmF0YW50VmlldxIKCgJpZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSIwoHZWZmZWN0cxgEIAMoCzISLnR1cm5sb2cudjEuRWZmZWN0Eg0KBXlvdXJzGAUgASgIEg0KBWFjdGVkGAYgASgIEhAKCGRlbGF5aW5nGAcgASgIEg8KB3JlYWN0ZWQYCCABKAgSEAoIZGVjbGFyZWQYCSABKAkSJAoHY2FzdGluZxgKIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIpCghjb3VudGVycxgLIAMoCzIXLnR1cm5sb2cudjEuQ291bnRlclZpZXcSJgoGc3RhdHVzGAwgASgOMhYudHVybmxvZy52MS5UdXJuU3RhdHVzIhYKBk5vdGljZRIMCgR0ZXh0GAEgASgJIoMHCgRWaWV3EhQKDGVuY291bnRlcl9pZBgBIAEoCRIQCghyZXZpc2lvbhgCIAEoDRIMCgRoZWFkGAMgASgJEgwKBG5hbWUYBCABKAkSEQoJc3lzdGVtX2lkGAUgASgJEigKB29wdGlvbnMYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiYKCHNldHRpbmdzGAcgASgLMhQudHVybmxvZy52MS5TZXR0aW5ncxIgCgVwaGFzZRgIIAEoDjIRLnR1cm5sb2cudjEuUGhhc2USDQoFcm91bmQYCSABKA0SDAoEdHVybhgKIAEoDRIWCg5hY3RpdmVfc2xvdF9pZBgLIAEoCRIcChRhY3RpdmVfY29tYmF0YW50X2lkcxgMIAMoCRIfCgVzbG90cxgNIAMoCzIQLnR1cm5sb2cudjEuU2xvdBIjCgdwcm9tcHRzGA4gAygLMhIudHVybmxvZy52MS5Qcm9tcHQSLQoKY29tYmF0YW50cxgPIAMoCzIZLnR1cm5sb2cudjEuQ29tYmF0YW50VmlldxIfCgVzaWRlcxgQIAMoCzIQLnR1cm5sb2cudjEuU2lkZRIhCgZncm91cHMYESADKAsyES50dXJubG9nLnYxLkdyb3VwEiMKB25vdGljZXMYEiADKAsyEi50dXJubG9nLnYxLk5vdGljZRIVCg11bmRvX3JldmlzaW9uGBMgASgNEhUKDXJlZG9fcmV2aXNpb24YFCABKA0SHgoEcm9sZRgVIAEoDjIQLnR1cm5sb2cudjEuUm9sZRIiCgZwYXJlbnQYFiABKAsyEi50dXJubG9nLnYxLlBhcmVudBISCgpydWxlc2V0X2lkGBcgASgJEjAKD3J1bGVzZXRfb3B0aW9ucxgYIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSEwoLY2FtcGFpZ25faWQYGSABKAkSNwoMZXh0ZXJuYWxfaWRzGBogAygLMiEudHVybmxvZy52MS5WaWV3LkV4dGVybmFsSWRzRW50cnkSGgoSbmV4dF9jb21iYXRhbnRfaWRzGBsgAygJEhIKCm5leHRfcm91bmQYHCABKAgSFQoNdHVybl9iZWdhbl9tcxgdIAEoAxoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiNQoGU3BsaWNlEg0KBXN0YXJ0GAEgASgNEg8KB3JlbW92ZWQYAiABKA0SCwoDaWRzGAMgAygJIpMCCgpWaWV3Q2hhbmdlEh4KBHZpZXcYASABKAsyEC50dXJubG9nLnYxLlZpZXcSEAoIcmVwbGFjZWQYAiADKA0SKQoNY29tYmF0YW50X2lkcxgDIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEiQKCHNsb3RfaWRzGAQgASgLMhIudHVybmxvZy52MS5TcGxpY2USMAoUYWN0aXZlX2NvbWJhdGFudF9pZHMYBSABKAsyEi50dXJubG9nLnYxLlNwbGljZRIuChJuZXh0X2NvbWJhdGFudF9pZHMYBiABKAsyEi50dXJubG9nLnYxLlNwbGljZRIgCgZwbGFjZXMYByADKAsyEC50dXJubG9nLnYxLlNsb3QqeAoFUGhhc2USFQoRUEhBU0VfVU5TUEVDSUZJRUQQABIPCgtQSEFTRV9TRVRVUBABEhQKEFBIQVNFX0lOSVRJQVRJVkUQAhIPCgtQSEFTRV9UVVJOUxADEg8KC1BIQVNFX0VOREVEEAQSDwoLUEhBU0VfUEFSVFkQBSryAQoKVHVyblN0YXR1cxIbChdUVVJOX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE1RVUk5fU1RBVFVTX1RPX0NPTUUQARIWChJUVVJOX1NUQVRVU19BQ1RJTkcQAhIUChBUVVJOX1NUQVRVU19ET05FEAMSFAoQVFVSTl9TVEFUVVNfRE9XThAEEiAKHFRVUk5fU1RBVFVTX0pPSU5TX05FWFRfUk9VTkQQBRIZChVUVVJOX1NUQVRVU19OT19BQ1RJT04QBhIUChBUVVJOX1NUQVRVU19MT1NUEAcSFwoTVFVSTl9TVEFUVVNfVE9fUk9MTBAIYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
 
 /**
  * How much of a counter is left.
@@ -142,6 +142,13 @@ export type CombatantView = Message<"turnlog.v1.CombatantView"> & {
    * @generated from field: repeated turnlog.v1.CounterView counters = 11;
    */
   counters: CounterView[];
+
+  /**
+   * Where they stand in this round.
+   *
+   * @generated from field: turnlog.v1.TurnStatus status = 12;
+   */
+  status: TurnStatus;
 };
 
 /**
@@ -359,6 +366,27 @@ export type View = Message<"turnlog.v1.View"> & {
    * @generated from field: map<string, string> external_ids = 26;
    */
   externalIds: { [key: string]: string };
+
+  /**
+   * Whose turn begins next, of those you can see, if nothing changes. Empty while that is not known.
+   *
+   * @generated from field: repeated string next_combatant_ids = 27;
+   */
+  nextCombatantIds: string[];
+
+  /**
+   * True when that turn is in the next round.
+   *
+   * @generated from field: bool next_round = 28;
+   */
+  nextRound: boolean;
+
+  /**
+   * When the active turn began, in milliseconds since 1970-01-01 UTC by the server's clock. 0 when you see none.
+   *
+   * @generated from field: int64 turn_began_ms = 29;
+   */
+  turnBeganMs: bigint;
 };
 
 /**
@@ -444,6 +472,20 @@ export type ViewChange = Message<"turnlog.v1.ViewChange"> & {
    * @generated from field: turnlog.v1.Splice active_combatant_ids = 5;
    */
   activeCombatantIds?: Splice | undefined;
+
+  /**
+   * How `View.next_combatant_ids` changes.
+   *
+   * @generated from field: turnlog.v1.Splice next_combatant_ids = 6;
+   */
+  nextCombatantIds?: Splice | undefined;
+
+  /**
+   * For slots in which only some places have changed: the slot's id, and those places.
+   *
+   * @generated from field: repeated turnlog.v1.Slot places = 7;
+   */
+  places: Slot[];
 };
 
 /**
@@ -503,4 +545,76 @@ export enum Phase {
  */
 export const PhaseSchema: GenEnum<Phase> = /*@__PURE__*/
   enumDesc(file_turnlog_v1_view, 0);
+
+/**
+ * Where a combatant stands in the present round.
+ *
+ * @generated from enum turnlog.v1.TurnStatus
+ */
+export enum TurnStatus {
+  /**
+   * The order is not settled, or it is a foe whose place you may not know.
+   *
+   * @generated from enum value: TURN_STATUS_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * They have a turn to come, perhaps after one that they have had.
+   *
+   * @generated from enum value: TURN_STATUS_TO_COME = 1;
+   */
+  TO_COME = 1,
+
+  /**
+   * @generated from enum value: TURN_STATUS_ACTING = 2;
+   */
+  ACTING = 2,
+
+  /**
+   * A foe may still have a place that you cannot see yet.
+   *
+   * @generated from enum value: TURN_STATUS_DONE = 3;
+   */
+  DONE = 3,
+
+  /**
+   * At 0 hit points or defeated, and not in the active turn.
+   *
+   * @generated from enum value: TURN_STATUS_DOWN = 4;
+   */
+  DOWN = 4,
+
+  /**
+   * @generated from enum value: TURN_STATUS_JOINS_NEXT_ROUND = 5;
+   */
+  JOINS_NEXT_ROUND = 5,
+
+  /**
+   * They have no place in this round: they declared nothing, are surprised or held, or are still casting.
+   *
+   * @generated from enum value: TURN_STATUS_NO_ACTION = 6;
+   */
+  NO_ACTION = 6,
+
+  /**
+   * Their spell is lost, and their turn with it.
+   *
+   * @generated from enum value: TURN_STATUS_LOST = 7;
+   */
+  LOST = 7,
+
+  /**
+   * They will be placed once they have rolled.
+   *
+   * @generated from enum value: TURN_STATUS_TO_ROLL = 8;
+   */
+  TO_ROLL = 8,
+}
+
+/**
+ * Describes the enum turnlog.v1.TurnStatus.
+ */
+export const TurnStatusSchema: GenEnum<TurnStatus> = /*@__PURE__*/
+  enumDesc(file_turnlog_v1_view, 1);
 
