@@ -19,7 +19,8 @@ from turnlog.v1.view_pb2 import View, ViewChange
 
 NEVER_PARTIAL = {"encounter_created", "seed_committed", "seed_revealed", "entropy_added", "undone", "redone"}
 NEVER_WITHHELD = NEVER_PARTIAL | {"request_refused", "configured", "round_opened", "fight_ended"}
-OWN_FIELDS = {"sides", "combatants", "slots", "active_slot_id", "active_combatant_ids"}
+OF_OWN_TURNS = {"next_combatant_ids", "next_round", "turn_began_ms"}
+OWN_FIELDS = {"sides", "combatants", "slots", "active_slot_id", "active_combatant_ids", *OF_OWN_TURNS}
 MAPS = {"options", "traits", "declaration", "external_ids"}
 
 
@@ -167,16 +168,23 @@ def changed(view, change):
             )
             items[item["id"]] = item | kept
         result[name] = [items[key] for key in ids]
-    result["active_combatant_ids"] = spliced(
-        view.get("active_combatant_ids", []), change.active_combatant_ids
-    )
+    for name in ("active_combatant_ids", "next_combatant_ids"):
+        result[name] = spliced(view.get(name, []), getattr(change, name))
+    places = {
+        (slot.id, place.combatant_id): as_json(place) for slot in change.places for place in slot.places
+    }
+    result["slots"] = [
+        slot
+        | {"places": [places.get((slot["id"], place["combatant_id"]), place) for place in slot["places"]]}
+        for slot in result["slots"]
+    ]
     return {name: value for name, value in result.items() if value != []}
 
 
 def views(data):
     """The view after each revision of a player's or spectator's archive of format 2."""
-    public = {}
-    for lines in read(data)[1]:
+    public, (header, revisions) = {}, read(data)
+    for lines in revisions:
         if (record := member(lines, "public_record")) is None:
             own = public = changed(public, ViewChange.FromString(member(lines, "view_change")))
         else:
@@ -189,7 +197,18 @@ def views(data):
                 {name: value for name, value in slot.items() if name != "status" or slot["id"] not in active}
                 for slot in public.get("slots", [])
             ]
-            assert contains({"slots": [], **own}, public | {"slots": slots})
+            combatants = [
+                {
+                    name: value
+                    for name, value in who.items()
+                    if name != "status" or who["id"] not in header["combatant_ids"]
+                }
+                for who in public.get("combatants", [])
+            ]
+            rest = {name: value for name, value in public.items() if name not in OF_OWN_TURNS}
+            assert contains(
+                {"slots": [], "combatants": [], **own}, rest | {"slots": slots, "combatants": combatants}
+            )
         yield own
 
 

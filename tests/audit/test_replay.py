@@ -18,6 +18,7 @@ from turnlog_service.audit.archive import Header, Writer
 from turnlog_service.audit.entries import Redactor, unpacked
 from turnlog_service.audit.replay import Playback
 from turnlog_service.encounter.decide import Decision
+from turnlog_service.log.streams import StreamRow
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.encounter import sealed
 from turnlog_service.runtime.history import Point
@@ -51,7 +52,7 @@ def stored(game):
     """A game's revisions as a server would store them."""
     point, views = Point(game.states[0]), ViewCache(game.rules, "play")
     for events, state in zip(game.log, game.states[1:], strict=True):
-        draft = sealed("play", point, Decision(events, state), views)
+        draft = sealed(StreamRow("play", game.system.id, 0, b""), point, Decision(events, state), views)
         point = point.after(state, draft.head, draft.body)
         yield unpacked(point.revision, point.head, draft.body)
 

@@ -97,7 +97,26 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("kind", [field.name for field in Command.DESCRIPTOR.fields])
+OF_CAMPAIGNS = [
+    "rest",
+    "set_absent",
+    "save_creatures",
+    "remove_creatures",
+    "edit_member",
+    "set_joining",
+    "settle_clash",
+]
+
+
+@pytest.mark.parametrize("kind", OF_CAMPAIGNS)
+def test_a_campaigns_command_is_refused_in_a_fight(kind):
+    with pytest.raises(Refusal, match="campaign"):
+        setting_up().do(kind)
+
+
+@pytest.mark.parametrize(
+    "kind", [field.name for field in Command.DESCRIPTOR.fields if field.name not in OF_CAMPAIGNS]
+)
 def test_every_command_with_each_role(kind):
     prepare, fields, players = COMMANDS[kind]
     play = prepare()

@@ -13,7 +13,7 @@ from tests.released.fixtures import FIRST, RELEASES, archives, as_read_by, fight
 from tests.released.pinned import as_the_system_reads, events_in
 from tests.released.table import Table
 from turnlog import Client, TurnlogError, commands
-from turnlog.v1.turn_pb2 import PROMPT_KIND_ROLL
+from turnlog.v1.turn_pb2 import PROMPT_KIND_DECLARE, PROMPT_KIND_ROLL
 from turnlog.v1.view_pb2 import View
 from turnlog_service.audit import archive
 from turnlog_service.audit.entries import Names
@@ -34,6 +34,10 @@ def outcome(release, view):
     """Of a view that play has led to anew, so that its ids, its head and its slots' sentences are others."""
     view = facts(release, view)
     view.encounter_id, view.head, view.turn, view.active_slot_id = "", "", 0, ""
+    # Which dice may be rolled before all have declared is a rule of play, and no part of what was stored.
+    if any(prompt.kind == PROMPT_KIND_DECLARE for prompt in view.prompts):
+        for prompt in [prompt for prompt in view.prompts if prompt.kind == PROMPT_KIND_ROLL]:
+            view.prompts.remove(prompt)
     for named in (*view.slots, *view.prompts):
         named.id = ""
     for place in (place for slot in view.slots for place in slot.places):
