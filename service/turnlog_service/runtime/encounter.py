@@ -127,6 +127,8 @@ class LiveEncounter(LiveStream[Encounter]):
         self.rules = games.rules_of(now.state.fight)
         # Held while the past is read for a caller, since each such read takes memory.
         self.reading = asyncio.Lock()
+        # Held while its invitations are read or changed, since that goes through all of them.
+        self.inviting = asyncio.Lock()
         self._views = ViewCache(self.rules, row.id)
         # Gives the campaign that it is in, and who plays whom there. The node sets it.
         self.find_company: Callable[[], Company] = lambda: NO_COMPANY

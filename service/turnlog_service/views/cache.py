@@ -14,6 +14,7 @@ from turnlog_service.views.history import public_record
 from turnlog_service.views.knowledge import SPECTATOR, Knowledge, audience, knows_only_the_public
 from turnlog_service.views.pieces import NOTHING, CombatantPiece, Pieces, updated
 from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
+from turnlog_service.wire import MAX_ANSWER_BYTES
 
 T = TypeVar("T")
 
@@ -88,6 +89,8 @@ class ViewCache:
         own.next_combatant_ids.extend(pieces.next_ids)
         parts = (own.SerializeToString(), pieces.frame, pieces.moment, self._prompts(caller, encounter.fight))
         whole = b"".join((*parts, *map(_whole, combatants.values()), *map(_whole, pieces.slots.values())))
+        if len(whole) > MAX_ANSWER_BYTES:
+            whole = view.fitted(View.FromString(whole)).SerializeToString()
         _remember(views, audience(caller), (encounter, whole))
         return whole
 

@@ -1,32 +1,33 @@
 """The calls that read and write other programs' files, and the bestiary's."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from turnlog.v1 import roster_pb2 as pb
 from turnlog.v1.view_pb2 import View
 from turnlog_service import bestiary
-from turnlog_service.rosters import read_roster, roll20
+from turnlog_service.rosters import roll20
 from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.background import Lane
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.roster_reader import read_apart, read_here
 from turnlog_service.views.knowledge import SPECTATOR
 
 _USUAL_PAGE_SIZE = 20
+# Starting a process takes longer than reading a file of this size.
+_SMALL_FILE_BYTES = 2**18
 
 
 class RosterCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
-        # One file at a time, since a parsed file takes many times its size.
-        self._reader = ThreadPoolExecutor(1, "roster")
+        # One at a time, since a parsed file takes many times its size.
+        self._large_files = Lane()
 
-    async def read_roster(self, request: pb.ReadRosterRequest, grant: Grant) -> pb.ReadRosterResponse:
+    async def read_roster(self, request: pb.ReadRosterRequest, grant: Grant) -> bytes:
         grant.check_game_master()
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(
-            self._reader, lambda: read_roster(request.data, request.picks, request.encoding)
-        )
+        if len(request.data) > _SMALL_FILE_BYTES:
+            return await self._large_files.run(partial(read_apart, request))
+        return await self._node.lane(f"rosters of {grant.scope}").run(partial(read_here, request))
 
     async def search_bestiary(
         self, request: pb.SearchBestiaryRequest, grant: Grant
