@@ -1,5 +1,8 @@
+from contextlib import ExitStack
+
 import pytest
 
+from tests.audit.campaigns import play_saga
 from tests.audit.fights import export, fight
 from tests.web.browser import browser  # noqa: F401
 from turnlog import Client
@@ -24,3 +27,10 @@ def played(server, owner):
     with Client(server.address, made.insider) as insider:
         made.insider_archive = export(insider, made.id)
     return made
+
+
+@pytest.fixture(scope="session")
+def saga(server):
+    """A campaign with each kind of fight, and each kind of viewer's archive. Tests leave it as it is."""
+    with ExitStack() as stack:
+        yield play_saga(server, stack)

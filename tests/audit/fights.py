@@ -1,5 +1,7 @@
 """A fight with a little of everything, played on a real server."""
 
+import csv
+import io
 from contextlib import suppress
 from random import Random
 from types import SimpleNamespace
@@ -9,6 +11,8 @@ from turnlog.v1 import audit_pb2
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.dice_pb2 import Dice
 from turnlog.v1.view_pb2 import PHASE_ENDED
+from turnlog_service.audit.campaign import verifier_for
+from turnlog_service.audit.documents import FORMATS, render
 from turnlog_service.systems import registry
 from turnlog_service.testing import bot
 
@@ -89,3 +93,11 @@ def refuse_after_a_roll(owner, encounter_id):
 
 def export(client, encounter_id, chosen=audit_pb2.EXPORT_FORMAT_ARCHIVE, **options):
     return b"".join(part.data for part in client.export_encounter(encounter_id, chosen, **options))
+
+
+def document(archive, chosen):
+    return b"".join(data for data, _ in render(verifier_for(io.BytesIO(archive)), FORMATS[chosen])).decode()
+
+
+def rows(archive, chosen):
+    return list(csv.DictReader(io.StringIO(document(archive, chosen).removeprefix("\ufeff"))))

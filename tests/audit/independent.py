@@ -5,10 +5,12 @@ Of dice expressions it evaluates only the plain kind, such as 2d6+3. It works on
 
 import base64
 import hmac
+import io
 import json
 import re
 from hashlib import sha256
 from itertools import count
+from zipfile import ZipFile
 
 from google.protobuf.json_format import MessageToDict, ParseDict
 
@@ -17,10 +19,10 @@ from turnlog.v1.event_pb2 import Event
 from turnlog.v1.log_pb2 import PublicRecord
 from turnlog.v1.view_pb2 import View, ViewChange
 
-NEVER_PARTIAL = {"encounter_created", "seed_committed", "seed_revealed", "entropy_added", "undone", "redone"}
-NEVER_WITHHELD = NEVER_PARTIAL | {"request_refused", "configured", "round_opened", "fight_ended"}
 OF_OWN_TURNS = {"next_combatant_ids", "next_round", "turn_began_ms"}
 OWN_FIELDS = {"sides", "combatants", "slots", "active_slot_id", "active_combatant_ids", *OF_OWN_TURNS}
+NEVER_PARTIAL = {"seed_committed", "seed_revealed", "entropy_added", "undone", "redone"}
+NEVER_WITHHELD = NEVER_PARTIAL | {"encounter_created", "request_refused", "round_opened"}
 MAPS = {"options", "traits", "declaration", "external_ids"}
 
 
@@ -70,7 +72,12 @@ def contains(fuller, part):
 def is_copy_of(copy, event):
     kind = event.WhichOneof("kind")
     if copy.WhichOneof("kind"):
-        allowed = kind not in NEVER_PARTIAL
+        allowed = kind not in NEVER_PARTIAL and all(
+            getattr(copy.encounter_created, name) == getattr(event.encounter_created, name)
+            for name in ("format_version", "parent", "campaign")
+        )
+    elif kind in ("configured", "fight_ended"):
+        allowed = not event.round
     else:
         allowed = kind not in NEVER_WITHHELD or event.seed_revealed.secret
     return allowed and contains(as_json(event), as_json(copy))
@@ -107,6 +114,7 @@ def event_of(header, line, copies):
         assert header["audience"] != "game master" and kind not in NEVER_PARTIAL
     if copies is None:
         assert not event.format and kind not in ("request_refused", "command_passed_over")
+        assert whole or kind != "encounter_created"
     elif whole:
         assert copy is None or (header["audience"] != "spectator" and is_copy_of(copy, event))
     else:
@@ -116,6 +124,7 @@ def event_of(header, line, copies):
     own = ParseDict(line["own_event"], Event())
     assert header["audience"] == "player" and copies is not None and not whole
     assert own != event and own.round == event.round and is_copy_of(event, own)
+    assert own.WhichOneof("kind") not in ("encounter_created", "configured", "fight_ended")
     assert kind != "rolled" or own.rolled.roll == event.rolled.roll
     return own
 
@@ -269,3 +278,30 @@ def verify(data, kept_head=None):
     if any("own_view" in lines[-1] for lines in revisions):
         list(views(data))
     return verified_rolls(header, events)
+
+
+def verify_campaign(data):
+    """As `verify`, over all the logs of a campaign's archive."""
+    with ZipFile(io.BytesIO(data)) as zipped:
+        files = {name: zipped.read(name) for name in zipped.namelist() if name.endswith(".jsonl")}
+        assert len(set(zipped.namelist())) == len(zipped.namelist())
+    verified = sum(map(verify, files.values()))
+    header, revisions = read(files.pop("campaign.jsonl"))
+    assert revisions[0][0]["event"]["encounter_created"].get("campaign")
+    fights = {}
+    for event in (line["event"] for lines in revisions for line in lines):
+        if fight := event.get("fight_reported", {}).get("fight"):
+            fights[fight["encounter_id"]] = fight
+            if fight["status"] == "FIGHT_STATUS_DELETED":
+                del fights[fight["encounter_id"]]
+        elif (imported := event.get("campaign_imported")) is not None:
+            new_ids = imported.get("encounter_ids", {}) | imported.get("prepared_ids", {})
+            assert len(set(new_ids.values())) == len(new_ids)
+            fights = {new_ids[key]: fight for key, fight in fights.items()}
+    assert files.keys() == {f"fight-{key}.jsonl" for key in fights}
+    for key, fight in fights.items():
+        own, revisions = read(files[f"fight-{key}.jsonl"])
+        assert all(own.get(name) == header.get(name) for name in ("audience", "combatant_ids"))
+        assert not revisions[0][0]["event"]["encounter_created"].get("campaign")
+        assert dict(enumerate(revisions, 1))[fight["revision"]][-1]["head"] == fight["head"]
+    return verified

@@ -11,7 +11,8 @@ from turnlog.v1 import audit_pb2
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_SPECTATOR
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_SETUP
-from turnlog_service.audit.replay import Playback, redact_archive
+from turnlog_service.audit.public_copy import redact_archive
+from turnlog_service.audit.replay import Playback
 from turnlog_service.audit.verify import Verifier, verify
 from turnlog_service.systems import registry
 from turnlog_service.transport.server import DATABASE_FILE
@@ -105,7 +106,10 @@ def test_a_long_export_comes_in_parts_with_progress_and_imports_again(owner):
     parts = list(owner.export_encounter(key))
     archive = b"".join(part.data for part in parts)
     assert len(archive) > 4 * 2**20 > max(len(part.data) for part in parts)
-    assert (parts[0].file_name, parts[0].media_type) == ("a-long-one-é.jsonl", "application/jsonl")
+    assert (parts[0].file_name, parts[0].media_type) == (
+        "a-long-one-é-with-secrets.jsonl",
+        "application/jsonl",
+    )
     done = [part.done for part in parts]
     assert done == sorted(done) and done[0] < done[-1] == parts[0].total == 201
     assert export(owner, owner.import_encounter(archive).encounter_id) == archive

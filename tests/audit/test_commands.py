@@ -123,7 +123,7 @@ def test_import_export_fork_back_up_and_delete(turnlog, own_server, tmp_path, pl
     assert "Import the game master's" in turnlog("import", "player.jsonl", code=1)
     turnlog("import", "gm.jsonl")
     turnlog("export")
-    saved = tmp_path / "the-old-mill.jsonl"
+    saved = tmp_path / "the-old-mill-with-secrets.jsonl"
     assert (saved.read_bytes(), saved.stat().st_mode & 0o777) == (played.archive, 0o600)
     assert "exists" in turnlog("export", code=1)
     turnlog("export", "-o", "my-rolls.csv")

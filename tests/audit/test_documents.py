@@ -1,31 +1,11 @@
-import csv
-import io
 import re
 
 import pytest
 
 from tests.audit import forging
-from tests.audit.fights import FORMULA, SCRIPT, export, play
-from turnlog import Client, commands
+from tests.audit.fights import FORMULA, document, export, rows
+from turnlog import Client
 from turnlog.v1 import audit_pb2 as pb
-from turnlog.v1.combatant_pb2 import Entry, Sheet
-from turnlog_service.audit.documents import FORMATS, render
-from turnlog_service.audit.statistics import Statistics
-from turnlog_service.audit.verify import Verifier
-
-
-def document(archive, chosen):
-    return b"".join(data for data, _ in render(Verifier(io.BytesIO(archive)), FORMATS[chosen])).decode()
-
-
-def rows(archive, chosen):
-    return list(csv.DictReader(io.StringIO(document(archive, chosen).removeprefix("\ufeff"))))
-
-
-def statistics(archive):
-    stats = Statistics()
-    list(Verifier(io.BytesIO(archive)).steps(stats.add))
-    return stats
 
 
 @pytest.mark.parametrize("chosen", pb.ExportFormat.values()[2:])
@@ -74,63 +54,30 @@ def test_no_cell_is_a_formula(played):
     assert (entered["sender"], entered["faces"], entered["total"]) == ("Ann", "[(4), 17]", "20")
 
 
-def test_statistics_count_the_play_that_stands(owner):
-    imp = Entry(id="imp", sheet=Sheet(name="Imp", max_hp=20, resistances=["fire"]))
-    mage = Entry(id="mage", sheet=Sheet(name="Mage", max_hp=10, player_character=True))
-    key = owner.create_encounter("adnd2e", commands=[commands.add_combatants(imp, mage)]).encounter_id
-    owner.start_fight(key)
-    owner.declare(key, "mage", {"name": "Sleep", "casting_time": 9})
-    owner.declare(key, "imp", {"weapon": "dagger"})
-    owner.roll_due(key, combatant_id="mage", faces=[10])
-    play(owner, key, 1, damage="")
-    owner.damage(key, "imp", 10, "fire", source_id="mage")
-    owner.damage(key, "imp", 7, source_id="mage")
-    owner.undo(key)
-    owner.damage(key, "mage", 3, source_id="imp")
-    owner.heal(key, "mage", 8, source_id="mage")
-    stats = statistics(export(owner, key))
-    sums = {key: (t.dealt, t.taken, t.regained, t.healing_given) for key, t in stats.tallies.items()}
-    assert sums == {"imp": (3, 5, 0, 0), "mage": (5, 3, 3, 3)}
-    assert stats.hardest_hit == (5, "Mage on Imp")
-    assert stats.spells_lost.first == [(1, "Mage loses Sleep when struck by Imp.")]
-    assert stats.luck["Mage"].faces == {10: {10: 1}}
+def test_the_released_columns_stay_first_and_each_row_names_its_fight(played):
+    first = "revision sequence round time sender combatants undone "
+    for chosen, released in (
+        (pb.EXPORT_FORMAT_EVENTS_CSV, first + "kind disclosure text"),
+        (pb.EXPORT_FORMAT_ROLLS_CSV, first + "side purpose expression faces total secret number proof"),
+    ):
+        found = rows(played.archive, chosen)
+        assert " ".join(found[0]).startswith(released + " fight ")
+        assert {(row["fight"], row["fight_id"]) for row in found} == {("The Old Mill", played.id)}
+    (entered,) = (row for row in found if row["proof"] == "entered by hand")
+    assert [entered[column] for column in ("dice", "sides", "face_sum", "fair_sum")] == [
+        "2",
+        "20",
+        "21",
+        "21.0",
+    ]
 
 
-def test_a_turns_time_is_its_median(played):
-    revisions = forging.read(played.archive)
-    turns = 0
-    for event in (event for sealed in revisions for event in sealed.events):
-        turns += event.HasField("turn_began")
-        event.time_ms = turns * 100_000 + event.HasField("turn_ended") * 42_000
-    tally = statistics(forging.write(forging.rehash(revisions))).tallies["aria"]
-    tally.turn_times[3_600_000] += 1
-    assert tally.median_turn_ms == 42_000
+def test_a_file_with_secrets_says_so_in_its_name(server, owner, played):
+    def name(client, chosen, **options):
+        return next(iter(client.export_encounter(played.id, chosen, **options))).file_name
 
-
-def test_a_report_can_be_made_of_an_empty_fight_and_of_unknown_hit_points(owner):
-    key = owner.create_encounter("advancer").encounter_id
-    assert b"Nobody has joined" in export(owner, key, pb.EXPORT_FORMAT_REPORT)
-    owner.add_combatants(key, Entry(id="x", sheet=Sheet(name="X")), Sheet(name="Y", max_hp=0))
-    owner.submit(key, commands.damage("x", 3), commands.roll_dice("1d1+1d2+1d100+2d1000000"))
-    assert b"bloodied" in export(owner, key, pb.EXPORT_FORMAT_REPORT)
-
-
-def test_the_report_is_small_and_self_contained_and_names_stay_text(played, browser, tmp_path):
-    path = tmp_path / "report.html"
-    path.write_text(document(played.player_archive, pb.EXPORT_FORMAT_REPORT), encoding="utf-8")
-    assert path.stat().st_size < 150_000
-    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        assert requests == [path.as_uri()] and page.locator("script").count() == 0
-        names = page.locator("#hit-points h3 bdi").all_inner_texts()
-        assert {SCRIPT, FORMULA, "Aria", "Ogre"} < set(names)
-        assert page.locator("#hit-points svg .series path").count() == len(names)
-        for section in ("damage", "healing", "time", "dice"):
-            assert (
-                max(bar.bounding_box()["width"] for bar in page.locator(f"#{section} .series rect").all()) > 5
-            )
-        assert page.locator("#timeline details").count() == played.view.round
-        assert played.view.head in page.locator("#proof").inner_text()
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    with Client(server.address, played.token) as player:
+        for chosen in pb.ExportFormat.values():
+            public = name(owner, chosen, as_spectator=True)
+            assert "secret" not in public
+            assert name(owner, chosen) == name(player, chosen) == public.replace("mill", "mill-with-secrets")

@@ -73,6 +73,7 @@ ROWS = [
     Row("ForkEncounter", ACCOUNTS, FIGHT),
     Row("ForkEncounter", HOSTS, FIGHT | {"copy": True}),
     Row("ImportEncounter", ACCOUNTS, {"data": "ARCHIVE"}),
+    Row("ImportArchive", ACCOUNTS, {"data": "ARCHIVE"}),
     Row("DeleteEncounter", HOSTS, FIGHT),
     Row("ReadRoster", GAME_MASTERS, {"data": b"Name,HP\nOrc,15\n"}),
     Row("SearchBestiary", GAME_MASTERS),

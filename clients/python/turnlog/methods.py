@@ -46,6 +46,7 @@ class Methods:
     fork_encounter = Call(rpcs.fork_encounter)
     export_encounter = Stream(rpcs.export_encounter)
     import_encounter = Call(rpcs.import_encounter)
+    import_archive = Call(rpcs.import_archive)
     delete_encounter = Call(rpcs.delete_encounter)
     back_up = Stream(rpcs.back_up)
     read_roster = Call(rpcs.read_roster)

@@ -300,6 +300,11 @@ def import_encounter(
     return Step(first, whole, upload, slow=True)
 
 
+def import_archive(data: bytes, *, request_id: str = "") -> Step[audit.ImportArchiveResponse]:
+    """As `import_encounter`, in one message of up to 32 MiB."""
+    return Step(with_request_id(audit.ImportArchiveRequest, request_id, data=data), whole, slow=True)
+
+
 def delete_encounter(encounter_id: str) -> Step[None]:
     """Removes an encounter for good. NOT_FOUND can also mean that an unanswered attempt removed it."""
     return Step(audit.DeleteEncounterRequest(encounter_id=encounter_id), lambda response: [None], slow=True)

@@ -133,7 +133,11 @@ export class Client {
     const deadline = Date.now() + retryMs;
     for (let failures = 0; ; failures++) {
       try {
-        return await send(sent, { signal, timeoutMs: this.silenceMs });
+        // An import is silent until all of its archive is sent and verified.
+        return await send(sent, {
+          signal,
+          timeoutMs: method === "importArchive" ? undefined : this.silenceMs,
+        });
       } catch (thrown) {
         signal?.throwIfAborted();
         const error = explain(thrown, this.url);

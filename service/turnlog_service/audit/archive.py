@@ -25,6 +25,8 @@ VERSION = 2
 # then not compared.
 WORDING = 1
 MAX_LINE_BYTES = 32 * 2**20
+# In a row. They are skipped in one step, which must be short.
+_MAX_BLANK_LINES = 100
 
 Audience = Literal["game master", "player", "spectator"]
 
@@ -190,9 +192,13 @@ class Writer:
 def numbered_lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """From the start of the file. Line endings, a byte order mark and blank lines carry no meaning."""
     file.seek(0)
+    last = 0
     for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
         if line := (raw.removeprefix(codecs.BOM_UTF8) if number == 1 else raw).strip():
-            yield number, line
+            yield (last := number), line
+        elif number - last > _MAX_BLANK_LINES:
+            cause = f"This file has over {_MAX_BLANK_LINES} blank lines after line {last:,}."
+            raise invalid("NOT_AN_ARCHIVE", cause, "Remove them.")
 
 
 def read_header(file: IO[bytes]) -> Header:

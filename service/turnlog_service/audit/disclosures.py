@@ -9,9 +9,11 @@ from turnlog_service.audit.containment import contains
 from turnlog_service.audit.entries import Entry, Sealed, adds_to, public_copies
 
 # The dice and the lineage rest on these, so no viewer is ever given less than all of one.
-_NEVER_PARTIAL = {"encounter_created", "seed_committed", "seed_revealed", "entropy_added", "undone", "redone"}
-# Everyone is told of these, so none can be a player's own.
-_NEVER_WITHHELD = _NEVER_PARTIAL | {"request_refused", "configured", "round_opened", "fight_ended"}
+_NEVER_PARTIAL = {"seed_committed", "seed_revealed", "entropy_added", "undone", "redone"}
+# Likewise on these fields of `EncounterCreated`. The name of a campaign's fight is secret until it starts.
+_ALWAYS_CREATED_WITH = ("format_version", "parent", "campaign")
+_NEVER_WITHHELD = _NEVER_PARTIAL | {"encounter_created", "request_refused", "round_opened"}
+_WITHHELD_ONLY_BEFORE_THE_START = {"configured", "fight_ended"}
 _NOT_IN_FORMAT_1 = {"request_refused", "command_passed_over"}
 
 
@@ -44,8 +46,13 @@ def copies_in(sealed: Sealed) -> dict[int, Event] | None:
 
 def _may_be_copy(copy: Event, event: Event) -> bool:
     kind = event.WhichOneof("kind")
+    if kind == "encounter_created" and copy.HasField("encounter_created"):
+        shown, created = copy.encounter_created, event.encounter_created
+        return all(getattr(shown, name) == getattr(created, name) for name in _ALWAYS_CREATED_WITH)
     if copy.WhichOneof("kind"):
         return kind not in _NEVER_PARTIAL
+    if kind in _WITHHELD_ONLY_BEFORE_THE_START:
+        return not event.round
     return kind not in _NEVER_WITHHELD or event.seed_revealed.secret
 
 
@@ -64,6 +71,8 @@ def _against_record(header: Header, entry: Entry, copy: Event | None) -> str:
         header.audience == "player"
         and adds_to(entry.event, entry.public)
         and _may_be_copy(entry.public, entry.event)
+        # No player is told more of these than everyone is.
+        and entry.kind not in ("encounter_created", *_WITHHELD_ONLY_BEFORE_THE_START)
     ):
         return "has a player's own copy that does not agree with what everyone may see"
     return ""
@@ -72,7 +81,8 @@ def _against_record(header: Header, entry: Entry, copy: Event | None) -> str:
 def misdisclosed(header: Header, entry: Entry, copies: dict[int, Event] | None) -> str:
     """What is wrong with how much of an event a line gives. Empty if nothing is."""
     kind = entry.kind
-    if not entry.whole and (header.complete or kind in _NEVER_PARTIAL):
+    only_whole = kind in _NEVER_PARTIAL or (kind == "encounter_created" and copies is None)
+    if not entry.whole and (header.complete or only_whole):
         return "should be given whole, but only its digest is"
     if (entry.disclosure == DISCLOSURE_WITHHELD) == bool(kind):
         return "is marked as withheld, but is not" if kind else "is of no known kind"

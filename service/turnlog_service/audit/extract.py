@@ -15,8 +15,8 @@ from turnlog_service.audit.first_pass import FirstPass
 
 class Extract:
     def __init__(self, header: Header, spool: IO[bytes]) -> None:
-        """`spool` is an empty file that nobody else can write to."""
-        self.header, self._spool, self._count = header, spool, 0
+        """Nobody else can write to `spool`. Several extracts can share it, if all are filled first."""
+        self.header, self._spool, self._start, self._count = header, spool, spool.tell(), 0
         self.first_pass = FirstPass(header.revisions)
 
     def add(self, sealed: Sealed) -> int:
@@ -39,7 +39,7 @@ class Extract:
         return sealed.revision
 
     def revisions(self) -> Iterator[Sealed]:
-        self._spool.seek(0)
+        self._spool.seek(self._start)
         for _ in range(self._count):
             revision, head, rows, members = pickle.load(self._spool)
             parse = Event.FromString

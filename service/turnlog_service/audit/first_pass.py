@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import IO
 
 from turnlog.v1.event_pb2 import Event
@@ -11,7 +12,7 @@ from turnlog_service.dice.seeds import commitment
 from turnlog_service.encounter.replay import restores
 
 # A line can be written in only one way, so one that verifies cannot hide from this.
-_LOOKS_BACK = re.compile(rb'"(?:undone|redone|seed_revealed)":')
+_LOOKS_BACK = re.compile(rb'"(?:undone|redone|seed_revealed|overruled|configured|encounter_created)":')
 _OWN_VIEW = b'"own_view":'
 _LINES_PER_STEP = 500
 
@@ -28,18 +29,40 @@ class FirstPass:
         # The revision that each undo and redo goes back to.
         self.targets: list[int] = []
         self.has_own_views = False
+        # By revision: the name that it gives, and the outcomes that it overrules.
+        self._names: dict[int, str] = {}
+        self._overruled: dict[int, list[int]] = {}
+
+    @cached_property
+    def name(self) -> str:
+        """Once the pass is over. A campaign's fight whose start was undone has only an undone one."""
+        standing = (name for revision, name in reversed(self._names.items()) if revision not in self.void)
+        return next(standing, "") or next(reversed(self._names.values()), "")
+
+    @cached_property
+    def overruled(self) -> set[int]:
+        """Once the pass is over: the sequence number of each outcome that no longer counts."""
+        standing = (found for revision, found in self._overruled.items() if revision not in self.void)
+        return set().union(*standing)
 
     def read(self, file: IO[bytes]) -> Iterator[None]:
-        for number, line in numbered_lines(file):
+        for count, (_, line) in enumerate(numbered_lines(file), 1):
             self.has_own_views = self.has_own_views or _OWN_VIEW in line
-            if _LOOKS_BACK.search(line) and (parsed := parse_line(without_check(line))):
-                self.note(parsed[0].event)
+            if _LOOKS_BACK.search(line):
+                if parsed := parse_line(without_check(line)):
+                    self.note(parsed[0].event)
                 yield
-            elif number % _LINES_PER_STEP == 0:
+            elif count % _LINES_PER_STEP == 0:
                 yield
 
     def note(self, event: Event) -> None:
-        if event.HasField("seed_revealed"):
+        kind = event.WhichOneof("kind") or ""
+        if kind in ("encounter_created", "configured"):
+            if name := getattr(event, kind).name:
+                self._names[event.revision] = name
+        elif kind == "overruled":
+            self._overruled.setdefault(event.revision, []).extend(event.overruled.void_sequences)
+        elif kind == "seed_revealed":
             with suppress(ValueError):
                 seed = bytes.fromhex(event.seed_revealed.seed)
                 self.seeds[commitment(seed)] = seed
@@ -47,7 +70,7 @@ class FirstPass:
             self.targets.append(target)
             if event.revision > self._through:
                 return
-            if event.HasField("undone"):
+            if kind == "undone":
                 self.void.add(event.undone.revision)
             else:
                 self.void.discard(target)

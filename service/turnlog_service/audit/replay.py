@@ -1,24 +1,22 @@
 """An archive's state at any revision: by the real rules for a game master's, by its recorded views for
 others'."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import IO
+from collections.abc import Iterator
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_PLAYER, ROLE_SPECTATOR
 from turnlog.v1.view_pb2 import View
 from turnlog_service import games
-from turnlog_service.audit.archive import Damaged, read_header, read_revisions
-from turnlog_service.audit.entries import Redactor, Sealed, public_part
+from turnlog_service.audit.archive import Damaged
+from turnlog_service.audit.entries import Sealed
 from turnlog_service.audit.first_format import evolve_redacted
 from turnlog_service.audit.recorded_views import RecordedViews
-from turnlog_service.audit.verify import Checked, Verifier
+from turnlog_service.audit.verify import Checked, Source, Verifier
 from turnlog_service.encounter.replay import Replay
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.log import chain
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.systems import registry
-from turnlog_service.views.knowledge import GAME_MASTER, SPECTATOR
+from turnlog_service.views.knowledge import GAME_MASTER
 from turnlog_service.views.view import view
 
 _ROLES = {"game master": ROLE_GAME_MASTER, "player": ROLE_PLAYER, "spectator": ROLE_SPECTATOR}
@@ -63,7 +61,7 @@ class ArchiveFold:
 class Playback:
     """The state at one revision. The whole archive is verified on the way."""
 
-    def __init__(self, file: IO[bytes], revision: int | None = None) -> None:
+    def __init__(self, file: Source, revision: int | None = None) -> None:
         self.verifier = Verifier(file, through=revision or 0)
         last = self.verifier.header.revisions
         if revision is not None and not 1 <= revision <= last:
@@ -126,27 +124,3 @@ class Playback:
         for who in shown.combatants:
             who.yours = who.id in header.combatant_ids
         return shown
-
-
-def can_redact(file: IO[bytes]) -> bool:
-    """A player's archive of format 1 revisions does not say which of its lines a spectator would get."""
-    if read_header(file).audience != "player":
-        return True
-    return all(first.public_record is not None for first in islice(read_revisions(file), 1))
-
-
-def redact_archive(verifier: Verifier, keep: Callable[[Sealed], object]) -> Iterator[int]:
-    """Hands on each revision of a game master's or a player's archive as a spectator would get it."""
-    fold = ArchiveFold(verifier)
-    redactor = Redactor(fold.rules, SPECTATOR)
-
-    def observe(checked: Checked) -> None:
-        sealed = checked.sealed
-        if sealed.public_record is None:
-            before = fold.state.fight
-            fold.apply(sealed)
-            keep(redactor.redacted(sealed, before, fold.state.fight))
-        else:
-            keep(public_part(sealed))
-
-    return verifier.steps(observe)

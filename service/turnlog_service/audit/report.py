@@ -1,89 +1,85 @@
-"""One self-contained HTML page about a fight."""
+"""One self-contained HTML page about a fight or a campaign."""
 
 from collections.abc import Iterator
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import IO
 
 from turnlog.v1.combatant_pb2 import Health
-from turnlog_service.audit import charts, summary
-from turnlog_service.audit.statistics import CombatantTotals, Luck, Statistics
-from turnlog_service.audit.verify import Checked, Verifier
+from turnlog_service import charts
+from turnlog_service.audit import campaign_summary, plots, summary
+from turnlog_service.audit.campaign import AnyVerifier, CampaignVerifier
+from turnlog_service.audit.campaign_statistics import CampaignStatistics
+from turnlog_service.audit.statistics import GAME_MASTER, CombatantTotals, Statistics
+from turnlog_service.audit.totals import Player
+from turnlog_service.audit.verify import Verifier
 from turnlog_service.systems import registry
 
-MAX_COMBATANTS = 36
-MAX_ROLLERS = 12
-# With fewer dice than this, their mean says little.
-_ENOUGH_DICE = 8
-_NINETY_FIVE_PERCENT = 1.96
-
-
-def _duration(milliseconds: int) -> str:
-    seconds = max(0, milliseconds) / 1000
-    if seconds < 60:
-        return f"{seconds:.2g} s"
-    minutes = round(seconds / 60)
-    return f"{minutes} min" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+# Of combatants, players or rollers in one section.
+MAX_CHARTED = 36
 
 
 def _state(tally: CombatantTotals) -> str:
-    vitals = tally.vitals
+    vitals = tally.history[-1][1]
     if vitals.defeated or not vitals.hp:
         known = vitals.health in Health.values()
         return "defeated" if vitals.defeated else Health.Name(vitals.health)[7:].lower() if known else ""
     return f"{vitals.hp:,} / {vitals.max_hp:,} hp" if vitals.max_hp else f"{vitals.hp:,} hp"
 
 
-def _verdict(luck: Luck) -> str:
-    if luck.dice < _ENOUGH_DICE:
-        return "too few to tell"
-    if abs(luck.score) <= _NINETY_FIVE_PERCENT:
-        return "as expected"
-    return "running high" if luck.score > 0 else "running low"
+def _system_name(system_id: str) -> str:
+    system = registry.installed().get(system_id)
+    return system.name if system else system_id
 
 
-def _dice(luck: Luck) -> list[tuple[int, int, float]]:
-    """Each kind of die, the most rolled first: its sides, how many were rolled, and their mean."""
-    kinds = [
-        (sides, faces.total(), sum(face * count for face, count in faces.items()) / faces.total())
-        for sides, faces in luck.faces.items()
-    ]
-    return sorted(kinds, key=lambda kind: (-kind[1], -kind[0]))
-
-
-_PAGES = Environment(
-    loader=PackageLoader("turnlog_service.audit", ""),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
+_PAGES = charts.environment("turnlog_service.audit")
+_PAGES.globals.update(plots=plots, summary=summary, most=MAX_CHARTED)
+_PAGES.filters.update(
+    duration=plots.duration, state=_state, system=_system_name, date=lambda ms: summary.utc(ms)[:10]
 )
-_PAGES.globals.update(charts=charts, summary=summary)
-_PAGES.filters.update(duration=_duration, state=_state, verdict=_verdict, dice=_dice, n="{:,}".format)
 
 
-class Report:
-    def __init__(self, verifier: Verifier) -> None:
-        self._verifier = verifier
-        self._statistics = Statistics()
+def _rollers(players: list[Player], game_master: Player) -> list[Player]:
+    ranked = sorted(players, key=lambda player: -player.luck.dice)
+    return [player for player in (*ranked, game_master) if player.luck.dice]
 
-    def add(self, checked: Checked) -> None:
-        self._statistics.add(checked)
 
-    def finish(self) -> Iterator[str]:
-        stats, created = self._statistics, self._verifier.created
-        system = registry.installed().get(created.system_id)
-        ranked = sorted(
-            stats.tallies.values(),
-            key=lambda tally: (tally.sheet.side != stats.party, -tally.dealt, -tally.taken),
-        )
-        rollers = sorted(stats.luck.items(), key=lambda item: (item[0] == "Game master", -item[1].dice))
-        return _PAGES.get_template("report.html").generate(
-            stats=stats,
-            findings=self._verifier.findings,
-            name_of=self._verifier.names,
-            created=created,
-            system=system.name if system else created.system_id,
-            cast=ranked[:MAX_COMBATANTS],
-            party_ids={key for key, tally in stats.tallies.items() if tally.sheet.side == stats.party},
-            rollers=rollers[:MAX_ROLLERS],
-        )
+def _fight_page(log: Verifier, stats: Statistics, seen: str) -> Iterator[str]:
+    rollers = {roller: Player(name=roller.name, luck=luck) for roller, luck in stats.luck.items()}
+    game_master = rollers.pop(GAME_MASTER, Player())
+    return _PAGES.get_template("fight.html").generate(
+        log=log,
+        stats=stats,
+        seen=seen,
+        findings=log.findings,
+        everyone=sorted(stats.tallies.values(), key=lambda t: (t.side != stats.party, -t.dealt, -t.taken)),
+        party_ids={key for key, tally in stats.tallies.items() if tally.side == stats.party},
+        rollers=_rollers(list(rollers.values()), game_master),
+    )
+
+
+def _campaign_page(archive: CampaignVerifier, stats: CampaignStatistics, seen: str) -> Iterator[str]:
+    players = sorted(stats.players.values(), key=lambda player: (-player.dealt, -player.taken))
+    findings = campaign_summary.total(archive)
+    return _PAGES.get_template("campaign.html").generate(
+        name=archive.found[0].name,
+        stats=stats,
+        seen=seen,
+        findings=findings,
+        remarks=campaign_summary.remarks(archive, findings),
+        players=players,
+        rollers=_rollers(players, stats.game_master),
+    )
+
+
+def write_report(source: AnyVerifier, out: IO[str]) -> Iterator[int]:
+    # Whether a figure differs from the game master's is itself a secret, so each that could is marked.
+    seen = "" if source.header.complete else "*"
+    if isinstance(source, CampaignVerifier):
+        yield from (over_all := CampaignStatistics(source)).steps()
+        page = _campaign_page(source, over_all, seen)
+    else:
+        yield from (stats := Statistics(source)).steps()
+        page = _fight_page(source, stats, seen)
+    done = source.revisions
+    for text in page:
+        out.write(text)
+        yield done

@@ -59,8 +59,8 @@ def _first_format_caveats(findings: Findings) -> Iterator[str]:
         )
 
 
-def caveats(findings: Findings) -> Iterator[str]:
-    """All that an intact archive leaves unproved."""
+def general_caveats(findings: Findings) -> Iterator[str]:
+    """What an intact archive leaves unproved, as far as that can be said of several logs together."""
     rolls = findings.rolls
     if findings.public_copies:
         yield (
@@ -73,14 +73,18 @@ def caveats(findings: Findings) -> Iterator[str]:
             f"{counted(findings.own_views, 'view')}. The hash chain does not prove those additions. "
             "To check them, export with the same token and compare."
         )
-    if findings.views_in_doubt:
-        yield from _first_format_caveats(findings)
     if rolls[Proof.UNREVEALED]:
         yield "A seed is revealed when the fight ends or the game master rotates it. Export again after that."
     if rolls[Proof.SECRET]:
         yield "The seed of secret rolls is revealed to the game master alone."
     if rolls[Proof.INHERITED]:
         yield "Inherited rolls can be verified in the archive of the encounter that this one was forked from."
+
+
+def particular_caveats(findings: Findings) -> Iterator[str]:
+    """The rest of what it leaves unproved."""
+    if findings.views_in_doubt:
+        yield from _first_format_caveats(findings)
     for revision in findings.abandoned_seeds[:_MOST_NAMED]:
         yield (
             f"Revision {revision} replaces a seed that was never revealed, as happens when an unfinished "
@@ -88,6 +92,10 @@ def caveats(findings: Findings) -> Iterator[str]:
         )
     if findings.header.wording != archive.WORDING:
         yield "An older turnlog worded this file's sentences, so they are not checked. Read its transcript."
+
+
+def caveats(findings: Findings) -> list[str]:
+    return [*general_caveats(findings), *particular_caveats(findings)]
 
 
 def lists(findings: Findings) -> dict[str, Listed]:
@@ -98,29 +106,38 @@ def lists(findings: Findings) -> dict[str, Listed]:
     }
 
 
-def summary(findings: Findings, unproved: bool = False) -> Iterator[str]:
-    """Lines for a terminal. `unproved` lists the events that the hash chain does not prove."""
-    header, kept = findings.header, findings.kept_revision
-    size = f"{counted(header.revisions, 'revision')}, {counted(findings.events, 'event')}"
-    how_far = "" if findings.all_proved else ", as far as it can be proved"
-    yield f"Intact{how_far}: a {header.audience}'s archive of {size}."
-    yield f"Head: {header.head}"
-    if kept:
-        rest = "" if kept == header.revisions else " It does not vouch for the revisions after that."
-        yield f"Your head is that of revision {kept}.{rest}"
-    else:
-        yield "No --head was given, so a log that was rewritten and hashed afresh would pass too."
-    yield f"Rolls: {roll_counts(findings)}."
-    yield from caveats(findings)
+def about_the_kept_head(findings: Findings) -> str:
+    if not (kept := findings.kept_revision):
+        return "No --head was given, so a log that was rewritten and hashed afresh would pass too."
+    rest = "" if kept == findings.header.revisions else " It does not vouch for the revisions after that."
+    return f"Your head is that of revision {kept}.{rest}"
+
+
+def listed_lines(findings: Findings, unproved: bool, empty: bool = True) -> Iterator[str]:
+    """`unproved` adds the events that the hash chain does not prove. `empty` names lists with nothing on
+    them."""
     more = {
         "With a player's own additions": findings.own_copies,
         "Shown in part": findings.partial,
         "Withheld": findings.withheld,
     }
     for title, listed in (lists(findings) | more if unproved else lists(findings)).items():
-        if listed.count or listed is not findings.unproved_rolls:
+        if listed.count or (empty and listed is not findings.unproved_rolls):
             yield f"{title}: {listed.count or 'none'}"
         for revision, text in listed.first:
             yield f"  revision {revision}: {one_line(text) or 'an event'}"
         if listed.count > len(listed.first):
             yield f"  and {listed.count - len(listed.first):,} more, which the CSV exports have"
+
+
+def summary(findings: Findings, unproved: bool = False) -> Iterator[str]:
+    """Lines for a terminal."""
+    header = findings.header
+    size = f"{counted(header.revisions, 'revision')}, {counted(findings.events, 'event')}"
+    how_far = "" if findings.all_proved else ", as far as it can be proved"
+    yield f"Intact{how_far}: a {header.audience}'s archive of {size}."
+    yield f"Head: {header.head}"
+    yield about_the_kept_head(findings)
+    yield f"Rolls: {roll_counts(findings)}."
+    yield from caveats(findings)
+    yield from listed_lines(findings, unproved)

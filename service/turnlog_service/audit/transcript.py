@@ -1,9 +1,10 @@
-"""A fight in plain sentences, by round, as text or Markdown."""
+"""A fight or a campaign in plain sentences, by round, as text or Markdown."""
 
 import re
 from collections.abc import Iterator
 from typing import IO
 
+from turnlog_service.audit.campaign import AnyVerifier, CampaignLog
 from turnlog_service.audit.entries import Entry
 from turnlog_service.audit.rolls import Proof
 from turnlog_service.audit.summary import one_line
@@ -14,7 +15,9 @@ _LEFT_OUT = {"", "turn_ended", "seed_committed", "side_set", "group_set"}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#$@!]|(?<=\w):(?=//)|(?<=www)\.")
 
 
-class Transcript:
+class _Transcript:
+    """Of one log."""
+
     def __init__(self, verifier: Verifier, out: IO[str], markdown: bool) -> None:
         self._verifier, self._out, self._markdown = verifier, out, markdown
         self._round: int | None = None
@@ -30,8 +33,10 @@ class Transcript:
 
     def add(self, checked: Checked) -> None:
         if checked.sealed.revision == 1:
-            created, audience = self._verifier.created, self._verifier.header.audience
-            self._heading(1, created.name)
+            log, created, audience = self._verifier, self._verifier.created, self._verifier.header.audience
+            one_of_many = isinstance(log, CampaignLog) and not created.campaign
+            self._out.write("\n" * one_of_many)
+            self._heading(1, f"Fight {log.number}: {log.name}" if one_of_many else log.name)
             about = f"System: {created.system_id}. As the {audience} saw it. Each line gives its revision."
             self._out.write(self._plain(about) + "\n")
         for entry, proof in checked:
@@ -45,7 +50,8 @@ class Transcript:
         number = event.round_opened.round if kind == "round_opened" else event.round
         if number != self._round:
             self._out.write("\n")
-            self._heading(2, f"Round {number}" if number else "Before the fight")
+            no_round = "Between fights" if self._verifier.created.campaign else "Before the fight"
+            self._heading(2, f"Round {number}" if number else no_round)
             self._round, self._in_turn = number, False
         if kind == "round_opened" and not (event.round_opened.reset or void):
             return
@@ -62,10 +68,17 @@ class Transcript:
             self._out.write(f"{event.revision:>5}  {indent}{text}\n")
         self._in_turn = kind == "turn_began" or bool(indent)
 
-    def finish(self) -> Iterator[str]:
+    def last_lines(self) -> Iterator[str]:
         findings = self._verifier.findings
         if findings.own_copies.count or findings.partial.count or findings.withheld.count:
             yield "\n† The hash chain does not prove all that this line says.\n"
         if findings.withheld.count:
             yield f"Events withheld, which it does not prove to be secret: {findings.withheld.count:,}.\n"
         yield f"\nHead at revision {findings.header.revisions}: {findings.header.head}\n"
+
+
+def write_transcript(source: AnyVerifier, out: IO[str], markdown: bool) -> Iterator[int]:
+    for log in source.logs():
+        transcript = _Transcript(log, out, markdown)
+        yield from log.steps(transcript.add)
+        out.writelines(transcript.last_lines())

@@ -34,11 +34,6 @@ class Listed(Struct):
         if self.count <= _MAX_LISTED:
             self.first.append((revision, text))
 
-    def remove(self, revision: int, text: str) -> None:
-        self.count -= 1
-        if (revision, text) in self.first:
-            self.first.remove((revision, text))
-
 
 class Findings(Struct):
     """What an intact archive holds, and how much of it is proved."""
@@ -93,13 +88,26 @@ class Checked(Struct):
         return zip(self.sealed.entries, self.proofs, strict=True)
 
 
+Observer = Callable[[Checked], object]
+Source = IO[bytes] | Extract
+
+
+def head_to_find(given: str | None) -> str:
+    """The start of a head that a reader kept. Empty if none is given."""
+    head = (given or "").strip().lower()
+    if given is not None and not re.fullmatch("[0-9a-f]{16,64}", head):
+        raise invalid("BAD_HEAD", "A head is 64 hexadecimal digits.", "Give at least the first 16.")
+    return head
+
+
 class Verifier:
     """Reads its source once. An archive's revisions count as undone as of `through`; 0 means the last."""
 
-    def __init__(self, source: IO[bytes] | Extract, kept_head: str | None = None, through: int = 0) -> None:
-        self._kept = (kept_head or "").strip().lower()
-        if kept_head is not None and not re.fullmatch("[0-9a-f]{16,64}", self._kept):
-            raise invalid("BAD_HEAD", "A head is 64 hexadecimal digits.", "Give at least the first 16.")
+    # Its place among the fights that are read together.
+    number = 1
+
+    def __init__(self, source: Source, kept_head: str | None = None, through: int = 0) -> None:
+        self._kept = head_to_find(kept_head)
         if isinstance(source, Extract):
             self.header, self.first_pass = source.header, source.first_pass
             self._first_steps: Iterable[None] = ()
@@ -116,7 +124,29 @@ class Verifier:
         self._head = chain.GENESIS
         self._views = RecordedViews(self.header.combatant_ids)
 
-    def steps(self, observe: Callable[[Checked], object] = lambda checked: None) -> Iterator[int]:
+    @property
+    def name(self) -> str:
+        """The last that the reader knows it by. It is set once the first revision has passed."""
+        return self.first_pass.name or "A fight"
+
+    @property
+    def encounter_id(self) -> str:
+        return self.created.encounter_id
+
+    # With these three, a fight's archive is read in the same way as a campaign's.
+
+    @property
+    def headers(self) -> list[Header]:
+        return [self.header]
+
+    @property
+    def revisions(self) -> int:
+        return self.header.revisions
+
+    def logs(self) -> Iterator["Verifier"]:
+        yield self
+
+    def steps(self, observe: Observer = lambda checked: None) -> Iterator[int]:
         """Verifies in small steps, and says after each how many revisions are done. Raises `Damaged`."""
         for _ in self._first_steps:
             yield 0
@@ -228,7 +258,10 @@ class Verifier:
                 findings.unproved_rolls.add(revision, text)
             if void:
                 findings.voided_rolls.add(revision, text)
-        elif entry.event.order_changed.overridden_ids or entry.kind == "vitals_set":
+        elif entry.event.order_changed.overridden_ids or (
+            # A fight's wounds come back to its campaign by nobody's hand.
+            entry.kind == "vitals_set" and checked.sealed.entries[0].kind != "fight_reported"
+        ):
             findings.overrides.add(revision, text + " (undone)" * void)
 
 

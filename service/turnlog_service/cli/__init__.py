@@ -34,6 +34,7 @@ _MODULES = {
     "history": "Looking and looking back",
     "people": "People",
     "audit": "Audit",
+    "audit_offline": "Audit",
     "database": "Database",
 }
 

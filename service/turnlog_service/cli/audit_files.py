@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from turnlog_service.cli.terminal import console, say
+from turnlog_service.refusal import invalid, quoted
 
 STANDARD = Path("-")
 
@@ -17,6 +18,9 @@ STANDARD = Path("-")
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """An archive is read twice, so one that comes through a pipe is first kept in a file."""
+    if path.is_dir():
+        cause = f"{quoted(str(path))} is a folder."
+        raise invalid("NOT_AN_ARCHIVE", cause, "If it is an unpacked campaign, pack it as a ZIP file again.")
     with open(sys.stdin.fileno() if path == STANDARD else path, "rb") as file:
         if file.seekable():
             yield file

@@ -96,6 +96,12 @@ class Directory:
         """As `page`."""
         return await self._page("campaign_id = ? AND campaign_id != ''", (campaign_id,), before, limit)
 
+    async def without_their_campaign(self, account_id: str) -> Sequence[Listing]:
+        """An account's fights whose campaign is not stored, as while it is being imported."""
+        lacking = "NOT EXISTS (SELECT 1 FROM live_streams other WHERE other.id = live_streams.campaign_id)"
+        condition = f"account_id = ? AND kind = ? AND campaign_id != '' AND {lacking}"
+        return await self._page(condition, (account_id, ENCOUNTER), None, 2**31 - 1)
+
     async def with_external_id(
         self, account_id: str, campaign_id: str, program: str, external_id: str
     ) -> Sequence[tuple[str, str, str, str]]:

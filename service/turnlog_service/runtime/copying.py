@@ -3,22 +3,18 @@
 import pickle
 import secrets
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 
 from turnlog.v1.event_pb2 import Event, Parent
-from turnlog.v1.log_pb2 import StoredRevision
 from turnlog_service.audit.fork import ForkRewriter
-from turnlog_service.audit.replay import ArchiveFold
-from turnlog_service.audit.verify import Checked, Verifier
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter import limits
 from turnlog_service.encounter.decide import Decision
 from turnlog_service.encounter.replay import Replay, restores
 from turnlog_service.encounter.state import Encounter
 from turnlog_service.log import chain
+from turnlog_service.log.database import Statement
+from turnlog_service.log.store import Store
 from turnlog_service.log.streams import ReadRevision, RevisionRow, StreamRow
-from turnlog_service.refusal import invalid, over_limit
 from turnlog_service.runtime import indexes, quota
 from turnlog_service.runtime.campaign import reducer_for
 from turnlog_service.runtime.encounter import (
@@ -32,90 +28,66 @@ from turnlog_service.runtime.history import SNAPSHOT_EVERY, History, Point
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.spool import spooled
-from turnlog_service.systems import registry
 from turnlog_service.views.cache import ViewCache
-from turnlog_service.views.knowledge import GAME_MASTER, SPECTATOR
 
 
-class _Copy:
+def new_row(stream_id: str, account_id: str) -> StreamRow:
+    return StreamRow(stream_id, "", now_ms(), secrets.token_bytes(32), account_id)
+
+
+def copied_key(revision: int) -> str:
+    """No sender has an empty id, so no later request can collide with this request key."""
+    return f":{revision}"
+
+
+class Spooled(NamedTuple):
+    """A whole log that waits in a file, with what is to be stored beside it."""
+
+    row: StreamRow
+    file: IO[bytes]
+    start: int
+    revisions: int
+    also: Sequence[Statement]
+
+    def _rows(self) -> Iterator[RevisionRow]:
+        self.file.seek(self.start)
+        for _ in range(self.revisions):
+            yield RevisionRow(*pickle.load(self.file))
+
+    async def store_in(self, store: Store, time_ms: int, *more: Statement) -> None:
+        await store.streams.create(self.row._replace(created_ms=time_ms), self._rows(), *self.also, *more)
+
+
+class Copy:
     """Rows wait in a file until all of them are known to be good."""
 
-    def __init__(self, request: RequestId, account_id: str, spool: IO[bytes]) -> None:
-        self.id = request.derived_id()
-        self.row = StreamRow(self.id, "", now_ms(), secrets.token_bytes(32), account_id)
-        self.end = Point(Encounter())
-        self._request, self._spool = request, spool
+    def __init__(self, row: StreamRow, spool: IO[bytes], request: RequestId | None) -> None:
+        """A repeat of `request` finds this log."""
+        self.row, self.end = row, Point(Encounter())
+        self._request, self._spool, self._start = request, spool, spool.tell()
 
     def add(self, state: Encounter, first: Event, head: bytes, body: bytes) -> None:
         self.end = self.end.after(state, head, body)
-        number = self.end.revision
-        # No sender has an empty id, so no later request can collide with these keys.
-        key, digest = (self._request.key, self._request.digest) if number == 1 else (f":{number}", b"")
+        number, request = self.end.revision, self._request
+        key, digest = (request.key, request.digest) if request and number == 1 else (copied_key(number), b"")
         pickle.dump(
-            (self.id, number, key, digest, restores(first), head, body, chain.checksum(head, body)),
+            (self.row.id, number, key, digest, restores(first), head, body, chain.checksum(head, body)),
             self._spool,
         )
 
-    def _rows(self) -> Iterator[RevisionRow]:
-        self._spool.seek(0)
-        for _ in range(self.end.revision):
-            yield RevisionRow(*pickle.load(self._spool))
+    def spooled(self) -> Spooled:
+        # Without its campaign, the fight is not marked as unreported. Whoever stores the campaign sees to
+        # that.
+        alone, end = self.row._replace(campaign_id=""), self.end
+        also = indexes.statements(alone, Point(Encounter()), end.state, end.size)
+        return Spooled(self.row, self._spool, self._start, end.revision, also)
 
-    async def store_in(self, node: Node, system_id: str) -> None:
-        row, end = self.row._replace(system_id=system_id), self.end
+    async def store_in(self, node: Node, *more: Statement) -> None:
+        row, end = self.row, self.end
         await quota.check_room(node.store, row.account_id, more_logs=1, more_bytes=end.size)
-        also = indexes.statements(row, Point(Encounter()), end.state, end.size)
-        await node.store.streams.create(row, self._rows(), *also)
+        await self.spooled().store_in(node.store, now_ms(), *more)
         if end.revision >= SNAPSHOT_EVERY:
             await History(node.store, row, reducer_for(row), node.lane(row.id)).keep_snapshot(end)
-
-
-def check_importable(verifier: Verifier) -> None:
-    if not verifier.header.complete:
-        cause = f"A {verifier.header.audience}'s archive lacks the secret events."
-        raise invalid("ARCHIVE_REDACTED", cause, "Import the game master's.")
-
-
-def _check_size(state: Encounter) -> None:
-    # The request that fills a log may pass the limit, and so may the one that ends it.
-    if state.sequence > limits.MAX_EVENTS + 2 * limits.MAX_EVENTS_IN_REQUEST:
-        raise over_limit(
-            f"An encounter may hold at most {limits.MAX_EVENTS:,} events.", "This archive has more."
-        )
-    if len(state.fight.combatants) > limits.MAX_COMBATANTS:
-        raise over_limit(
-            f"An encounter may have at most {limits.MAX_COMBATANTS:,} combatants.", "This has more."
-        )
-
-
-async def import_archive(node: Node, request: RequestId, account_id: str, verifier: Verifier) -> None:
-    fold, lane = ArchiveFold(verifier), node.lane(request.derived_id())
-    with spooled() as spool:
-        copy = _Copy(request, account_id, spool)
-
-        def observe(checked: Checked) -> None:
-            revision, entries = checked.sealed, checked.sealed.entries
-            fold.apply(revision)
-            _check_size(fold.state)
-            body = StoredRevision(
-                events=[entry.stored for entry in entries],
-                salts=b"".join(entry.salt for entry in entries),
-                public_record=revision.public_record,
-            )
-            copy.add(fold.state, entries[0].event, revision.head, body.SerializeToString())
-
-        async for _ in lane.in_slices(verifier.steps(observe)):
-            pass
-        if verifier.created.campaign:
-            raise invalid(
-                "FIGHT_ONLY", "This is a campaign's log without its fights.", "Import its whole archive."
-            )
-        system_id = verifier.created.system_id
-        if not system_id.isprintable() or not 0 < len(system_id) <= limits.MAX_NAME:
-            raise invalid("UNKNOWN_SYSTEM", "The archive names no system.", "Get a fresh export.")
-        for caller in (GAME_MASTER, SPECTATOR) if system_id in registry.installed() else ():
-            await lane.run(partial(fold.view, caller))
-        await copy.store_in(node, system_id)
 
 
 async def fork_log(
@@ -123,21 +95,20 @@ async def fork_log(
 ) -> None:
     replay = Replay(old.rules.system, await node.store.streams.restored(old.id, 0, parent.revision))
     with spooled() as spool:
-        copy = _Copy(request, account_id, spool)
-        rewriter = ForkRewriter(
-            copy.id, name, parent, CommittedSeeds(copy.row.master_seed, node.store.run, new_id)
-        )
-        views = ViewCache(old.rules, copy.id)
+        row = new_row(request.derived_id(), account_id)._replace(system_id=old.row.system_id)
+        copy = Copy(row, spool, request)
+        rewriter = ForkRewriter(row.id, name, parent, CommittedSeeds(row.master_seed, node.store.run, new_id))
+        views = ViewCache(old.rules, row.id)
 
         def take(page: Sequence[ReadRevision]) -> Iterator[None]:
             for _, _, body, _ in page:
                 events = list(events_of(body))
                 rewriter.rewrite(events)
-                draft = sealed(copy.row, copy.end, Decision(events, replay.apply(events)), views)
+                draft = sealed(row, copy.end, Decision(events, replay.apply(events)), views)
                 copy.add(draft.state, events[0], draft.head, draft.body)
                 yield
 
         async for page in old.history.pages(0, parent.revision):
             async for _ in old.lane.in_slices(take(page)):
                 pass
-        await copy.store_in(node, old.row.system_id)
+        await copy.store_in(node)

@@ -22,6 +22,7 @@ from turnlog_service.runtime.calls.copies import CopyCalls
 from turnlog_service.runtime.calls.encounters import EncounterCalls
 from turnlog_service.runtime.calls.events import EventCalls
 from turnlog_service.runtime.calls.exports import ExportCalls
+from turnlog_service.runtime.calls.imports import ImportCalls
 from turnlog_service.runtime.calls.joining import JoiningCalls
 from turnlog_service.runtime.calls.participants import ParticipantCalls
 from turnlog_service.runtime.calls.rosters import RosterCalls
@@ -39,6 +40,7 @@ MAX_REQUEST_BYTES = 33 * 2**20
 _REQUEST_BYTES = {
     "ReadRoster": MAX_REQUEST_BYTES,
     "ImportEncounter": MAX_REQUEST_BYTES,
+    "ImportArchive": MAX_REQUEST_BYTES,
     "CreateEncounter": 6 * 2**20,
     "Submit": 6 * 2**20,
     "SubmitStream": 6 * 2**20,
@@ -60,6 +62,7 @@ _HANDLER_TYPES = (
     EncounterCalls,
     EventCalls,
     ExportCalls,
+    ImportCalls,
     ParticipantCalls,
     RosterCalls,
     SignInCalls,

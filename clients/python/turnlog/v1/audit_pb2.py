@@ -26,15 +26,15 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from turnlog.v1 import view_pb2 as turnlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16turnlog/v1/audit.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15turnlog/v1/view.proto\"\xd2\x01\n\x14\x46orkEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\r\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x11\n\tsurvivors\x18\x05 \x01(\x08\x12\x11\n\tsystem_id\x18\x06 \x01(\t\x12(\n\x07options\x18\x07 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nruleset_id\x18\x08 \x01(\t\x12\x0c\n\x04\x63opy\x18\t \x01(\x08\"7\n\x15\x46orkEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"n\n\x16\x45xportEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.turnlog.v1.ExportFormat\x12\x14\n\x0c\x61s_spectator\x18\x03 \x01(\x08\"k\n\x17\x45xportEncounterResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04\x64one\x18\x02 \x01(\r\x12\r\n\x05total\x18\x03 \x01(\r\x12\x11\n\tfile_name\x18\x04 \x01(\t\x12\x12\n\nmedia_type\x18\x05 \x01(\t\":\n\x16ImportEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"O\n\x17ImportEncounterResponse\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\r\x12\x0c\n\x04head\x18\x03 \x01(\t\".\n\x16\x44\x65leteEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\"\x19\n\x17\x44\x65leteEncounterResponse\"\x0f\n\rBackUpRequest\"-\n\x0e\x42\x61\x63kUpResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\r\n\x05total\x18\x02 \x01(\x04*\xd7\x01\n\x0c\x45xportFormat\x12\x1d\n\x19\x45XPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x19\n\x15\x45XPORT_FORMAT_ARCHIVE\x10\x01\x12\x1c\n\x18\x45XPORT_FORMAT_TRANSCRIPT\x10\x02\x12\x1a\n\x16\x45XPORT_FORMAT_MARKDOWN\x10\x03\x12\x1c\n\x18\x45XPORT_FORMAT_EVENTS_CSV\x10\x04\x12\x1b\n\x17\x45XPORT_FORMAT_ROLLS_CSV\x10\x05\x12\x18\n\x14\x45XPORT_FORMAT_REPORT\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16turnlog/v1/audit.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15turnlog/v1/view.proto\"\xd2\x01\n\x14\x46orkEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\r\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x11\n\tsurvivors\x18\x05 \x01(\x08\x12\x11\n\tsystem_id\x18\x06 \x01(\t\x12(\n\x07options\x18\x07 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nruleset_id\x18\x08 \x01(\t\x12\x0c\n\x04\x63opy\x18\t \x01(\x08\"7\n\x15\x46orkEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"n\n\x16\x45xportEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.turnlog.v1.ExportFormat\x12\x14\n\x0c\x61s_spectator\x18\x03 \x01(\x08\"k\n\x17\x45xportEncounterResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04\x64one\x18\x02 \x01(\r\x12\r\n\x05total\x18\x03 \x01(\r\x12\x11\n\tfile_name\x18\x04 \x01(\t\x12\x12\n\nmedia_type\x18\x05 \x01(\t\":\n\x16ImportEncounterRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"a\n\x17ImportEncounterResponse\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\r\x12\x0c\n\x04head\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61mpaign\x18\x04 \x01(\x08\"8\n\x14ImportArchiveRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"_\n\x15ImportArchiveResponse\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\r\x12\x0c\n\x04head\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61mpaign\x18\x04 \x01(\x08\".\n\x16\x44\x65leteEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\"\x19\n\x17\x44\x65leteEncounterResponse\"\x0f\n\rBackUpRequest\"-\n\x0e\x42\x61\x63kUpResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\r\n\x05total\x18\x02 \x01(\x04*\xd7\x01\n\x0c\x45xportFormat\x12\x1d\n\x19\x45XPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x19\n\x15\x45XPORT_FORMAT_ARCHIVE\x10\x01\x12\x1c\n\x18\x45XPORT_FORMAT_TRANSCRIPT\x10\x02\x12\x1a\n\x16\x45XPORT_FORMAT_MARKDOWN\x10\x03\x12\x1c\n\x18\x45XPORT_FORMAT_EVENTS_CSV\x10\x04\x12\x1b\n\x17\x45XPORT_FORMAT_ROLLS_CSV\x10\x05\x12\x18\n\x14\x45XPORT_FORMAT_REPORT\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.audit_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EXPORTFORMAT']._serialized_start=863
-  _globals['_EXPORTFORMAT']._serialized_end=1078
+  _globals['_EXPORTFORMAT']._serialized_start=1036
+  _globals['_EXPORTFORMAT']._serialized_end=1251
   _globals['_FORKENCOUNTERREQUEST']._serialized_start=92
   _globals['_FORKENCOUNTERREQUEST']._serialized_end=302
   _globals['_FORKENCOUNTERRESPONSE']._serialized_start=304
@@ -46,13 +46,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_IMPORTENCOUNTERREQUEST']._serialized_start=582
   _globals['_IMPORTENCOUNTERREQUEST']._serialized_end=640
   _globals['_IMPORTENCOUNTERRESPONSE']._serialized_start=642
-  _globals['_IMPORTENCOUNTERRESPONSE']._serialized_end=721
-  _globals['_DELETEENCOUNTERREQUEST']._serialized_start=723
-  _globals['_DELETEENCOUNTERREQUEST']._serialized_end=769
-  _globals['_DELETEENCOUNTERRESPONSE']._serialized_start=771
-  _globals['_DELETEENCOUNTERRESPONSE']._serialized_end=796
-  _globals['_BACKUPREQUEST']._serialized_start=798
-  _globals['_BACKUPREQUEST']._serialized_end=813
-  _globals['_BACKUPRESPONSE']._serialized_start=815
-  _globals['_BACKUPRESPONSE']._serialized_end=860
+  _globals['_IMPORTENCOUNTERRESPONSE']._serialized_end=739
+  _globals['_IMPORTARCHIVEREQUEST']._serialized_start=741
+  _globals['_IMPORTARCHIVEREQUEST']._serialized_end=797
+  _globals['_IMPORTARCHIVERESPONSE']._serialized_start=799
+  _globals['_IMPORTARCHIVERESPONSE']._serialized_end=894
+  _globals['_DELETEENCOUNTERREQUEST']._serialized_start=896
+  _globals['_DELETEENCOUNTERREQUEST']._serialized_end=942
+  _globals['_DELETEENCOUNTERRESPONSE']._serialized_start=944
+  _globals['_DELETEENCOUNTERRESPONSE']._serialized_end=969
+  _globals['_BACKUPREQUEST']._serialized_start=971
+  _globals['_BACKUPREQUEST']._serialized_end=986
+  _globals['_BACKUPRESPONSE']._serialized_start=988
+  _globals['_BACKUPRESPONSE']._serialized_end=1033
 # @@protoc_insertion_point(module_scope)

@@ -28,7 +28,7 @@ class _ExportFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ExportFo
     EXPORT_FORMAT_UNSPECIFIED: _ExportFormat.ValueType  # 0
     """The same as archive."""
     EXPORT_FORMAT_ARCHIVE: _ExportFormat.ValueType  # 1
-    """JSON Lines that can be verified, replayed and imported."""
+    """JSON Lines that can be verified, replayed and imported. For a campaign, a ZIP of its own and each fight's."""
     EXPORT_FORMAT_TRANSCRIPT: _ExportFormat.ValueType  # 2
     """Plain sentences, by round."""
     EXPORT_FORMAT_MARKDOWN: _ExportFormat.ValueType  # 3
@@ -43,7 +43,7 @@ class ExportFormat(_ExportFormat, metaclass=_ExportFormatEnumTypeWrapper):
 EXPORT_FORMAT_UNSPECIFIED: ExportFormat.ValueType  # 0
 """The same as archive."""
 EXPORT_FORMAT_ARCHIVE: ExportFormat.ValueType  # 1
-"""JSON Lines that can be verified, replayed and imported."""
+"""JSON Lines that can be verified, replayed and imported. For a campaign, a ZIP of its own and each fight's."""
 EXPORT_FORMAT_TRANSCRIPT: ExportFormat.ValueType  # 2
 """Plain sentences, by round."""
 EXPORT_FORMAT_MARKDOWN: ExportFormat.ValueType  # 3
@@ -183,7 +183,7 @@ class ExportEncounterResponse(_message.Message):
     total: _builtins.int
     """The revisions in all."""
     file_name: _builtins.str
-    """In the first part: a name for the file."""
+    """In the first part: a name for the file. It has "-with-secrets" unless the file is a spectator's."""
     media_type: _builtins.str
     """In the first part: its media type."""
     def __init__(
@@ -231,33 +231,97 @@ Global___ImportEncounterRequest: _TypeAlias = ImportEncounterRequest  # noqa: Y0
 
 @_typing.final
 class ImportEncounterResponse(_message.Message):
-    """The imported encounter."""
+    """The imported encounter or campaign."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """Its id on this server."""
     revision: _builtins.int
-    """Its latest revision."""
+    """Its latest revision when it was imported."""
     head: _builtins.str
     """The hash chain's head at that revision, in hexadecimal."""
+    campaign: _builtins.bool
+    """True for a campaign. Its fights have new ids too, and its members need `ReplaceLink`."""
     def __init__(
         self,
         *,
         encounter_id: _builtins.str = ...,
         revision: _builtins.int = ...,
         head: _builtins.str = ...,
+        campaign: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encounter_id", b"encounter_id", "head", b"head", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "encounter_id", b"encounter_id", "head", b"head", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportEncounterResponse: _TypeAlias = ImportEncounterResponse  # noqa: Y015
+
+@_typing.final
+class ImportArchiveRequest(_message.Message):
+    """A game master's whole archive, of a fight or a campaign. For an account."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Required. A repeat gives the first answer."""
+    data: _builtins.bytes
+    """Up to 32 MiB. `ImportEncounter` takes more."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportArchiveRequest: _TypeAlias = ImportArchiveRequest  # noqa: Y015
+
+@_typing.final
+class ImportArchiveResponse(_message.Message):
+    """The imported encounter or campaign."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    HEAD_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_FIELD_NUMBER: _builtins.int
+    encounter_id: _builtins.str
+    """Its id on this server."""
+    revision: _builtins.int
+    """Its latest revision when it was imported."""
+    head: _builtins.str
+    """The hash chain's head at that revision, in hexadecimal."""
+    campaign: _builtins.bool
+    """True for a campaign. Its fights have new ids too, and its members need `ReplaceLink`."""
+    def __init__(
+        self,
+        *,
+        encounter_id: _builtins.str = ...,
+        revision: _builtins.int = ...,
+        head: _builtins.str = ...,
+        campaign: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "encounter_id", b"encounter_id", "head", b"head", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportArchiveResponse: _TypeAlias = ImportArchiveResponse  # noqa: Y015
 
 @_typing.final
 class DeleteEncounterRequest(_message.Message):

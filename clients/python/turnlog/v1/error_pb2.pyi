@@ -136,9 +136,13 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_NEWER_ARCHIVE: _ErrorReason.ValueType  # 55
     """INVALID_ARGUMENT: a newer turnlog wrote the archive."""
     ERROR_REASON_ARCHIVE_DAMAGED: _ErrorReason.ValueType  # 56
-    """INVALID_ARGUMENT: the archive fails verification. `revision` is the first bad one."""
+    """INVALID_ARGUMENT: the archive fails verification. `revision` is the first bad one, and in a campaign's
+    archive `file` says of which log.
+    """
     ERROR_REASON_ARCHIVE_REDACTED: _ErrorReason.ValueType  # 57
-    """INVALID_ARGUMENT: only a game master's archive can be imported."""
+    """INVALID_ARGUMENT: the archive lacks what this needs. Only a game master's can be imported, and a
+    player's with revisions of format 1 cannot be made into a spectator's.
+    """
     ERROR_REASON_BAD_HEAD: _ErrorReason.ValueType  # 58
     """INVALID_ARGUMENT: a head to verify against is not 16 to 64 hexadecimal digits."""
     ERROR_REASON_HEAD_NOT_FOUND: _ErrorReason.ValueType  # 59
@@ -289,6 +293,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The combatant has no initiative roll or total to set. Metadata: `combatant_id`."""
     ERROR_REASON_TURN_BEGUN: _ErrorReason.ValueType  # 171
     """The change comes after the combatant's turn has begun. Metadata: `combatant_id`."""
+    ERROR_REASON_FIGHTS_CHANGED: _ErrorReason.ValueType  # 175
+    """ABORTED: a fight was added or deleted as its campaign was exported. Export again."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call was refused. `google.rpc.ErrorInfo.reason` is a name from here without its prefix, such as
@@ -413,9 +419,13 @@ ERROR_REASON_NOT_AN_ARCHIVE: ErrorReason.ValueType  # 54
 ERROR_REASON_NEWER_ARCHIVE: ErrorReason.ValueType  # 55
 """INVALID_ARGUMENT: a newer turnlog wrote the archive."""
 ERROR_REASON_ARCHIVE_DAMAGED: ErrorReason.ValueType  # 56
-"""INVALID_ARGUMENT: the archive fails verification. `revision` is the first bad one."""
+"""INVALID_ARGUMENT: the archive fails verification. `revision` is the first bad one, and in a campaign's
+archive `file` says of which log.
+"""
 ERROR_REASON_ARCHIVE_REDACTED: ErrorReason.ValueType  # 57
-"""INVALID_ARGUMENT: only a game master's archive can be imported."""
+"""INVALID_ARGUMENT: the archive lacks what this needs. Only a game master's can be imported, and a
+player's with revisions of format 1 cannot be made into a spectator's.
+"""
 ERROR_REASON_BAD_HEAD: ErrorReason.ValueType  # 58
 """INVALID_ARGUMENT: a head to verify against is not 16 to 64 hexadecimal digits."""
 ERROR_REASON_HEAD_NOT_FOUND: ErrorReason.ValueType  # 59
@@ -566,4 +576,6 @@ ERROR_REASON_NO_INITIATIVE: ErrorReason.ValueType  # 170
 """The combatant has no initiative roll or total to set. Metadata: `combatant_id`."""
 ERROR_REASON_TURN_BEGUN: ErrorReason.ValueType  # 171
 """The change comes after the combatant's turn has begun. Metadata: `combatant_id`."""
+ERROR_REASON_FIGHTS_CHANGED: ErrorReason.ValueType  # 175
+"""ABORTED: a fight was added or deleted as its campaign was exported. Export again."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -201,6 +201,11 @@ class EncounterServiceStub:
                 request_serializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterRequest.SerializeToString,
                 response_deserializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterResponse.FromString,
                 _registered_method=True)
+        self.ImportArchive = channel.unary_unary(
+                '/turnlog.v1.EncounterService/ImportArchive',
+                request_serializer=turnlog_dot_v1_dot_audit__pb2.ImportArchiveRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_audit__pb2.ImportArchiveResponse.FromString,
+                _registered_method=True)
         self.DeleteEncounter = channel.unary_unary(
                 '/turnlog.v1.EncounterService/DeleteEncounter',
                 request_serializer=turnlog_dot_v1_dot_audit__pb2.DeleteEncounterRequest.SerializeToString,
@@ -458,6 +463,13 @@ class EncounterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ImportArchive(self, request, context):
+        """Takes in an archive that fits one message, as a browser must send it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteEncounter(self, request, context):
         """Removes an encounter for good.
         """
@@ -655,6 +667,11 @@ def add_EncounterServiceServicer_to_server(servicer, server):
                     servicer.ImportEncounter,
                     request_deserializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterRequest.FromString,
                     response_serializer=turnlog_dot_v1_dot_audit__pb2.ImportEncounterResponse.SerializeToString,
+            ),
+            'ImportArchive': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportArchive,
+                    request_deserializer=turnlog_dot_v1_dot_audit__pb2.ImportArchiveRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_audit__pb2.ImportArchiveResponse.SerializeToString,
             ),
             'DeleteEncounter': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteEncounter,
@@ -1549,6 +1566,33 @@ class EncounterService:
             '/turnlog.v1.EncounterService/ImportEncounter',
             turnlog_dot_v1_dot_audit__pb2.ImportEncounterRequest.SerializeToString,
             turnlog_dot_v1_dot_audit__pb2.ImportEncounterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportArchive(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/ImportArchive',
+            turnlog_dot_v1_dot_audit__pb2.ImportArchiveRequest.SerializeToString,
+            turnlog_dot_v1_dot_audit__pb2.ImportArchiveResponse.FromString,
             options,
             channel_credentials,
             insecure,

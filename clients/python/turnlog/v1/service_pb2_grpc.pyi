@@ -104,6 +104,8 @@ class EncounterServiceStub:
     """Gives an archive, a transcript, a spreadsheet or a report."""
     ImportEncounter: _grpc.StreamUnaryMultiCallable[_audit_pb2.ImportEncounterRequest, _audit_pb2.ImportEncounterResponse]
     """Takes in an archive, all or nothing. Native gRPC only."""
+    ImportArchive: _grpc.UnaryUnaryMultiCallable[_audit_pb2.ImportArchiveRequest, _audit_pb2.ImportArchiveResponse]
+    """Takes in an archive that fits one message, as a browser must send it."""
     DeleteEncounter: _grpc.UnaryUnaryMultiCallable[_audit_pb2.DeleteEncounterRequest, _audit_pb2.DeleteEncounterResponse]
     """Removes an encounter for good."""
     BackUp: _grpc.UnaryStreamMultiCallable[_audit_pb2.BackUpRequest, _audit_pb2.BackUpResponse]
@@ -187,6 +189,8 @@ class EncounterServiceAsyncStub(EncounterServiceStub):
     """Gives an archive, a transcript, a spreadsheet or a report."""
     ImportEncounter: _aio.StreamUnaryMultiCallable[_audit_pb2.ImportEncounterRequest, _audit_pb2.ImportEncounterResponse]  # type: ignore[assignment]
     """Takes in an archive, all or nothing. Native gRPC only."""
+    ImportArchive: _aio.UnaryUnaryMultiCallable[_audit_pb2.ImportArchiveRequest, _audit_pb2.ImportArchiveResponse]  # type: ignore[assignment]
+    """Takes in an archive that fits one message, as a browser must send it."""
     DeleteEncounter: _aio.UnaryUnaryMultiCallable[_audit_pb2.DeleteEncounterRequest, _audit_pb2.DeleteEncounterResponse]  # type: ignore[assignment]
     """Removes an encounter for good."""
     BackUp: _aio.UnaryStreamMultiCallable[_audit_pb2.BackUpRequest, _audit_pb2.BackUpResponse]  # type: ignore[assignment]
@@ -459,6 +463,14 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_audit_pb2.ImportEncounterResponse, _abc.Awaitable[_audit_pb2.ImportEncounterResponse]]:
         """Takes in an archive, all or nothing. Native gRPC only."""
+
+    @_abc_1.abstractmethod
+    def ImportArchive(
+        self,
+        request: _audit_pb2.ImportArchiveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.ImportArchiveResponse, _abc.Awaitable[_audit_pb2.ImportArchiveResponse]]:
+        """Takes in an archive that fits one message, as a browser must send it."""
 
     @_abc_1.abstractmethod
     def DeleteEncounter(

@@ -1,7 +1,6 @@
-"""The calls that make an encounter from another: by a fork, or from an archive."""
+"""The call that makes an encounter from another."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from functools import partial
 
 from google.protobuf.struct_pb2 import Struct
@@ -9,26 +8,20 @@ from google.protobuf.struct_pb2 import Struct
 from turnlog.v1 import audit_pb2 as pb
 from turnlog.v1.event_pb2 import EncounterCreated, Parent
 from turnlog_service.audit.fork import as_set_up, survivors
-from turnlog_service.audit.verify import Verifier
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.state import Encounter
-from turnlog_service.refusal import invalid, over_limit
+from turnlog_service.refusal import invalid
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.calls.encounters import revision_at
 from turnlog_service.runtime.campaign import LiveCampaign
-from turnlog_service.runtime.copying import check_importable, fork_log, import_archive
+from turnlog_service.runtime.copying import fork_log
 from turnlog_service.runtime.creating import store_new
 from turnlog_service.runtime.encounter import LiveEncounter, check_playable
 from turnlog_service.runtime.history import Point
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId, create_once
-from turnlog_service.runtime.spool import spooled
 from turnlog_service.systems import registry
 from turnlog_service.wire import as_field
-
-MAX_ARCHIVE_BYTES = 16 * 2**30
-# So much of an upload holds its header, if it has one.
-_HEADER_BYTES = 4096
 
 
 async def _before_the_start(encounter: LiveEncounter, point: Point[Encounter]) -> Point[Encounter]:
@@ -95,31 +88,3 @@ class CopyCalls:
             created.ruleset_options.MergeFromString(fight.ruleset_options)
         commands = as_set_up(fight, keep_traits=same) if request.copy else survivors(fight, keep_traits=same)
         await store_new(self._node, grant, request_id, created, commands, await self._node.campaign_of(old))
-
-    async def import_encounter(
-        self, parts: AsyncIterator[pb.ImportEncounterRequest], grant: Grant
-    ) -> pb.ImportEncounterResponse:
-        grant.check_account()
-        sent_id, size = None, 0
-        with spooled() as spool:
-            async for part in parts:
-                if sent_id is None:
-                    sent_id = part.request_id
-                    RequestId(grant.caller, sent_id, pb.ImportEncounterRequest())
-                before, size = size, size + len(part.data)
-                if size > MAX_ARCHIVE_BYTES:
-                    raise over_limit(f"An archive may have at most {MAX_ARCHIVE_BYTES // 2**30} GiB.")
-                spool.seek(before)
-                spool.write(part.data)
-                if before < _HEADER_BYTES <= size:
-                    check_importable(Verifier(spool))
-            verifier = Verifier(spool)
-            check_importable(verifier)
-            # The head stands for the whole log, however the upload was cut.
-            answer = pb.ImportEncounterResponse(head=verifier.header.head)
-            request_id = RequestId(grant.caller, sent_id or "", answer)
-            async with self._copying:
-                importing = partial(import_archive, self._node, request_id, grant.account_id, verifier)
-                await create_once(self._node.store, request_id, importing)
-        answer.encounter_id, answer.revision = request_id.derived_id(), verifier.header.revisions
-        return answer

@@ -13,7 +13,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/audit.proto.
  */
 export const file_turnlog_v1_audit: GenFile = /*@__PURE__*/
-  fileDesc("ChZ0dXJubG9nL3YxL2F1ZGl0LnByb3RvEgp0dXJubG9nLnYxItIBChRGb3JrRW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEhQKDGVuY291bnRlcl9pZBgCIAEoCRIQCghyZXZpc2lvbhgDIAEoDRIMCgRuYW1lGAQgASgJEhEKCXN1cnZpdm9ycxgFIAEoCBIRCglzeXN0ZW1faWQYBiABKAkSKAoHb3B0aW9ucxgHIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSEgoKcnVsZXNldF9pZBgIIAEoCRIMCgRjb3B5GAkgASgIIjcKFUZvcmtFbmNvdW50ZXJSZXNwb25zZRIeCgR2aWV3GAEgASgLMhAudHVybmxvZy52MS5WaWV3Im4KFkV4cG9ydEVuY291bnRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEigKBmZvcm1hdBgCIAEoDjIYLnR1cm5sb2cudjEuRXhwb3J0Rm9ybWF0EhQKDGFzX3NwZWN0YXRvchgDIAEoCCJrChdFeHBvcnRFbmNvdW50ZXJSZXNwb25zZRIMCgRkYXRhGAEgASgMEgwKBGRvbmUYAiABKA0SDQoFdG90YWwYAyABKA0SEQoJZmlsZV9uYW1lGAQgASgJEhIKCm1lZGlhX3R5cGUYBSABKAkiOgoWSW1wb3J0RW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEgwKBGRhdGEYAiABKAwiTwoXSW1wb3J0RW5jb3VudGVyUmVzcG9uc2USFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkiLgoWRGVsZXRlRW5jb3VudGVyUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkiGQoXRGVsZXRlRW5jb3VudGVyUmVzcG9uc2UiDwoNQmFja1VwUmVxdWVzdCItCg5CYWNrVXBSZXNwb25zZRIMCgRkYXRhGAEgASgMEg0KBXRvdGFsGAIgASgEKtcBCgxFeHBvcnRGb3JtYXQSHQoZRVhQT1JUX0ZPUk1BVF9VTlNQRUNJRklFRBAAEhkKFUVYUE9SVF9GT1JNQVRfQVJDSElWRRABEhwKGEVYUE9SVF9GT1JNQVRfVFJBTlNDUklQVBACEhoKFkVYUE9SVF9GT1JNQVRfTUFSS0RPV04QAxIcChhFWFBPUlRfRk9STUFUX0VWRU5UU19DU1YQBBIbChdFWFBPUlRfRk9STUFUX1JPTExTX0NTVhAFEhgKFEVYUE9SVF9GT1JNQVRfUkVQT1JUEAZiBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_view]);
+  fileDesc("ChZ0dXJubG9nL3YxL2F1ZGl0LnByb3RvEgp0dXJubG9nLnYxItIBChRGb3JrRW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEhQKDGVuY291bnRlcl9pZBgCIAEoCRIQCghyZXZpc2lvbhgDIAEoDRIMCgRuYW1lGAQgASgJEhEKCXN1cnZpdm9ycxgFIAEoCBIRCglzeXN0ZW1faWQYBiABKAkSKAoHb3B0aW9ucxgHIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSEgoKcnVsZXNldF9pZBgIIAEoCRIMCgRjb3B5GAkgASgIIjcKFUZvcmtFbmNvdW50ZXJSZXNwb25zZRIeCgR2aWV3GAEgASgLMhAudHVybmxvZy52MS5WaWV3Im4KFkV4cG9ydEVuY291bnRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEigKBmZvcm1hdBgCIAEoDjIYLnR1cm5sb2cudjEuRXhwb3J0Rm9ybWF0EhQKDGFzX3NwZWN0YXRvchgDIAEoCCJrChdFeHBvcnRFbmNvdW50ZXJSZXNwb25zZRIMCgRkYXRhGAEgASgMEgwKBGRvbmUYAiABKA0SDQoFdG90YWwYAyABKA0SEQoJZmlsZV9uYW1lGAQgASgJEhIKCm1lZGlhX3R5cGUYBSABKAkiOgoWSW1wb3J0RW5jb3VudGVyUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEgwKBGRhdGEYAiABKAwiYQoXSW1wb3J0RW5jb3VudGVyUmVzcG9uc2USFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSEAoIY2FtcGFpZ24YBCABKAgiOAoUSW1wb3J0QXJjaGl2ZVJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIMCgRkYXRhGAIgASgMIl8KFUltcG9ydEFyY2hpdmVSZXNwb25zZRIUCgxlbmNvdW50ZXJfaWQYASABKAkSEAoIcmV2aXNpb24YAiABKA0SDAoEaGVhZBgDIAEoCRIQCghjYW1wYWlnbhgEIAEoCCIuChZEZWxldGVFbmNvdW50ZXJSZXF1ZXN0EhQKDGVuY291bnRlcl9pZBgBIAEoCSIZChdEZWxldGVFbmNvdW50ZXJSZXNwb25zZSIPCg1CYWNrVXBSZXF1ZXN0Ii0KDkJhY2tVcFJlc3BvbnNlEgwKBGRhdGEYASABKAwSDQoFdG90YWwYAiABKAQq1wEKDEV4cG9ydEZvcm1hdBIdChlFWFBPUlRfRk9STUFUX1VOU1BFQ0lGSUVEEAASGQoVRVhQT1JUX0ZPUk1BVF9BUkNISVZFEAESHAoYRVhQT1JUX0ZPUk1BVF9UUkFOU0NSSVBUEAISGgoWRVhQT1JUX0ZPUk1BVF9NQVJLRE9XThADEhwKGEVYUE9SVF9GT1JNQVRfRVZFTlRTX0NTVhAEEhsKF0VYUE9SVF9GT1JNQVRfUk9MTFNfQ1NWEAUSGAoURVhQT1JUX0ZPUk1BVF9SRVBPUlQQBmIGcHJvdG8z", [file_google_protobuf_struct, file_turnlog_v1_view]);
 
 /**
  * Starts a new encounter, with new seeds and no participants, from a point of an old one. For an account.
@@ -177,7 +177,7 @@ export type ExportEncounterResponse = Message<"turnlog.v1.ExportEncounterRespons
   total: number;
 
   /**
-   * In the first part: a name for the file.
+   * In the first part: a name for the file. It has "-with-secrets" unless the file is a spectator's.
    *
    * @generated from field: string file_name = 4;
    */
@@ -227,7 +227,7 @@ export const ImportEncounterRequestSchema: GenMessage<ImportEncounterRequest> = 
   messageDesc(file_turnlog_v1_audit, 4);
 
 /**
- * The imported encounter.
+ * The imported encounter or campaign.
  *
  * @generated from message turnlog.v1.ImportEncounterResponse
  */
@@ -240,7 +240,7 @@ export type ImportEncounterResponse = Message<"turnlog.v1.ImportEncounterRespons
   encounterId: string;
 
   /**
-   * Its latest revision.
+   * Its latest revision when it was imported.
    *
    * @generated from field: uint32 revision = 2;
    */
@@ -252,6 +252,13 @@ export type ImportEncounterResponse = Message<"turnlog.v1.ImportEncounterRespons
    * @generated from field: string head = 3;
    */
   head: string;
+
+  /**
+   * True for a campaign. Its fights have new ids too, and its members need `ReplaceLink`.
+   *
+   * @generated from field: bool campaign = 4;
+   */
+  campaign: boolean;
 };
 
 /**
@@ -260,6 +267,76 @@ export type ImportEncounterResponse = Message<"turnlog.v1.ImportEncounterRespons
  */
 export const ImportEncounterResponseSchema: GenMessage<ImportEncounterResponse> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_audit, 5);
+
+/**
+ * A game master's whole archive, of a fight or a campaign. For an account.
+ *
+ * @generated from message turnlog.v1.ImportArchiveRequest
+ */
+export type ImportArchiveRequest = Message<"turnlog.v1.ImportArchiveRequest"> & {
+  /**
+   * Required. A repeat gives the first answer.
+   *
+   * @generated from field: string request_id = 1;
+   */
+  requestId: string;
+
+  /**
+   * Up to 32 MiB. `ImportEncounter` takes more.
+   *
+   * @generated from field: bytes data = 2;
+   */
+  data: Uint8Array;
+};
+
+/**
+ * Describes the message turnlog.v1.ImportArchiveRequest.
+ * Use `create(ImportArchiveRequestSchema)` to create a new message.
+ */
+export const ImportArchiveRequestSchema: GenMessage<ImportArchiveRequest> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_audit, 6);
+
+/**
+ * The imported encounter or campaign.
+ *
+ * @generated from message turnlog.v1.ImportArchiveResponse
+ */
+export type ImportArchiveResponse = Message<"turnlog.v1.ImportArchiveResponse"> & {
+  /**
+   * Its id on this server.
+   *
+   * @generated from field: string encounter_id = 1;
+   */
+  encounterId: string;
+
+  /**
+   * Its latest revision when it was imported.
+   *
+   * @generated from field: uint32 revision = 2;
+   */
+  revision: number;
+
+  /**
+   * The hash chain's head at that revision, in hexadecimal.
+   *
+   * @generated from field: string head = 3;
+   */
+  head: string;
+
+  /**
+   * True for a campaign. Its fights have new ids too, and its members need `ReplaceLink`.
+   *
+   * @generated from field: bool campaign = 4;
+   */
+  campaign: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.ImportArchiveResponse.
+ * Use `create(ImportArchiveResponseSchema)` to create a new message.
+ */
+export const ImportArchiveResponseSchema: GenMessage<ImportArchiveResponse> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_audit, 7);
 
 /**
  * Removes an encounter, its log and its tokens for good. For its account, or its campaign's game master.
@@ -280,7 +357,7 @@ export type DeleteEncounterRequest = Message<"turnlog.v1.DeleteEncounterRequest"
  * Use `create(DeleteEncounterRequestSchema)` to create a new message.
  */
 export const DeleteEncounterRequestSchema: GenMessage<DeleteEncounterRequest> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_audit, 6);
+  messageDesc(file_turnlog_v1_audit, 8);
 
 /**
  * The encounter is gone.
@@ -295,7 +372,7 @@ export type DeleteEncounterResponse = Message<"turnlog.v1.DeleteEncounterRespons
  * Use `create(DeleteEncounterResponseSchema)` to create a new message.
  */
 export const DeleteEncounterResponseSchema: GenMessage<DeleteEncounterResponse> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_audit, 7);
+  messageDesc(file_turnlog_v1_audit, 9);
 
 /**
  * Asks for a consistent copy of the whole store, seeds and secrets included. For an owner only.
@@ -310,7 +387,7 @@ export type BackUpRequest = Message<"turnlog.v1.BackUpRequest"> & {
  * Use `create(BackUpRequestSchema)` to create a new message.
  */
 export const BackUpRequestSchema: GenMessage<BackUpRequest> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_audit, 8);
+  messageDesc(file_turnlog_v1_audit, 10);
 
 /**
  * The next part of a SQLite database file.
@@ -338,7 +415,7 @@ export type BackUpResponse = Message<"turnlog.v1.BackUpResponse"> & {
  * Use `create(BackUpResponseSchema)` to create a new message.
  */
 export const BackUpResponseSchema: GenMessage<BackUpResponse> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_audit, 9);
+  messageDesc(file_turnlog_v1_audit, 11);
 
 /**
  * What an export holds.
@@ -354,7 +431,7 @@ export enum ExportFormat {
   UNSPECIFIED = 0,
 
   /**
-   * JSON Lines that can be verified, replayed and imported.
+   * JSON Lines that can be verified, replayed and imported. For a campaign, a ZIP of its own and each fight's.
    *
    * @generated from enum value: EXPORT_FORMAT_ARCHIVE = 1;
    */
