@@ -63,7 +63,7 @@ def archive_of(game, revisions, caller):
         Redactor(game.rules, caller),
     )
     lines = (
-        writer.lines(redactor.redacted(whole, before.fight, after.fight))
+        writer.lines(whole if caller.game_master else redactor.redacted(whole, before.fight, after.fight))
         for whole, before, after in zip(revisions, game.states, game.states[1:], strict=False)
     )
     return writer.first_line + b"".join(lines)

@@ -13,6 +13,7 @@ def test_the_demo_plays_to_the_end_and_its_archive_verifies(terminal, system_id,
     assert "Foes: Bog Wight, Marsh Druid, Leech\n" in told
     assert " won in round " in told or "Nobody won" in told
     assert "(0/" in told
+    assert any(f"acts: {name} (" in told for name in ("Long sword", "Long bow", "Warhammer", "Fireball"))
     shell(f"verify {archive}")
     assert "PHASE_ENDED" in shell(f"replay {archive} --json")
 

@@ -1,16 +1,19 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from turnlog_service.cli import build
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "cli.md").read_text()
 
 
-def test_the_examples_run_and_print_what_the_page_shows(terminal, own_server):
+@pytest.mark.parametrize(("page", "least"), [("cli.md", 50), ("actions.md", 25)])
+def test_the_examples_run_and_print_what_the_page_shows(terminal, own_server, page, least):
     shell = terminal(data=own_server.data)
-    lines = "".join(re.findall(r"```console\n(.*?)```", PAGE, re.DOTALL)).splitlines()
-    assert len(lines) > 50
+    lines = "".join(re.findall(r"```console\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)).splitlines()
+    assert len(lines) > least
     for line in lines:
         if line.startswith("$ turnlog "):
             printed = " ".join(shell(line.removeprefix("$ turnlog ")).split())

@@ -62,6 +62,38 @@ def test_every_face_is_recorded_with_its_label_and_whether_it_counts():
 
 
 @pytest.mark.parametrize(
+    ("expression", "faces", "total"),
+    [
+        ("2d6e6", [6, 2, 3], 11),
+        ("4d6pl1", [1, 3, 4, 6], 13),
+        ("4d6ph1", [1, 3, 4, 6], 8),
+        ("(1d4, 1d8)kh1", [3, 7], 7),
+        ("floor(3d6/2)", [1, 2, 4], 3),
+        ("ceil(3d6/2)", [1, 2, 4], 4),
+        ("max(1, 1d4-3)", [1], 1),
+        ("min(1d4, 1d8)", [3, 7], 3),
+    ],
+)
+def test_other_tabletops_spellings_are_rolled(expression, faces, total):
+    assert notation.enter(expression, faces).total == total
+
+
+@pytest.mark.parametrize(
+    ("expression", "doubled"),
+    [
+        ("d8+3", "2d8+3"),
+        ("2d6ro1 [fire] + 1D4[a d6]", "4d6ro1 [fire] + 2D4[a d6]"),
+        ("2d6kh1+1", "(2d6kh1+2d6kh1)+1"),
+        ("4d6d1", "(4d6d1+4d6d1)"),
+        ("1d6x10", "2d6x10"),
+        ("7", "7"),
+    ],
+)
+def test_doubling_the_dice_leaves_numbers_and_labels(expression, doubled):
+    assert notation.with_dice_doubled(expression) == doubled
+
+
+@pytest.mark.parametrize(
     ("expression", "message"),
     [
         ("2d6r1", "ro1 to reroll once, or rr1"),

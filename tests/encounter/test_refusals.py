@@ -8,11 +8,13 @@ import pytest
 from tests.encounter.fights import gathered, kinds, refused, to_turn
 from turnlog_service.dice.sources import CommittedSeeds
 from turnlog_service.encounter import budget, limits
+from turnlog_service.encounter.forms import describe
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import Refusal
 from turnlog_service.systems.popcorn import Popcorn
 from turnlog_service.testing import bot
 from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, Play, command, player
+from turnlog_service.testing.random_actions import RandomActions
 from turnlog_service.testing.random_commands import PLAYERS, RandomCommands
 
 ADA = player("A")
@@ -26,13 +28,24 @@ def reseeded(play, seed):
 
 
 def twin(system_id, seed, weak):
-    """Twins differ in their foes' numbers, in notes, and in secret effects."""
+    """Twins differ in their foes' numbers, actions, counters and defences, in notes, and in secret
+    effects."""
     play = Play(system_id, settings={"auto_roll": seed % 2 == 1}, seed=seed)
+    saved, stats = (
+        RandomActions(play.rules.ruleset, Random(seed)).saved,
+        describe(play.rules.ruleset.stats_type),
+    )
     for key in ("ada", "bo", "cy"):
-        play.add(key, player_character=True, max_hp=20, concentration_bonus=1)
+        play.add(key, player_character=True, max_hp=20, concentration_bonus=1, actions=saved())
     for key in FOES:
         defences = {"vulnerabilities": ["fire 5"]} if weak else {"immunities": ["fire"], "note": "Tough"}
-        play.add(key, max_hp=3 if weak else 300, armor_class=5 if weak else 25, **defences)
+        abilities = {
+            "actions": [action for action in saved(attack_bonus=1, save_dc=5) if action["name"] != "Lash"]
+            * weak,
+            "counters": [{"name": "Luck", "max": 2, "turns_save": True}] * (not weak),
+            "stats": {field.name: 2 if weak else 19 for field in stats.fields if field.max},
+        }
+        play.add(key, max_hp=3 if weak else 300, armor_class=5 if weak else 25, **defences, **abilities)
     for _ in range(limits.MAX_EFFECTS if weak else 0):
         play.do("apply_effect", name="Curse", bearer_ids=["goblin1"], secret=True)
     # So that both logs are as long, and their turns have the same numbers.
@@ -55,6 +68,14 @@ def probe(play, commands, random, caller):
         ),
         command("add_entropy", text=str(random.random())),
         command("roll_due"),
+        command(
+            "use_action",
+            name=random.choice(("Swing", "Sting", "Flurry", "Blast")),
+            actor_ids=[min(caller.combatant_ids, default="ada")],
+            target_ids=[foe],
+            reaction=True,
+            faces=random.choice(([], [10], [10, 1], [10, 1, 1], [10, 10, 10, 1, 1, 9])),
+        ),
     ]
     guesses = [command("end_turn", turn=turn + random.choice((0, 0, 2, 3, 4, 5, 999))) for _ in range(3)]
     middle = commands.commands(caller, random.choice((0, 0, 1, 2)))

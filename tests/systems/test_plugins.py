@@ -19,14 +19,17 @@ def run(*command, env=None):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The environment in which the example is installed, apart from the one that runs the tests."""
-    target = tmp_path_factory.mktemp("site")
+def install(example, target):
+    """Gives the environment in which it is installed, apart from the one that runs the tests."""
     offline = ("--no-deps", "--no-index", "--no-build-isolation")
-    done = run(sys.executable, "-m", "pip", "install", *offline, "--target", target, EXAMPLE)
+    done = run(sys.executable, "-m", "pip", "install", *offline, "--target", target, example)
     assert done.returncode == 0, done.stderr
     return {"PYTHONPATH": str(target)}
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return install(EXAMPLE, tmp_path_factory.mktemp("site"))
 
 
 def play_a_round(client):

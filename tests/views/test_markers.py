@@ -32,6 +32,16 @@ PLANTED = [
             "immunities": ["unseen"],
             "vulnerabilities": ["unseen"],
             "hp_dice": "1d91001",
+            "counters": [{"name": "unseen luck", "max": 91001}],
+            "actions": [
+                {
+                    "name": "Jab",
+                    "attack_bonus": 37001,
+                    "damage": "1d1[fire]+0*91001",
+                    "counter": "unseen luck",
+                    "text": "unseen",
+                }
+            ],
         },
     ),
     command("set_vitals", combatant_id="marked", temp_hp=91001),
@@ -161,6 +171,18 @@ def declare_in_secret(play):
         play.declare("sleeper", **{**play.system.samples[0], "name": "unseen spell"})
 
 
+def trade_blows(play):
+    """The marked foe attacks and is attacked, calls for a save and makes one, and is overruled."""
+    for actor, target, names in (("marked", "ada", ("Jab", "Blast")), ("ada", "marked", ("Swing", "Blast"))):
+        play.do("edit_combatant", combatant_id=actor, fields=["surprised"])
+        for name in names:
+            # A reset gives the reaction back.
+            play.do("reset_round")
+            assert play.do("use_action", actor_ids=[actor], name=name, target_ids=[target], reaction=True)
+            play.do("roll_due", PLAYERS[0])
+            play.do("overrule", outcome="OUTCOME_MISS")
+
+
 def fight_and_listen(server, system_id, seed, steps):
     with closing(grpc.insecure_channel(server.address)) as channel:
         play = Remote(system_id, server, channel, auto_roll=seed % 2 == 1)
@@ -172,6 +194,7 @@ def fight_and_listen(server, system_id, seed, steps):
         watching = [m.name for m in METHODS if m.name.startswith("Watch")]
         live = [(name, by, play.open(name, by)) for name in watching for by in ONLOOKERS]
         play.do("start_fight")
+        trade_blows(play)
         for _ in range(3):
             play.do("move_on")
         for _ in range(steps):

@@ -258,11 +258,14 @@ class Verifier:
                 findings.unproved_rolls.add(revision, text)
             if void:
                 findings.voided_rolls.add(revision, text)
-        elif entry.event.order_changed.overridden_ids or (
-            # A fight's wounds come back to its campaign by nobody's hand.
-            entry.kind == "vitals_set" and checked.sealed.entries[0].kind != "fight_reported"
-        ):
+        # A fight's wounds come back to its campaign by nobody's hand.
+        elif _is_override(entry) and checked.sealed.entries[0].kind != "fight_reported":
             findings.overrides.add(revision, text + " (undone)" * void)
+
+
+def _is_override(entry: Entry) -> bool:
+    by_hand = entry.kind == "vitals_set" and not entry.event.vitals_set.by_rule
+    return by_hand or entry.kind == "overruled" or bool(entry.event.order_changed.overridden_ids)
 
 
 def verify(file: IO[bytes], kept_head: str | None = None) -> Findings:

@@ -57,6 +57,9 @@ class ActionOptions:
     save_ends: Annotated[bool | None, _switch("--save-ends", "The save is repeated as each turn ends.")] = (
         None
     )
+    ongoing: Annotated[
+        str | None, _text("--ongoing", "The damage that the effects deal each round.", "DICE")
+    ] = None
     concentration: Annotated[bool | None, _switch("--concentration", "The user concentrates on it.")] = None
     tags: Annotated[list[str] | None, _text("--tag", "Such as magical, silvered or agile.")] = None
     category: Annotated[str | None, _text("--category", ", ".join(_CATEGORIES) + ".")] = None
@@ -72,20 +75,24 @@ class ActionOptions:
                 action.effects.extend(EffectPlan(name=effect) for effect in _listed(value))
             elif isinstance(value, list):
                 getattr(action, name)[:] = _listed(value)
-            elif name not in ("rounds", "save_ends"):
+            elif name not in ("rounds", "save_ends", "ongoing"):
                 setattr(action, name, value)
         self._time_effects(action)
         return bool(given)
 
     def _time_effects(self, action: Action) -> None:
-        if (self.rounds or self.save_ends) and not action.effects:
-            raise invalid("MISSING_FIELD", "--rounds and --save-ends go with --effect.", "Name the effect.")
+        if (self.rounds or self.save_ends or self.ongoing) and not action.effects:
+            raise invalid(
+                "MISSING_FIELD", "--rounds, --ongoing and --save-ends go with --effect.", "Name the effect."
+            )
         if self.save_ends and not action.save:
             raise invalid("MISSING_FIELD", "--save-ends needs a save to repeat.", "Give --save.")
         for plan in action.effects:
             if self.rounds:
                 plan.duration.Clear()
                 plan.duration.rounds = self.rounds
+            if self.ongoing:
+                plan.recurring.damage = self.ongoing
             if self.save_ends:
                 plan.recurring.save = action.save
                 if action.HasField("save_dc"):
@@ -115,20 +122,33 @@ def _listed(given: list[str]) -> list[str]:
     return list(filter(None, map(str.strip, ",".join(given).split(","))))
 
 
+def _effect(plan: EffectPlan) -> str:
+    rounds = plan.duration.rounds
+    remarks = (
+        f"{rounds} round{'s' * (rounds > 1)}" * bool(rounds),
+        f"{plan.recurring.damage} a round" * bool(plan.recurring.damage),
+        "save ends" * bool(plan.recurring.save),
+    )
+    name = f"{plan.name} {plan.value}" if plan.value else plan.name
+    return f"{name} ({', '.join(filter(None, remarks))})" if any(remarks) else name
+
+
 def _parts(action: Action) -> Iterator[str]:
     yield ", ".join(action.multiattack)
     if action.attack_dice or action.HasField("attack_bonus"):
         yield f"{action.attack_dice or format(action.attack_bonus, '+')} to hit"
     elif action.attack:
         yield "rolls to hit"
+    elif action.damage and not action.save:
+        yield "always hits"
     yield action.damage
-    yield ", ".join(plan.name for plan in action.hit_effects)
+    yield ", ".join(map(_effect, action.hit_effects))
     if action.save:
         dc = f"DC {action.save_dc} " * action.HasField("save_dc")
         against = f" against {action.save_damage}" * bool(action.save_damage)
         yield f"{dc}{action.save} save{against}{' for half' * action.half_on_save}"
     yield f"heals {action.healing}{' temporary' * action.temporary}" * bool(action.healing)
-    yield ", ".join(plan.name for plan in action.effects)
+    yield ", ".join(map(_effect, action.effects))
     yield ", ".join(
         (*action.tags, *["concentration"] * action.concentration, *["reaction"] * action.reaction)
     )
@@ -136,6 +156,7 @@ def _parts(action: Action) -> Iterator[str]:
     yield f"recharge {action.recharge}{'-6' * (action.recharge < 6)}" * bool(action.recharge)
     yield f"spends {action.counter}" * bool(action.counter)
     yield f"legendary, costs {action.legendary_cost}" * bool(action.legendary_cost)
+    yield word(action_pb2.Category.Name(action.category)) * bool(action.category)
     yield f"speed {action.speed}" * action.HasField("speed")
     yield f"casting time {action.casting_time}" * action.HasField("casting_time")
     yield action.text

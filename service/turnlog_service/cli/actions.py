@@ -13,7 +13,7 @@ from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
 from turnlog.v1.turn_pb2 import PROMPT_KIND_DECLARE, PROMPT_KIND_TURN
 from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli import forms, names
-from turnlog_service.cli.action_options import ActionOptions, SavedActionOptions
+from turnlog_service.cli.action_options import ActionOptions, SavedActionOptions, in_words
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
 from turnlog_service.cli.options import OUTCOMES, Anyone, Done, faces_in, number, outcome_named, spread
@@ -54,18 +54,41 @@ def _fitting(who: CombatantView, typed: str) -> list[Action]:
     return names.matches(typed, who.sheet.actions, lambda action: [action.name])
 
 
-def _saved(actors: Sequence[CombatantView], typed: str) -> Action:
+def _all_saved(actors: Sequence[CombatantView]) -> dict[str, Action]:
     saved = {action.name: action for who in actors for action in who.sheet.actions}
     if not saved:
         way_out = "Make one up with --bonus and --damage, or save one with `turnlog action`."
         raise not_found("UNKNOWN_NAME", f"{quoted(actors[0].sheet.name)} has no saved action.", way_out)
-    return names.pick(typed, saved.values(), "action", lambda action: [action.name])
+    return saved
 
 
-def _action(actors: Sequence[CombatantView], typed: str, options: ActionOptions) -> str | Action:
+def _saved(actors: Sequence[CombatantView], typed: str) -> Action:
+    return names.pick(typed, _all_saved(actors).values(), "action", lambda action: [action.name])
+
+
+def _meant(fight: CurrentEncounter, actors: Sequence[CombatantView], typed: str, reaction: bool) -> str:
+    """What the prompts offer comes first: between turns, a dragon's "tail" is its legendary Tail Attack."""
+    ids = {who.id for who in actors}
+    prompts = [
+        p for p in fight.view.prompts if p.kind != PROMPT_KIND_DECLARE and ids.intersection(p.combatant_ids)
+    ]
+    offered = list(dict.fromkeys(name for prompt in prompts for name in prompt.actions if not reaction))
+    if typed:
+        out_of_turn = offered if all(prompt.kind != PROMPT_KIND_TURN for prompt in prompts) else []
+        found = names.matches(typed, out_of_turn, lambda name: [name])
+        return found[0] if len(found) == 1 else _saved(actors, typed).name
+    if any(prompt.declared_action for prompt in prompts):
+        return ""
+    choices = offered or list(_all_saved(actors))
+    if len(choices) > 1:
+        raise invalid(
+            "MISSING_FIELD", "No action is named.", f"Give --with, one of: {names.listed(choices)}."
+        )
+    return choices[0]
+
+
+def _changed(actors: Sequence[CombatantView], typed: str, options: ActionOptions) -> Action:
     """Options change a saved action for this once, or else make one up."""
-    if options == ActionOptions():
-        return _saved(actors, typed).name if typed else ""
     action = Action(name=typed or "Attack")
     if saved := _fitting(actors[0], typed):
         action.CopyFrom(_saved(actors, typed) if len(saved) > 1 else saved[0])
@@ -122,7 +145,8 @@ def attack(
     """Use an action: an attack, a spell or healing. It rolls, judges and applies the result."""
     fight = CurrentEncounter(connection)
     actors, aimed_at = _actors(fight, by, action), fight.several(targets or (), standing=True, repeats=True)
-    chosen, turn = _action(actors, action, options), fight.view.turn
+    turn, as_saved = fight.view.turn, options == ActionOptions()
+    chosen = _meant(fight, actors, action, reaction) if as_saved else _changed(actors, action, options)
     # Of a group, those who cannot act are left out, where a named one would be refused.
     group = actors[0].sheet.group if fight.game_master and fight.is_group(by) else ""
     use = commands.use_action(
@@ -158,8 +182,10 @@ def overrule(
     reason: Annotated[str, typer.Option(help="Such as Shield, or half cover.")] = "",
 ) -> None:
     """Change the outcome of the latest attack or save. The faces stand."""
-    fight = CurrentEncounter(connection)
-    target_id = fight.id_of(" ".join(target or ()))
+    fight, words = CurrentEncounter(connection), list(target or ())
+    if words and outcome.casefold() in ("crit", "critical") and f"critical_{words[0].casefold()}" in OUTCOMES:
+        outcome = f"critical {words.pop(0)}"
+    target_id = fight.id_of(" ".join(words))
     fight.send(
         commands.overrule(outcome_named(outcome), target_id=target_id, sequence=event or 0, reason=reason)
     )
@@ -188,7 +214,11 @@ def save_action(
         )
         options.write(action)
         edits.append(commands.edit_combatant(one.id, Sheet(actions=[action])))
-    fight.send(*edits)
+    fight.send(*edits, quiet=True)
+    if not remove:
+        saved = _saved([one for one in fight.view.combatants if one.id == owners[0].id], typed)
+        say(f"{saved.name}: {in_words(saved) or 'it has no figures'}.")
+    fight.print_awaited()
 
 
 @app.command()

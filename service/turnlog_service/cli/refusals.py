@@ -8,6 +8,7 @@ _WAYS_OUT = {
     "ALREADY_STARTED": _SEE_NEXT,
     "NO_ACTIVE_TURN": _SEE_NEXT,
     "NO_ROLL_DUE": _SEE_NEXT,
+    "NOT_CONCENTRATING": "`turnlog show` lists the effects.",
     "NOBODY_TO_DECLARE": _SEE_NEXT,
     "BAD_HIT_POINTS": "Raise them first, with `turnlog edit WHO --hp N`.",
     "ENTERED_ROLLS_FORBIDDEN": "Leave out the faces.",

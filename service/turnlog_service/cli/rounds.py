@@ -24,7 +24,7 @@ from turnlog_service.cli.options import (
     outcome_named,
 )
 from turnlog_service.cli.systems import print_form
-from turnlog_service.refusal import invalid, not_now, quoted
+from turnlog_service.refusal import invalid, not_found, not_now, quoted
 
 app = typer.Typer()
 
@@ -60,6 +60,11 @@ def _saved_action(
             found[0].casefold() == typed.casefold() or not forms.offers(fight.system.declaration, typed)
         ):
             return names.pick(typed, found, "action", lambda name: [name]), words[length:]
+    if saved and bare and not forms.offers(fight.system.declaration, words[0].partition(",")[0]):
+        way_out = f"Use {names.listed(sorted(saved))}, or what `turnlog declare` lists."
+        raise not_found(
+            "UNKNOWN_NAME", f"{quoted(words[0])} is no saved action, and is not in the declaration.", way_out
+        )
     return "", words
 
 

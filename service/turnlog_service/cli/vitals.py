@@ -115,6 +115,20 @@ def stabilize(connection: Connection, who: Several) -> None:
     fight.send(*map(commands.stabilize, fight.ids(who, standing=True)))
 
 
+def _with_value(fight: CurrentEncounter, name: str, who: list[str]) -> tuple[str, list[str]]:
+    """In `effect frightened 2 orc`, the 2 is the condition's value and not Goblin 2."""
+    if len(who) < 2 or not who[0].isdecimal():
+        return name, who
+    condition = next(
+        (one for one in fight.ruleset.conditions if one.name.casefold() == name.casefold()), None
+    )
+    if condition and not condition.valued:
+        raise invalid(
+            "UNKNOWN_CONDITION", f"{condition.name} has no value in this ruleset.", "Leave out the number."
+        )
+    return (f"{name} {who[0]}", who[1:]) if condition else (name, who)
+
+
 @app.command()
 @connected
 def effect(
@@ -162,6 +176,7 @@ def effect(
         raise invalid("BAD_DURATION", "An effect has one duration.", "Give --rounds or one --until option.")
     until, whose = given[0] if given else (effect_pb2.UNTIL_UNSPECIFIED, "")
     fight = CurrentEncounter(connection)
+    name, who = _with_value(fight, name, who)
     source, concentration = _source(fight, by), concentration or same_casting
     recurring = effect_pb2.Recurring(
         damage=ongoing, healing=regeneration, at_end=at_end, stopped_by=stopped_by, save=save, save_dc=dc

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.command_pb2 import Choose, RollDue
 from turnlog.v1.turn_pb2 import Option
-from turnlog_service.encounter import awaited
+from turnlog_service.encounter import awaited, paused
 from turnlog_service.encounter.occasion import Knowledge
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Fight
@@ -52,17 +52,30 @@ def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
         call.then(table, total)
 
 
+def _roll_paused(rules: Rules, table: Table, wanted: Callable[[RollCall], bool]) -> None:
+    """In one pass, since there may be thousands."""
+    waiting = {pause.sequence for pause in table.fight.paused}
+    for pause in table.fight.paused:
+        if pause.sequence in waiting:
+            ask = paused.ask_of(rules, table.fight, pause)
+            if isinstance(ask, RollCall) and wanted(ask):
+                make_roll(table, ask)
+                waiting = {pause.sequence for pause in table.fight.paused}
+
+
 def roll_all(rules: Rules, table: Table, wanted: Callable[[RollCall], bool]) -> bool:
     """Makes the wanted rolls, and those that follow from them. Says whether there were any."""
     start, count = len(table.events), -1
     while count != len(table.events):
         count = len(table.events)
-        for ask in awaited.asks(rules, table.fight):
+        for ask in awaited.apart_from_attempts(rules, table.fight):
             if isinstance(ask, RollCall) and wanted(ask):
                 make_roll(table, ask)
                 if ask.then:
                     # What followed from it may have changed the rolls that are due.
                     break
+        if count == len(table.events) and table.fight.paused:
+            _roll_paused(rules, table, wanted)
     return count > start
 
 

@@ -13,11 +13,11 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.effect_pb2 import Effect, EffectPlan
 from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog_service.dice import notation
-from turnlog_service.encounter import actions, damage, effects, forms
+from turnlog_service.encounter import actions, damage, effects, forms, limits
 from turnlog_service.encounter.damage import Blow
-from turnlog_service.encounter.entered import NO_FACES, Entered
+from turnlog_service.encounter.entered import next_faces
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Contest
+from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Contest, first_face
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.table import Table
 
@@ -47,22 +47,22 @@ def _pause(table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType) -> No
     table.emit(ev.AttemptPaused(attempt=attempt, step=step))
 
 
-def start(rules: Rules, table: Table, attempt: Attempt, entered: Entered = NO_FACES) -> None:
+def start(rules: Rules, table: Table, attempt: Attempt) -> None:
     """Rolls an attack or a save, unless it has its outcome already. The attempt is changed on the way."""
     if attempt.outcome:
-        settle(rules, table, attempt, entered)
+        settle(rules, table, attempt)
         return
     contest, roller = contest_of(rules, table.fight, attempt), roller_of(table.fight, attempt)
     rolled = None
     if contest.dice:
-        faces = (entered.saves if attempt.save else entered.attacks).take(contest.dice)
+        faces = next_faces(attempt, attempt.roll_faces, contest.dice)
         own_save = attempt.save and roller.sheet.player_character and not attempt.roll_saves
         if not faces and (attempt.ask_for_faces or own_save):
             _pause(table, attempt, ev.ATTEMPT_STEP_ROLL)
             return
         purpose = purpose_of(attempt)
         rolled = table.roll_for(roller, contest.dice, purpose, faces, attempt.action_sequence, attempt.secret)
-    judge(rules, table, attempt, contest, rolled, entered)
+    judge(rules, table, attempt, contest, rolled)
 
 
 def read_roll(attempt: Attempt, contest: Contest, rolled: Event | None) -> None:
@@ -71,23 +71,21 @@ def read_roll(attempt: Attempt, contest: Contest, rolled: Event | None) -> None:
     if rolled:
         roll = rolled.rolled.roll
         attempt.roll_sequence, attempt.total = rolled.sequence, roll.total
-        face = next((die.face for die in roll.dice if not die.dropped), 0)
+        face = first_face(roll)
     if contest.against is not None:
         attempt.against = contest.against
     attempt.outcome = contest.judge(face, attempt.total)
 
 
-def judge(
-    rules: Rules, table: Table, attempt: Attempt, contest: Contest, rolled: Event | None, entered: Entered
-) -> None:
+def judge(rules: Rules, table: Table, attempt: Attempt, contest: Contest, rolled: Event | None) -> None:
     read_roll(attempt, contest, rolled)
     if attempt.outcome:
-        settle(rules, table, attempt, entered)
+        settle(rules, table, attempt)
     else:
         _pause(table, attempt, ev.ATTEMPT_STEP_OUTCOME)
 
 
-def settle(rules: Rules, table: Table, attempt: Attempt, entered: Entered = NO_FACES) -> None:
+def settle(rules: Rules, table: Table, attempt: Attempt) -> None:
     """Puts the outcome on the record, and does what follows from it."""
     event = table.draft()
     event.judged.attempt.CopyFrom(attempt)
@@ -96,7 +94,7 @@ def settle(rules: Rules, table: Table, attempt: Attempt, entered: Entered = NO_F
         land_save(rules, table, attempt, sequence)
     elif attempt.outcome in HITS:
         attempt.hit_sequence = sequence
-        roll_hit_damage(rules, table, attempt, entered)
+        roll_hit_damage(rules, table, attempt)
 
 
 def amount_dice(rules: Rules, attempt: Attempt, step: ev.AttemptStep.ValueType) -> str:
@@ -113,28 +111,26 @@ def amount_purpose(step: ev.AttemptStep.ValueType) -> str:
     return "healing" if step == ev.ATTEMPT_STEP_HEALING else "damage"
 
 
-def _roll_amount(
-    rules: Rules, table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType, entered: Entered
-) -> None:
+def _roll_amount(rules: Rules, table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType) -> None:
     expression, rolled = amount_dice(rules, attempt, step), None
     if expression and notation.parse(expression).dice:
-        faces = entered.amounts.take(expression)
+        faces = next_faces(attempt, attempt.amount_faces, expression)
         if not faces and attempt.ask_for_faces:
             _pause(table, attempt, step)
             return
         actor = table.fight.combatants[attempt.actor_id]
         rolled = table.roll_for(actor, expression, amount_purpose(step), faces, attempt.action_sequence)
-    after_amount(rules, table, attempt, step, rolled, entered)
+    after_amount(rules, table, attempt, step, rolled)
 
 
-def roll_hit_damage(rules: Rules, table: Table, attempt: Attempt, entered: Entered = NO_FACES) -> None:
-    _roll_amount(rules, table, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE, entered)
+def roll_hit_damage(rules: Rules, table: Table, attempt: Attempt) -> None:
+    _roll_amount(rules, table, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE)
 
 
-def start_shared(rules: Rules, table: Table, attempt: Attempt, entered: Entered = NO_FACES) -> None:
+def start_shared(rules: Rules, table: Table, attempt: Attempt) -> None:
     """Rolls once for all of `attempt.target_ids`."""
     step = ev.ATTEMPT_STEP_HEALING if attempt.action.healing else ev.ATTEMPT_STEP_SHARED_DAMAGE
-    _roll_amount(rules, table, attempt, step, entered)
+    _roll_amount(rules, table, attempt, step)
 
 
 def after_amount(
@@ -143,14 +139,13 @@ def after_amount(
     attempt: Attempt,
     step: ev.AttemptStep.ValueType,
     rolled: Event | None,
-    entered: Entered = NO_FACES,
 ) -> None:
     expression, action = amount_dice(rules, attempt, step), attempt.action
     roll, attempt.damage_sequence = (rolled.rolled.roll, rolled.sequence) if rolled else (None, 0)
     if step == ev.ATTEMPT_STEP_HIT_DAMAGE:
         land_hit(rules, table, attempt, damage.by_type(rules.ruleset, expression, roll) if expression else {})
         if action.save:
-            call_for_save(rules, table, attempt, entered)
+            call_for_save(rules, table, attempt)
         return
     target_ids = [key for key in attempt.target_ids if key in table.fight.combatants]
     if step == ev.ATTEMPT_STEP_HEALING:
@@ -159,7 +154,7 @@ def after_amount(
         damage.restore(rules, table, target_ids, gift)
     amounts = damage.by_type(rules.ruleset, expression, roll) if expression and not action.healing else {}
     if action.save:
-        _start_saves(rules, table, attempt, target_ids, amounts, entered)
+        _start_saves(rules, table, attempt, target_ids, amounts)
         return
     for attempt.target_id in target_ids:
         _deal(rules, table, attempt, amounts, 0)
@@ -167,7 +162,7 @@ def after_amount(
 
 
 def _start_saves(
-    rules: Rules, table: Table, shared: Attempt, target_ids: Iterable[str], amounts: Amounts, entered: Entered
+    rules: Rules, table: Table, shared: Attempt, target_ids: Iterable[str], amounts: Amounts
 ) -> None:
     shared.save = shared.action.save
     # A player's dice are not the ones that foes save with.
@@ -176,17 +171,21 @@ def _start_saves(
     for kind, amount in amounts.items():
         shared.damage.add(damage_type=kind, amount=amount)
     for shared.target_id in target_ids:
-        start(rules, table, copy_of(shared), entered)
+        own = copy_of(shared)
+        if shared.roll_faces:
+            dice = contest_of(rules, table.fight, shared).dice
+            own.roll_faces[:] = next_faces(shared, shared.roll_faces, dice)
+        start(rules, table, own)
 
 
-def call_for_save(rules: Rules, table: Table, hit: Attempt, entered: Entered = NO_FACES) -> None:
+def call_for_save(rules: Rules, table: Table, hit: Attempt) -> None:
     """The save that a hit calls for."""
     if not table.fight.combatants[hit.target_id].defeated:
         shared = copy_of(hit)
         for name in ("outcome", "roll_sequence", "total", "against", "circumstances"):
             shared.ClearField(name)
         shared.target_ids.append(hit.target_id)
-        start_shared(rules, table, shared, entered)
+        start_shared(rules, table, shared)
 
 
 def _deal(rules: Rules, table: Table, attempt: Attempt, rolled: Amounts, judged_sequence: int) -> None:
@@ -205,6 +204,11 @@ def _deal(rules: Rules, table: Table, attempt: Attempt, rolled: Amounts, judged_
         damage.hurt(rules, table, attempt.target_id, dealt, blow)
 
 
+def _renews(plan: EffectPlan, old: Effect) -> bool:
+    """Burning does not take the place of bleeding, nor frightened 1 that of frightened 2."""
+    return (plan.name, plan.recurring) == (old.name, old.recurring) and plan.value >= old.value
+
+
 def _put_on(
     rules: Rules, table: Table, attempt: Attempt, plans: Sequence[EffectPlan], judged_sequence: int
 ) -> None:
@@ -218,10 +222,17 @@ def _put_on(
     if target.defeated or (cause.concentration and (actor is None or actor.down)):
         return
     for plan in plans:
-        for old in table.fight.effects.values():
-            if (old.bearer_id, old.source_id, old.name) == (target.id, cause.source_id, plan.name):
-                table.emit(ev.EffectEnded(effect=old, cause=ev.EFFECT_END_REPLACED))
-        effects.begin(rules, table, plan, [target], cause)
+        borne = [
+            e for e in table.fight.effects.values() if e.bearer_id == target.id and e.secret == plan.secret
+        ]
+        renewed = [old for old in borne if old.source_id == cause.source_id and _renews(plan, old)]
+        for old in renewed:
+            table.emit(ev.EffectEnded(effect=old, cause=ev.EFFECT_END_REPLACED))
+        # How many of a crowd's blows would land was not known when the command was checked.
+        if len(borne) - len(renewed) < limits.MAX_EFFECTS:
+            effects.begin(rules, table, plan, [target], cause)
+        else:
+            table.emit(ev.Ruled(text=f"{target.name} has too many effects to gain {plan.name}."))
 
 
 def land_hit(rules: Rules, table: Table, attempt: Attempt, rolled: Amounts) -> None:
@@ -236,6 +247,8 @@ def land_hit(rules: Rules, table: Table, attempt: Attempt, rolled: Amounts) -> N
 def land_save(rules: Rules, table: Table, attempt: Attempt, judged_sequence: int) -> None:
     _deal(rules, table, attempt, {part.damage_type: part.amount for part in attempt.damage}, judged_sequence)
     if attempt.outcome not in SUCCESSES:
+        if not attempt.effect_id:
+            effects.strike(table, attempt.target_id, attempt.actor_id)
         _put_on(rules, table, attempt, attempt.action.effects, judged_sequence)
     elif effect := table.fight.effects.get(attempt.effect_id):
         table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_SAVED))

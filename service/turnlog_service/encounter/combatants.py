@@ -124,8 +124,9 @@ def _add(rules: Rules, table: Table, entry: Entry, taken: set[str]) -> Sheet:
 
 
 def _size(sheet: Sheet) -> int:
-    """In a view, where prompts and declarations repeat the name."""
-    return sheet.ByteSize() + 2 * len(sheet.name.encode())
+    """In a view, where prompts, declarations and counters repeat the names."""
+    names = "".join([sheet.name, *(one.name for one in sheet.actions), *(one.name for one in sheet.counters)])
+    return sheet.ByteSize() + 2 * len(names.encode())
 
 
 def _check_room(table: Table, more_bytes: int) -> None:

@@ -122,9 +122,9 @@ def healing(expression: str, rolled: Event | None, source_id: str, temporary: bo
     )
 
 
-def change_vitals(table: Table, who: Combatant) -> None:
+def change_vitals(table: Table, who: Combatant, by_rule: bool = True) -> None:
     """Gives a combatant the vitals of `who`, a changed copy of them."""
-    table.emit(ev.VitalsSet(combatant_id=who.id, vitals=who.vitals()))
+    table.emit(ev.VitalsSet(combatant_id=who.id, vitals=who.vitals(), by_rule=by_rule))
     if who.down:
         effects.interrupt(table, who.id)
 
@@ -171,7 +171,9 @@ def heal(rules: Rules, table: Table, command: Heal) -> None:
 
 def set_vitals(rules: Rules, table: Table, command: SetVitals) -> None:
     change_vitals(
-        table, vitals.corrected(rules.ruleset, table.fight, table.find(command.combatant_id), command)
+        table,
+        vitals.corrected(rules.ruleset, table.fight, table.find(command.combatant_id), command),
+        by_rule=False,
     )
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 ALL = "all"
 MAGICAL = "magical"
 # Types that stand for several.
-_COVERS = {"physical": ("bludgeoning", "piercing", "slashing")}
+_COVERS = {"physical": ("bludgeoning", "piercing", "slashing", "bleed")}
 
 _STORED = re.compile(r"(?P<type>.+?)(?: (?P<amount>[0-9]{1,6}))?(?: unless (?P<unless>.+))?")
 # Where a condition begins, in turnlog's words or a stat block's.
@@ -28,12 +28,6 @@ class Defence(Struct, frozen=True):
     amount: int | None
     # It does not work against damage with one of these tags or types.
     unless: tuple[str, ...]
-
-    def works_against(self, damage_type: str, tags: Collection[str]) -> bool:
-        """Takes `plain` words."""
-        own = self.damage_type
-        covered = own in (damage_type, ALL) or damage_type in _COVERS.get(own, ())
-        return covered and not any(tag == damage_type or tag in tags for tag in self.unless)
 
 
 @lru_cache(maxsize=1024)
@@ -52,15 +46,39 @@ def read(stored: str) -> Defence:
     return Defence(found["type"], int(found["amount"]) if found["amount"] else None, unless)
 
 
-def working(stored: Iterable[str], damage_type: str, tags: Collection[str]) -> list[Defence]:
-    """Those of a sheet's list that work against some damage."""
-    return [defence for defence in map(read, stored) if defence.works_against(plain(damage_type), tags)]
+def working(
+    stored: Iterable[str], damage_types: Iterable[str], tags: Collection[str]
+) -> list[tuple[Defence, list[str]]]:
+    """Those of a sheet's list that work against a blow, each with the blow's types that it works against.
+
+    One that names a tag, such as "cold iron", works against them all.
+    """
+    types, tags, found = {plain(kind): kind for kind in damage_types}, set(tags), []
+    for defence in map(read, stored):
+        own = defence.damage_type
+        covered = types if own == ALL or (tags and tag(own) in tags) else (own, *_COVERS.get(own, ()))
+        met = [types[kind] for kind in covered if kind in types and kind not in defence.unless]
+        if met and tags.isdisjoint(defence.unless):
+            found.append((defence, met))
+    return found
+
+
+def by_type(
+    stored: Iterable[str], damage_types: Iterable[str], tags: Collection[str]
+) -> dict[str, list[int | None]]:
+    """The amounts of the defences that work against each type. A type that meets none is left out."""
+    found: dict[str, list[int | None]] = {}
+    for defence, met in working(stored, damage_types, tags):
+        for kind in met:
+            found.setdefault(kind, []).append(defence.amount)
+    return found
 
 
 def _items(text: str) -> list[str]:
     return [item for part in _BETWEEN.split(text) if (item := part.strip(" .()").removesuffix(" damage"))]
 
 
+@lru_cache(maxsize=1024)
 def tag(text: str) -> str:
     """One spelling for "magic", "Magical" and the like."""
     return next(

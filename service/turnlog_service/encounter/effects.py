@@ -7,6 +7,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.command_pb2 import ApplyEffect, DropConcentration, RemoveEffect
 from turnlog.v1.effect_pb2 import Effect, EffectPlan
 from turnlog.v1.turn_pb2 import Casting
+from turnlog_service.dice import notation
 from turnlog_service.encounter import actions, counters, limits, sheets
 from turnlog_service.encounter.durations import expiries
 from turnlog_service.encounter.rules import Rules
@@ -14,14 +15,27 @@ from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_found, not_now, over_limit, quoted
 
+# In the log, besides its label.
+_BYTES_A_DIE = 8
+
 
 def _weight(effect: Effect | EffectPlan) -> int:
-    """An effect with long texts counts as several, so that a view has room for all."""
-    return 1 + (len(effect.name.encode()) + effect.recurring.ByteSize()) // 64
+    """An effect with long texts or many dice counts as several, so that a view has room for all effects,
+    and a revision for a round of their rolls."""
+    recurring = effect.recurring
+    rolls = sum(
+        notation.parse(dice).dice * (_BYTES_A_DIE + min(len(dice), limits.MAX_LABEL))
+        for dice in (recurring.damage, recurring.healing)
+        if dice
+    )
+    return 1 + (len(effect.name.encode()) + recurring.ByteSize()) // 64 + int(rolls) // 256
 
 
-def check_room(table: Table, plan: EffectPlan, bearers: Sequence[Combatant]) -> None:
-    """Counts only effects that the caller knows of, and that are as secret as the new ones."""
+def check_room(table: Table, plan: EffectPlan, bearers: Sequence[Combatant], promised: int = 0) -> int:
+    """Counts only effects that the caller knows of, and that are as secret as the new ones.
+
+    Gives the room that is promised so far, to pass on when one command has several plans.
+    """
     if plan.secret and not table.caller.game_master:
         raise denied("NOT_YOURS", "A player's effect is open.", "Ask the game master for a secret one.")
     alike = [
@@ -35,8 +49,10 @@ def check_room(table: Table, plan: EffectPlan, bearers: Sequence[Combatant]) -> 
     most = limits.MAX_EFFECTS_IN_ALL // (1 if table.caller.game_master else 2)
     # What a foe's effect does each round is secret, and so is how much room that takes.
     taken = sum(_weight(e if table.caller.plays(e.source_id) else Effect(name=e.name)) for e in alike)
-    if taken + _weight(plan) * len(bearers) > most:
+    promised += _weight(plan) * len(bearers)
+    if taken + promised > most:
         raise over_limit(f"An encounter may have at most {most:,} effects.", "Remove some first.", limit=most)
+    return promised
 
 
 def checked_plans(rules: Rules, given: Iterable[EffectPlan], portable: bool) -> list[EffectPlan]:

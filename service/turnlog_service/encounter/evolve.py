@@ -182,7 +182,8 @@ def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
 
 def _concentration_settled(fight: Fight, settled: ev.ConcentrationSettled, event: Event) -> Fight:
     oldest = next(check for check in fight.checks if check.combatant_id == settled.combatant_id)
-    return replace(fight, checks=tuple(check for check in fight.checks if check is not oldest))
+    checks = tuple(check for check in fight.checks if check is not oldest)
+    return attempts.noted(replace(fight, checks=checks), event)
 
 
 def _casting_began(fight: Fight, began: ev.CastingBegan, event: Event) -> Fight:
@@ -227,7 +228,7 @@ APPLY: Mapping[str, Apply] = {
     "vitals_set": lambda f, p, e: attempts.with_vitals(f, p.combatant_id, p.vitals, e),
     "counter_set": _counter_set,
     "effect_applied": _effect_set,
-    "effect_changed": _effect_set,
+    "effect_changed": lambda f, p, e: attempts.noted(_effect_set(f, p, e), e),
     "effect_resisted": lambda f, p, e: f,
     "effect_ended": _effect_ended,
     "judged": attempts.judged,

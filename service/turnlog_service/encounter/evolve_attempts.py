@@ -29,7 +29,7 @@ def with_vitals(fight: Fight, combatant_id: str, vitals: Vitals, event: Event) -
 
 def judged(fight: Fight, outcome: ev.Judged, event: Event) -> Fight:
     recent, key = fight.recent, outcome.attempt.target_id
-    if recent is None or recent.round != fight.round:
+    if recent is None or recent.round != fight.round or len(recent.events) >= _MOST_RECENT:
         recent = Recent(fight.round, {}, ())
     before = recent.before if key in recent.before else recent.before | {key: fight.combatants[key]}
     return replace(fight, recent=Recent(fight.round, before, (*recent.events, event)))

@@ -22,6 +22,9 @@ from turnlog_service.encounter.state import (
     by_rank,
 )
 
+# Of one actor in one turn, so that a turn with no end of attacks does not grow ever slower.
+_MOST_ATTACKS_COUNTED = 10
+
 
 def _slot(slot: turn_pb2.Slot) -> Slot:
     places = [
@@ -210,7 +213,8 @@ def action_recorded(fight: Fight, action: ev.ActionRecorded, event: Event) -> Fi
     if turn is None:
         return fight
     begun = turn.begun_ids if actor in turn.begun_ids else (*turn.begun_ids, actor)
-    attackers = (*turn.attacker_ids, actor) if action.attack else turn.attacker_ids
+    counts = action.attack and turn.attacker_ids.count(actor) < _MOST_ATTACKS_COUNTED
+    attackers = (*turn.attacker_ids, actor) if counts else turn.attacker_ids
     return replace(fight, active=replace(turn, begun_ids=begun, attacker_ids=attackers))
 
 

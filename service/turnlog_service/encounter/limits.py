@@ -31,6 +31,8 @@ MAX_MULTIATTACK = 20
 # The attacks and saves of one command, and those that may wait for an answer at once.
 MAX_ATTEMPTS = 3_000
 MAX_PAUSED = 200
+# In one request. Each goes through all of the round's outcomes.
+MAX_OVERRULES = 50
 MAX_NUMBER = 1_000_000
 # What an event's field can hold. Doubling the largest roll passes it.
 MAX_DAMAGE = 2**32 - 1

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.dice_pb2 import Roll
-from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog.v1.turn_pb2 import Casting, Option
 from turnlog_service.dice import notation
 from turnlog_service.encounter import actions, attempts, counters, damage, forms, limits, paused, vitals
+from turnlog_service.encounter.aftermath import Aftermath, strikes
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Outcome
 from turnlog_service.encounter.state import Combatant, Fight, Recent
 from turnlog_service.encounter.system import Question
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import invalid, not_now
+from turnlog_service.refusal import invalid, not_now, over_limit
 
 _MORE_DAMAGE = "more damage"
 _NOTHING = Recent(0, {}, ())
@@ -45,14 +45,16 @@ def _without(rules: Rules, fight: Fight, recent: Recent, target_id: str, void: C
     """The target as they would be if only the other outcomes had landed."""
     void = {*void, *(sequence for event in recent.events for sequence in event.overruled.void_sequences)}
     who = real = recent.before[target_id]
-    begun = False
+    begun = parted = False
     for event in recent.events:
         hit, gift, change = event.damaged, event.healed, event.vitals_set
         begun = begun or event.judged.attempt.target_id == target_id
         if not begun:
             continue
         if hit.target_id == target_id:
-            if hit.judged_sequence not in void:
+            if hit.judged_sequence in void:
+                parted = True
+            elif parted:
                 who = vitals.wounded(rules.ruleset, fight, who, hit.taken, hit.critical)
             real = real.with_vitals(hit.vitals)
         elif gift.target_id == target_id:
@@ -66,42 +68,9 @@ def _without(rules: Rules, fight: Fight, recent: Recent, target_id: str, void: C
             who = real if real.hp != earlier.hp or who.down == earlier.down else who
         elif event.overruled.attempt.target_id == target_id:
             real = real.with_vitals(event.overruled.vitals)
+        # Up to the first damage that is void, the record stands: the conditions of now did not bear on it.
+        who = who if parted else real
     return vitals.resized(replace(who, drained=True), fight.combatants[target_id].sheet)
-
-
-class _Aftermath:
-    """What else the target lost through an outcome."""
-
-    def __init__(self, recent: Recent, attempt: Attempt, void: Collection[int]) -> None:
-        self.casting: Casting | None = None
-        self.effects: list[Effect] = []
-        self.checks: list[int] = []
-        # Whether anything that still counts has struck the target since.
-        self.struck_anyway = False
-        key, from_void, gone = attempt.target_id, False, set(void)
-        gone.update(sequence for event in recent.events for sequence in event.overruled.void_sequences)
-        for event in (event for event in recent.events if event.sequence > min(void)):
-            other, ended = event.judged.attempt, event.effect_ended
-            if event.damaged.target_id == key:
-                from_void = event.damaged.judged_sequence in void
-                self.struck_anyway |= event.damaged.taken > 0 and event.damaged.judged_sequence not in gone
-            elif other.target_id == key:
-                self.struck_anyway |= other.outcome in HITS and event.sequence not in gone
-            elif event.concentration_tested.combatant_id == key and from_void:
-                self.checks.append(event.sequence)
-            elif event.spell_lost.casting.combatant_id == key:
-                self.casting = event.spell_lost.casting
-            elif ended.effect.judged_sequence not in gone and self._caused(ended, attempt):
-                self.effects.append(ended.effect)
-
-    @staticmethod
-    def _caused(ended: ev.EffectEnded, attempt: Attempt) -> bool:
-        effect, key = ended.effect, attempt.target_id
-        if ended.cause == ev.EFFECT_END_REPLACED:
-            return (effect.bearer_id, effect.source_id) == (key, attempt.actor_id)
-        if ended.cause == ev.EFFECT_END_SAVED:
-            return effect.id == attempt.effect_id
-        return ended.cause == ev.EFFECT_END_CONCENTRATION and effect.source_id == key
 
 
 def _can_still_complete(fight: Fight, casting: Casting) -> bool:
@@ -111,21 +80,9 @@ def _can_still_complete(fight: Fight, casting: Casting) -> bool:
 
 
 def _harmless(rules: Rules, attempt: Attempt) -> bool:
-    if not attempt.save:
-        return attempt.outcome not in HITS
     rolled = {part.damage_type: part.amount for part in attempt.damage}
-    dealt = rules.ruleset.damage_dealt(rolled, attempt.outcome, attempt.action.half_on_save)
-    return attempt.outcome in SUCCESSES and not any(dealt.values())
-
-
-def _give_back(table: Table, lost: _Aftermath, target_id: str) -> None:
-    fight = table.fight
-    target = fight.combatants[target_id]
-    may_concentrate = not (lost.struck_anyway or fight.unable(target) or fight.concentration(target_id))
-    for effect in lost.effects:
-        lasts = effect.bearer_id in fight.combatants and not 0 < effect.expiry.round < fight.round
-        if lasts and effect.id not in fight.effects and (effect.source_id != target_id or may_concentrate):
-            table.emit(ev.EffectApplied(effect=effect))
+    dealt = rolled and rules.ruleset.damage_dealt(rolled, attempt.outcome, attempt.action.half_on_save)
+    return not (strikes(attempt) or (attempt.save and any(dealt.values())))
 
 
 def _land_hit_again(rules: Rules, table: Table, attempt: Attempt, standing: Event | None) -> None:
@@ -148,11 +105,27 @@ def _land_hit_again(rules: Rules, table: Table, attempt: Attempt, standing: Even
         die = f"1d{high}" if low == 1 else "1dF"
         return table.roll_for(actor, die, _MORE_DAMAGE, action=attempt.action_sequence).rolled.roll.total
 
+    del attempt.amount_faces[:]
     attempt.damage_sequence = standing.sequence if standing else 0
     amounts = (
         damage.by_type(rules.ruleset, expression, notation.roll(expression, face, roll)) if expression else {}
     )
     attempts.land_hit(rules, table, attempt, amounts)
+
+
+def _save_again(
+    rules: Rules, table: Table, hit: Attempt, made: Collection[Attempt], owed: Collection[int]
+) -> None:
+    """The save that the hit called for stands, whether it is made or owed. It lands after the hit, as
+    before."""
+    if table.fight.combatants[hit.target_id].defeated:
+        for sequence in owed:
+            table.emit(ev.AttemptResumed(sequence=sequence))
+    elif made or owed:
+        for save in made:
+            attempts.settle(rules, table, save)
+    else:
+        attempts.call_for_save(rules, table, hit)
 
 
 def change_outcome(rules: Rules, table: Table, sequence: int, outcome: Outcome, reason: str) -> None:
@@ -161,13 +134,9 @@ def change_outcome(rules: Rules, table: Table, sequence: int, outcome: Outcome, 
     (old, lineage), attempt = standing[sequence], attempts.copy_of(standing[sequence][0])
     attempt.outcome, key = outcome, old.target_id
     still_hits = old.outcome in HITS and outcome in HITS
-    saves = (
-        []
-        if still_hits
-        else [at for at, (save, _) in standing.items() if save.save and save.hit_sequence in lineage]
-    )
+    saves = {at: save for at, (save, _) in standing.items() if save.save and save.hit_sequence in lineage}
     void = [sequence, *saves]
-    lost = _Aftermath(recent, old, void)
+    lost = Aftermath(recent, old, void)
     waiting = {pause.sequence: pause for pause in fight.paused if pause.attempt.hit_sequence in lineage}
     damage_owed = any(pause.step == ev.ATTEMPT_STEP_HIT_DAMAGE for pause in waiting.values())
     change = ev.Overruled(
@@ -194,7 +163,7 @@ def change_outcome(rules: Rules, table: Table, sequence: int, outcome: Outcome, 
     for effect in fight.effects.values():
         if effect.judged_sequence in void:
             table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_OVERRULED))
-    _give_back(table, lost, key)
+    lost.give_back_effects(table)
     if attempt.save:
         attempts.land_save(rules, table, attempt, new_sequence)
     elif outcome in HITS:
@@ -207,12 +176,15 @@ def change_outcome(rules: Rules, table: Table, sequence: int, outcome: Outcome, 
             attempts.roll_hit_damage(rules, table, attempt)
             return
         _land_hit_again(rules, table, attempt, rolled)
-        if attempt.action.save and not still_hits:
-            attempts.call_for_save(rules, table, attempt)
+        if attempt.action.save:
+            _save_again(rules, table, attempt, saves.values(), waiting)
 
 
 def overrule(rules: Rules, table: Table, command: cmd.Overrule) -> None:
     fight, reason = table.fight, limits.name(command.reason, "A reason")
+    if sum(event.HasField("overruled") for event in table.events) >= limits.MAX_OVERRULES:
+        cause = f"A request may overrule at most {limits.MAX_OVERRULES} outcomes."
+        raise over_limit(cause, "Split it.", limit=limits.MAX_OVERRULES)
     target_id = table.find(command.target_id).id if command.target_id else ""
     found = [
         (sequence, attempt)
@@ -252,8 +224,8 @@ def offers(rules: Rules, fight: Fight) -> Iterator[Question]:
     for sequence, (attempt, _) in _standing(recent).items():
         if sequence > fight.turn and attempt.save and attempt.outcome not in SUCCESSES:
             who = fight.combatants[attempt.target_id]
-            for key, counter in who.counters.items():
-                if counter.turns_save and (remaining := counters.left(who, key)):
-                    text = f"{who.name}: use {counter.name}? {remaining} left."
-                    answer = partial(_spend, rules, sequence, who, key)
-                    yield Question(f"turn save:{sequence}:{key}", text, (), _SPEND, answer, True, (who.id,))
+            turning = (key for key, counter in who.counters.items() if counter.turns_save)
+            if key := next((key for key in turning if counters.left(who, key)), ""):
+                text = f"{who.name}: use {who.counters[key].name}? {counters.left(who, key)} left."
+                answer = partial(_spend, rules, sequence, who, key)
+                yield Question(f"turn save:{sequence}:{key}", text, (), _SPEND, answer, True, (who.id,))

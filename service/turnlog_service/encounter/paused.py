@@ -1,6 +1,6 @@
 """The prompts of attempts that wait for someone, and how each goes on once it is answered."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 from turnlog.v1 import command_pb2 as cmd
@@ -8,7 +8,6 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.turn_pb2 import Option
 from turnlog_service.encounter import attempts, forms
-from turnlog_service.encounter.entered import NO_FACES
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import Outcome
 from turnlog_service.encounter.state import PASSING_ROLL, Fight, Pause
@@ -40,9 +39,7 @@ def _rolled(rules: Rules, pause: Pause, table: Table, total: int) -> None:
     rolled, step = table.events[-1], pause.step
     attempt = _resume(table, pause)
     if step == ev.ATTEMPT_STEP_ROLL:
-        attempts.judge(
-            rules, table, attempt, attempts.contest_of(rules, table.fight, attempt), rolled, NO_FACES
-        )
+        attempts.judge(rules, table, attempt, attempts.contest_of(rules, table.fight, attempt), rolled)
     else:
         attempts.after_amount(rules, table, attempt, step, rolled)
 
@@ -65,31 +62,29 @@ def _question(fight: Fight, attempt: Attempt) -> str:
     return f"{roller}: how does {attempt.action.name}{rolled} on {target} come out?"
 
 
-def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
-    for pause in fight.paused:
-        attempt, step, key = pause.attempt, pause.step, f"{PASSING_ROLL}attempt {pause.sequence}"
-        roller_id, answer = attempts.roller_of(fight, attempt).id, partial(_chosen, rules, pause)
-        if step in (ev.ATTEMPT_STEP_ROLL, ev.ATTEMPT_STEP_OUTCOME):
-            # A save that has come to need no roll since is the game master's to call, too.
-            dice = attempts.contest_of(rules, fight, attempt).dice if step == ev.ATTEMPT_STEP_ROLL else ""
-            purpose, options = attempts.purpose_of(attempt), _options(outcomes_for(rules, attempt))
-        else:
-            dice, purpose, options = (
-                attempts.amount_dice(rules, attempt, step),
-                attempts.amount_purpose(step),
-                [_SKIP],
-            )
-        if dice:
-            then = partial(_rolled, rules, pause)
-            yield RollCall(
-                key,
-                dice,
-                purpose,
-                (roller_id,),
-                then=then,
-                action_sequence=attempt.action_sequence,
-                instead=options,
-                answer=answer,
-            )
-        else:
-            yield Question(key, _question(fight, attempt), (), options, answer, subject_ids=(roller_id,))
+def ask_of(rules: Rules, fight: Fight, pause: Pause) -> Ask:
+    attempt, step, key = pause.attempt, pause.step, f"{PASSING_ROLL}attempt {pause.sequence}"
+    roller_id, answer = attempts.roller_of(fight, attempt).id, partial(_chosen, rules, pause)
+    if step in (ev.ATTEMPT_STEP_ROLL, ev.ATTEMPT_STEP_OUTCOME):
+        # A save that has come to need no roll since is the game master's to call, too.
+        dice = attempts.contest_of(rules, fight, attempt).dice if step == ev.ATTEMPT_STEP_ROLL else ""
+        purpose, options = attempts.purpose_of(attempt), _options(outcomes_for(rules, attempt))
+    else:
+        dice, purpose, options = (
+            attempts.amount_dice(rules, attempt, step),
+            attempts.amount_purpose(step),
+            [_SKIP],
+        )
+    if not dice:
+        return Question(key, _question(fight, attempt), (), options, answer, subject_ids=(roller_id,))
+    then = partial(_rolled, rules, pause)
+    return RollCall(
+        key,
+        dice,
+        purpose,
+        (roller_id,),
+        then=then,
+        action_sequence=attempt.action_sequence,
+        instead=options,
+        answer=answer,
+    )

@@ -52,7 +52,7 @@ def _deal(
     amounts = damage.by_type(
         ruleset, command.damage.expression, roll, damage.checked_type(command.damage_type)
     )
-    dealt = ruleset.damage_dealt(amounts, cmd.OUTCOME_UNSPECIFIED, False) if roll else amounts
+    dealt = ruleset.damage_dealt(amounts, cmd.OUTCOME_HIT, False) if roll else amounts
     for target, judged, critical in hits:
         blow = damage.Blow(actor.id, (), action, roll_sequence, judged, critical, bool(roll and roll.secret))
         damage.hurt(rules, table, target.id, dealt, blow)

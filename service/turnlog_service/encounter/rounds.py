@@ -121,9 +121,10 @@ def move_on(rules: Rules, table: Table, command: cmd.MoveOn) -> None:
         table.emit(ev.Declared(combatant_id=who.id, summary="nothing"))
     answers.roll_all(rules, table, lambda call: not call.optional)
     for key in [ask.key for ask in blocking if isinstance(ask, Question)]:
-        for ask in list(awaited.asks(rules, table.fight)):
+        for ask in awaited.asks(rules, table.fight):
             if isinstance(ask, Question) and ask.key == key:
                 answers.answer(table, ask, ask.options[0])
+                break
     if fight.phase == PHASE_TURNS and not blocking:
         _next_round(rules, table)
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1.combatant_pb2 import Sheet
+from turnlog.v1.dice_pb2 import Roll
 from turnlog.v1.effect_pb2 import Recurring
 from turnlog.v1.event_pb2 import Attempt, Damaged
 from turnlog_service.encounter.forms import pack, typed
@@ -48,6 +49,17 @@ class Contest(Struct, frozen=True):
     judge: Callable[[int, int], Outcome]
     # The total to reach, for the game master's log.
     against: int | None = None
+
+
+def first_face(roll: Roll) -> int:
+    return next((die.face for die in roll.dice if not die.dropped), 0)
+
+
+def halved(rolled: Amounts) -> Amounts:
+    """Half of the total, rounded down. So of every two odd parts, one is rounded up."""
+    odd = [kind for kind, amount in rolled.items() if amount % 2]
+    rounded_up = odd[: len(odd) // 2]
+    return {kind: amount // 2 + (kind in rounded_up) for kind, amount in rolled.items()}
 
 
 def unjudged(face: int, total: int) -> Outcome:
@@ -121,7 +133,7 @@ class Ruleset:
         """What an outcome makes of a roll of damage. With no attack or save, the outcome is unspecified."""
         if outcome not in SUCCESSES:
             return rolled
-        return {kind: amount // 2 for kind, amount in rolled.items()} if half_on_save else {}
+        return halved(rolled) if half_on_save else {}
 
     def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
         """After the target's defences."""

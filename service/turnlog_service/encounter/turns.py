@@ -21,11 +21,13 @@ def _reveal(table: Table, who: Combatant) -> None:
     table.emit(revealed)
 
 
-def _start_upkeep(rules: Rules, table: Table, slot: Slot) -> None:
-    """It comes before the turn, so that someone whom it fells does not act."""
+def _start_upkeep(rules: Rules, table: Table, slot: Slot) -> list[str]:
+    """It comes before the turn, so that someone whom it fells does not act. But nothing in a spell's own slot
+    spoils it, so this gives the casters, whose upkeep is to follow."""
     fight = table.fight
-    own = [place.combatant_id for place in slot.places if not place.extra and fight.takes(place)]
-    upkeep.start(rules, table, [key for key in own if key not in fight.acted])
+    due = [p for p in slot.places if not p.extra and fight.takes(p) and p.combatant_id not in fight.acted]
+    upkeep.start(rules, table, [place.combatant_id for place in due if not place.completes_casting])
+    return [place.combatant_id for place in due if place.completes_casting]
 
 
 def begin(rules: Rules, table: Table, slot: Slot) -> None:
@@ -33,8 +35,9 @@ def begin(rules: Rules, table: Table, slot: Slot) -> None:
     own = [place.combatant_id for place in slot.places if not place.extra]
     if table.fight.effects:
         effects.expire(table, set(own), at_start=True)
+    casters = []
     if table.fight.effects or any(table.fight.combatants[key].spent for key in own):
-        _start_upkeep(rules, table, slot)
+        casters = _start_upkeep(rules, table, slot)
     fight, places, absent = table.fight, [], []
     for place in slot.places:
         who = fight.combatants[place.combatant_id]
@@ -57,6 +60,8 @@ def begin(rules: Rules, table: Table, slot: Slot) -> None:
     for place in places:
         if place.completes_casting:
             table.emit(ev.CastingCompleted(casting=fight.castings[place.combatant_id]))
+    if casters:
+        upkeep.start(rules, table, casters)
     if turn := table.fight.active:
         rules.system.open_turn(table, turn)
     if absent:

@@ -86,10 +86,12 @@ def end(rules: Rules, table: Table, combatant_ids: Sequence[str]) -> None:
 def catch_up(rules: Rules, table: Table) -> None:
     """As a round ends, for those who had no turn in it, or put theirs off."""
     fight = table.fight
-    if missed := [who.id for who in fight.standing() if who.id not in fight.acted]:
-        start(rules, table, missed)
-    end(
-        rules,
-        table,
-        [key for key in fight.combatants if key in fight.put_off and key in fight.acted] + missed,
-    )
+    missed = [who.id for who in fight.standing() if who.id not in fight.acted]
+    put_off = [key for key in fight.combatants if key in fight.put_off and key in fight.acted]
+    if (missed or put_off) and rules.system.keeps_order(fight):
+        # A fall can move someone's turn into the next round, and their dying with it.
+        placed = (place.combatant_id for slot in fight.slots for place in slot.places)
+        moved = {key for key in placed if fight.combatants[key].down}
+        missed, put_off = ([key for key in keys if key not in moved] for keys in (missed, put_off))
+    start(rules, table, missed)
+    end(rules, table, put_off + missed)

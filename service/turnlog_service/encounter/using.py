@@ -1,6 +1,8 @@
 """Using an action: its checks, and how its attacks are dealt out over its targets."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from google.protobuf.struct_pb2 import Struct
 
@@ -8,22 +10,21 @@ from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.effect_pb2 import Effect, EffectPlan
 from turnlog.v1.event_pb2 import Attempt
-from turnlog_service.dice import notation
 from turnlog_service.encounter import (
     actions,
     attempts,
     budget,
     counters,
     effects,
+    entered,
     forms,
     limits,
     sheets,
     turns,
     users,
 )
-from turnlog_service.encounter.entered import NO_FACES, Entered, FaceQueue
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.users import Use
 from turnlog_service.refusal import denied, invalid, not_now, over_limit, quoted
@@ -49,12 +50,16 @@ def _harms(action: Action) -> bool:
     return bool(actions.is_attack(action) or action.save or action.damage)
 
 
+def _concentrates(use: Use) -> bool:
+    return any(action.concentration for action in (use.action, *actions.parts(use.actor.sheet, use.action)))
+
+
 def _plan(table: Table, command: cmd.UseAction, found: Sequence[Use]) -> list[tuple[Use, list[Step]]]:
     named = [table.find(key) for key in command.target_ids[: limits.MAX_ATTEMPTS + 1]]
     standing, plan = [who for who in named if not who.defeated], []
     for index, use in enumerate(found):
         parts = actions.parts(use.actor.sheet, use.action)
-        targets = named or ([use.actor] if use.action.healing or use.action.effects else [])
+        targets = named or ([use.actor] if any(part.healing or part.effects for part in parts) else [])
         if any(map(_harms, parts)):
             if not named:
                 cause = f"{quoted(use.action.name)} needs a target."
@@ -90,9 +95,13 @@ def _check(
         raise denied(
             "GAME_MASTER_ONLY", "Only the game master rolls others' saves.", "Let their players roll."
         )
-    aimed: dict[str, tuple[Action, dict[str, Combatant]]] = {}
-    for action, targets in steps:
-        aimed.setdefault(action.name, (action, {}))[1].update((who.id, who) for who in targets)
+    # Each distinct action, with each of its targets once for each of its users.
+    aimed: dict[bytes, tuple[Action, dict[tuple[str, str], Combatant]]] = {}
+    for use, own in plan:
+        for action, targets in own:
+            pairs = aimed.setdefault(action.SerializeToString(), (action, {}))[1]
+            pairs.update(((use.actor.id, who.id), who) for who in targets)
+    promised = 0
     for action, bearers in aimed.values():
         plans = (*action.effects, *action.hit_effects)
         if any(
@@ -100,19 +109,19 @@ def _check(
         ):
             table.check_may_deal_damage()
         for effect in plans:
-            effects.check_room(table, effect, list(bearers.values()))
+            promised = effects.check_room(table, effect, list(bearers.values()), promised)
         fits = rules.ruleset.attack_outcomes if actions.is_attack(action) else rules.ruleset.save_outcomes
         if command.outcome and (
             command.outcome not in fits or not (actions.is_attack(action) or action.save)
         ):
             raise invalid("BAD_ACTION", f"That outcome does not fit {quoted(action.name)}.", "Leave it out.")
     for use, _ in plan:
-        if use.action.concentration:
+        if _concentrates(use):
             effects.check_can_concentrate(table, use.actor)
-            effects.check_room(table, EffectPlan(name=use.action.name), [use.actor])
+            promised = effects.check_room(table, EffectPlan(name=use.action.name), [use.actor], promised)
 
 
-def _attempt(command: cmd.UseAction, circumstances: Struct, fight: Fight, use: Use, step: Step) -> Attempt:
+def _attempt(command: cmd.UseAction, circumstances: Struct, use: Use, step: Step) -> Attempt:
     action, targets = step
     attempt = Attempt()
     attempt.actor_id, attempt.outcome = use.actor.id, command.outcome
@@ -121,43 +130,32 @@ def _attempt(command: cmd.UseAction, circumstances: Struct, fight: Fight, use: U
     attempt.action.text = ""
     if circumstances.fields:
         attempt.circumstances.CopyFrom(circumstances)
-    if not actions.is_attack(action):
+    if actions.is_attack(action):
+        attempt.target_id = targets[0].id
+    else:
         attempt.target_ids.extend(who.id for who in targets)
-        return attempt
-    attempt.target_id = targets[0].id
-    if fight.active and not use.reaction:
-        attempt.earlier_attacks = fight.active.attacker_ids.count(use.actor.id)
     return attempt
 
 
-def _split_faces(rules: Rules, table: Table, faces: Sequence[int], planned: Sequence[Attempt]) -> Entered:
-    """Refuses what the caller could know not to fit. Whether an attack hits is not among that."""
-    table.check_may_enter()
-    queue, first = FaceQueue(faces), planned[0]
-    attacks = [
-        face
-        for attempt in planned
-        if attempt.target_id and not attempt.outcome
-        for face in queue.take(rules.ruleset.attack(table.fight, attempt).dice)
-    ]
-    amount, saves = first.action.damage or first.action.healing or "0", []
-    if first.action.save and not first.target_id and table.caller.game_master:
-        # Faces beyond the damage's come first, and are the saves'.
-        count = max(0, len(faces) - round(notation.parse(amount).dice))
-        saves, queue = list(faces[:count]), FaceQueue(faces[count:])
-    if queue.left and len(planned) == 1 and not first.action.save_damage:
-        critical = rules.ruleset.damage_dice(amount, cmd.OUTCOME_CRITICAL_HIT) if first.target_id else amount
-        notation.enter(amount if len(queue.left) <= notation.parse(amount).dice else critical, queue.left)
-    return Entered(FaceQueue(attacks), FaceQueue(saves), queue)
-
-
-def _next_standing(table: Table, aimed_at: Combatant, named: Sequence[Combatant]) -> Combatant | None:
+class _Targets:
     """An attack on someone who has fallen since the command began goes to the next target."""
-    for who in (aimed_at, *named):
-        now = table.fight.combatants[who.id]
-        if not now.defeated and now.down == who.down:
-            return who
-    return None
+
+    def __init__(self, table: Table, ids: Iterable[str]) -> None:
+        self._table = table
+        self._as_found = {key: table.fight.combatants[key] for key in ids}
+        self._spare = deque(self._as_found)
+
+    def _stands(self, key: str) -> bool:
+        now = self._table.fight.combatants[key]
+        return not now.defeated and now.down == self._as_found[key].down
+
+    def instead_of(self, key: str) -> str:
+        """Empty when nobody is left."""
+        if self._stands(key):
+            return key
+        while self._spare and not self._stands(self._spare[0]):
+            self._spare.popleft()
+        return self._spare[0] if self._spare else ""
 
 
 def _begin(table: Table, use: Use) -> None:
@@ -166,23 +164,43 @@ def _begin(table: Table, use: Use) -> None:
         use.offer.on_action(table)
     if not use.paid:
         counters.pay_for(table, actor, action)
-    if action.concentration:
+    if _concentrates(use):
         effects.end_concentration(table, actor.id)
 
 
-def _take_step(rules: Rules, table: Table, use: Use, attempt: Attempt, entered: Entered) -> None:
-    event, action = table.draft(), attempt.action
+def _take_step(rules: Rules, table: Table, use: Use, attempt: Attempt) -> None:
+    event, action, turn = table.draft(), attempt.action, table.fight.active
+    if attempt.target_id and turn and not use.reaction:
+        attempt.earlier_attacks = turn.attacker_ids.count(use.actor.id)
     recorded = event.action_recorded
     recorded.actor_id, recorded.kind, recorded.name = use.actor.id, use.kind, action.name
     recorded.reaction, recorded.attack = use.reaction, bool(attempt.target_id)
     recorded.target_ids.extend(attempt.target_ids or filter(None, [attempt.target_id]))
     attempt.action_sequence = table.play(event, recorded).sequence
-    if action.concentration and not (action.effects or action.hit_effects):
+    bare = action.concentration and not (action.effects or action.hit_effects)
+    if bare and not table.fight.concentration(use.actor.id):
         # There must be something to lose.
         cause = Effect(source_id=use.actor.id, concentration=True, cast_in_turn=table.fight.turn)
         effects.begin(rules, table, EffectPlan(name=action.name), [use.actor], cause)
-    (attempts.start if attempt.target_id else attempts.start_shared)(rules, table, attempt, entered)
+    (attempts.start if attempt.target_id else attempts.start_shared)(rules, table, attempt)
     rules.system.after_action(table, recorded)
+
+
+def _carry_out(rules: Rules, table: Table, use: Use, planned: Iterable[Attempt], targets: _Targets) -> None:
+    begun = False
+    for attempt in planned:
+        if attempt.target_id:
+            attempt.target_id = targets.instead_of(attempt.target_id)
+            if not attempt.target_id:
+                continue
+        if not begun:
+            _begin(table, use)
+            begun = True
+        if use.action.multiattack:
+            if counters.lacking(table.fight.combatants[use.actor.id], attempt.action):
+                continue
+            counters.pay_for(table, use.actor, attempt.action)
+        _take_step(rules, table, use, attempt)
 
 
 def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
@@ -200,31 +218,9 @@ def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
         circumstances = forms.checked(rules.ruleset.circumstances_type, circumstances, "circumstances")
     plan = _plan(table, command, users.uses(rules, table, command, made_up))
     _check(rules, table, command, plan)
-    entered = NO_FACES
+    planned = [[_attempt(command, circumstances, use, step) for step in steps] for use, steps in plan]
     if command.faces:
-        planned = [
-            _attempt(command, circumstances, table.fight, use, step) for use, steps in plan for step in steps
-        ]
-        entered = _split_faces(rules, table, command.faces, planned)
-    named = [table.fight.combatants[key] for key in dict.fromkeys(command.target_ids)]
-    for use, steps in plan:
-        begun = False
-        for action, targets in steps:
-            if actions.is_attack(action):
-                targets = list(filter(None, [_next_standing(table, targets[0], named)]))
-                if not targets:
-                    continue
-            if not begun:
-                _begin(table, use)
-                begun = True
-            if use.action.multiattack:
-                if counters.lacking(table.fight.combatants[use.actor.id], action):
-                    continue
-                counters.pay_for(table, use.actor, action)
-            _take_step(
-                rules,
-                table,
-                use,
-                _attempt(command, circumstances, table.fight, use, (action, targets)),
-                entered,
-            )
+        entered.deal_out(rules.ruleset, table, command.faces, [*chain.from_iterable(planned)])
+    targets = _Targets(table, command.target_ids)
+    for (use, _), own in zip(plan, planned, strict=True):
+        _carry_out(rules, table, use, own, targets)

@@ -6,10 +6,12 @@ from functools import partial
 
 from turnlog_service.encounter.answers import make_roll
 from turnlog_service.encounter.damage import change_vitals
-from turnlog_service.encounter.ruleset import Ruleset
+from turnlog_service.encounter.ruleset import Ruleset, first_face
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight
 from turnlog_service.encounter.system import Ask, RollCall
 from turnlog_service.encounter.table import Table
+
+_ROLL = f"{PASSING_ROLL}dying "
 
 
 def is_dying(who: Combatant) -> bool:
@@ -26,32 +28,35 @@ class RollsWhileDying(Ruleset, ABC):
     def dying_purpose(self, who: Combatant) -> str:
         """Such as "a death save"."""
 
+    def dying_dice(self, fight: Fight, who: Combatant) -> str:
+        return "1d20"
+
     @abstractmethod
-    def after_dying_roll(self, fight: Fight, who: Combatant, face: int) -> Combatant:
+    def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
         """With their new vitals."""
 
-    def _rolled(self, combatant_id: str, table: Table, face: int) -> None:
-        change_vitals(table, self.after_dying_roll(table.fight, table.fight.combatants[combatant_id], face))
+    def _rolled(self, combatant_id: str, table: Table, total: int) -> None:
+        who, face = table.fight.combatants[combatant_id], first_face(table.events[-1].rolled.roll)
+        change_vitals(table, self.after_dying_roll(table.fight, who, face, total))
 
-    def _call(self, who: Combatant) -> RollCall:
-        key, then = f"{PASSING_ROLL}dying {who.id}", partial(self._rolled, who.id)
-        return RollCall(key, "1d20", self.dying_purpose(who), (who.id,), optional=True, then=then)
+    def _call(self, fight: Fight, who: Combatant) -> RollCall:
+        key, then = _ROLL + who.id, partial(self._rolled, who.id)
+        return RollCall(
+            key, self.dying_dice(fight, who), self.dying_purpose(who), (who.id,), optional=True, then=then
+        )
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
-        turn = fight.active
-        for key in turn.unable_ids if turn else ():
-            if (
-                turn
-                and key in turn.waiting_ids
-                and key not in turn.extra_ids
-                and self.must_roll(fight, fight.combatants[key])
-            ):
-                yield self._call(fight.combatants[key])
+        if not (turn := fight.active) or not turn.unable_ids:
+            return
+        own = set(turn.waiting_ids).difference(turn.extra_ids)
+        for key in turn.unable_ids:
+            if _ROLL + key not in fight.rolls and key in own and self.must_roll(fight, fight.combatants[key]):
+                yield self._call(fight, fight.combatants[key])
 
     def end_turn(self, table: Table, combatant: Combatant) -> None:
         turn = table.fight.active
         # Someone who fell in this very turn rolls in their next.
         if self.must_roll(table.fight, combatant) and (turn is None or combatant.id in turn.unable_ids):
-            call = self._call(combatant)
+            call = self._call(table.fight, combatant)
             if call.key not in table.fight.rolls:
                 make_roll(table, call)

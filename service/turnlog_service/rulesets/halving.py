@@ -1,9 +1,9 @@
 """Defences that cancel, halve and double damage."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from turnlog.v1.combatant_pb2 import Sheet
-from turnlog_service.encounter.defences import working
+from turnlog_service.encounter import defences
 from turnlog_service.encounter.ruleset import Amounts
 
 DAMAGE_TYPES = (
@@ -23,16 +23,11 @@ DAMAGE_TYPES = (
 )
 
 
-def _taken(sheet: Sheet, damage_type: str, amount: int, tags: Collection[str], resists_all: bool) -> int:
-    if not amount or working(sheet.immunities, damage_type, tags):
-        return 0
-    resistances = [defence.amount for defence in working(sheet.resistances, damage_type, tags)]
-    vulnerabilities = [defence.amount for defence in working(sheet.vulnerabilities, damage_type, tags)]
+def _taken(amount: int, resistances: Sequence[int | None], vulnerabilities: Sequence[int | None]) -> int:
     # A defence with a number changes the damage by that number, before any halving.
-    amount = max(
-        0, amount + max(filter(None, vulnerabilities), default=0) - max(filter(None, resistances), default=0)
-    )
-    if resists_all or None in resistances:
+    more, less = (max(filter(None, amounts), default=0) for amounts in (vulnerabilities, resistances))
+    amount = max(0, amount + more - less)
+    if None in resistances:
         amount //= 2
     return amount * 2 if None in vulnerabilities else amount
 
@@ -41,4 +36,17 @@ def after_defences(sheet: Sheet, dealt: Amounts, tags: Collection[str], resists_
     """Each type by itself: immunity, then resistance, then vulnerability."""
     if not (resists_all or sheet.immunities or sheet.resistances or sheet.vulnerabilities):
         return dealt
-    return {kind: _taken(sheet, kind, amount, tags, resists_all) for kind, amount in dealt.items()}
+    immune, resistant, vulnerable = (
+        defences.by_type(stored, dealt, tags)
+        for stored in (
+            sheet.immunities,
+            [*sheet.resistances, *[defences.ALL] * resists_all],
+            sheet.vulnerabilities,
+        )
+    )
+    return {
+        kind: _taken(amount, resistant.get(kind, ()), vulnerable.get(kind, ()))
+        if amount and kind not in immune
+        else 0
+        for kind, amount in dealt.items()
+    }

@@ -179,8 +179,10 @@ class Dnd5e(FixedPlaces):
 
     def score(self, fight: Fight, who: Combatant) -> Score:
         options, traits = _options(fight), _traits(who)
-        hindered = traits.disadvantage or (options.rules == DND5E_RULES_2024 and _caught_out(fight, who))
-        dice, gain, remark = ROLLS[traits.advantage - hindered]
+        in_2024 = options.rules == DND5E_RULES_2024
+        helped = traits.advantage or (in_2024 and "invisible" in fight.conditions(who.id))
+        hindered = traits.disadvantage or (in_2024 and _caught_out(fight, who))
+        dice, gain, remark = ROLLS[helped - hindered]
         if options.fixed_scores:
             return Score("", 10 + who.initiative_bonus + gain, "fixed score", remark)
         return Score(dice, who.initiative_bonus, "bonus", remark)

@@ -217,8 +217,7 @@ def _effect_changed(change: ev.EffectChanged, names: _Names) -> str:
     if effect.value:
         return f"{bearer} now has {_effect_name(effect)}."
     return (
-        f"{effect.name} on {bearer} "
-        f"{'is stopped for a turn' if effect.stopped else 'does nothing this turn'}."
+        f"{effect.name} on {bearer} {'is stopped for a turn' if effect.stopped else 'is no longer stopped'}."
     )
 
 

@@ -89,7 +89,7 @@ SHOWN = {
     "TurnDelayed": "combatant_ids",
     "TurnEnded": "combatant_ids last put_off",
     "Undone": "revision restores",
-    "VitalsSet": "combatant_id vitals",
+    "VitalsSet": "combatant_id vitals by_rule",
     # The kinds of event that come with campaigns
     "AbsenceSet": "combatant_ids absent",
     "CampaignImported": "encounter_ids",

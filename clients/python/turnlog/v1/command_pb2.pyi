@@ -834,8 +834,8 @@ class UseAction(_message.Message):
 
     @_builtins.property
     def faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Faces from physical dice: those of every roll to hit, then those of the damage or healing. With no attack, the
-        game master may begin with the saves' faces. Faces for a miss's damage are ignored.
+        """Faces from physical dice: those of every roll to hit, then those of each one's damage, or of the healing. With no
+        attack, the game master may begin with the saves' faces. A miss's damage faces count only if it is overruled.
         """
 
     @_builtins.property

@@ -1402,6 +1402,8 @@ class Attempt(_message.Message):
     EFFECT_ID_FIELD_NUMBER: _builtins.int
     TARGET_IDS_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
+    ROLL_FACES_FIELD_NUMBER: _builtins.int
+    AMOUNT_FACES_FIELD_NUMBER: _builtins.int
     action_sequence: _builtins.int
     """The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see."""
     actor_id: _builtins.str
@@ -1419,7 +1421,7 @@ class Attempt(_message.Message):
     against: _builtins.int
     """The number that it had to reach, if that was known."""
     earlier_attacks: _builtins.int
-    """How many attacks the actor had made in that turn before this one."""
+    """How many attacks the actor had made in that turn before this one, up to 10."""
     ask_for_faces: _builtins.bool
     """As in `UseAction`."""
     roll_saves: _builtins.bool
@@ -1448,6 +1450,14 @@ class Attempt(_message.Message):
     def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """While an action with no attack waits for its one roll of damage or healing: all its targets."""
 
+    @_builtins.property
+    def roll_faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Faces from physical dice that are still to be used: of the attack or the saves."""
+
+    @_builtins.property
+    def amount_faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """And of the damage or healing."""
+
     def __init__(
         self,
         *,
@@ -1470,10 +1480,12 @@ class Attempt(_message.Message):
         effect_id: _builtins.str = ...,
         target_ids: _abc.Iterable[_builtins.str] | None = ...,
         secret: _builtins.bool = ...,
+        roll_faces: _abc.Iterable[_builtins.int] | None = ...,
+        amount_faces: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "against", b"against", "circumstances", b"circumstances"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__against: _TypeAlias = _typing.Literal["against"]  # noqa: Y015
     _WhichOneofArgType__against: _TypeAlias = _typing.Literal["_against", b"_against"]  # noqa: Y015
@@ -1788,8 +1800,11 @@ class VitalsSet(_message.Message):
 
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     VITALS_FIELD_NUMBER: _builtins.int
+    BY_RULE_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose."""
+    by_rule: _builtins.bool
+    """False for the game master's hand, which is an override."""
     @_builtins.property
     def vitals(self) -> _combatant_pb2.Vitals:
         """As they now are."""
@@ -1799,10 +1814,11 @@ class VitalsSet(_message.Message):
         *,
         combatant_id: _builtins.str = ...,
         vitals: _combatant_pb2.Vitals | None = ...,
+        by_rule: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "vitals", b"vitals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_rule", b"by_rule", "combatant_id", b"combatant_id", "vitals", b"vitals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1942,19 +1958,23 @@ class ConcentrationSettled(_message.Message):
 
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
+    CHECK_SEQUENCE_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose."""
     held: _builtins.bool
     """False ends every effect that they concentrate on."""
+    check_sequence: _builtins.int
+    """The `sequence` of the `ConcentrationTested` that it settles. For the game master alone."""
     def __init__(
         self,
         *,
         combatant_id: _builtins.str = ...,
         held: _builtins.bool = ...,
+        check_sequence: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["combatant_id", b"combatant_id", "held", b"held"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_sequence", b"check_sequence", "combatant_id", b"combatant_id", "held", b"held"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,13 +1,10 @@
 """D&D 5e, under the 2014 or the 2024 rules."""
 
 from collections.abc import Collection, Iterator
-from functools import lru_cache, partial
-
-from google.protobuf.struct_pb2 import Struct
+from functools import partial
 
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024
 from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances, Dnd5eRulesetOptions, Dnd5eStats
 from turnlog_service.dice.notation import with_dice_doubled
 from turnlog_service.encounter import actions, effects, vitals
@@ -18,7 +15,6 @@ from turnlog_service.encounter.ruleset import (
     Contest,
     Outcome,
     circumstances_of,
-    d20,
     known,
     saves_at,
 )
@@ -27,38 +23,15 @@ from turnlog_service.encounter.system import Ask
 from turnlog_service.encounter.table import Table
 from turnlog_service.rulesets import halving
 from turnlog_service.rulesets.dnd5e import concentration, conditions
-from turnlog_service.rulesets.dnd5e.conditions import Conditions, conditions_of
+from turnlog_service.rulesets.dnd5e.conditions import conditions_of, d20_test, in_2024
 from turnlog_service.rulesets.dying import RollsWhileDying
 
 DEATH_SAVE_DC = 10
 SUCCESSES, FAILURES = "successes", "failures"
-# By advantage minus disadvantage.
-_DICE = {0: "1d20", 1: "2d20kh1", -1: "2d20kl1"}
-
-
-@lru_cache(maxsize=256)
-def _edition(options: bytes, system_options: bytes) -> str:
-    """Left out, it is that of a system which has the same option."""
-    if own := typed(Dnd5eRulesetOptions, options).rules:
-        return "2024" if own == DND5E_RULES_2024 else "2014"
-    return "2024" if dict(Struct.FromString(system_options).items()).get("rules") == "2024" else "2014"
-
-
-def _in_2024(fight: Fight) -> bool:
-    return _edition(fight.ruleset_options, fight.options) == "2024"
 
 
 def _has_death_saves(fight: Fight) -> bool:
     return not typed(Dnd5eRulesetOptions, fight.ruleset_options).no_death_saves
-
-
-def _roll(fight: Fight, roller: Conditions, bonus: int, advantage: bool, disadvantage: bool) -> str:
-    if exhaustion := roller.get("exhaustion"):
-        if _in_2024(fight):
-            bonus -= 2 * exhaustion
-        else:
-            disadvantage = disadvantage or exhaustion >= 3
-    return d20(bonus, _DICE[advantage - disadvantage])
 
 
 def _attack_outcome(armor_class: int | None, hit: Outcome, face: int, total: int) -> Outcome:
@@ -89,7 +62,7 @@ class Dnd5e(RollsWhileDying):
     tags = (MAGICAL, "silvered", "adamantine")
 
     def edition(self, fight: Fight) -> str:
-        return _edition(fight.ruleset_options, fight.options)
+        return "2024" if in_2024(fight) else "2014"
 
     def attack(self, fight: Fight, attempt: ev.Attempt) -> Contest:
         action, given = attempt.action, circumstances_of(Dnd5eCircumstances, attempt)
@@ -98,10 +71,10 @@ class Dnd5e(RollsWhileDying):
         advantage, disadvantage = (
             conditions.attack_edges(own, theirs, given) if own or theirs else (False, False)
         )
-        if "grappled" in own and _in_2024(fight):
+        if "grappled" in own and in_2024(fight):
             disadvantage = disadvantage or conditions.held_by_another(fight, actor.id, target.id)
         bonus = action.attack_bonus + given.modifier
-        dice = _roll(fight, own, bonus, advantage or given.advantage, disadvantage or given.disadvantage)
+        dice = d20_test(fight, own, bonus, advantage or given.advantage, disadvantage or given.disadvantage)
         whole = action.attack_dice or action.HasField("attack_bonus")
         armor_class = known(target.sheet, "armor_class") if whole else None
         critical = given.close and not conditions.HIT_CRITICALLY.isdisjoint(theirs)
@@ -121,7 +94,7 @@ class Dnd5e(RollsWhileDying):
         advantage = given.advantage or (stats.magic_resistance and MAGICAL in actions.tags(attempt.action))
         disadvantage = given.disadvantage or (attempt.save == "dexterity" and "restrained" in own)
         dc = None if bonus is None else known(attempt.action, "save_dc")
-        dice = _roll(fight, own, (bonus or 0) + given.modifier, advantage, disadvantage)
+        dice = d20_test(fight, own, (bonus or 0) + given.modifier, advantage, disadvantage)
         return Contest(dice, partial(saves_at, dc), dc)
 
     def damage_dice(self, expression: str, outcome: Outcome) -> str:
@@ -129,7 +102,8 @@ class Dnd5e(RollsWhileDying):
 
     def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
         petrified = bool(fight.effects) and "petrified" in fight.conditions(target.id)
-        return halving.after_defences(target.sheet, dealt, tags, resists_all=petrified)
+        taken = halving.after_defences(target.sheet, dealt, tags, resists_all=petrified)
+        return {**taken, "poison": 0} if petrified and "poison" in taken and not in_2024(fight) else taken
 
     def immune(self, fight: Fight, who: Combatant, condition: str) -> bool:
         if condition == "poisoned" and "petrified" in fight.conditions(who.id):
@@ -152,10 +126,13 @@ class Dnd5e(RollsWhileDying):
     def dying_purpose(self, who: Combatant) -> str:
         return "a death save"
 
-    def after_dying_roll(self, fight: Fight, who: Combatant, face: int) -> Combatant:
+    def dying_dice(self, fight: Fight, who: Combatant) -> str:
+        return d20_test(fight, conditions_of(fight, who), 0)
+
+    def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
         if face == 20:
             return vitals.healed(self, fight, who, 1, temporary=False)[0]
-        if face < DEATH_SAVE_DC:
+        if total < DEATH_SAVE_DC:
             return _after_failures(who, 2 if face == 1 else 1)
         who = who.marked({SUCCESSES: who.mark(SUCCESSES) + 1})
         return vitals.stabilized(self, fight, who) if who.mark(SUCCESSES) >= 3 else who
@@ -167,7 +144,7 @@ class Dnd5e(RollsWhileDying):
     def after_damage(self, table: Table, damage: ev.Damaged) -> None:
         if table.fight.effects and damage.taken and table.fight.concentration(damage.target_id):
             dc = max(concentration.LOWEST_DC, damage.taken // 2)
-            dc = min(dc, concentration.HIGHEST_DC_IN_2024) if _in_2024(table.fight) else dc
+            dc = min(dc, concentration.HIGHEST_DC_IN_2024) if in_2024(table.fight) else dc
             table.emit(ev.ConcentrationTested(combatant_id=damage.target_id, dc=dc))
 
     def asks(self, fight: Fight) -> Iterator[Ask]:

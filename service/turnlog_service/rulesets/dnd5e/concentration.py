@@ -9,9 +9,10 @@ from turnlog.v1.turn_pb2 import Option
 from turnlog_service.encounter.effects import end_concentration
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.ruleset import known
-from turnlog_service.encounter.state import CONCENTRATION_ROLL, Combatant, Fight
+from turnlog_service.encounter.state import CONCENTRATION_ROLL, Check, Combatant, Fight
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
+from turnlog_service.rulesets.dnd5e.conditions import conditions_of, d20_test
 
 LOWEST_DC = 10
 HIGHEST_DC_IN_2024 = 30
@@ -25,18 +26,20 @@ def _bonus(who: Combatant) -> int | None:
     return known(typed(Dnd5eStats, who.stats), "constitution_save")
 
 
-def _settle(combatant_id: str, table: Table, held: bool) -> None:
-    table.emit(ev.ConcentrationSettled(combatant_id=combatant_id, held=held))
+def _settle(check: Check, table: Table, held: bool) -> None:
+    table.emit(
+        ev.ConcentrationSettled(combatant_id=check.combatant_id, held=held, check_sequence=check.sequence)
+    )
     if not held:
-        end_concentration(table, combatant_id)
+        end_concentration(table, check.combatant_id)
 
 
-def _rolled(combatant_id: str, dc: int, table: Table, total: int) -> None:
-    _settle(combatant_id, table, total >= dc)
+def _rolled(check: Check, table: Table, total: int) -> None:
+    _settle(check, table, total >= check.dc)
 
 
-def _chosen(combatant_id: str, table: Table, option_id: str) -> None:
-    _settle(combatant_id, table, option_id == "held")
+def _chosen(check: Check, table: Table, option_id: str) -> None:
+    _settle(check, table, option_id == "held")
 
 
 def checks(fight: Fight) -> Iterator[Ask]:
@@ -47,9 +50,16 @@ def checks(fight: Fight) -> Iterator[Ask]:
         key, purpose = f"{CONCENTRATION_ROLL}{check.sequence}", f"concentration, DC {check.dc}"
         in_the_open = who.id in open_sources
         if in_the_open and (bonus := _bonus(who)) is not None:
-            then = partial(_rolled, who.id, check.dc)
-            yield RollCall(key, f"1d20{bonus:+}", purpose, (who.id,), optional=True, then=then)
+            then = partial(_rolled, check)
+            yield RollCall(
+                key,
+                d20_test(fight, conditions_of(fight, who), bonus),
+                purpose,
+                (who.id,),
+                optional=True,
+                then=then,
+            )
         else:
             text, choosers = f"{who.name}: {purpose}", (who.id,) if in_the_open else ()
-            answer = partial(_chosen, who.id)
+            answer = partial(_chosen, check)
             yield Question(key, text, choosers, _HELD_OR_LOST, answer, optional=True, subject_ids=(who.id,))

@@ -1,9 +1,14 @@
 """The fifth edition's conditions, and what they do to attacks and saves."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
-from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances
-from turnlog_service.encounter.ruleset import Condition
+from google.protobuf.struct_pb2 import Struct
+
+from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024
+from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances, Dnd5eRulesetOptions
+from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.ruleset import Condition, d20
 from turnlog_service.encounter.state import Combatant, Fight
 
 _HELPLESS = "Cannot act, fails Strength and Dexterity saves, and is attacked with advantage."
@@ -24,7 +29,10 @@ CONDITIONS = {
     "paralyzed": Condition(
         f"{_HELPLESS} A hit from within 5 feet is critical.", incapacitates=True, offers_as_target=("close",)
     ),
-    "petrified": Condition(f"{_HELPLESS} Resists all damage, and cannot be poisoned.", incapacitates=True),
+    "petrified": Condition(
+        f"{_HELPLESS} Resists all damage, and cannot be poisoned. 2014: takes no poison damage.",
+        incapacitates=True,
+    ),
     "poisoned": Condition("Attacks with disadvantage."),
     "prone": Condition(
         "Attacks with disadvantage. Is attacked with advantage from within 5 feet, "
@@ -46,7 +54,34 @@ HIT_CRITICALLY = frozenset({"paralyzed", "unconscious"})
 _EASY_TO_HIT = HELPLESS | {"blinded", "restrained"}
 _HAMPERED = frozenset({"blinded", "poisoned", "prone", "restrained"})
 
+# By advantage minus disadvantage.
+_DICE = {0: "1d20", 1: "2d20kh1", -1: "2d20kl1"}
+
 Conditions = Mapping[str, int]
+
+
+@lru_cache(maxsize=256)
+def _in_2024(options: bytes, system_options: bytes) -> bool:
+    if own := typed(Dnd5eRulesetOptions, options).rules:
+        return own == DND5E_RULES_2024
+    return dict(Struct.FromString(system_options).items()).get("rules") == "2024"
+
+
+def in_2024(fight: Fight) -> bool:
+    """Left out, the edition is that of a system which has the same option."""
+    return _in_2024(fight.ruleset_options, fight.options)
+
+
+def d20_test(
+    fight: Fight, roller: Conditions, bonus: int, advantage: bool = False, disadvantage: bool = False
+) -> str:
+    """The dice of an attack or a save."""
+    if exhaustion := roller.get("exhaustion"):
+        if in_2024(fight):
+            bonus -= 2 * exhaustion
+        else:
+            disadvantage = disadvantage or exhaustion >= 3
+    return d20(bonus, _DICE[advantage - disadvantage])
 
 
 def conditions_of(fight: Fight, who: Combatant) -> Conditions:

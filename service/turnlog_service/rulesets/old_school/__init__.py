@@ -83,12 +83,16 @@ def _to_hit(fight: Fight, attempt: Attempt, both_add_up_to: int) -> int | None:
     return ascending if whole else None
 
 
-def _attack_outcome(to_hit: int | None, face: int, total: int) -> Outcome:
-    if face in (1, 20):
+def _attack_outcome(to_hit: int | None, naturals: bool, face: int, total: int) -> Outcome:
+    if naturals and face in (1, 20):
         return cmd.OUTCOME_HIT if face == 20 else cmd.OUTCOME_MISS
     if to_hit is None:
         return cmd.OUTCOME_UNSPECIFIED
     return cmd.OUTCOME_HIT if total >= to_hit else cmd.OUTCOME_MISS
+
+
+def _fails_on_1(number: int | None, face: int, total: int) -> Outcome:
+    return cmd.OUTCOME_FAILURE if face == 1 else saves_at(number, face, total)
 
 
 def _sunk(who: Combatant, by: int) -> Combatant:
@@ -130,13 +134,20 @@ class OldSchool(Ruleset):
         ):
             bonus -= UNSEEN_PENALTY
         # No armour is 9 [10] in B/X, and 10 [10] in AD&D.
-        to_hit = _to_hit(fight, attempt, 19 if self.edition(fight) == "bx" else 20)
-        return Contest(action.attack_dice or d20(bonus), partial(_attack_outcome, to_hit), to_hit)
+        edition = self.edition(fight)
+        to_hit = _to_hit(fight, attempt, 19 if edition == "bx" else 20)
+        if edition == "1e" and to_hit and to_hit > 20:
+            # Its tables give 20 six times over, in place of a rule for natural 20s and 1s.
+            to_hit = max(20, to_hit - 5)
+        judge = partial(_attack_outcome, to_hit, edition != "1e")
+        return Contest(action.attack_dice or d20(bonus), judge, to_hit)
 
     def save(self, fight: Fight, attempt: Attempt) -> Contest:
         number = known(_stats(fight.combatants[attempt.target_id]), f"save_{attempt.save}")
         dice = d20(circumstances_of(OldSchoolCircumstances, attempt).modifier)
-        return Contest(dice, partial(saves_at, number), number)
+        return Contest(
+            dice, partial(_fails_on_1 if self.edition(fight) == "1e" else saves_at, number), number
+        )
 
     def damage_dealt(self, rolled: Amounts, outcome: Outcome, half_on_save: bool) -> Amounts:
         if outcome in HITS and not any(rolled.values()):
@@ -149,7 +160,8 @@ class OldSchool(Ruleset):
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
         at_zero = _options(fight).at_zero
         if at_zero == pb.OLD_SCHOOL_AT_ZERO_LIVES_TO_MINUS_TEN:
-            return _sunk(who, left_over)
+            finished_off = who.hp == 0 and self.edition(fight) == "1e"
+            return _sunk(who, DEAD_AT if finished_off else left_over)
         return vitals.killed(who) if at_zero == pb.OLD_SCHOOL_AT_ZERO_DEAD else who
 
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:

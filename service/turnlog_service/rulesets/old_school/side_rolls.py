@@ -13,6 +13,7 @@ from turnlog_service.encounter.ruleset import known
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight, Side
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
+from turnlog_service.rulesets.hit_dice import hit_point_dice
 
 _ROLL = Option(id="roll", label="Roll")
 _BY_HAND = Option(id="by_hand", label="Use real dice")
@@ -62,12 +63,22 @@ def _surprise_answered(edition: str, sides: Sequence[Side], table: Table, option
         make_roll(table, _surprise(edition, table.fight, side))
 
 
-def _morale_rolled(side: Side, table: Table, total: int) -> None:
+def _score(who: Combatant) -> int | None:
+    return known(typed(OldSchoolStats, who.stats), "morale")
+
+
+def _percentage(who: Combatant) -> int | None:
+    """50, and 5 for each whole hit die."""
+    dice = hit_point_dice(typed(OldSchoolStats, who.stats).hit_dice)
+    return None if dice is None else 50 + (5 * int(dice.partition("d")[0]) if "d8" in dice else 0)
+
+
+def _morale_rolled(side: Side, score_of: Callable[[Combatant], int | None], table: Table, total: int) -> None:
     memory, verdicts = _memory(table.fight), dict[str, dict[str, None]]()
     memory.morale_due.remove(side.id)
     memory.morale_checks += 1
     for who in _members(table.fight, side):
-        score = known(typed(OldSchoolStats, who.stats), "morale")
+        score = score_of(who)
         verdict = "has no score, so judge it" if score is None else "holds" if total <= score else "breaks"
         verdicts.setdefault(verdict, {})[who.group or who.name] = None
     text = " ".join(
@@ -77,7 +88,12 @@ def _morale_rolled(side: Side, table: Table, total: int) -> None:
 
 
 def _morale(edition: str, fight: Fight, side: Side) -> RollCall:
-    return _call(fight, side, "morale", "2d10" if edition == "2e" else "2d6", partial(_morale_rolled, side))
+    """1e has no morale scores, but stat blocks that are borrowed for it do."""
+    if edition == "1e" and not any(map(_score, _members(fight, side))):
+        return _call(fight, side, "morale", "1d100", partial(_morale_rolled, side, _percentage))
+    return _call(
+        fight, side, "morale", "2d10" if edition == "2e" else "2d6", partial(_morale_rolled, side, _score)
+    )
 
 
 def _morale_answered(edition: str, side: Side, table: Table, option_id: str) -> None:

@@ -18,6 +18,7 @@ from turnlog_service.encounter.ruleset import (
     Outcome,
     circumstances_of,
     d20,
+    halved,
     known,
     saves_at,
 )
@@ -31,6 +32,7 @@ from turnlog_service.rulesets.pf2e.conditions import (
     conditions_of,
     status_penalty,
 )
+from turnlog_service.rulesets.pf2e.weaknesses import after_defences
 
 DYING, WOUNDED = "dying", "wounded"
 DEAD_AT = 4
@@ -65,14 +67,9 @@ def _sort_of(action: Action) -> str:
     return "ranged" if action.category == action_pb2.CATEGORY_RANGED else "melee"
 
 
-def _taken(sheet: Sheet, damage_type: str, amount: int, tags: Collection[str]) -> int:
-    if not amount or defences.working(sheet.immunities, damage_type, tags):
-        return 0
-    weakness, resistance = (
-        max((defence.amount or 0 for defence in defences.working(stored, damage_type, tags)), default=0)
-        for stored in (sheet.vulnerabilities, sheet.resistances)
-    )
-    return max(0, amount + weakness - resistance)
+def _wounded(fight: Fight, who: Combatant) -> int:
+    """The service keeps it as a mark, and people give it as a condition."""
+    return max(who.mark(WOUNDED), fight.conditions(who.id).get(WOUNDED, 0))
 
 
 def _dying_at(fight: Fight, who: Combatant, value: int) -> Combatant:
@@ -143,14 +140,14 @@ class Pf2e(RollsWhileDying):
             rolled = dict.fromkeys(list(rolled)[:1], 1)
         if outcome == cmd.OUTCOME_SUCCESS:
             # Half of 1 is still 1.
-            return {kind: amount // 2 or amount for kind, amount in rolled.items()}
+            return rolled if sum(rolled.values()) == 1 else halved(rolled)
         doubles = outcome == cmd.OUTCOME_CRITICAL_HIT or (
             outcome == cmd.OUTCOME_CRITICAL_FAILURE and half_on_save
         )
         return {kind: 2 * amount for kind, amount in rolled.items()} if doubles else rolled
 
     def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
-        return {kind: _taken(target.sheet, kind, amount, tags) for kind, amount in dealt.items()}
+        return after_defences(target.sheet, dealt, tags)
 
     def immune(self, fight: Fight, who: Combatant, condition: str) -> bool:
         return condition in map(slug, typed(Pf2eStats, who.stats).condition_immunities)
@@ -158,18 +155,18 @@ class Pf2e(RollsWhileDying):
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
         if who.max_hp and left_over + (who.hp or 0) >= 2 * who.max_hp:
             return vitals.killed(who)
-        return _dying_at(fight, who, (who.mark(DYING) or who.mark(WOUNDED)) + 1 + critical)
+        return _dying_at(fight, who, (who.mark(DYING) or _wounded(fight, who)) + 1 + critical)
 
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
-        return who.marked({DYING: 0, WOUNDED: who.mark(WOUNDED) + 1}) if who.mark(DYING) else who
+        return who.marked({DYING: 0, WOUNDED: _wounded(fight, who) + 1}) if who.mark(DYING) else who
 
     def dying_purpose(self, who: Combatant) -> str:
         return f"a recovery check, DC {RECOVERY_DC + max(1, who.mark(DYING))}"
 
-    def after_dying_roll(self, fight: Fight, who: Combatant, face: int) -> Combatant:
+    def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
         # Someone who was set to 0 hit points by hand has no dying value yet.
         who = who.marked({DYING: max(1, who.mark(DYING))})
-        value = who.mark(DYING) + _RECOVERY[degree(RECOVERY_DC + who.mark(DYING), face, face)]
+        value = who.mark(DYING) + _RECOVERY[degree(RECOVERY_DC + who.mark(DYING), face, total)]
         return _dying_at(fight, who, value) if value > 0 else vitals.stabilized(self, fight, who)
 
     def end_turn(self, table: Table, combatant: Combatant) -> None:

@@ -46,6 +46,7 @@ CONDITIONS = {
         "So it is with anyone at 0 hit points.",
         incapacitates=True,
     ),
+    "wounded": Condition("Adds its value to the dying value with which they next fall.", valued=True),
 }
 OFF_GUARD = frozenset({"confused", "grabbed", "off_guard", "paralyzed", "prone", "restrained", "unconscious"})
 # The conditions that bear on each number, besides those that bear on all.

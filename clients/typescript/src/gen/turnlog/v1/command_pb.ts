@@ -905,8 +905,8 @@ export type UseAction = Message<"turnlog.v1.UseAction"> & {
   targetIds: string[];
 
   /**
-   * Faces from physical dice: those of every roll to hit, then those of the damage or healing. With no attack, the
-   * game master may begin with the saves' faces. Faces for a miss's damage are ignored.
+   * Faces from physical dice: those of every roll to hit, then those of each one's damage, or of the healing. With no
+   * attack, the game master may begin with the saves' faces. A miss's damage faces count only if it is overruled.
    *
    * @generated from field: repeated sint32 faces = 7;
    */
