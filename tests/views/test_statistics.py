@@ -49,7 +49,7 @@ def twin(system_id, other):
         play.add(
             key,
             max_hp=9000 + other,
-            armor_class={"soft": 3, "hard": 90}[key] + other,
+            armor_class={"soft": 3, "hard": 190}[key] + other,
             stats=stats({"soft": -50, "hard": 50}[key] + other, 29 + other),
             actions=theirs + [{"name": "Trick", "uses": 1}] * other,
             counters=[{"name": ("Luck", "Fate")[other], "max": 2 + other}],
