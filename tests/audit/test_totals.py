@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from tests.audit.test_documents import statistics
 from tests.audit.test_replay import archive_of, stored
+from tests.audit.test_report import statistics
 from tests.encounter.fights import step
 from tests.rulesets.duel import ADA, SWORD, Duel
 from turnlog_service.audit.verify import verify
@@ -48,7 +48,7 @@ def test_damage_less_healing_is_what_each_combatant_is_short_of(system):
     totals = statistics(archive_of(play, list(stored(play)), GAME_MASTER))
     for name, tally in totals.tallies.items():
         who = play.fight.combatants[name]
-        assert (tally.taken - tally.regained, tally.vitals) == (FULL - who.hp, who.vitals())
+        assert (tally.taken - tally.regained, tally.history[-1][1]) == (FULL - who.hp, who.vitals())
     assert sum(tally.dealt for tally in totals.tallies.values()) == totals.damage > 0
 
 

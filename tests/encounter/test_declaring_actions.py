@@ -107,6 +107,7 @@ def test_fields_of_the_form_are_added_to_the_action():
 def test_in_2e_an_actions_speed_is_added_to_the_die(action, count):
     play = armed("adnd2e")
     play.do("declare", combatant_ids=["A"], action=action)
+    play.do("declare", combatant_ids=list("BXY"), nothing=True)
     play.roll("A", 1)
     to_turn(play, "A")
     assert play.fight.slots_of("A")[0].label == f"count {count}"
