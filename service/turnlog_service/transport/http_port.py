@@ -23,6 +23,7 @@ from turnlog_service.transport import metrics
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
+from turnlog_service.transport.http_connection import HttpConnection
 from turnlog_service.transport.pages import Pages, foundry_manifest
 
 
@@ -86,7 +87,7 @@ class HttpPort:
             uvicorn.Config(
                 _application(node, calls, config),
                 lifespan="off",
-                http="httptools",
+                http=HttpConnection,
                 ws="none",
                 log_config=None,
                 log_level="warning",
