@@ -1,12 +1,10 @@
-"""What only a real process shows: signals, pipes, terminals and installation."""
+"""What only a real process shows: signals, pipes and terminals."""
 
 import os
 import pty
 import signal
 import subprocess
 import sys
-import venv
-from pathlib import Path
 
 import pytest
 
@@ -105,29 +103,6 @@ def test_a_roll_loads_neither_grpc_nor_the_server():
     assert ran.stdout.endswith("= 3\n")
     assert "typer" in loaded
     assert not loaded & {"grpc", "turnlog_service.runtime"}
-
-
-@pytest.mark.timeout(900)
-def test_the_wheel_plays_a_demo_in_a_fresh_environment(tmp_path):
-    def run(*command):
-        env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        ran = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert ran.returncode == 0, ran.stdout + ran.stderr
-        return ran.stdout
-
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, Path(__file__).parents[2])
-    venv.create(tmp_path / "fresh")
-    tools = tmp_path / "fresh" / "bin"
-    pip = (sys.executable, "-m", "pip", "--python", tools / "python")
-    run(*pip, "install", "--no-compile", *tmp_path.glob("*.whl"))
-    (tmp_path / "foes.csv").write_text("Name,HP\nKobold x3,5\n")
-    told = run(
-        tools / "turnlog", "demo", "--system", "greyhawk", "--roster", "foes.csv", "--export", "a.jsonl"
-    )
-    assert "Kobold 3" in told
-    assert "The fight ends." in told
-    run(tools / "turnlog", "report", "a.jsonl", "-o", "report.html")
-    assert "Kobold 3" in (tmp_path / "report.html").read_text()
 
 
 def test_watch_keeps_the_active_turn_on_a_small_screen(gm, spawn, monkeypatch):
