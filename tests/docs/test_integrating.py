@@ -71,7 +71,7 @@ def turns(output):
     return sorted(re.findall(r"^Round 1: (.*)", output, re.M))
 
 
-def test_every_section_with_an_example_is_run_here():
+def test_every_section_with_an_example_is_run():
     assert set(EXAMPLES) == {
         "Python",
         "TypeScript",
@@ -80,6 +80,9 @@ def test_every_section_with_an_example_is_run_here():
         "Another language",
         "Mapping tokens",
         "Resuming",
+        # In test_go.py and check_java.py.
+        "Go",
+        "Java",
     }
 
 

@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15turnlog/v1/pf2e.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xe1\x01\n\nPf2eTraits\x12[\n\x05skill\x18\x01 \x01(\tBL\xa2\x9f\x19H\x12\'The skill rolled instead of Perception.*\x07Stealth*\tDeception*\tDiplomacy\x12\x66\n\x0bskill_bonus\x18\x02 \x01(\x11\x42L\xa2\x9f\x19H\x12@That skill\'s modifier. The sheet\'s initiative bonus if left out.\x18\xc7\x01 \xc8\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_skill_bonusb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15turnlog/v1/pf2e.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xe1\x01\n\nPf2eTraits\x12[\n\x05skill\x18\x01 \x01(\tBL\xa2\x9f\x19H\x12\'The skill rolled instead of Perception.*\x07Stealth*\tDeception*\tDiplomacy\x12\x66\n\x0bskill_bonus\x18\x02 \x01(\x11\x42L\xa2\x9f\x19H\x12@That skill\'s modifier. The sheet\'s initiative bonus if left out.\x18\xc7\x01 \xc8\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_skill_bonusB/\n\nturnlog.v1B\tPf2eProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.pf2e_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\nturnlog.v1B\tPf2eProtoP\001Z\024turnlog/v1;turnlogv1'
   _globals['_PF2ETRAITS'].fields_by_name['skill']._loaded_options = None
   _globals['_PF2ETRAITS'].fields_by_name['skill']._serialized_options = b'\242\237\031H\022\'The skill rolled instead of Perception.*\007Stealth*\tDeception*\tDiplomacy'
   _globals['_PF2ETRAITS'].fields_by_name['skill_bonus']._loaded_options = None

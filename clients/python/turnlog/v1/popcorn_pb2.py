@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18turnlog/v1/popcorn.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xc4\x01\n\x0ePopcornOptions\x12^\n\x0eroll_for_first\x18\x01 \x01(\x08\x42\x46\xa2\x9f\x19\x42\x12@A die names the fight\'s first actor, instead of the game master.\x12R\n\x12\x66orbid_naming_self\x18\x02 \x01(\x08\x42\x36\xa2\x9f\x19\x32\x12\x30\x41 round\'s last actor cannot open the next round.\"0\n\rPopcornMemory\x12\x10\n\x08\x66irst_id\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18turnlog/v1/popcorn.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xc4\x01\n\x0ePopcornOptions\x12^\n\x0eroll_for_first\x18\x01 \x01(\x08\x42\x46\xa2\x9f\x19\x42\x12@A die names the fight\'s first actor, instead of the game master.\x12R\n\x12\x66orbid_naming_self\x18\x02 \x01(\x08\x42\x36\xa2\x9f\x19\x32\x12\x30\x41 round\'s last actor cannot open the next round.\"0\n\rPopcornMemory\x12\x10\n\x08\x66irst_id\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\rB2\n\nturnlog.v1B\x0cPopcornProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.popcorn_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\nturnlog.v1B\014PopcornProtoP\001Z\024turnlog/v1;turnlogv1'
   _globals['_POPCORNOPTIONS'].fields_by_name['roll_for_first']._loaded_options = None
   _globals['_POPCORNOPTIONS'].fields_by_name['roll_for_first']._serialized_options = b'\242\237\031B\022@A die names the fight\'s first actor, instead of the game master.'
   _globals['_POPCORNOPTIONS'].fields_by_name['forbid_naming_self']._loaded_options = None

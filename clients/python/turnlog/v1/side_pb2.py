@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15turnlog/v1/side.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xc6\x01\n\x0bSideOptions\x12U\n\x0breroll_ties\x18\x01 \x01(\x08\x42@\xa2\x9f\x19<\x12:Tied sides roll again, instead of acting at the same time.\x12`\n\x0bwhole_fight\x18\x02 \x01(\x08\x42K\xa2\x9f\x19G\x12\x45One d20 per side for the whole fight, with no phases or declarations.\"`\n\nSideTraits\x12R\n\x0bslow_weapon\x18\x01 \x01(\x08\x42=\xa2\x9f\x19\x39\x12\x37Strikes last in the round, as with a two-handed weapon.\"\xc6\x01\n\x0fSideDeclaration\x12u\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x16.turnlog.v1.SideIntentBM\xa2\x9f\x19I\x12GA spell or a retreat must be declared. Fight, if left out, is all else.\x12<\n\x04name\x18\x02 \x01(\tB.\xa2\x9f\x19*\x12\x1aThe spell, for the record.2\x0c\x61\x63tion=spell\"!\n\nSideMemory\x12\x13\n\x0bwhole_fight\x18\x01 \x01(\x08*p\n\nSideIntent\x12\x1b\n\x17SIDE_INTENT_UNSPECIFIED\x10\x00\x12\x15\n\x11SIDE_INTENT_FIGHT\x10\x01\x12\x15\n\x11SIDE_INTENT_SPELL\x10\x02\x12\x17\n\x13SIDE_INTENT_RETREAT\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15turnlog/v1/side.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xc6\x01\n\x0bSideOptions\x12U\n\x0breroll_ties\x18\x01 \x01(\x08\x42@\xa2\x9f\x19<\x12:Tied sides roll again, instead of acting at the same time.\x12`\n\x0bwhole_fight\x18\x02 \x01(\x08\x42K\xa2\x9f\x19G\x12\x45One d20 per side for the whole fight, with no phases or declarations.\"`\n\nSideTraits\x12R\n\x0bslow_weapon\x18\x01 \x01(\x08\x42=\xa2\x9f\x19\x39\x12\x37Strikes last in the round, as with a two-handed weapon.\"\xc6\x01\n\x0fSideDeclaration\x12u\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x16.turnlog.v1.SideIntentBM\xa2\x9f\x19I\x12GA spell or a retreat must be declared. Fight, if left out, is all else.\x12<\n\x04name\x18\x02 \x01(\tB.\xa2\x9f\x19*\x12\x1aThe spell, for the record.2\x0c\x61\x63tion=spell\"!\n\nSideMemory\x12\x13\n\x0bwhole_fight\x18\x01 \x01(\x08*p\n\nSideIntent\x12\x1b\n\x17SIDE_INTENT_UNSPECIFIED\x10\x00\x12\x15\n\x11SIDE_INTENT_FIGHT\x10\x01\x12\x15\n\x11SIDE_INTENT_SPELL\x10\x02\x12\x17\n\x13SIDE_INTENT_RETREAT\x10\x03\x42/\n\nturnlog.v1B\tSideProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.side_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\nturnlog.v1B\tSideProtoP\001Z\024turnlog/v1;turnlogv1'
   _globals['_SIDEOPTIONS'].fields_by_name['reroll_ties']._loaded_options = None
   _globals['_SIDEOPTIONS'].fields_by_name['reroll_ties']._serialized_options = b'\242\237\031<\022:Tied sides roll again, instead of acting at the same time.'
   _globals['_SIDEOPTIONS'].fields_by_name['whole_fight']._loaded_options = None
