@@ -13,6 +13,7 @@ from turnlog import commands
 from turnlog.v1.audit_pb2 import ExportFormat
 from turnlog.v1.log_pb2 import PublicRecord
 from turnlog_service.audit import campaign_summary, zip_file
+from turnlog_service.audit.campaign import CampaignLog
 from turnlog_service.refusal import Refusal
 
 ARCHIVES = ["archive", "player_archive", "spectator_archive"]
@@ -180,6 +181,11 @@ def test_a_zip_bomb_is_refused_unread(saga):
     assert "Deflate" in refusal(zipped(files, method=ZIP_BZIP2)).message
     assert "far more files" in refusal(zipped({f"{n:0200}": b"" for n in range(9000)})).message
     assert "blank lines" in refusal(zipped(files | {"campaign.jsonl": b"\n" * 2**23})).message
+
+
+def test_no_revision_in_a_zip_is_read_past_its_limit(saga, monkeypatch):
+    monkeypatch.setattr(CampaignLog, "most_revision_bytes", 1000)
+    assert "revision 1: it has more than 1,000 bytes" in refusal(saga.archive).message
 
 
 def test_a_log_that_packs_too_well_is_padded_so_that_it_is_taken_for_no_bomb():

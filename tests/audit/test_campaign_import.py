@@ -122,6 +122,19 @@ def test_a_fight_from_the_first_release_comes_along(group):
     assert not answer.campaign and verified(export(gm, new.id, as_spectator=True), answer.head)
 
 
+def test_a_campaign_whose_plug_in_is_missing_imports_and_exports(saga, group):
+    files = unzipped(saga.archive)
+    revisions = forging.read(files["campaign.jsonl"])
+    revisions[0].events[0].encounter_created.system_id = "gone"
+    new = imported(
+        group, group.gm, zipped(files | {"campaign.jsonl": forging.write(forging.rehash(revisions))})
+    )
+    with refused("SYSTEM_MISSING"):
+        new.view()
+    assert len(verified(export(new.gm, new.id)).found) == 7
+    assert len(verified(export(new.gm, new.id, as_spectator=True)).found) == 6
+
+
 def test_a_repeat_by_either_call_gives_the_first_answer(saga, group):
     club = account(group, logs=7)
     first = club.import_encounter(saga.archive, request_id="once")
@@ -168,14 +181,11 @@ def test_a_bad_archive_or_one_past_the_quota_stores_nothing(saga, group):
     assert stored(club) == stored(few) == stored(small) == (0, 0)
 
 
-def cut_short(server, campaign_id, fight_ids, hours_ago=0):
-    """Leaves the store as a crash does that comes before these fights and their campaign are stored."""
+def without(server, *stream_ids, hours_ago=0):
+    """Starts the server again on a store that lacks these, as if a crash had come before they were stored."""
     server.kill()
-    gone = ", ".join(f"'{key}'" for key in (campaign_id, *fight_ids))
-    sql = (
-        f"DELETE FROM streams WHERE id IN ({gone}); UPDATE streams SET created_ms = created_ms - "
-        f"{hours_ago * 3_600_000}"
-    )
+    gone, age = ", ".join(f"'{key}'" for key in stream_ids), hours_ago * 3_600_000
+    sql = f"DELETE FROM streams WHERE id IN ({gone}); UPDATE streams SET created_ms = created_ms - {age}"
     if server.flags:
         with psycopg.connect(server.flags[1], autocommit=True) as connection:
             connection.execute(sql)
@@ -197,14 +207,19 @@ def test_an_import_that_a_crash_cut_short_is_repeated_within_the_quota(saga, sta
         return {fight.name: fight.encounter_id for fight in new.view().fights}
 
     # With another request id, what is left of the first attempt is removed.
-    cut_short(server, new.id, [fights()["Plannedqz"]], hours_ago=2)
+    without(server, new.id, fights()["Plannedqz"], hours_ago=2)
     new = imported(group, club, saga.archive, request_id="second")
     assert stored(club) == (1, 6)
 
     # With the same, a fight that was played meanwhile is kept, and its wounds come back.
     running = fights()["Under way"]
-    cut_short(server, new.id, [fights()["Plannedqz"]])
+    without(server, new.id, fights()["Plannedqz"])
     club.submit(running, commands.damage("ada", 1), commands.end_fight())
     assert imported(group, club, saga.archive, request_id="second").id == new.id
     assert (stored(club), new.hp("ada")) == ((1, 6), 20)
     assert len(verified(export(club, new.id)).found) == 7
+
+    # An archive that lacks a fight would be found out only when it is needed.
+    without(server, running)
+    with refused("FIGHTS_CHANGED"):
+        export(club, new.id)

@@ -167,7 +167,7 @@ def test_each_headline_figure_that_secrets_can_change_is_marked(owner, duel, bro
     (whole, plain), (public, explained) = figures(), figures(as_spectator=True)
     marks = [mark for (true, _), (shown, mark) in zip(whole, public, strict=True) if shown != true]
     assert len(marks) >= 6 and set(marks) == {"*"}
-    assert "*" not in plain and "* As far as this reader saw" in explained
+    assert "*" not in plain and "* As far as the spectator saw" in explained
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_the_report_is_small_and_self_contained_and_names_stay_text(played, brow
     with opened(browser, html) as page:
         names = page.locator("#hit-points h3 bdi").all_inner_texts()
         assert {SCRIPT, FORMULA, "Aria", "Ogre"} < set(names)
-        assert page.locator("#hit-points .data path").count() == len(names)
+        assert page.locator("#hit-points .data .area").count() == len(names)
         for section in ("damage", "healing", "attacks", "dice"):
             bars = page.locator(f"#{section} :is(.bars i, .data rect)").all()
             assert max(bar.bounding_box()["width"] for bar in bars) > 5

@@ -2,6 +2,7 @@
 
 import base64
 import codecs
+import math
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import IO, Any, Literal
@@ -225,12 +226,14 @@ def read_header(file: IO[bytes]) -> Header:
     return header
 
 
-def read_revisions(file: IO[bytes]) -> Iterator[Sealed]:
-    """The revisions as the lines give them. `verify` judges what they say."""
+def read_revisions(file: IO[bytes], most_bytes: float = math.inf) -> Iterator[Sealed]:
+    """The revisions as the lines give them, each of up to `most_bytes`. `verify` judges what they say."""
     checks, lines = Checks(), numbered_lines(file)
     checks.close(without_check(next(lines)[1]))
-    revision, entries = 1, []
+    revision, entries, size = 1, [], 0
     for number, line in lines:
+        if (size := size + len(line)) > most_bytes:
+            raise Damaged(revision, f"it has more than {most_bytes:,} bytes")
         body = without_check(line)
         if checks.close(body) != line:
             problem = f"line {number} was edited, added, moved or cut short, or a line before it is missing"
@@ -245,6 +248,6 @@ def read_revisions(file: IO[bytes]) -> Iterator[Sealed]:
         if sealed := parsed[1]:
             sealed.revision, sealed.entries = revision, entries
             yield sealed
-            revision, entries = revision + 1, []
+            revision, entries, size = revision + 1, [], 0
     if entries:
         raise Damaged(revision, "the file ends in the middle of it")

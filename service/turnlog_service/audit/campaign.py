@@ -92,6 +92,9 @@ class LogFindings(Struct):
 class CampaignLog(Verifier):
     """One log of a campaign. Its steps count on from those of the logs before it."""
 
+    # Or else a small ZIP file could fill the memory.
+    most_revision_bytes = 128 * 2**20
+
     def __init__(self, whole: "CampaignVerifier", file: str, listing: FightListing | None) -> None:
         with naming(file, listing.name if listing else ""):
             super().__init__(whole.open(file))

@@ -9,12 +9,14 @@ from typing import IO
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.audit.archive import numbered_lines, parse_line, without_check
 from turnlog_service.dice.seeds import commitment
+from turnlog_service.encounter.limits import MAX_NAME
 from turnlog_service.encounter.replay import restores
 
 # A line can be written in only one way, so one that verifies cannot hide from this.
 _LOOKS_BACK = re.compile(rb'"(?:undone|redone|seed_revealed|overruled|configured|encounter_created)":')
 _OWN_VIEW = b'"own_view":'
 _LINES_PER_STEP = 500
+_SEED_BYTES = 32
 
 
 class FirstPass:
@@ -31,7 +33,7 @@ class FirstPass:
         self.has_own_views = False
         # By revision: the name that it gives, and the outcomes that it overrules.
         self._names: dict[int, str] = {}
-        self._overruled: dict[int, list[int]] = {}
+        self._overruled: dict[int, set[int]] = {}
 
     @cached_property
     def name(self) -> str:
@@ -59,13 +61,14 @@ class FirstPass:
         kind = event.WhichOneof("kind") or ""
         if kind in ("encounter_created", "configured"):
             if name := getattr(event, kind).name:
-                self._names[event.revision] = name
+                self._names[event.revision] = name[:MAX_NAME]
         elif kind == "overruled":
-            self._overruled.setdefault(event.revision, []).extend(event.overruled.void_sequences)
+            self._overruled.setdefault(event.revision, set()).update(event.overruled.void_sequences)
         elif kind == "seed_revealed":
             with suppress(ValueError):
                 seed = bytes.fromhex(event.seed_revealed.seed)
-                self.seeds[commitment(seed)] = seed
+                if len(seed) == _SEED_BYTES:
+                    self.seeds[commitment(seed)] = seed
         elif target := restores(event):
             self.targets.append(target)
             if event.revision > self._through:

@@ -1,5 +1,6 @@
 """Verifies an archive. Everything else that reads one is handed its revisions from here."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -105,6 +106,8 @@ class Verifier:
 
     # Its place among the fights that are read together.
     number = 1
+    # A revision is held in memory whole. Format 1 set no limit to one.
+    most_revision_bytes = math.inf
 
     def __init__(self, source: Source, kept_head: str | None = None, through: int = 0) -> None:
         self._kept = head_to_find(kept_head)
@@ -115,7 +118,8 @@ class Verifier:
         else:
             self.header = archive.read_header(source)
             self.first_pass = FirstPass(through or self.header.revisions)
-            self._first_steps, self._revisions = self.first_pass.read(source), archive.read_revisions(source)
+            self._first_steps = self.first_pass.read(source)
+            self._revisions = archive.read_revisions(source, self.most_revision_bytes)
             self._worded = self.header.wording == archive.WORDING
         self.findings = Findings(self.header)
         self.names = Names()

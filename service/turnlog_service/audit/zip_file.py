@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from turnlog_service.refusal import invalid, over_limit, quoted
 
 MAX_BYTES = 16 * 2**30
-# A ZIP may unpack to this many times its size, beyond what any may. Play packs to about a sixth.
+# A ZIP may unpack to this many times its size, beyond what any may. Play packs to about a fifth.
 MAX_RATIO, FREE_BYTES = 32, 16 * 2**20
 # Of the list of files. It has room for the largest campaign, with what a Mac adds when it packs a folder.
 _MAX_DIRECTORY_BYTES = 2 * 2**20
