@@ -4,7 +4,7 @@ from collections.abc import Callable
 from inspect import Parameter, signature
 from typing import Concatenate, ParamSpec
 
-from turnlog import campaign_rpcs, commands, rpcs
+from turnlog import campaign_rpcs, commands, odds_rpcs, rpcs
 from turnlog.plans import Call, Step, Stream
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.encounter_pb2 import SubmitResponse
@@ -50,6 +50,8 @@ class Methods:
     delete_encounter = Call(rpcs.delete_encounter)
     back_up = Stream(rpcs.back_up)
     read_roster = Call(rpcs.read_roster)
+    get_odds = Call(odds_rpcs.get_odds)
+    simulate = Stream(odds_rpcs.simulate)
     search_bestiary = Call(rpcs.search_bestiary)
     get_roll20_turn_order = Call(rpcs.get_roll20_turn_order)
 

@@ -32,6 +32,8 @@ _MODULES = {
     "corrections": "Rounds and turns",
     "vitals": "Hit points and effects",
     "history": "Looking and looking back",
+    "odds": "Odds",
+    "simulate": "Odds",
     "people": "People",
     "audit": "Audit",
     "audit_offline": "Audit",

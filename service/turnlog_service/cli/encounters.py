@@ -12,16 +12,11 @@ from turnlog.v1.command_pb2 import Settings
 from turnlog_service.cli import forms, render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, pick_ruleset, pick_system
-from turnlog_service.cli.options import AsJson, Roster, Ruleset, System, number, spread
+from turnlog_service.cli.options import AsJson, Options, Roster, Ruleset, System, number, spread
 from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.terminal import draw, say
 
 app = typer.Typer()
-
-Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID` or `turnlog rulesets ID`."),
-]
 
 
 @dataclass
@@ -34,6 +29,9 @@ class Habits:
     forbid_player_damage: Annotated[
         bool | None,
         typer.Option("--no-player-damage/--player-damage", help="Whether players may damage and heal."),
+    ] = None
+    hide_odds: Annotated[
+        bool | None, typer.Option("--no-odds/--odds", help="Whether anyone is shown odds.")
     ] = None
     turn_seconds: Annotated[int | None, number("--turn-seconds", "A turn clock for screens; 0 for none.")] = (
         None
@@ -130,6 +128,7 @@ def configure(
         "--auto-roll" if settings.auto_roll else "--no-auto-roll",
         "--no-player-faces" if settings.forbid_player_entered_rolls else "--player-faces",
         "--no-player-damage" if settings.forbid_player_damage else "--player-damage",
+        "--no-odds" if settings.hide_odds else "--odds",
         f"--turn-seconds {settings.turn_seconds}",
     ]
     say(f"Settings: {' '.join(flags)}")

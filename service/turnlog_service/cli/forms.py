@@ -1,5 +1,6 @@
 """Fills in the forms of a system or a ruleset from words, and describes them. It knows no game."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -52,6 +53,28 @@ def fill(form: pb.Form, words: Sequence[str], what: str) -> dict[str, Any]:
                     "BAD_FORM", f"{field.name} takes one value, and was given two.", "Leave one out."
                 )
     return filled
+
+
+def split(form: pb.Form, typed: str) -> list[str]:
+    """The words of a form that was typed as one argument. A choice or a text needs no quotes of its own."""
+    try:
+        given = shlex.split(typed)
+    except ValueError:
+        given = typed.split()
+    words: list[str] = []
+    choices = [choice.id.replace("_", " ") for field in form.fields for choice in field.choices]
+    for word in given:
+        longer = (
+            f"{words[-1].rpartition('=')[2].rpartition(',')[2]} {word.partition(',')[0]}".casefold()
+            if words
+            else ""
+        )
+        goes_on = longer and any(f"{choice} ".startswith(f"{longer} ") for choice in choices)
+        if words and "=" not in word and (goes_on or ("=" in words[-1] and not offers(form, word))):
+            words[-1] += f" {word}"
+        else:
+            words.append(word)
+    return words
 
 
 def fill_options(

@@ -33,6 +33,10 @@ Ruleset = Annotated[str, typer.Option(help="From `turnlog rulesets`. By default,
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 System = Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")]
 Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a file; - to paste stat blocks.")]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID` or `turnlog rulesets ID`."),
+]
 Picks = Annotated[
     list[str] | None, typer.Option("--pick", help='Take only this from the roster, such as "Goblin x6".')
 ]

@@ -104,15 +104,20 @@ def _print_roster(response: ReadRosterResponse) -> None:
     _print_remarks(response)
 
 
-def roster_entries(roster: Path | None, options: RosterOptions, change: Change = _unchanged) -> list[Entry]:
-    """Also shows what was understood and ignored, once `change` has been made to each."""
+def roster_entries(
+    roster: Path | None, options: RosterOptions, change: Change = _unchanged, quiet: bool = False
+) -> list[Entry]:
+    """Also shows what was ignored and, unless `quiet`, what was understood once `change` was made to each."""
     if roster is None:
         if given := next((name for name, value in vars(options).items() if value), ""):
             raise invalid("NO_ROSTER", f"--{given} is for a file.", "Give one with --roster.")
         return []
     understood = _read_file(roster, options, change)
-    _print_roster(understood)
-    say()
+    if quiet:
+        _print_remarks(understood, stderr=True)
+    else:
+        _print_roster(understood)
+        say()
     return list(understood.entries)
 
 

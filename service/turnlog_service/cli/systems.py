@@ -59,7 +59,7 @@ def systems(
         draw(listing)
 
 
-def _installed_rulesets() -> list[RulesetDescription]:
+def installed_rulesets() -> list[RulesetDescription]:
     from turnlog_service.rulesets import registry
 
     return [registry.describe(ruleset) for ruleset in registry.installed().values()]
@@ -73,7 +73,7 @@ def rulesets(
     as_json: AsJson = False,
 ) -> None:
     """List the rulesets, which say what actions do. Any goes with any system."""
-    described = connection.client.list_rulesets() if connection.elsewhere else _installed_rulesets()
+    described = connection.client.list_rulesets() if connection.elsewhere else installed_rulesets()
     if ruleset:
         described = [pick_ruleset(described, ruleset)]
     if as_json:

@@ -42,6 +42,8 @@ class Term(Struct, frozen=True):
     label: str = ""
     # For a sum, a difference, a product or a quotient: its two sides and the sign between them.
     made_of: "tuple[Term, str, Term] | None" = None
+    # For anything else but a number.
+    shape: "Handful | Pool | None" = None
 
     def __post_init__(self) -> None:
         if self.dice > MAX_DICE:
@@ -76,6 +78,19 @@ class Modifiers(Struct):
     minimum: int = -MAX_TOTAL
     maximum: int = MAX_TOTAL
     keeps: tuple[Keep, ...] = ()
+
+
+class Handful(Struct, frozen=True):
+    """Dice of one kind."""
+
+    count: int
+    faces: range
+    modifiers: Modifiers
+
+
+class Pool(Struct, frozen=True):
+    terms: Sequence[Term]
+    keep: Keep
 
 
 def number(value: int) -> Term:
@@ -126,7 +141,7 @@ def dice(count: int, low: int, high: int, modifiers: Modifiers) -> Term:
     # Fifty times the average number of explosions has a chance below 1 in 10^20.
     most = math.ceil(standing * 50) if explode else kept
     ends = [times * worth(face) for times in (kept, most) for face in (low, high)]
-    return Term(min(ends), max(ends), expected, roll)
+    return Term(min(ends), max(ends), expected, roll, shape=Handful(count, range(low, high + 1), modifiers))
 
 
 def combine(left: Term, sign: str, right: Term) -> Term:
@@ -167,7 +182,7 @@ def labelled(term: Term, label: str) -> Term:
             die.label = die.label or label
         return total
 
-    return Term(term.low, term.high, term.dice, roll, term.label or label, term.made_of)
+    return Term(term.low, term.high, term.dice, roll, term.label or label, term.made_of, term.shape)
 
 
 def pool(terms: Sequence[Term], keep: Keep | None) -> Term:
@@ -190,4 +205,4 @@ def pool(terms: Sequence[Term], keep: Keep | None) -> Term:
     highest_stay = keep.highest != keep.drops
     low = sum(sorted((term.low for term in terms), reverse=highest_stay)[:kept])
     high = sum(sorted((term.high for term in terms), reverse=highest_stay)[:kept])
-    return Term(low, high, sum(term.dice for term in terms), roll)
+    return Term(low, high, sum(term.dice for term in terms), roll, shape=Pool(terms, keep))

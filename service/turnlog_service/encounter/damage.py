@@ -33,7 +33,7 @@ class Blow(Struct, frozen=True):
 
 
 @lru_cache(maxsize=1024)
-def _types(ruleset: Ruleset, expression: str, given_type: str) -> tuple[str, ...]:
+def types_of(ruleset: Ruleset, expression: str, given_type: str) -> tuple[str, ...]:
     """The type of each addend. Beside a given type, a label such as "sneak attack" is only a remark."""
     found = labels.labels(expression)
     if given_type:
@@ -43,7 +43,7 @@ def _types(ruleset: Ruleset, expression: str, given_type: str) -> tuple[str, ...
 
 def by_type(ruleset: Ruleset, expression: str, roll: Roll | None, given_type: str = "") -> Amounts:
     """What a roll of damage comes to. A plain number has no roll."""
-    types = _types(ruleset, expression, given_type)
+    types = types_of(ruleset, expression, given_type)
     if len(set(types)) == 1:
         return {types[0]: max(0, roll.total if roll else notation.parse(expression).low)}
     faces, amounts = (die.face for die in (roll.dice if roll else ())), dict.fromkeys(types, 0)

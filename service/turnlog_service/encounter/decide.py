@@ -217,7 +217,7 @@ def create(created: ev.EncounterCreated, commands: Sequence[Command], context: C
 
 
 def enact(state: Encounter, context: Context, act: Callable[[Table], None]) -> Decision:
-    """Decides a revision that no command asks for, such as a campaign's note of a fight. It rolls no dice."""
+    """Decides a revision that no command asks for, such as a campaign's note of a fight."""
     table = _table(state, context)
     act(table)
     return _decision(context.rules, table) if table.events else Decision([], state)

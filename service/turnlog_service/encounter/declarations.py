@@ -95,7 +95,12 @@ def _declared(rules: Rules, table: Table, command: Declare, who: Combatant, form
         form = form_of(rules.system, who, action, form)
     if action and (counter := _lacking(who, action)):
         raise counters.used_up(who, counter)
-    summary = rules.system.word_declaration(table.fight, who, forms.pack(form))
+    return worded(rules.system, table.fight, who, form, action)
+
+
+def worded(system: System, fight: Fight, who: Combatant, form: Struct, action: Action | None) -> ev.Declared:
+    """Raises a `Refusal` if the system does not allow the declaration."""
+    summary = system.word_declaration(fight, who, forms.pack(form))
     if action and action.name.casefold() not in summary.casefold():
         summary = f"{action.name} ({summary})" if summary else action.name
     return ev.Declared(

@@ -13,7 +13,7 @@ from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import not_now
 
 
-def _open(rules: Rules, table: Table, number: int, reset: bool = False, reroll: bool = False) -> None:
+def open_round(rules: Rules, table: Table, number: int, reset: bool = False, reroll: bool = False) -> None:
     system, fight = rules.system, table.fight
     opening = ev.RoundOpened(
         round=number,
@@ -29,7 +29,7 @@ def _open(rules: Rules, table: Table, number: int, reset: bool = False, reroll: 
 def _next_round(rules: Rules, table: Table) -> None:
     upkeep.catch_up(rules, table)
     effects.expire_with_round(table)
-    _open(rules, table, table.fight.round + 1)
+    open_round(rules, table, table.fight.round + 1)
 
 
 def _seat_latecomers(rules: Rules, table: Table, latecomers: list[Combatant]) -> None:
@@ -102,7 +102,7 @@ def start_fight(rules: Rules, table: Table, command: cmd.StartFight) -> None:
     if not table.fight.standing():
         raise not_now("NO_COMBATANTS", "Nobody is there to fight.", "Add combatants first.")
     rules.system.check_start(table.fight)
-    _open(rules, table, 1)
+    open_round(rules, table, 1)
 
 
 def move_on(rules: Rules, table: Table, command: cmd.MoveOn) -> None:
@@ -132,7 +132,7 @@ def move_on(rules: Rules, table: Table, command: cmd.MoveOn) -> None:
 def reset_round(rules: Rules, table: Table, command: cmd.ResetRound) -> None:
     turns.check_started(table)
     table.check_turn(command.turn)
-    _open(rules, table, table.fight.round, reset=True, reroll=command.reroll)
+    open_round(rules, table, table.fight.round, reset=True, reroll=command.reroll)
 
 
 def end_fight(table: Table, command: cmd.EndFight) -> None:

@@ -12,6 +12,7 @@ from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.dice_pb2 import Roll
 from turnlog.v1.effect_pb2 import Recurring
 from turnlog.v1.event_pb2 import Attempt, Damaged
+from turnlog.v1.odds_pb2 import Difficulty
 from turnlog_service.encounter.forms import pack, typed
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask
@@ -104,6 +105,8 @@ class Ruleset:
     save_outcomes: ClassVar[Sequence[Outcome]] = (cmd.OUTCOME_SUCCESS, cmd.OUTCOME_FAILURE)
     # The fields of a sheet that it makes no use of, so that whoever fills one in can be told.
     unused_sheet_fields: ClassVar[Sequence[str]] = ()
+    # How often a combatant attacks in a turn of a simulated fight.
+    attacks_in_turn: ClassVar[int] = 1
 
     def edition(self, fight: Fight) -> str:
         """Such as "2024". It also says which bestiary the fight draws on."""
@@ -115,6 +118,12 @@ class Ruleset:
     def remarks(self, sheet: Sheet) -> Iterable[str]:
         """Sentences on anything else on a sheet that will do nothing."""
         return ()
+
+    def difficulty(
+        self, fight: Fight, party: Sequence[Combatant], foes: Sequence[Combatant]
+    ) -> Difficulty | None:
+        """The game's own rating of a fight, if it has one."""
+        return None
 
     def attack(self, fight: Fight, attempt: Attempt) -> Contest:
         """The dice must not depend on a foe's statistics, since the attacker sees them."""

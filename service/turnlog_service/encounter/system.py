@@ -21,6 +21,16 @@ class Reactions(Enum):
     PER_TURN = "per turn"
 
 
+class TieBreak(Enum):
+    """What a roll after a tie means. It lets odds be exact although ties could go on for ever."""
+
+    NONE = "none"
+    # It replaces the roll that tied.
+    AGAIN = "again"
+    # Only whether it is higher or lower than its rivals' matters.
+    ROLL_OFF = "roll-off"
+
+
 class RollCall(Struct, frozen=True):
     """A roll that is due. Once made, its result is `fight.rolls[key]` for as long as the order lasts."""
 
@@ -48,6 +58,7 @@ class RollCall(Struct, frozen=True):
     # What the game master may choose instead of the roll, and what follows from the chosen option's id.
     instead: Sequence[Option] = ()
     answer: Callable[[Table, str], None] | None = None
+    tie_break: TieBreak = TieBreak.NONE
 
 
 class Question(Struct, frozen=True):
@@ -161,6 +172,11 @@ class System:
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterable[Placing]:
         """Where the entrants act: everyone standing as a round is settled, or latecomers after that."""
         return ()
+
+    def places_alone(self, fight: Fight) -> bool:
+        """Whether ranks rest only on each one's own sheet, declaration and totals, or their side's, and ties
+        are broken alike at every total. Saying so makes odds quicker, and changes nothing else."""
+        return False
 
     def after_order(self, table: Table) -> None:
         """Runs once a round's order is settled."""

@@ -16,7 +16,7 @@ from turnlog_service.encounter.occasion import Occasion
 from turnlog_service.encounter.state import Caller, Combatant, Encounter
 from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
 
-_KINDS = {
+KINDS = {
     GetMessageClass(f.message_type): f.name
     for f in Event.DESCRIPTOR.oneofs_by_name["kind"].fields
     if f.message_type
@@ -56,7 +56,7 @@ class Table:
         """An event for `record` or `play`. Without a payload, the caller fills one in."""
         event = Event.FromString(self._blank)
         if payload is not None:
-            getattr(event, _KINDS[type(payload)]).CopyFrom(payload)
+            getattr(event, KINDS[type(payload)]).CopyFrom(payload)
         return event
 
     def record(self, event: Event) -> Event:
@@ -78,7 +78,7 @@ class Table:
     def play(self, event: Event, payload: Message) -> Event:
         """Records a draft that holds `payload`, so that `fight` shows its outcome from now on."""
         self.record(event)
-        kind = _KINDS[type(payload)]
+        kind = KINDS[type(payload)]
         if apply := self._reducer.get(kind):
             self.fight = apply(self.fight, payload, event)
         elif kind in FINAL:

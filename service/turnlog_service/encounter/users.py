@@ -115,17 +115,33 @@ def _use(
         raise invalid("MISSING_FIELD", cause, "Name the action to use.", field="name")
     action = made_up or saved_action(who, name)
     reaction = command.reaction or action.reaction
-    between_fights = fight.phase == PHASE_PARTY
-    if not between_fights and (command.turn or not reaction):
+    if fight.phase != PHASE_PARTY and (command.turn or not reaction):
         table.check_turn(command.turn)
     kind = turns.checked_kind(system, command.kind) if command.kind else kind_of(system, fight, who, action)
+    return allowed_use(system, table, who, action, kind, reaction, offer)
+
+
+def allowed_use(
+    system: System,
+    table: Table,
+    who: Combatant,
+    action: Action,
+    kind: str,
+    reaction: bool = False,
+    offer: Question | None = None,
+) -> Use:
+    """Raises a `Refusal` if the rules do not allow it now."""
+    fight = table.fight
     paid = bool(action.legendary_cost and fight.active and who.id in fight.active.extra_ids)
-    if not paid and (counter := counters.lacking(who, action)):
+    if who.counters and not paid and (counter := counters.lacking(who, action)):
         raise counters.used_up(who, counter)
     if offer is None or action.name not in offer.actions:
-        offer, recorded = (
-            None,
-            ev.ActionRecorded(actor_id=who.id, kind=kind, name=action.name, reaction=reaction),
+        offer, recorded = None, ev.ActionRecorded()
+        recorded.actor_id, recorded.kind, recorded.name, recorded.reaction = (
+            who.id,
+            kind,
+            action.name,
+            reaction,
         )
         if reason := _objection(system, table, who, action, recorded):
             raise not_now("ACTION_NOT_ALLOWED", reason, combatant_id=who.id)

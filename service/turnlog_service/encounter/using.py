@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from google.protobuf.struct_pb2 import Struct
-
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.effect_pb2 import Effect, EffectPlan
@@ -121,15 +119,13 @@ def _check(
             promised = effects.check_room(table, EffectPlan(name=use.action.name), [use.actor], promised)
 
 
-def _attempt(command: cmd.UseAction, circumstances: Struct, use: Use, step: Step) -> Attempt:
+def attempt_of(manner: bytes, use: Use, step: Step) -> Attempt:
+    """`manner` is a serialized `Attempt` with the fields that all steps share."""
     action, targets = step
-    attempt = Attempt()
-    attempt.actor_id, attempt.outcome = use.actor.id, command.outcome
-    attempt.ask_for_faces, attempt.roll_saves = command.ask_for_faces, command.roll_saves
-    attempt.action.CopyFrom(action)
-    attempt.action.text = ""
-    if circumstances.fields:
-        attempt.circumstances.CopyFrom(circumstances)
+    attempt = Attempt.FromString(manner)
+    attempt.actor_id, own = use.actor.id, attempt.action
+    own.CopyFrom(action)
+    own.text = ""
     if actions.is_attack(action):
         attempt.target_id = targets[0].id
     else:
@@ -137,7 +133,7 @@ def _attempt(command: cmd.UseAction, circumstances: Struct, use: Use, step: Step
     return attempt
 
 
-class _Targets:
+class Targets:
     """An attack on someone who has fallen since the command began goes to the next target."""
 
     def __init__(self, table: Table, ids: Iterable[str]) -> None:
@@ -162,7 +158,7 @@ def _begin(table: Table, use: Use) -> None:
     actor, action = use.actor, use.action
     if use.offer and use.offer.on_action:
         use.offer.on_action(table)
-    if not use.paid:
+    if actor.counters and not use.paid:
         counters.pay_for(table, actor, action)
     if _concentrates(use):
         effects.end_concentration(table, actor.id)
@@ -186,7 +182,7 @@ def _take_step(rules: Rules, table: Table, use: Use, attempt: Attempt) -> None:
     rules.system.after_action(table, recorded)
 
 
-def _carry_out(rules: Rules, table: Table, use: Use, planned: Iterable[Attempt], targets: _Targets) -> None:
+def carry_out(rules: Rules, table: Table, use: Use, planned: Iterable[Attempt], targets: Targets) -> None:
     begun = False
     for attempt in planned:
         if attempt.target_id:
@@ -218,9 +214,15 @@ def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
         circumstances = forms.checked(rules.ruleset.circumstances_type, circumstances, "circumstances")
     plan = _plan(table, command, users.uses(rules, table, command, made_up))
     _check(rules, table, command, plan)
-    planned = [[_attempt(command, circumstances, use, step) for step in steps] for use, steps in plan]
+    manner = Attempt(
+        outcome=command.outcome, ask_for_faces=command.ask_for_faces, roll_saves=command.roll_saves
+    )
+    if circumstances.fields:
+        manner.circumstances.CopyFrom(circumstances)
+    shared = manner.SerializeToString()
+    planned = [[attempt_of(shared, use, step) for step in steps] for use, steps in plan]
     if command.faces:
         entered.deal_out(rules.ruleset, table, command.faces, [*chain.from_iterable(planned)])
-    targets = _Targets(table, command.target_ids)
+    targets = Targets(table, command.target_ids)
     for (use, _), own in zip(plan, planned, strict=True):
-        _carry_out(rules, table, use, own, targets)
+        carry_out(rules, table, use, own, targets)

@@ -104,6 +104,9 @@ class FixedPlaces(System):
             return f"initiative {total}, as given"
         return f"d20 {face} {'-' if total < face else '+'} {score.source} {abs(total - face)}{score.remark}"
 
+    def places_alone(self, fight: Fight) -> bool:
+        return True
+
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         joining, rollers = self._newcomers(fight, entrants)
         yield from joining

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Slot, by_rank
-from turnlog_service.encounter.system import Placing, RollCall
+from turnlog_service.encounter.system import Placing, RollCall, TieBreak
 
 
 class Team(Struct, frozen=True):
@@ -111,7 +111,7 @@ def roll_off(fight: Fight, contenders: Sequence[Team], ranks: Mapping[str, Rank]
             if None in totals.values():
                 ids = tuple([member.id for team in rivals for member in team.members])
                 calls = (team.call(key, "1d20", "a tie-break") for team in rolling)
-                result.due.extend(replace(call, rival_ids=ids) for call in calls)
+                result.due.extend(replace(call, rival_ids=ids, tie_break=TieBreak.ROLL_OFF) for call in calls)
                 continue
             for team in rivals:
                 total = totals.get(team.key)
@@ -138,8 +138,10 @@ def rerolled_until_apart(
         key = f"initiative {attempt}"
         totals = {side.key: side.total(fight, key) for side in rolling}
         if None in totals.values():
-            purpose = "initiative" if attempt == 1 else "initiative again, after a tie"
-            return [side.call(key, dice, purpose) for side in rolling], faces
+            if attempt == 1:
+                return [side.call(key, dice, "initiative") for side in rolling], faces
+            again = (side.call(key, dice, "initiative again, after a tie") for side in rolling)
+            return [replace(call, tie_break=TieBreak.AGAIN) for call in again], faces
         faces |= {side_key: total or 0 for side_key, total in totals.items()}
         ties = ([side for side in sides if faces[side.key] == face] for face in dict.fromkeys(faces.values()))
         rolling = [side for tied in ties for side in _must_roll_again(tied)]

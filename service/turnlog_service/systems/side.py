@@ -122,6 +122,9 @@ class SideBySide(System):
                 name, now = made.name or "a spell", fight.round
                 yield Casting(combatant_id=who.id, name=name, began_round=now, due_round=now, spell=True)
 
+    def places_alone(self, fight: Fight) -> bool:
+        return True
+
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         joining, sides = _newcomers(fight, entrants)
         yield from joining

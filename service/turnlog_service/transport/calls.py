@@ -24,6 +24,7 @@ from turnlog_service.runtime.calls.events import EventCalls
 from turnlog_service.runtime.calls.exports import ExportCalls
 from turnlog_service.runtime.calls.imports import ImportCalls
 from turnlog_service.runtime.calls.joining import JoiningCalls
+from turnlog_service.runtime.calls.odds import OddsCalls
 from turnlog_service.runtime.calls.participants import ParticipantCalls
 from turnlog_service.runtime.calls.rosters import RosterCalls
 from turnlog_service.runtime.calls.sign_in import SignInCalls
@@ -42,6 +43,7 @@ _REQUEST_BYTES = {
     "ImportEncounter": MAX_REQUEST_BYTES,
     "ImportArchive": MAX_REQUEST_BYTES,
     "CreateEncounter": 6 * 2**20,
+    "Simulate": 2**21,
     "Submit": 6 * 2**20,
     "SubmitStream": 6 * 2**20,
     "ListSystems": 2**12,
@@ -63,6 +65,7 @@ _HANDLER_TYPES = (
     EventCalls,
     ExportCalls,
     ImportCalls,
+    OddsCalls,
     ParticipantCalls,
     RosterCalls,
     SignInCalls,

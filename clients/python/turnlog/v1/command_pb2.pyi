@@ -297,6 +297,7 @@ class Settings(_message.Message):
     FORBID_PLAYER_DAMAGE_FIELD_NUMBER: _builtins.int
     AUTO_ROLL_FIELD_NUMBER: _builtins.int
     TURN_SECONDS_FIELD_NUMBER: _builtins.int
+    HIDE_ODDS_FIELD_NUMBER: _builtins.int
     forbid_player_entered_rolls: _builtins.bool
     """Players must let the service roll."""
     forbid_player_damage: _builtins.bool
@@ -305,6 +306,8 @@ class Settings(_message.Message):
     """The service makes every roll as soon as it is due."""
     turn_seconds: _builtins.int
     """When not 0, screens count each turn down from this many seconds. Nothing happens when it runs out."""
+    hide_odds: _builtins.bool
+    """`GetOdds` is refused."""
     def __init__(
         self,
         *,
@@ -312,10 +315,11 @@ class Settings(_message.Message):
         forbid_player_damage: _builtins.bool = ...,
         auto_roll: _builtins.bool = ...,
         turn_seconds: _builtins.int = ...,
+        hide_odds: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_roll", b"auto_roll", "forbid_player_damage", b"forbid_player_damage", "forbid_player_entered_rolls", b"forbid_player_entered_rolls", "turn_seconds", b"turn_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_roll", b"auto_roll", "forbid_player_damage", b"forbid_player_damage", "forbid_player_entered_rolls", b"forbid_player_entered_rolls", "hide_odds", b"hide_odds", "turn_seconds", b"turn_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -293,6 +293,14 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The combatant has no initiative roll or total to set. Metadata: `combatant_id`."""
     ERROR_REASON_TURN_BEGUN: _ErrorReason.ValueType  # 171
     """The change comes after the combatant's turn has begun. Metadata: `combatant_id`."""
+    ERROR_REASON_ODDS_HIDDEN: _ErrorReason.ValueType  # 200
+    """The table has turned the odds off."""
+    ERROR_REASON_CANNOT_SIMULATE: _ErrorReason.ValueType  # 201
+    """The combatants lack something that a simulation needs."""
+    ERROR_REASON_TOO_MANY_SIMULATIONS: _ErrorReason.ValueType  # 202
+    """The game master or the server runs all the simulations that they may."""
+    ERROR_REASON_NO_ODDS: _ErrorReason.ValueType  # 203
+    """In this system people choose who goes first, and no dice do."""
     ERROR_REASON_FIGHTS_CHANGED: _ErrorReason.ValueType  # 175
     """ABORTED: a fight was added or deleted as its campaign was exported. Export again."""
 
@@ -576,6 +584,14 @@ ERROR_REASON_NO_INITIATIVE: ErrorReason.ValueType  # 170
 """The combatant has no initiative roll or total to set. Metadata: `combatant_id`."""
 ERROR_REASON_TURN_BEGUN: ErrorReason.ValueType  # 171
 """The change comes after the combatant's turn has begun. Metadata: `combatant_id`."""
+ERROR_REASON_ODDS_HIDDEN: ErrorReason.ValueType  # 200
+"""The table has turned the odds off."""
+ERROR_REASON_CANNOT_SIMULATE: ErrorReason.ValueType  # 201
+"""The combatants lack something that a simulation needs."""
+ERROR_REASON_TOO_MANY_SIMULATIONS: ErrorReason.ValueType  # 202
+"""The game master or the server runs all the simulations that they may."""
+ERROR_REASON_NO_ODDS: ErrorReason.ValueType  # 203
+"""In this system people choose who goes first, and no dice do."""
 ERROR_REASON_FIGHTS_CHANGED: ErrorReason.ValueType  # 175
 """ABORTED: a fight was added or deleted as its campaign was exported. Export again."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

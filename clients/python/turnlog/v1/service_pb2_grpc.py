@@ -7,6 +7,7 @@ from turnlog.v1 import access_pb2 as turnlog_dot_v1_dot_access__pb2
 from turnlog.v1 import audit_pb2 as turnlog_dot_v1_dot_audit__pb2
 from turnlog.v1 import campaign_calls_pb2 as turnlog_dot_v1_dot_campaign__calls__pb2
 from turnlog.v1 import encounter_pb2 as turnlog_dot_v1_dot_encounter__pb2
+from turnlog.v1 import odds_pb2 as turnlog_dot_v1_dot_odds__pb2
 from turnlog.v1 import roster_pb2 as turnlog_dot_v1_dot_roster__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -85,6 +86,16 @@ class EncounterServiceStub:
                 '/turnlog.v1.EncounterService/WatchEvents',
                 request_serializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsRequest.SerializeToString,
                 response_deserializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsResponse.FromString,
+                _registered_method=True)
+        self.GetOdds = channel.unary_unary(
+                '/turnlog.v1.EncounterService/GetOdds',
+                request_serializer=turnlog_dot_v1_dot_odds__pb2.GetOddsRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_odds__pb2.GetOddsResponse.FromString,
+                _registered_method=True)
+        self.Simulate = channel.unary_stream(
+                '/turnlog.v1.EncounterService/Simulate',
+                request_serializer=turnlog_dot_v1_dot_odds__pb2.SimulateRequest.SerializeToString,
+                response_deserializer=turnlog_dot_v1_dot_odds__pb2.SimulateResponse.FromString,
                 _registered_method=True)
         self.CreateCampaign = channel.unary_unary(
                 '/turnlog.v1.EncounterService/CreateCampaign',
@@ -297,6 +308,20 @@ class EncounterServiceServicer:
 
     def WatchEvents(self, request, context):
         """Follows the log.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetOdds(self, request, context):
+        """Says when actions are likely to land, and what they are likely to do.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Simulate(self, request, context):
+        """Plays a fight many times, under one system or several.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -552,6 +577,16 @@ def add_EncounterServiceServicer_to_server(servicer, server):
                     servicer.WatchEvents,
                     request_deserializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsRequest.FromString,
                     response_serializer=turnlog_dot_v1_dot_encounter__pb2.WatchEventsResponse.SerializeToString,
+            ),
+            'GetOdds': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetOdds,
+                    request_deserializer=turnlog_dot_v1_dot_odds__pb2.GetOddsRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_odds__pb2.GetOddsResponse.SerializeToString,
+            ),
+            'Simulate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Simulate,
+                    request_deserializer=turnlog_dot_v1_dot_odds__pb2.SimulateRequest.FromString,
+                    response_serializer=turnlog_dot_v1_dot_odds__pb2.SimulateResponse.SerializeToString,
             ),
             'CreateCampaign': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateCampaign,
@@ -945,6 +980,60 @@ class EncounterService:
             '/turnlog.v1.EncounterService/WatchEvents',
             turnlog_dot_v1_dot_encounter__pb2.WatchEventsRequest.SerializeToString,
             turnlog_dot_v1_dot_encounter__pb2.WatchEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetOdds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/GetOdds',
+            turnlog_dot_v1_dot_odds__pb2.GetOddsRequest.SerializeToString,
+            turnlog_dot_v1_dot_odds__pb2.GetOddsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Simulate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/turnlog.v1.EncounterService/Simulate',
+            turnlog_dot_v1_dot_odds__pb2.SimulateRequest.SerializeToString,
+            turnlog_dot_v1_dot_odds__pb2.SimulateResponse.FromString,
             options,
             channel_credentials,
             insecure,

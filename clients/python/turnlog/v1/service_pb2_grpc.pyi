@@ -9,6 +9,7 @@ from turnlog.v1 import access_pb2 as _access_pb2
 from turnlog.v1 import audit_pb2 as _audit_pb2
 from turnlog.v1 import campaign_calls_pb2 as _campaign_calls_pb2
 from turnlog.v1 import encounter_pb2 as _encounter_pb2
+from turnlog.v1 import odds_pb2 as _odds_pb2
 from turnlog.v1 import roster_pb2 as _roster_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -58,6 +59,10 @@ class EncounterServiceStub:
     """Follows the turn order."""
     WatchEvents: _grpc.UnaryStreamMultiCallable[_encounter_pb2.WatchEventsRequest, _encounter_pb2.WatchEventsResponse]
     """Follows the log."""
+    GetOdds: _grpc.UnaryUnaryMultiCallable[_odds_pb2.GetOddsRequest, _odds_pb2.GetOddsResponse]
+    """Says when actions are likely to land, and what they are likely to do."""
+    Simulate: _grpc.UnaryStreamMultiCallable[_odds_pb2.SimulateRequest, _odds_pb2.SimulateResponse]
+    """Plays a fight many times, under one system or several."""
     CreateCampaign: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.CreateCampaignRequest, _campaign_calls_pb2.CreateCampaignResponse]
     """Makes a campaign."""
     GetCampaign: _grpc.UnaryUnaryMultiCallable[_campaign_calls_pb2.GetCampaignRequest, _campaign_calls_pb2.GetCampaignResponse]
@@ -143,6 +148,10 @@ class EncounterServiceAsyncStub(EncounterServiceStub):
     """Follows the turn order."""
     WatchEvents: _aio.UnaryStreamMultiCallable[_encounter_pb2.WatchEventsRequest, _encounter_pb2.WatchEventsResponse]  # type: ignore[assignment]
     """Follows the log."""
+    GetOdds: _aio.UnaryUnaryMultiCallable[_odds_pb2.GetOddsRequest, _odds_pb2.GetOddsResponse]  # type: ignore[assignment]
+    """Says when actions are likely to land, and what they are likely to do."""
+    Simulate: _aio.UnaryStreamMultiCallable[_odds_pb2.SimulateRequest, _odds_pb2.SimulateResponse]  # type: ignore[assignment]
+    """Plays a fight many times, under one system or several."""
     CreateCampaign: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.CreateCampaignRequest, _campaign_calls_pb2.CreateCampaignResponse]  # type: ignore[assignment]
     """Makes a campaign."""
     GetCampaign: _aio.UnaryUnaryMultiCallable[_campaign_calls_pb2.GetCampaignRequest, _campaign_calls_pb2.GetCampaignResponse]  # type: ignore[assignment]
@@ -279,6 +288,22 @@ class EncounterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_encounter_pb2.WatchEventsResponse], _abc.AsyncIterator[_encounter_pb2.WatchEventsResponse]]:
         """Follows the log."""
+
+    @_abc_1.abstractmethod
+    def GetOdds(
+        self,
+        request: _odds_pb2.GetOddsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_odds_pb2.GetOddsResponse, _abc.Awaitable[_odds_pb2.GetOddsResponse]]:
+        """Says when actions are likely to land, and what they are likely to do."""
+
+    @_abc_1.abstractmethod
+    def Simulate(
+        self,
+        request: _odds_pb2.SimulateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_odds_pb2.SimulateResponse], _abc.AsyncIterator[_odds_pb2.SimulateResponse]]:
+        """Plays a fight many times, under one system or several."""
 
     @_abc_1.abstractmethod
     def CreateCampaign(

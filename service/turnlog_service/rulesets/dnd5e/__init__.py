@@ -1,10 +1,11 @@
 """D&D 5e, under the 2014 or the 2024 rules."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.odds_pb2 import Difficulty
 from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances, Dnd5eRulesetOptions, Dnd5eStats
 from turnlog_service.dice.notation import with_dice_doubled
 from turnlog_service.encounter import actions, effects, vitals
@@ -22,7 +23,7 @@ from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask
 from turnlog_service.encounter.table import Table
 from turnlog_service.rulesets import halving
-from turnlog_service.rulesets.dnd5e import concentration, conditions
+from turnlog_service.rulesets.dnd5e import concentration, conditions, difficulty
 from turnlog_service.rulesets.dnd5e.conditions import conditions_of, d20_test, in_2024
 from turnlog_service.rulesets.dying import RollsWhileDying
 
@@ -63,6 +64,9 @@ class Dnd5e(RollsWhileDying):
 
     def edition(self, fight: Fight) -> str:
         return "2024" if in_2024(fight) else "2014"
+
+    def difficulty(self, fight: Fight, party: Sequence[Combatant], foes: Sequence[Combatant]) -> Difficulty:
+        return difficulty.rate(party, foes, in_2024(fight))
 
     def attack(self, fight: Fight, attempt: ev.Attempt) -> Contest:
         action, given = attempt.action, circumstances_of(Dnd5eCircumstances, attempt)

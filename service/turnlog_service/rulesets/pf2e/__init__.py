@@ -8,6 +8,7 @@ from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import Sheet
+from turnlog.v1.odds_pb2 import Difficulty
 from turnlog.v1.rulesets_pb2 import Pf2eCircumstances, Pf2eStats
 from turnlog_service.encounter import actions, defences, effects, vitals
 from turnlog_service.encounter.damage import change_vitals
@@ -25,6 +26,7 @@ from turnlog_service.encounter.ruleset import (
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.table import Table
 from turnlog_service.rulesets.dying import RollsWhileDying
+from turnlog_service.rulesets.pf2e import difficulty
 from turnlog_service.rulesets.pf2e.conditions import (
     CONDITIONS,
     FLAT,
@@ -79,6 +81,8 @@ def _dying_at(fight: Fight, who: Combatant, value: int) -> Combatant:
 
 class Pf2e(RollsWhileDying):
     id = "pf2e"
+    # The third action is taken to go on moving.
+    attacks_in_turn = 2
     name = "Pathfinder 2e"
     summary = "Four degrees of success, the multiple attack penalty, numbered defences, conditions and dying."
     stats_type = Pf2eStats
@@ -101,6 +105,9 @@ class Pf2e(RollsWhileDying):
                     f"{sheet.name}: {stored} does nothing until it has a number, "
                     f"such as {defence.damage_type} 5."
                 )
+
+    def difficulty(self, fight: Fight, party: Sequence[Combatant], foes: Sequence[Combatant]) -> Difficulty:
+        return difficulty.rate(party, foes)
 
     def attack(self, fight: Fight, attempt: ev.Attempt) -> Contest:
         action, given = attempt.action, circumstances_of(Pf2eCircumstances, attempt)

@@ -136,6 +136,9 @@ class Adnd2e(System):
                     spell=True,
                 )
 
+    def places_alone(self, fight: Fight) -> bool:
+        return True
+
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         rollers, _, faces = _dice(fight, entrants)
         face_of = {member.id: faces[team.key] for team in rollers for member in team.members}

@@ -148,6 +148,10 @@ class Advancer(System):
                     due_count=segment + 1 if rounds else 0,
                 )
 
+    def places_alone(self, fight: Fight) -> bool:
+        """A spell cast in melee can delay the other side's."""
+        return not any(made.in_melee for _, made in acting(AdvancerDeclaration, fight, fight.standing()))
+
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         sides = _coalitions(fight)
         faces = [side.total(fight, "initiative") or 0 for side in sides]

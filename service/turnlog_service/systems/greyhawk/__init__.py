@@ -157,6 +157,9 @@ class Greyhawk(System):
             return [_call(fight, team) for team in unrolled if fight.roller(team.members[0]) not in waiting]
         return _ranked(fight, rollers).due
 
+    def places_alone(self, fight: Fight) -> bool:
+        return True
+
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         rollers = _rollers(fight, entrants)
         ranked = _ranked(fight, rollers)

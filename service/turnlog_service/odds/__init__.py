@@ -1,0 +1,1 @@
+"""Odds and simulations. Both run the rules themselves, with other dice."""
