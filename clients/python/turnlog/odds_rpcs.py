@@ -1,6 +1,7 @@
 """The calls for odds and simulations."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from turnlog.arguments import Form, Several, form, several
 from turnlog.plans import Step, whole
@@ -18,12 +19,9 @@ def get_odds(
 ) -> Step[pb.GetOddsResponse]:
     """When each saved action is likely to land, and what it is likely to do. With no ids, for all you
     play."""
+    forms: dict[str, Any] = {"declaration": form(declaration), "against": [form(one) for one in against]}
     request = pb.GetOddsRequest(
-        encounter_id=encounter_id,
-        combatant_ids=several(combatant_ids),
-        declaration=form(declaration),
-        against=[form(one) or {} for one in against],
-        armor_classes=armor_classes,
+        encounter_id=encounter_id, combatant_ids=several(combatant_ids), armor_classes=armor_classes, **forms
     )
     return Step(request, whole)
 
@@ -39,13 +37,14 @@ def simulate(
     seed: int = 0,
 ) -> Iterator[Step[pb.SimulateResponse]]:
     """Progress, and last of all the results. A variant may be just a system's id. Stop reading to cancel."""
+    forms: dict[str, Any] = {"ruleset_options": form(ruleset_options)}
     request = pb.SimulateRequest(
         encounter_id=encounter_id,
         entries=entries,
         variants=[pb.Variant(system_id=one) if isinstance(one, str) else one for one in variants],
         ruleset_id=ruleset_id,
-        ruleset_options=form(ruleset_options),
         fights=fights,
         seed=seed,
+        **forms,
     )
     yield Step(request, whole)

@@ -19,7 +19,7 @@ from turnlog_service.cli.current import pick_ruleset, pick_system
 from turnlog_service.cli.options import AsJson, Options, Ruleset, number, spread
 from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.terminal import draw, say
-from turnlog_service.odds.measures import LEFT_OUT, OF_THE_FIGHT, OF_THE_SYSTEM, worded
+from turnlog_service.odds.measures import LEFT_OUT, OF_THE_FIGHT, OF_THE_SYSTEM, telling, worded
 from turnlog_service.refusal import invalid
 
 app = typer.Typer()
@@ -44,7 +44,7 @@ def _request(
     for system, own in chosen:
         options, of_ruleset = forms.fill_options(system.options, rules.options, option)
         options |= forms.fill(system.options, forms.split(system.options, own), "options")
-        request.variants.append(pb.Variant(system_id=system.id, options=options))
+        request.variants.add(system_id=system.id).options.update(options)
         request.ruleset_options.update(of_ruleset)
     return request
 
@@ -107,7 +107,10 @@ def _print(response: pb.SimulateResponse, seed: int) -> None:
         "In brackets are 95% intervals.",
         "bold",
     )
-    rows = [[m.title, *(worded(m.of(result), m.is_share) for result in results)] for m in _MEASURES]
+    rows = [
+        [m.title, *(worded(m.of(result), m.is_share) for result in results)]
+        for m in telling(_MEASURES, results)
+    ]
     for fates in zip(*(result.fates for result in results), strict=True):
         rows.append([f"{fates[0].name} drops", *(worded(fate.drops, is_share=True) for fate in fates)])
     draw(render.table(["", *(result.title for result in results)], rows))

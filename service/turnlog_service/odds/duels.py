@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Struct
 
-from turnlog.v1.action_pb2 import CATEGORY_MELEE, CATEGORY_RANGED, CATEGORY_SPELL, Action
+from turnlog.v1.action_pb2 import (
+    CATEGORY_HEAVY_MELEE,
+    CATEGORY_LIGHT_MELEE,
+    CATEGORY_MELEE,
+    CATEGORY_RANGED,
+    CATEGORY_SPELL,
+    Action,
+)
 from turnlog.v1.odds_pb2 import ActionOdds
 from turnlog_service.encounter import actions, declarations, forms
 from turnlog_service.encounter.commands import checked_options
@@ -19,9 +26,9 @@ from turnlog_service.refusal import not_now
 Declared = Mapping[str, object] | Action
 _MOST_ORDERS, _SAMPLES = 200_000, 10_000
 WEAPONS = (
-    Action(name="Dagger", category=CATEGORY_MELEE),
+    Action(name="Dagger", category=CATEGORY_LIGHT_MELEE),
     Action(name="Long sword", category=CATEGORY_MELEE),
-    Action(name="Two-handed sword", category=CATEGORY_MELEE),
+    Action(name="Two-handed sword", category=CATEGORY_HEAVY_MELEE),
     Action(name="Long bow", category=CATEGORY_RANGED),
 )
 SPELLS = tuple(

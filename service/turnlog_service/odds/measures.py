@@ -1,5 +1,6 @@
 """A simulation's measures in words, for the terminal and the page."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from turnlog.v1.odds_pb2 import Estimate, Simulation
@@ -36,6 +37,12 @@ LEFT_OUT = (
     "There is no map, so everyone can reach everyone, and an area holds two. Nobody flees, hides, reacts or "
     "uses an action that neither hurts nor heals."
 )
+
+
+def telling(measures: Sequence[Measure], results: Sequence[Simulation]) -> list[Measure]:
+    """Where nobody casts, nothing is said of spells."""
+    casting = any(result.HasField("share_of_spells_lost") for result in results)
+    return [measure for measure in measures if casting or "spells" not in measure.field]
 
 
 def worded(estimate: Estimate | None, is_share: bool) -> str:

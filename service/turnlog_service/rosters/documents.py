@@ -15,6 +15,7 @@ from turnlog_service.rosters import (
     foundry,
     improved_initiative,
     open5e,
+    own_json,
     pathbuilder,
     plain_objects,
     roll20,
@@ -24,6 +25,7 @@ from turnlog_service.rosters.records import Record
 
 # Open5e's records have the fewest marks of their own, so it follows 5e-database.
 _READERS = (
+    own_json,
     five_e_database,
     open5e,
     improved_initiative,
