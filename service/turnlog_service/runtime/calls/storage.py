@@ -23,6 +23,8 @@ class StorageCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._backups = asyncio.Semaphore(MAX_BACKUPS)
+        # A deletion can hold a connection to the store for long.
+        self._deleting = asyncio.Semaphore(2)
 
     async def delete_encounter(
         self, request: pb.DeleteEncounterRequest, grant: Grant
@@ -35,7 +37,8 @@ class StorageCalls:
             # Before it goes, for the wounds that it still owes; and after, for the campaign's list.
             with suppress(Refusal):
                 await report_fights(self._node, row.campaign_id)
-        await self._node.delete(row)
+        async with self._deleting:
+            await self._node.delete(row)
         if row.campaign_id:
             with suppress(Refusal):
                 await report_fights(self._node, row.campaign_id)
