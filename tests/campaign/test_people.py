@@ -137,3 +137,48 @@ def test_accounts_keep_to_their_own_and_to_their_quota(group, host, stack):
     group.gm.update_account(made.account.id, revoke=True)
     with refused("BAD_TOKEN"):
         club.get_caller()
+
+
+def test_changes_of_members_count_against_the_quota_but_a_revocation_needs_no_room(group, host, stack):
+    club = Group(host, stack, group.gm.create_account("Club", megabytes=1).token)
+    _, alice_id = club.member("Alice", "ada")
+    with refused("QUOTA_SPENT"):
+        for _ in range(9):
+            club.gm.submit(club.id, *[commands.add_note("x" * 4000)] * 50, brief=True)
+    with refused("QUOTA_SPENT"):
+        club.gm.assign_combatants(club.id, alice_id, "bo")
+    with refused("QUOTA_SPENT"):
+        club.gm.replace_link(club.id, alice_id)
+    assert club.gm.revoke(club.id, alice_id).revoked
+
+
+def test_a_member_of_an_imported_campaign_shares_no_request_ids_with_the_original(group):
+    gm, (helper, helper_id) = group.gm, group.member("Helper", role=ROLE_GAME_MASTER)
+    twin_id = gm.import_encounter(b"".join(part.data for part in gm.export_encounter(group.id))).encounter_id
+    twin = group.client(gm.replace_link(twin_id, helper_id).token)
+    for client, campaign_id in ((helper, group.id), (twin, twin_id)):
+        fight = client.create_encounter(campaign_id=campaign_id, request_id="1").encounter_id
+        assert client.fork_encounter(fight, copy=True, request_id="2").campaign_id == campaign_id
+
+
+def test_only_a_campaigns_game_masters_search_its_library(group):
+    gm, fight = group.gm, group.prepare()
+    gm.save_creatures(group.id, Sheet(name="Goblin queen"), Sheet(name="Hobgoblin", max_hp=99))
+    guest = group.client(gm.invite(fight, role=ROLE_GAME_MASTER).token)
+
+    def found(client, query, **where):
+        answer = client.search_bestiary(query, **where)
+        return [
+            entry.sheet.name + "*" * (entry.sheet.name in answer.library_names) for entry in answer.entries
+        ]
+
+    assert found(gm, "gob", campaign_id=group.id) == ["Goblin queen*", "Hobgoblin*", "Goblin"]
+    assert found(gm, "goblin", encounter_id=fight) == ["Goblin", "Goblin queen*", "Hobgoblin*"]
+    assert found(gm, "gob") == found(guest, "gob", encounter_id=fight) == ["Goblin", "Hobgoblin"]
+
+
+def test_a_player_reads_a_file_of_up_to_4_mib(group):
+    alice, _ = group.member("Alice", "ada")
+    assert alice.read_roster(b"Name,HP\nAda,38\n").entries[0].sheet.max_hp == 38
+    with refused("LIMIT_EXCEEDED"):
+        alice.read_roster(b"Name,HP\nAda,38\n".ljust(4 * 2**20 + 1))

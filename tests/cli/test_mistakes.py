@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from turnlog_service.cli import build, names
-from turnlog_service.refusal import Refusal
+from turnlog import names
+from turnlog_service.cli import build
 
 CAST = [
     "Goblin 1",
@@ -40,7 +40,7 @@ def test_a_name_is_found_as_people_type_it(typed, meant):
 
 @pytest.mark.parametrize("typed", ["gob", "a", "goblin 2", "", "!", "dragon red"])
 def test_a_name_that_fits_several_or_none_is_refused(typed):
-    with pytest.raises(Refusal):
+    with pytest.raises(names.UnclearName):
         names.pick(typed, CAST, "combatant", lambda name: [name])
 
 

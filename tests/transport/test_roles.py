@@ -75,9 +75,10 @@ ROWS = [
     Row("ImportEncounter", ACCOUNTS, {"data": "ARCHIVE"}),
     Row("ImportArchive", ACCOUNTS, {"data": "ARCHIVE"}),
     Row("DeleteEncounter", HOSTS, FIGHT),
-    Row("ReadRoster", GAME_MASTERS, {"data": b"Name,HP\nOrc,15\n"}),
+    Row("ReadRoster", GAME_MASTERS | {"member player"}, {"data": b"Name,HP\nOrc,15\n"}),
     Row("SearchBestiary", GAME_MASTERS),
     Row("SearchBestiary", GAME_MASTERS, FIGHT),
+    Row("SearchBestiary", HOSTS, CAMPAIGN),
     Row("GetEncounter", HOSTS, FIGHT | {"as_member_id": "MEMBER"}),
     Row("Submit", HOSTS, FIGHT | {"commands": ROLL, "as_member_id": "MEMBER"}),
 ]

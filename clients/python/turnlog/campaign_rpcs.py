@@ -65,13 +65,18 @@ def watch_campaign(
 
     Each answer has either a `campaign` or a `fight`.
     """
-    shown: dict[bool, pb.WatchCampaignResponse] = {}
+    campaign, fight = pb.CampaignView(), View()
 
     def take(response: pb.WatchCampaignResponse) -> Iterator[pb.WatchCampaignResponse]:
         # A resumed stream opens with the present views, which the caller may have already.
-        of_fight = response.HasField("fight")
-        if response.ByteSize() and response != shown.get(of_fight):
-            shown[of_fight] = pb.WatchCampaignResponse.FromString(response.SerializeToString())
+        if response.HasField("fight") and response.fight != fight:
+            fight.CopyFrom(response.fight)
+            yield response
+        elif response.HasField("campaign") and response.campaign != campaign:
+            campaign.CopyFrom(response.campaign)
+            # A fight that the group comes back to is given again, even if it has not changed.
+            if campaign.running_id != fight.encounter_id:
+                fight.Clear()
             yield response
 
     yield knock()

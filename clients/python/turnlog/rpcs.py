@@ -324,11 +324,11 @@ def read_roster(
 
 
 def search_bestiary(
-    query: str = "", *, edition: str = "", encounter_id: str = "", page_size: int = 0
+    query: str = "", *, edition: str = "", encounter_id: str = "", campaign_id: str = "", page_size: int = 0
 ) -> Step[roster.SearchBestiaryResponse]:
     """Creatures by name, the best match first. Give some of its `entries` to `add_combatants`."""
     request = roster.SearchBestiaryRequest(
-        query=query, edition=edition, encounter_id=encounter_id, page_size=page_size
+        query=query, edition=edition, encounter_id=encounter_id, campaign_id=campaign_id, page_size=page_size
     )
     return Step(request, whole)
 

@@ -3,6 +3,10 @@ import { type CallOptions, type Client as Stub, Code, createClient } from "@conn
 import { createConnectTransport, createGrpcWebTransport } from "@connectrpc/connect-web";
 
 import { explain, TurnlogError } from "./error.js";
+import {
+  type WatchCampaignResponse,
+  WatchCampaignResponseSchema,
+} from "./gen/turnlog/v1/campaign_calls_pb.js";
 import type { CommandSchema } from "./gen/turnlog/v1/command_pb.js";
 import type { SubmitResponse } from "./gen/turnlog/v1/encounter_pb.js";
 import type { Revision } from "./gen/turnlog/v1/log_pb.js";
@@ -165,6 +169,27 @@ export class Client {
       // A resumed stream opens with the present view, which the caller may have already.
       if (!view || (view.revision === shown?.revision && equals(ViewSchema, view, shown))) continue;
       yield (shown = view);
+    }
+  }
+
+  /** The campaign and its running fight, now and after each change. Each answer has one of the two. */
+  async *watchCampaign(
+    campaignId: string,
+    options: WatchOptions & { asSpectator?: boolean } = {},
+  ): AsyncGenerator<WatchCampaignResponse> {
+    const { input } = EncounterService.method.watchCampaign;
+    const request = checked(input, { campaignId, asSpectator: options.asSpectator });
+    const open = (signal: AbortSignal) => this.rpc.watchCampaign(request, { signal });
+    const shown: { campaign?: WatchCampaignResponse; fight?: WatchCampaignResponse } = {};
+    for await (const answer of this.follow(open, options)) {
+      const kind = answer.fight ? "fight" : "campaign";
+      // A resumed stream opens with the present views, which the caller may have already.
+      if (!answer[kind] || (shown[kind] && equals(WatchCampaignResponseSchema, answer, shown[kind])))
+        continue;
+      // A fight that the group comes back to is given again, even if it has not changed.
+      if (answer.campaign && answer.campaign.runningId !== shown.fight?.fight?.encounterId)
+        delete shown.fight;
+      yield (shown[kind] = answer);
     }
   }
 

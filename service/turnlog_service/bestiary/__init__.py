@@ -5,6 +5,7 @@ reads only names, and only what it finds is parsed. `generate.py` writes the fil
 """
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -68,11 +69,20 @@ def is_named(entry: Entry, query: str) -> bool:
     return _rank(key(entry.sheet.name), key(query)) == 0
 
 
-def search(query: str = "", edition: str = USUAL_EDITION, most: int | None = None) -> list[Entry]:
+def search(
+    query: str = "", edition: str = USUAL_EDITION, most: int | None = None, library: Iterable[Entry] = ()
+) -> list[Entry]:
     """The best match first, or everyone by name. When nothing matches, it gives the names that are spelt
-    alike."""
-    names, wanted = list(_lines(edition)), key(limits.name(query, "A query"))
-    if wanted:
-        ranked = [(rank, len(name), name) for name in names if (rank := _rank(name, wanted)) is not None]
-        names = [name for *_, name in sorted(ranked)] or get_close_matches(wanted, names, 5, 0.7)
-    return [Entry.FromString(_serialized(edition, name)) for name in names[:most]]
+    alike.
+
+    A game master's own creatures, in `library`, come before all but one that has the whole name.
+    """
+    own = {key(entry.sheet.name) or entry.sheet.name: entry for entry in library}
+    names = [*sorted(own), *(name for name in _lines(edition) if name not in own)]
+    if wanted := key(limits.name(query, "A query")):
+        ranks = {name: rank for name in names if (rank := _rank(name, wanted)) is not None}
+        best = sorted(
+            ranks, key=lambda name: (ranks[name] > 0, name not in own, ranks[name], len(name), name)
+        )
+        names = best or get_close_matches(wanted, names, 5, 0.7)
+    return [own.get(name) or Entry.FromString(_serialized(edition, name)) for name in names[:most]]

@@ -10,6 +10,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from turnlog.names import UnclearName
 from turnlog_service.cli.terminal import plain
 from turnlog_service.cli.words import rejoined
 from turnlog_service.refusal import Refusal
@@ -32,7 +33,13 @@ _MODULES = {
     "corrections": "Rounds and turns",
     "vitals": "Hit points and effects",
     "history": "Looking and looking back",
+    "watching": "Looking and looking back",
     "people": "People",
+    "joining": "People",
+    "accounts": "People",
+    "party": "Campaigns",
+    "campaigns": "Campaigns",
+    "library": "Campaigns",
     "audit": "Audit",
     "audit_offline": "Audit",
     "database": "Database",
@@ -66,13 +73,18 @@ def build(wanted: str = "") -> "typer.Typer":
             part.command()(module.serve)
         else:
             part = module.app
-        app.registered_groups += part.registered_groups
+        for group in part.registered_groups:
+            group.rich_help_panel = heading
+            if group.name == wanted:
+                app.registered_commands, app.registered_groups = [], [group]
+                return app
+            app.registered_groups.append(group)
         for command in part.registered_commands:
             assert command.callback
             command.name = command.name or command.callback.__name__.replace("_", "-")
             command.rich_help_panel = heading
             if command.name == wanted:
-                app.registered_commands = [command]
+                app.registered_commands, app.registered_groups = [command], []
                 return app
             app.registered_commands.append(command)
     return app
@@ -96,7 +108,7 @@ def main() -> None:
             build(*sys.argv[1:2])(rejoined(sys.argv[1:]), prog_name="turnlog")
         finally:
             sys.stdout.flush()
-    except Refusal as refusal:
+    except (Refusal, UnclearName) as refusal:
         sys.exit(f"turnlog: {plain(refusal.message)}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from turnlog import names
+from turnlog.text import word
 from turnlog.v1 import action_pb2
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.effect_pb2 import EffectPlan
-from turnlog_service.cli import names
 from turnlog_service.cli.options import number
-from turnlog_service.cli.render import word
 from turnlog_service.refusal import invalid
 
 _CATEGORIES = {word(name): value for name, value in action_pb2.Category.items() if value}

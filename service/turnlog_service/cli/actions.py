@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from turnlog import commands
+from turnlog import commands, names
 from turnlog.v1 import action_pb2
 from turnlog.v1.action_pb2 import Action, Counter
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
 from turnlog.v1.turn_pb2 import PROMPT_KIND_DECLARE, PROMPT_KIND_TURN
 from turnlog.v1.view_pb2 import CombatantView
-from turnlog_service.cli import forms, names
+from turnlog_service.cli import forms
 from turnlog_service.cli.action_options import ActionOptions, SavedActionOptions, in_words
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
-from turnlog_service.cli import names
+from turnlog_service.cli.asking import Yes, confirm
 from turnlog_service.cli.audit_files import STANDARD, opened, progress, save, written
 from turnlog_service.cli.audit_options import Archive, AsSpectator, Format, Kind, Output, format_for, unused
 from turnlog_service.cli.connection import Connection, connected
@@ -39,14 +39,6 @@ def save_export(
         say("It holds the game master's secrets. For the group, add --as-spectator.", "dim", stderr=True)
 
 
-def _find_campaign(connection: Connection, typed: str) -> str:
-    client = connection.client
-    own = client.get_caller().campaign_id
-    found = [client.get_campaign(own)] if own else client.list_campaigns(page_size=500)
-    known = [(one.name, one.campaign_id) for one in found]
-    return names.pick(typed, known, "campaign", lambda one: one)[1]
-
-
 @app.command()
 @connected
 def export(
@@ -54,10 +46,13 @@ def export(
     output: Output = None,
     kind: Format = None,
     as_spectator: AsSpectator = False,
-    campaign: Annotated[str, typer.Option(help="A name or id: that campaign, with all its fights.")] = "",
 ) -> None:
-    """Save the encounter as you see it: as an archive, a transcript, a spreadsheet or a report."""
-    stream_id = _find_campaign(connection, campaign) if campaign else connection.encounter_id
+    """Save the encounter as you see it: as an archive, a transcript, a spreadsheet or a report.
+
+    With --campaign and no --encounter, or between fights, it saves the campaign with all its fights.
+    """
+    where = connection.where
+    stream_id = where.campaign_id if where.named_campaign and not where.named_encounter else where.looked_at
     save_export(connection, stream_id, output, kind, as_spectator)
 
 
@@ -71,11 +66,12 @@ def import_(connection: Connection, archive: Archive) -> None:
         verifier_for(file)
         with progress("Importing", file.seek(0, 2)) as advance:
             answer = connection.client.import_encounter(file, on_sent=advance)
-    connection.remember(answer.encounter_id)
+    connection.remember(answer.encounter_id, answer.encounter_id if answer.campaign else "")
     if answer.campaign:
         found = connection.client.get_campaign(answer.encounter_id)
         fights = f"{len(found.fights):,} fight{'s' * (len(found.fights) != 1)}"
         say(f"Imported {found.name} with {fights} as {answer.encounter_id}. Give each member a new link.")
+        say("`turnlog campaign members` lists them, and `turnlog campaign relink NAME` makes one.", "dim")
     else:
         say(f"Imported {answer.revision:,} revisions as {answer.encounter_id}. Invite the players anew.")
 
@@ -105,9 +101,10 @@ def fork(
         system_id=system,
         ruleset_id=ruleset,
     )
-    connection.remember(view.encounter_id)
+    connection.remember(view.encounter_id, view.campaign_id)
     origin = f"revision {view.parent.revision} of {view.parent.encounter_id}"
-    say(f"{view.name} ({view.encounter_id}) starts from {origin}. Invite the players anew.")
+    players = "It is prepared in the campaign." if view.campaign_id else "Invite the players anew."
+    say(f"{view.name} ({view.encounter_id}) starts from {origin}. {players}")
 
 
 @app.command()
@@ -115,7 +112,7 @@ def fork(
 def delete(
     connection: Connection,
     which: Annotated[str, typer.Argument(metavar="ENCOUNTER", help="Its name or id.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Remove an encounter, its log and its tokens for good."""
     if not which.strip():
@@ -124,16 +121,7 @@ def delete(
     if not (yes and which == encounter_id):
         listed = connection.client.list_encounters(page_size=500)
         name = next((one.name for one in listed if one.encounter_id == encounter_id), which)
-        if yes and name.casefold() != which.strip().casefold():
-            raise invalid(
-                "PARTIAL_NAME", f"Did you mean {quoted(name)}?", "With --yes, give the whole name or id."
-            )
-        if not yes and not sys.stdin.isatty():
-            raise not_now(
-                "NOT_CONFIRMED", f"This would delete {quoted(name)} for good.", "Add --yes to do it."
-            )
-        if not yes:
-            typer.confirm(f"Delete {quoted(name)} ({encounter_id}) for good?", abort=True)
+        confirm(f"delete {quoted(name)} ({encounter_id}) for good", which, name, encounter_id, yes)
     connection.client.delete_encounter(encounter_id)
     say(f"Deleted {encounter_id}.")
 

@@ -13,7 +13,8 @@ from turnlog_service.refusal import Refusal, invalid, not_found, quoted
 app = typer.Typer()
 
 Monsters = Annotated[
-    list[str] | None, typer.Option("--monster", "-m", help='From the bestiary, such as "Goblin x3".')
+    list[str] | None,
+    typer.Option("--monster", "-m", help='From the library or the bestiary, such as "Goblin x3".'),
 ]
 _MOST_OFFERED = 8
 
@@ -28,7 +29,7 @@ def _unknown(name: str, edition: str, close: list[Entry]) -> Refusal:
 
 
 def monster_entry(fight: CurrentEncounter, typed: str) -> Entry:
-    """From the server's bestiary, in the fight's edition."""
+    """From the campaign's library, or else the server's bestiary, in the fight's edition."""
     from turnlog_service.bestiary import is_named
     from turnlog_service.rosters.notations import name_and_count
 

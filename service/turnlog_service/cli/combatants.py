@@ -4,17 +4,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from turnlog import commands
+from turnlog import commands, names
+from turnlog.text import status, word
 from turnlog.v1 import combatant_pb2 as pb
-from turnlog_service.cli import names, render, sheets
+from turnlog.v1.view_pb2 import PHASE_PARTY
+from turnlog_service.cli import render, sheets
 from turnlog_service.cli.bestiary import Monsters, monster_entry
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
 from turnlog_service.cli.options import Roster, Several, number, spread
+from turnlog_service.cli.render_campaign import counters
 from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.sheets import SheetOptions
 from turnlog_service.cli.terminal import draw, say
-from turnlog_service.refusal import invalid
+from turnlog_service.refusal import invalid, not_now
 
 app = typer.Typer()
 
@@ -62,6 +65,10 @@ def add(
         change(entry)
     if not (entries := roster_entries(roster, reading, change) + named):
         raise invalid("MISSING_NAME", "That adds nobody.", "Give a name, --monster, or a file with --roster.")
+    meant = options.player_character is not None or connection.where.named_encounter
+    if fight.view.phase == PHASE_PARTY and not (meant or all(one.sheet.player_character for one in entries)):
+        way_out = "If you mean that, add --pc or --npc. For foes, prepare a fight with `turnlog new NAME`."
+        raise not_now("NO_FIGHT", "Between fights, this adds to the party.", way_out)
     fight.send(commands.add_combatants(*entries))
 
 
@@ -100,10 +107,9 @@ def edit(
 def sheet(connection: Connection, who: Several) -> None:
     """Show all that you may know of combatants."""
     for index, one in enumerate(CurrentEncounter(connection).several(who)):
-        counters = ", ".join(f"{counter.name} {counter.left}/{counter.max}" for counter in one.counters)
         now = [
-            ("Counters", counters),
-            ("Status", render.status(one)),
+            ("Counters", counters(one)),
+            ("Status", status(one)),
             ("Declared", one.declared),
             ("Id", one.id),
         ]
@@ -166,7 +172,7 @@ def side(
         rows = [
             (
                 one.name,
-                render.word(pb.Stance.Name(one.stance)),
+                word(pb.Stance.Name(one.stance)),
                 one.coalition,
                 names.listed(who.sheet.name for who in fight.view.combatants if who.sheet.side == one.name),
             )

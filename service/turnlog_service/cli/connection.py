@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate
 
 import typer
 
-from turnlog_service.cli import names
 from turnlog_service.cli.memory import Joined, Memory, keep, recall
-from turnlog_service.cli.options import spread
+from turnlog_service.cli.options import THE_PARTY, spread
 from turnlog_service.cli.refusals import reworded
 from turnlog_service.cli.serve import DATA_FOLDER, GRPC_PORT
-from turnlog_service.refusal import Code, Refusal, invalid, not_now, quoted
+from turnlog_service.refusal import Code, Refusal, invalid, quoted
 
 if TYPE_CHECKING:
     from turnlog import Client, TurnlogError
+    from turnlog_service.cli.whereabouts import Whereabouts
 
-_ENCOUNTER_ID = re.compile("[0-9a-f]{16}")
 _HOST = r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)"
 _ADDRESS = re.compile(_HOST + r"(:\d{1,5})?", re.ASCII)
 _LINK = re.compile("https?://" + _HOST, re.ASCII)
@@ -41,8 +40,14 @@ class Connection:
         encounter: Annotated[
             str,
             _option(
-                "--encounter", "-e", envvar="TURNLOG_ENCOUNTER", help="A name or id, if not the current."
+                "--encounter",
+                "-e",
+                envvar="TURNLOG_ENCOUNTER",
+                help="A name or id, if not the current; or party.",
             ),
+        ] = "",
+        campaign: Annotated[
+            str, _option(envvar="TURNLOG_CAMPAIGN", help="A name or id, if not the current.")
         ] = "",
         server: Annotated[str, _option(envvar="TURNLOG_SERVER", help="The gRPC port, as HOST:PORT.")] = "",
         token: Annotated[str, _option(envvar="TURNLOG_TOKEN", help="A token, or a link with one.")] = "",
@@ -56,7 +61,8 @@ class Connection:
     ) -> None:
         self.data = data.expanduser()
         self.given_token = token
-        self._encounter, self._server, self._tls, self._tls_ca = encounter, server, tls, tls_ca
+        self._encounter, self._campaign = encounter, campaign
+        self._server, self._tls, self._tls_ca = server, tls, tls_ca
 
     @cached_property
     def memory(self) -> Memory:
@@ -106,7 +112,27 @@ class Connection:
         token = self.given_token.rpartition("#token=")[2] or known.token
         tls = self._tls or known.tls or (not self._server and self.given_token.startswith("https://"))
         tls_ca = str(self._tls_ca.absolute()) if self._tls_ca else known.tls_ca
-        return Joined(self.address, token, tls, tls_ca)
+        page = self.given_token.partition("#")[0].rstrip("/") if _LINK.match(self.given_token) else known.page
+        return Joined(self.address, token, tls, tls_ca, page)
+
+    @property
+    def page(self) -> str:
+        """The address of the server's page, for links. It is empty where nothing has told it."""
+        local = self.address == self.from_folder("grpc-address")
+        return self.from_folder("http-url") if local else self.credentials.page
+
+    def keep(self) -> None:
+        keep(self.data, self.memory)
+
+    def join(self, joined: Joined | None) -> None:
+        """Uses this token and its server from now on, or with none the data folder's. `keep` makes it
+        last."""
+        self.close()
+        for name in ("address", "credentials", "client", "where"):
+            vars(self).pop(name, None)
+        self.memory.joined = joined
+        if joined:
+            self.address, self.credentials = joined.server, joined
 
     @cached_property
     def client(self) -> "Client":
@@ -119,37 +145,24 @@ class Connection:
                 known.token = stranger.sign_in(known.token.rpartition(_SIGN_IN)[2])
         return Client(known.server, known.token, tls=tls, retry_for=_RETRY_SECONDS)
 
-    def find_encounter(self, typed: str) -> str:
-        """The id for a name, a part of one, or an id."""
-        if _ENCOUNTER_ID.fullmatch(typed):
-            return typed
-        if own := self.client.get_caller().encounter_id:
-            views = [self.client.get_encounter(own)]
-            return names.pick(typed, views, "encounter", lambda view: [view.name]).encounter_id
-        encounters = list(self.client.list_encounters(page_size=500))
-        found = names.matches(typed, encounters, lambda one: [one.name]) or [
-            one for one in encounters if one.encounter_id.startswith(typed)
-        ]
-        if len(found) > 1:
-            candidates = names.listed(f"{one.name} ({one.encounter_id})" for one in found)
-            raise invalid("AMBIGUOUS_NAME", f"{quoted(typed)} fits {candidates}.", "Type more, or an id.")
-        return (found or [names.pick(typed, encounters, "encounter", lambda one: [one.name])])[0].encounter_id
+    def whereabouts(self, encounter: str, campaign: str) -> "Whereabouts":
+        from turnlog_service.cli.whereabouts import Whereabouts
+
+        return Whereabouts(self.client, self.memory, self.keep, self.address, encounter, campaign)
 
     @cached_property
-    def encounter_id(self) -> str:
-        """The one named by --encounter, or else the token's own, or else the current one."""
-        if self._encounter:
-            return self.find_encounter(self._encounter)
-        chosen = self.client.get_caller().encounter_id or self.memory.encounters.get(self.address)
-        if not chosen:
-            message = "No encounter is current. Make one with `turnlog new`, or pick one with `turnlog use`."
-            raise not_now("NO_ENCOUNTER", message)
-        return chosen
+    def where(self) -> "Whereabouts":
+        return self.whereabouts(self._encounter, self._campaign)
 
-    def remember(self, encounter_id: str) -> None:
-        """Makes an encounter the current one."""
-        self.memory.encounters[self.address] = encounter_id
-        keep(self.data, self.memory)
+    def find_encounter(self, typed: str) -> str:
+        return self.where.find_encounter(typed)
+
+    @property
+    def encounter_id(self) -> str:
+        return self.where.looked_at
+
+    def remember(self, encounter_id: str, campaign_id: str = "") -> None:
+        self.where.remember(encounter_id, campaign_id)
 
     def refusal(self, error: "TurnlogError") -> Refusal:
         """Adds the way out that only a terminal has."""
@@ -192,3 +205,13 @@ def connected(command: Callable[Concatenate[Connection, ...], None]) -> Callable
             connection.close()
 
     return spread(name)(run)
+
+
+def of_the_party(command: Callable[..., None]) -> Callable[..., None]:
+    """A `connected` command, for the campaign itself and not for one of its fights."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        command(**options | {"encounter": THE_PARTY})
+
+    return run

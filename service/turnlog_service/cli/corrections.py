@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from turnlog import commands
+from turnlog import commands, names
 from turnlog.v1.turn_pb2 import PLACE_STATUS_ACTIVE, PLACE_STATUS_WAITING, Slot
 from turnlog.v1.view_pb2 import CombatantView
-from turnlog_service.cli import names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, dice
 from turnlog_service.cli.options import SIGNED, Faces, Who, faces_in, number

@@ -1,24 +1,27 @@
 """The encounter that a command is about: its combatants by name, and what became of a request."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
+from turnlog import TurnlogError, names
 from turnlog import commands as build
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.dice_pb2 import Dice
+from turnlog.v1.encounter_pb2 import SubmitResponse
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.system_pb2 import RulesetDescription, SystemDescription
-from turnlog.v1.view_pb2 import PHASE_SETUP, CombatantView
-from turnlog_service.cli import names, render
+from turnlog.v1.view_pb2 import PHASE_PARTY, PHASE_SETUP, CombatantView, View
+from turnlog_service.cli import render
 from turnlog_service.cli.connection import Connection
 from turnlog_service.cli.options import faces_in
-from turnlog_service.cli.terminal import console
-from turnlog_service.refusal import invalid, not_now, quoted
+from turnlog_service.cli.terminal import console, say
+from turnlog_service.refusal import invalid, not_now
 
-_LONGEST_NAME_IN_WORDS = 8
 # The order is drawn, and what is awaited is listed, which reads better than these events' sentences.
 _UNTOLD = ("order_settled", "order_changed", "attempt_paused", "attempt_resumed")
+_OF_ONE_FIGHT = {"side", "group", "visibility", "surprised"}
 
 
 def _corrects(event: Event) -> bool:
@@ -41,32 +44,59 @@ def pick_ruleset(rulesets: Sequence[RulesetDescription], typed: str) -> RulesetD
     return names.pick(typed, by_id or rulesets, "ruleset", lambda ruleset: [ruleset.id, ruleset.name])
 
 
-def _phrases(typed: Sequence[str], known: Sequence[str]) -> Iterator[list[str]]:
-    """The runs of arguments between commas. A number belongs to the word before it, as in `goblin 2`."""
-    run: list[str] = []
-    for argument in typed:
-        # The comma in "Werewolf, Hybrid Form" parts nothing.
-        whole = "," in argument[1:] and any(argument.casefold() in name.casefold() for name in known)
-        for index, part in enumerate([argument] if whole else argument.split(",")):
-            if index:
-                yield run
-                run = []
-            if run and part.strip().isdigit():
-                run[-1] += " " + part
-            elif part.strip():
-                run.append(part)
-    yield run
+def _edits_a_character(view: View, commands: Sequence[Command]) -> bool:
+    """Whether a campaign's fight would change a character's sheet in a way that matters in the next one
+    too."""
+    characters = {who.id for who in view.combatants if who.sheet.player_character}
+    edits = [one.edit_combatant for one in commands if one.edit_combatant.combatant_id in characters]
+    changed = {name for edit in edits for name in edit.fields or (f.name for f, _ in edit.sheet.ListFields())}
+    return view.campaign_id not in ("", view.encounter_id) and bool(changed - _OF_ONE_FIGHT)
 
 
 class CurrentEncounter:
-    def __init__(self, connection: Connection) -> None:
-        self.client = connection.client
-        self.view = self.client.get_encounter(connection.encounter_id)
+    """In a campaign that is the party too. With `stay`, a fight that has ended remains the one meant."""
+
+    def __init__(self, connection: Connection, *, stay: bool = False, encounter_id: str = "") -> None:
+        self.client, self._where = connection.client, connection.where
+        self.view = self.client.get_encounter(
+            encounter_id or (self._where.looked_at if stay else self._where.played_in)
+        )
         self.id = self.view.encounter_id
         self.game_master = self.view.role in (ROLE_OWNER, ROLE_GAME_MASTER)
         early = self.view.phase == PHASE_SETUP
         # The same advice need not be read after every command.
         self._known = {prompt.kind for prompt in self.view.prompts if not (early and prompt.optional)}
+        self._followed = not (stay or encounter_id) and self._where.group is not None
+        if self._followed:
+            self._tell_where()
+
+    @classmethod
+    def party(cls, connection: Connection) -> "CurrentEncounter":
+        """The campaign's, wherever the group is."""
+        party = cls(connection, encounter_id=connection.where.campaign.campaign_id)
+        party._followed = connection.where.leads_to(party.id)
+        return party
+
+    def _tell_where(self) -> None:
+        if self.view.phase == PHASE_PARTY:
+            say(f"{self.view.name}, between fights:", "dim", stderr=True)
+        elif self.id != self._where.current_id and not self._where.follows:
+            say(f"The group is in {self.view.name}:", "dim", stderr=True)
+
+    def tell_how_to_undo(self) -> None:
+        """After a change to the party, when a bare `undo` would be for a fight."""
+        if not self._followed:
+            say("`turnlog undo -e party` takes that back.", "dim", stderr=True)
+
+    @contextmanager
+    def _naming(self) -> Iterator[None]:
+        try:
+            yield
+        except names.UnclearName as unclear:
+            if self.view.campaign_id and self.view.phase == PHASE_SETUP:
+                advice = "The party joins when the fight starts. Until then, add `-e party` for them."
+                raise names.UnclearName(f"{unclear.message} {advice}") from None
+            raise
 
     @cached_property
     def system(self) -> SystemDescription:
@@ -80,57 +110,23 @@ class CurrentEncounter:
         return names.matches(typed, self.view.combatants, lambda who: [who.sheet.name])
 
     def one(self, typed: str) -> CombatantView:
-        return names.pick(typed, self.view.combatants, "combatant", lambda who: [who.sheet.name])
+        with self._naming():
+            return names.combatant(self.view, typed)
 
     def id_of(self, typed: str) -> str:
         """Empty for an option that was left out."""
         return self.one(typed).id if typed else ""
 
-    def _members(self, typed: str) -> list[CombatantView]:
-        """Only a whole name means a group or a side, so that a short prefix never hits six goblins."""
-        whole, everyone = typed.strip().casefold(), self.view.combatants
-        return (
-            [who for who in everyone if who.sheet.name.casefold() == whole]
-            or [who for who in everyone if who.sheet.group.casefold() == whole]
-            or [who for who in everyone if who.sheet.side.casefold() == whole]
-            or [who for who in everyone if who.sheet.group and who.sheet.group.casefold() + "s" == whole]
-            or [who for who in everyone if whole in ("all", "everyone", "everybody")]
-        )
-
     def is_group(self, typed: str) -> bool:
-        members = self._members(typed) if typed else []
+        members = names.by_whole_name(self.view, typed) if typed else []
         group = members[0].sheet.group.casefold() if members else ""
         return bool(group) and typed.strip().casefold() in (group, f"{group}s")
 
     def several(
         self, typed: Sequence[str], *, standing: bool = False, repeats: bool = False
     ) -> list[CombatantView]:
-        """Names need no quotes: the longest run of words that names somebody counts as one name.
-
-        With `standing`, a group or a side means its members who are not defeated. With `repeats`, someone who
-        is named twice comes twice.
-        """
-        found: list[CombatantView] = []
-        for words in _phrases(typed, [who.sheet.name for who in self.view.combatants]):
-            while words:
-                for length in range(min(len(words), _LONGEST_NAME_IN_WORDS), 0, -1):
-                    name = " ".join(words[:length])
-                    if (members := self._members(name)) or self._fitting(name):
-                        break
-                by_own_name = not members or members[0].sheet.name.casefold() == name.strip().casefold()
-                if standing and not by_own_name:
-                    members = [who for who in members if not who.vitals.defeated]
-                    if not members:
-                        raise not_now(
-                            "UNKNOWN_NAME",
-                            f"Nobody of {quoted(name)} is left.",
-                            "Name one by their own name.",
-                        )
-                found += members or [self.one(name)]
-                words = words[length:]
-        if typed and not found:
-            raise invalid("MISSING_NAME", "The name is empty.", "Name a combatant, a group or a side.")
-        return found if repeats else list({who.id: who for who in found}.values())
+        with self._naming():
+            return names.combatants(self.view, typed, standing=standing, repeats=repeats)
 
     def owners_and_name(self, who: str, words: Sequence[str]) -> tuple[list[CombatantView], str]:
         """Parts `goblin 2 short bow` into whose it is and what it is called."""
@@ -151,9 +147,33 @@ class CurrentEncounter:
         for line in render.awaited(self.view, hints=hints, known=self._known):
             console().print(line, soft_wrap=True)
 
+    def _submit(self, commands: Sequence[Command]) -> SubmitResponse:
+        """Says so when a command would be right in the other one of a fight and its party."""
+        try:
+            return self.client.submit(self.id, *commands)
+        except TurnlogError as error:
+            if error.reason == "FIGHT_ONLY":
+                way_out = (
+                    "`turnlog new NAME` prepares one, `turnlog start NAME` starts it, "
+                    "and `-e NAME` means a past one."
+                )
+                raise not_now(error.reason, error.metadata["cause"], way_out * self.game_master) from None
+            if (
+                error.reason == "GAME_MASTER_ONLY"
+                and self._where.follows
+                and _edits_a_character(self.view, commands)
+            ):
+                way_out = "Add `-e party` to change yours for the fights to come."
+                raise not_now(
+                    error.reason, "In a fight, only the game master changes sheets.", way_out
+                ) from None
+            raise
+
     def send(self, *commands: Command, quiet: bool = False) -> list[Event]:
         """Prints what happened and, unless `quiet`, what is awaited now."""
-        answer = self.client.submit(self.id, *commands)
+        answer = self._submit(commands)
+        if self._followed:
+            self._where.went_to(self.id)
         self.view, draw = answer.view, False
         for logged in answer.events:
             kind = logged.event.WhichOneof("kind")
@@ -163,6 +183,8 @@ class CurrentEncounter:
                 render.print_event(logged)
         for logged in answer.undone_events:
             render.print_event(logged, f"  {logged.event.revision}: ")
+        if _edits_a_character(self.view, commands) and not self._where.caller.encounter_id:
+            say("That holds in this fight only. To keep it, do the same with `-e party`.", "dim", stderr=True)
         if draw:
             render.print_view(self.view, hints=True)
         elif not quiet:

@@ -9,13 +9,13 @@ from random import Random
 
 from rich.padding import Padding
 
-from turnlog import AsyncClient, commands
+from turnlog import AsyncClient, commands, names
 from turnlog.v1 import turn_pb2
 from turnlog.v1.action_pb2 import CATEGORY_SPELL, Action
 from turnlog.v1.combatant_pb2 import HEALTH_DOWN, Entry
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.view_pb2 import PHASE_ENDED, CombatantView, View
-from turnlog_service.cli import demo_cast, names, render
+from turnlog_service.cli import demo_cast, render
 from turnlog_service.cli.terminal import draw, say
 from turnlog_service.encounter.actions import is_attack
 from turnlog_service.encounter.rules import Rules

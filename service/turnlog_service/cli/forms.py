@@ -6,8 +6,8 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 
+from turnlog import names
 from turnlog.v1 import system_pb2 as pb
-from turnlog_service.cli import names
 from turnlog_service.refusal import invalid, quoted
 
 _SHOWN_SUGGESTIONS = 6

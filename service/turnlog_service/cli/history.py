@@ -1,22 +1,21 @@
 """Commands that look at a fight, write into its log, or take things back."""
 
-import math
 from collections.abc import Callable
-from contextlib import ExitStack
 from datetime import datetime
 from typing import Annotated
 
 import typer
 
-from turnlog import commands
+from turnlog import commands, names
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import Event
-from turnlog.v1.view_pb2 import PHASE_ENDED, View
-from turnlog_service.cli import names, render
+from turnlog.v1.view_pb2 import View
+from turnlog_service.cli import render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
 from turnlog_service.cli.options import AsJson, number
-from turnlog_service.cli.terminal import console, say
+from turnlog_service.cli.render_campaign import print_campaign, print_place
+from turnlog_service.cli.terminal import say
 from turnlog_service.refusal import invalid
 
 app = typer.Typer()
@@ -38,51 +37,17 @@ def show(
     """Show the order, the combatants and what is awaited: now, or in the past."""
     if at is not None and round is not None:
         raise invalid("BAD_MOMENT", "Give --at or --round, not both.")
+    now, group = at is None and round is None, connection.where.group
+    if group and group.you.waiting and not as_json:
+        print_campaign(group)
+        return
     view = connection.client.get_encounter(connection.encounter_id, revision=at, round=round)
     if as_json:
         render.print_json(view)
+    elif now:
+        print_place(connection.client, view, group)
     else:
-        render.print_view(view, hints=at is None and round is None)
-
-
-@app.command()
-@connected
-def watch(connection: Connection, as_json: AsJson = False) -> None:
-    """Follow the fight live, through restarts of the server, until it ends."""
-    from rich.live import Live
-
-    fight, lost = CurrentEncounter(connection), False
-    client, told = fight.client, fight.view.revision
-
-    def complain(error: object) -> None:
-        nonlocal lost
-        if not lost:
-            say("The server does not answer. Trying until it does.", "yellow", stderr=True)
-        lost = True
-
-    client.retry_for, client.on_retry = math.inf, complain
-    with ExitStack() as stack:
-        live = None
-        if console().is_terminal and not as_json:
-            live = stack.enter_context(Live(console=console(), auto_refresh=False))
-        for index, view in enumerate(client.watch_turn_order(fight.id)):
-            lost, fight.view = False, view
-            if as_json:
-                render.print_json(view)
-            else:
-                # The stream may skip views, but the log has every event.
-                for revision in client.list_events(fight.id, after_revision=min(told, view.revision)):
-                    for logged in revision.events if revision.revision <= view.revision else ():
-                        render.print_event(logged)
-                if live:
-                    live.update(render.screenful(view, console().height), refresh=True)
-                elif index:
-                    fight.print_awaited(hints=False)
-                else:
-                    render.print_view(view)
-            told = view.revision
-            if view.phase == PHASE_ENDED:
-                return
+        render.print_view(view)
 
 
 def _combatant_ever(fight: CurrentEncounter, typed: str) -> str:
@@ -114,7 +79,7 @@ def log(
         connection.encounter_id,
         after_revision=after,
         round=round,
-        combatant_id=_combatant_ever(CurrentEncounter(connection), combatant) if combatant else "",
+        combatant_id=_combatant_ever(CurrentEncounter(connection, stay=True), combatant) if combatant else "",
         sender=sender,
         kinds=[names.pick(typed, _KINDS, "kind of event", lambda name: [name]) for typed in typed_kinds],
         page_size=1000,
@@ -147,8 +112,10 @@ def note(
 
 
 def _travel(
-    fight: CurrentEncounter, steps: int, target: Callable[[View], int], command: Callable[[int], Command]
+    connection: Connection, steps: int, target: Callable[[View], int], command: Callable[[int], Command]
 ) -> None:
+    connection.where.check_undo_is_clear()
+    fight = CurrentEncounter(connection, stay=True)
     for _ in range(steps):
         fight.send(command(target(fight.view)), quiet=True)
     render.print_view(fight.view, hints=True)
@@ -158,14 +125,14 @@ def _travel(
 @connected
 def undo(connection: Connection, steps: Steps = 1) -> None:
     """Take back the latest revision."""
-    _travel(CurrentEncounter(connection), steps, lambda view: view.undo_revision, commands.undo)
+    _travel(connection, steps, lambda view: view.undo_revision, commands.undo)
 
 
 @app.command()
 @connected
 def redo(connection: Connection, steps: Steps = 1) -> None:
     """Restore the revision undone last."""
-    _travel(CurrentEncounter(connection), steps, lambda view: view.redo_revision, commands.redo)
+    _travel(connection, steps, lambda view: view.redo_revision, commands.redo)
 
 
 @app.command()

@@ -16,12 +16,26 @@ class Joined(msgspec.Struct):
     token: str
     tls: bool = False
     tls_ca: str = ""
+    # The address of the server's page, if a link has told it.
+    page: str = ""
+
+
+class Membership(msgspec.Struct):
+    """Kept for each campaign, since joining another must not lose a link that is shown only once."""
+
+    campaign: str
+    joined: Joined
 
 
 class Memory(msgspec.Struct):
     joined: Joined | None = None
-    # The current encounter's id, by server.
+    # The current encounter's id and the current campaign's, by server and caller.
     encounters: dict[str, str] = {}
+    campaigns: dict[str, str] = {}
+    # The last account that was joined, to go back to after playing in someone else's campaign.
+    account: Joined | None = None
+    # By the campaign's id.
+    memberships: dict[str, Membership] = {}
 
 
 def recall(data: Path) -> Memory:

@@ -2,15 +2,15 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from turnlog import names
 from turnlog.v1.command_pb2 import Outcome
-from turnlog_service.cli import names
 from turnlog_service.refusal import invalid, quoted
 
 OUTCOMES = {name.removeprefix("OUTCOME_").lower(): value for name, value in Outcome.items() if value}
@@ -19,6 +19,8 @@ _SHORT_OUTCOMES = dict.fromkeys(("c", "crit", "critical"), "critical_hit") | {
     "saved": "success",
     "failed": "failure",
 }
+# For --encounter. Unlike the plain word it cannot mean a fight, so without a campaign it is refused.
+THE_PARTY = "<the party>"
 # Lets an argument begin with a minus, as "-1d4" does.
 SIGNED = {"ignore_unknown_options": True}
 
@@ -33,6 +35,9 @@ Ruleset = Annotated[str, typer.Option(help="From `turnlog rulesets`. By default,
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 System = Annotated[str, typer.Option("--system", "-s", help="From `turnlog systems`.")]
 Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a file; - to paste stat blocks.")]
+ExternalIds = Annotated[
+    list[str] | None, typer.Option("--external-id", help="PROGRAM=ID: its id in another program.")
+]
 Picks = Annotated[
     list[str] | None, typer.Option("--pick", help='Take only this from the roster, such as "Goblin x6".')
 ]
@@ -69,6 +74,14 @@ def faces_in(text: str) -> list[int]:
             "BAD_FACES", f"Cannot read {quoted(text)} as faces.", "Write whole numbers, such as 3,4."
         )
     return [int(face) for face in faces]
+
+
+def external_ids_in(pairs: Sequence[str] | None) -> dict[str, str]:
+    """`PROGRAM=` gives an empty id, which removes one."""
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise invalid("BAD_EXTERNAL_ID", f"{quoted(pair)} names no program.", "Write PROGRAM=ID.")
+    return {program: key for program, _, key in (pair.partition("=") for pair in pairs or ())}
 
 
 def spread(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

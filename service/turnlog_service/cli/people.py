@@ -1,16 +1,21 @@
-"""Commands that let people in and out, and that let them take their seat."""
+"""Commands that let people in and out: the guests of a fight, and the members of a campaign."""
 
-import re
+from collections.abc import Sequence
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 import typer
 
+from turnlog import names
 from turnlog.v1 import access_pb2 as pb
-from turnlog_service.cli import memory, names, render
+from turnlog.v1.view_pb2 import PHASE_PARTY, View
+from turnlog_service.cli import links
+from turnlog_service.cli.asking import Yes, confirm
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
-from turnlog_service.cli.terminal import draw, say
+from turnlog_service.cli.options import AsJson, ExternalIds, external_ids_in
+from turnlog_service.cli.render_campaign import played, print_people, role
+from turnlog_service.cli.terminal import say
+from turnlog_service.refusal import quoted
 
 app = typer.Typer()
 
@@ -20,27 +25,44 @@ Theirs = Annotated[list[str] | None, typer.Argument(help="A player's combatants.
 _ROLES = {"player": pb.ROLE_PLAYER, "spectator": pb.ROLE_SPECTATOR, "gm": pb.ROLE_GAME_MASTER}
 
 
-def _role(person: pb.Participant) -> str:
-    return render.word(pb.Role.Name(person.role))
-
-
-def _played(fight: CurrentEncounter, person: pb.Participant) -> str:
-    return names.listed(who.sheet.name for who in fight.view.combatants if who.id in person.combatant_ids)
-
-
-def _introduce(fight: CurrentEncounter, person: pb.Participant) -> None:
-    if person.role == pb.ROLE_PLAYER:
-        say(f"{person.name} plays {_played(fight, person) or 'nobody yet: see `turnlog assign`'}.")
+def introduce(view: View, person: pb.Participant, everyone: Sequence[pb.Participant] = ()) -> None:
+    """Also says who of `everyone` has one of the same combatants."""
+    if person.role == pb.ROLE_PLAYER or person.waiting:
+        say(f"{person.name} plays {played(view, person) or 'nobody yet: see `turnlog assign`'}.")
     else:
-        say(f"{person.name} is {'the' if person.role == pb.ROLE_OWNER else 'a'} {_role(person)}.")
+        say(f"{person.name} is {'the' if person.role == pb.ROLE_OWNER else 'a'} {role(person)}.")
+    for other in everyone:
+        shared = pb.Participant(combatant_ids={*other.combatant_ids} & {*person.combatant_ids})
+        if shared.combatant_ids and other.id != person.id and not (other.revoked or other.waiting):
+            say(f"{other.name} plays {played(view, shared)} too.", "yellow")
 
 
-def _find(fight: CurrentEncounter, typed: str) -> pb.Participant:
-    invited = [person for person in fight.client.list_participants(fight.id) if not person.revoked]
-    by_id = [person for person in invited if person.id == typed]
-    found = by_id or names.matches(typed, invited, lambda person: [person.name])
+def find_person(
+    typed: str, everyone: Sequence[pb.Participant], *, revoked: bool = False, what: str = "participant"
+) -> pb.Participant:
+    """With `revoked`, one of those will do if nobody else fits."""
+    invited = [person for person in everyone if not person.revoked]
+    found: list[pb.Participant] = []
+    for people in (invited, everyone if revoked else ()):
+        found = found or [person for person in people if person.id == typed]
+        found = found or names.matches(typed, people, lambda person: [person.name])
     # Two may have one name, so a refusal shows the ids.
-    return names.pick(typed, found or invited, "participant", lambda p: [f"{p.name} ({p.id})", p.name, p.id])
+    return names.pick(typed, found or invited, what, lambda p: [f"{p.name} ({p.id})", p.name, p.id])
+
+
+def _everyone(connection: Connection) -> list[tuple[pb.Participant, CurrentEncounter]]:
+    """A fight's guests and its campaign's members, each with where their combatants are."""
+    fight = CurrentEncounter(connection, stay=True)
+    places = [fight]
+    if fight.view.campaign_id not in ("", fight.id) and not connection.where.caller.encounter_id:
+        places.append(CurrentEncounter(connection, encounter_id=fight.view.campaign_id))
+    return [(person, place) for place in places for person in place.client.list_participants(place.id)]
+
+
+def _seat(connection: Connection, typed: str) -> tuple[pb.Participant, CurrentEncounter]:
+    everyone = _everyone(connection)
+    found = find_person(typed, [person for person, _ in everyone])
+    return next((person, place) for person, place in everyone if person is found)
 
 
 @app.command()
@@ -50,48 +72,57 @@ def invite(
     name: Annotated[str, typer.Argument(help="The person's name. Everyone can see it.", show_default=False)],
     combatants: Theirs = None,
     role: Annotated[Literal["player", "spectator", "gm"], typer.Option(case_sensitive=False)] = "player",
+    external_id: ExternalIds = None,
+    as_json: AsJson = False,
 ) -> None:
     """Make a token for a player, a spectator or another game master."""
-    fight = CurrentEncounter(connection)
-    made = fight.client.invite(fight.id, name, role=_ROLES[role], combatant_ids=fight.ids(combatants))
-    _introduce(fight, made.participant)
-    say(f"Token: {made.token}")
-    address = connection.address
-    if address == connection.from_folder("grpc-address") and (url := connection.from_folder("http-url")):
-        say(f"Link: {url}/#token={made.token}")
-        # The link has the host by which others reach this machine.
-        address = re.sub(r":\d+$", "", urlsplit(url).netloc) + ":" + address.rpartition(":")[2]
-    tls = " --tls" * bool(connection.credentials.tls or connection.credentials.tls_ca)
-    say(f"Terminal: turnlog join {made.token} --server {address}{tls}")
-    say("Hand it over now: it is not shown again.", "dim")
+    fight = CurrentEncounter(connection, stay=True)
+    ids, for_good = external_ids_in(external_id), fight.view.phase == PHASE_PARTY
+    members = fight.client.list_participants(fight.id) if for_good else []
+    made = fight.client.invite(
+        fight.id, name, role=_ROLES[role], combatant_ids=fight.ids(combatants), external_ids=ids
+    )
+    if as_json:
+        links.print_token_json(connection, made)
+    else:
+        introduce(fight.view, made.participant, members)
+        links.print_token(connection, made.token)
+    if fight.view.campaign_id and not for_good:
+        say(
+            "This link is for this fight only. `turnlog campaign invite` gives one for all.",
+            "yellow",
+            stderr=True,
+        )
+    if any(one.name.casefold() == made.participant.name.casefold() and not one.revoked for one in members):
+        advice = "For a lost link use `turnlog campaign relink`, which ends the old one."
+        say(f"Another member is called {made.participant.name}. {advice}", "yellow", stderr=True)
 
 
 @app.command()
 @connected
 def people(connection: Connection) -> None:
     """List who was invited."""
-    fight = CurrentEncounter(connection)
-    rows = [
-        (person.name, _role(person) + ", revoked" * person.revoked, _played(fight, person), person.id)
-        for person in fight.client.list_participants(fight.id)
-    ]
-    draw(render.table(["Name", "Role", "Plays", "Id"], rows) if rows else "Nobody was invited.")
+    print_people((person, place.view) for person, place in _everyone(connection))
 
 
 @app.command()
 @connected
 def assign(connection: Connection, name: Person, combatants: Theirs = None) -> None:
     """Replace a player's combatants."""
-    fight = CurrentEncounter(connection)
-    _introduce(fight, fight.client.assign_combatants(fight.id, _find(fight, name).id, fight.ids(combatants)))
+    person, place = _seat(connection, name)
+    changed = place.client.assign_combatants(place.id, person.id, place.ids(combatants))
+    introduce(place.view, changed, place.client.list_participants(place.id))
 
 
 @app.command()
 @connected
-def revoke(connection: Connection, name: Person) -> None:
-    """End a participant's token and open streams."""
-    fight = CurrentEncounter(connection)
-    say(f"The token of {fight.client.revoke(fight.id, _find(fight, name).id).name} no longer works.")
+def revoke(connection: Connection, name: Person, yes: Yes = False) -> None:
+    """End a participant's token and open streams. For a campaign's member it asks first."""
+    person, place = _seat(connection, name)
+    if person.campaign_id and not person.waiting:
+        deed = f"end the link of {quoted(person.name)} to all fights of {quoted(place.view.name)}"
+        confirm(deed, name, person.name, person.id, yes)
+    say(f"The token of {place.client.revoke(place.id, person.id).name} no longer works.")
 
 
 @app.command()
@@ -99,35 +130,4 @@ def revoke(connection: Connection, name: Person) -> None:
 def link(connection: Connection) -> None:
     """Print a link that signs one browser in as the owner. It works once, within an hour."""
     code = connection.client.create_sign_in()
-    local = connection.address == connection.from_folder("grpc-address")
-    say(f"Open: {connection.from_folder('http-url') if local else 'ADDRESS-OF-THE-PAGE'}/#signin={code}")
-
-
-@app.command()
-@connected
-def join(
-    connection: Connection,
-    invitation: Annotated[str, typer.Argument(help="A token, or a link with one.", show_default=False)],
-) -> None:
-    """Remember a token and its server for later commands."""
-    connection.given_token = invitation
-    caller = connection.client.get_caller()
-    connection.memory.joined = connection.credentials
-    memory.keep(connection.data, connection.memory)
-    say(f"Joined {connection.address}. `turnlog leave` forgets it.")
-    if caller.encounter_id:
-        fight = CurrentEncounter(connection)
-        _introduce(fight, caller)
-        render.print_view(fight.view, hints=True)
-
-
-@app.command()
-@connected
-def leave(connection: Connection) -> None:
-    """Forget the token and the server that were joined."""
-    if connection.memory.joined:
-        say(f"Left {connection.memory.joined.server}.")
-        connection.memory.joined = None
-        memory.keep(connection.data, connection.memory)
-    else:
-        say("No server was joined.")
+    say(f"Open: {connection.page or 'ADDRESS-OF-THE-PAGE'}/#signin={code}")

@@ -12,6 +12,8 @@ _WAYS_OUT = {
     "NOBODY_TO_DECLARE": _SEE_NEXT,
     "BAD_HIT_POINTS": "Raise them first, with `turnlog edit WHO --hp N`.",
     "ENTERED_ROLLS_FORBIDDEN": "Leave out the faces.",
+    "UNKNOWN_CAMPAIGN": "Pick one from `turnlog campaign list` with `turnlog campaign use`.",
+    "NOT_ADMITTED": "`turnlog watch` shows when they do.",
     "SURVIVORS_ONLY": "Add --survivors to start under another system.",
     "UNKNOWN_ENCOUNTER": "Pick one from `turnlog list` with `turnlog use`.",
     "UNKNOWN_GROUP": "`turnlog group` lists them.",

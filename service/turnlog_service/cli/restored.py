@@ -1,33 +1,42 @@
-"""Tells whoever restores a backup which invitations work in it."""
+"""Tells whoever restores a backup which invitations, members and accounts work in it."""
 
-from turnlog.v1.access_pb2 import Role
+from turnlog.text import word
+from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, Role
 from turnlog_service.cli.terminal import plain
+from turnlog_service.log.streams import CAMPAIGN
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.node import Node
 
 
-async def _encounter_name(node: Node, encounter_id: str) -> str:
-    row = await node.store.directory.find(encounter_id)
+async def _name_of(node: Node, stream_id: str) -> str:
+    if (row := await node.store.directory.find(stream_id)) is None:
+        return stream_id
     try:
-        return f"{(await node.load(row))[1].state.fight.name} ({encounter_id})" if row else encounter_id
+        name = f"{(await node.load(row))[1].state.fight.name} ({stream_id})"
     except Refusal:
-        return encounter_id
+        name = stream_id
+    return f"The campaign {name}" if row.kind == CAMPAIGN else name
 
 
 async def tell_of_restore(node: Node) -> None:
-    """Those that were revoked after the backup was made work again, and nothing here can know which."""
-    by_encounter: dict[str, list[str]] = {}
+    """Those that were ended after the backup was made work again, and nothing here can know which."""
+    by_stream: dict[str, list[str]] = {}
+    accounts = []
     for row in await node.store.access.live():
         if row.stream_id:
-            role = Role.Name(Role.ValueType(row.role)).removeprefix("ROLE_").replace("_", " ").lower()
-            by_encounter.setdefault(row.stream_id, []).append(f"{row.name} ({role})")
+            role = word(Role.Name(Role.ValueType(row.role))) if row.role else "waiting"
+            by_stream.setdefault(row.stream_id, []).append(f"{row.name} ({role})")
+        elif row.role == ROLE_GAME_MASTER:
+            accounts.append(f"{row.name} ({row.id})")
     print("Restored: this store comes from a backup. Its fights go on with new dice seeds.")
-    if not by_encounter:
+    if not (by_stream or accounts):
         print("Restored: no invitation is live.")
         return
     print(
-        "Restored: these invitations are live. If you have revoked one since, "
-        "do so again with `turnlog revoke`."
+        "Restored: these tokens are live. If you have revoked or replaced one since, do so again with "
+        "`turnlog revoke`, or with `revoke` or `relink` of `turnlog campaign` and `turnlog account`."
     )
-    for encounter_id, people in by_encounter.items():
-        print(plain(f"  {await _encounter_name(node, encounter_id)}: {', '.join(people)}"))
+    if accounts:
+        print(plain(f"  Accounts: {', '.join(accounts)}"))
+    for stream_id, people in by_stream.items():
+        print(plain(f"  {await _name_of(node, stream_id)}: {', '.join(people)}"))

@@ -19,9 +19,10 @@ from turnlog_service.refusal import invalid, not_found, quoted
 app = typer.Typer()
 
 Change = Callable[[Entry], None]
+ChangeAll = Callable[[Sequence[Entry]], None]
 
 
-def _unchanged(entry: Entry) -> None:
+def _unchanged(entries: object) -> None:
     pass
 
 
@@ -75,7 +76,9 @@ def _meant(entries: Sequence[Entry], who: str) -> list[Sheet]:
     return found
 
 
-def _read_file(path: Path, options: RosterOptions, change: Change = _unchanged) -> ReadRosterResponse:
+def _read_file(
+    path: Path, options: RosterOptions, change: Change = _unchanged, change_all: ChangeAll = _unchanged
+) -> ReadRosterResponse:
     """`-` is standard input."""
     from turnlog_service.rosters import read_roster
     from turnlog_service.rosters.reading import MAX_BYTES
@@ -84,6 +87,7 @@ def _read_file(path: Path, options: RosterOptions, change: Change = _unchanged) 
         options.mark(entries)
         for entry in entries:
             change(entry)
+        change_all(entries)
 
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
         return read_roster(file.read(MAX_BYTES + 1), options.pick or (), options.encoding, changed)
@@ -104,13 +108,19 @@ def _print_roster(response: ReadRosterResponse) -> None:
     _print_remarks(response)
 
 
-def roster_entries(roster: Path | None, options: RosterOptions, change: Change = _unchanged) -> list[Entry]:
-    """Also shows what was understood and ignored, once `change` has been made to each."""
+def roster_entries(
+    roster: Path | None,
+    options: RosterOptions,
+    change: Change = _unchanged,
+    change_all: ChangeAll = _unchanged,
+) -> list[Entry]:
+    """Also shows what was understood and ignored, once `change` has been made to each and then
+    `change_all`."""
     if roster is None:
         if given := next((name for name, value in vars(options).items() if value), ""):
             raise invalid("NO_ROSTER", f"--{given} is for a file.", "Give one with --roster.")
         return []
-    understood = _read_file(roster, options, change)
+    understood = _read_file(roster, options, change, change_all)
     _print_roster(understood)
     say()
     return list(understood.entries)

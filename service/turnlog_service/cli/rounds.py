@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from turnlog import commands
+from turnlog import commands, names
 from turnlog.v1 import turn_pb2
 from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
-from turnlog_service.cli import forms, names
+from turnlog_service.cli import forms
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, dice
 from turnlog_service.cli.options import (
@@ -23,6 +23,7 @@ from turnlog_service.cli.options import (
     faces_in,
     outcome_named,
 )
+from turnlog_service.cli.render_campaign import print_aftermath, print_other_fights
 from turnlog_service.cli.systems import print_form
 from turnlog_service.refusal import invalid, not_found, not_now, quoted
 
@@ -39,9 +40,27 @@ def _prompts(
 
 @app.command()
 @connected
-def start(connection: Connection) -> None:
-    """Open round 1."""
-    CurrentEncounter(connection).send(commands.start_fight())
+def start(
+    connection: Connection,
+    name: Annotated[
+        list[str] | None, typer.Argument(help="A prepared fight, if not the current.", show_default=False)
+    ] = None,
+    party_surprised: Annotated[
+        bool, typer.Option("--party-surprised", help="A campaign's party joins surprised.")
+    ] = False,
+) -> None:
+    """Open round 1. A campaign's fight first takes the party as it now is."""
+    named = connection.where.find_prepared(" ".join(name)) if name else ""
+    fight = CurrentEncounter(connection, encounter_id=named)
+    if party_surprised and not fight.view.campaign_id:
+        raise invalid(
+            "NO_CAMPAIGN", "This fight has no campaign's party.", "Use `turnlog edit WHO --surprised`."
+        )
+    fight.send(commands.start_fight(party_surprised=party_surprised))
+    if named:
+        connection.remember(named, fight.view.campaign_id)
+    if fight.view.campaign_id and not connection.where.caller.encounter_id:
+        print_other_fights(fight.client.get_campaign(fight.view.campaign_id), fight.id)
 
 
 def _saved_action(
@@ -283,4 +302,7 @@ def move_on(connection: Connection) -> None:
 @connected
 def end_fight(connection: Connection) -> None:
     """End the fight, and reveal the seed of its open rolls."""
-    CurrentEncounter(connection).send(commands.end_fight())
+    fight = CurrentEncounter(connection)
+    fight.send(commands.end_fight())
+    if fight.view.campaign_id and not connection.where.caller.encounter_id:
+        print_aftermath(fight.client.get_campaign(fight.view.campaign_id))

@@ -11,7 +11,7 @@ from turnlog.v1.combatant_pb2 import Sheet
 from turnlog_service.cli import forms
 from turnlog_service.cli.action_options import in_words
 from turnlog_service.cli.current import CurrentEncounter
-from turnlog_service.cli.options import number
+from turnlog_service.cli.options import external_ids_in, number
 from turnlog_service.refusal import invalid, quoted
 
 _TYPES = 'Damage types, such as fire,cold or "fire 5" or "slashing unless magical".'
@@ -88,10 +88,7 @@ def _write_hp(sheet: Sheet, text: str) -> None:
 
 
 def _write_external_ids(sheet: Sheet, pairs: list[str]) -> None:
-    for pair in pairs:
-        program, equals, external_id = pair.partition("=")
-        if not equals:
-            raise invalid("BAD_EXTERNAL_ID", f"{quoted(pair)} names no program.", "Write PROGRAM=ID.")
+    for program, external_id in external_ids_in(pairs).items():
         sheet.external_ids[program] = external_id
         if not external_id:
             del sheet.external_ids[program]
@@ -108,5 +105,5 @@ def lines(sheet: Sheet) -> Iterator[tuple[str, str]]:
             value = " ".join(f"{program}={external_id}" for program, external_id in sorted(value.items()))
         elif field.name in ("resistances", "immunities", "vulnerabilities"):
             value = ", ".join(value)
-        if field.name not in ("visibility", "counters"):
+        if field.name not in ("visibility", "counters") and value != "":
             yield field.name.replace("_", " ").capitalize(), "yes" if value is True else str(value)

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from turnlog import commands
+from turnlog import commands, names
 from turnlog.v1 import effect_pb2
-from turnlog_service.cli import names
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, dice
 from turnlog_service.cli.options import Anyone, By, Faces, Secret, Several, number

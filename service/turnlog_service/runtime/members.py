@@ -10,6 +10,7 @@ from turnlog.v1 import access_pb2 as pb
 from turnlog_service.campaign import members
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import Refusal
+from turnlog_service.runtime import quota
 from turnlog_service.runtime.access import Grant, token_from, token_hash
 from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.encounter import events_of, new_id
@@ -32,6 +33,10 @@ class Members:
     def all(self) -> list[pb.Participant]:
         return [self.one(member_id) for member_id in self._campaign.state.book.members]
 
+    async def _check_room(self) -> None:
+        """Each change is a revision, and there is no end to them. Only a revocation needs no room."""
+        await quota.check_room(self._node.store, self._campaign.row.account_id)
+
     async def _change(self, request: Message, act: Callable[[Table], None]) -> None:
         caller = self._grant.caller
         write = self._campaign.enact(caller, RequestId(caller, new_id(), request), act)
@@ -41,6 +46,7 @@ class Members:
         self, request: pb.InviteRequest | pb.ReplaceLinkRequest, act: Callable[[Table], None]
     ) -> tuple[pb.Participant, str]:
         caller, campaign = self._grant.caller, self._campaign
+        await self._check_room()
         request_id = RequestId(caller, request.request_id, request)
         # Derived, so that a repeat gives the same token although only its hash is stored.
         token = token_from(campaign.secret(f"link:{self._node.access.signed(request_id.key).hex()}"))
@@ -57,6 +63,7 @@ class Members:
         return await self._link(request, partial(members.replace_link, member_id=request.participant_id))
 
     async def assign(self, request: pb.AssignCombatantsRequest) -> pb.Participant:
+        await self._check_room()
         assign = partial(
             members.assign, member_id=request.participant_id, combatant_ids=request.combatant_ids
         )

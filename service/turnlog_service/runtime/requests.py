@@ -15,12 +15,13 @@ from turnlog_service.refusal import Code, Refusal, invalid
 class RequestId:
     __slots__ = ("digest", "key", "size")
 
-    def __init__(self, caller: Caller, request_id: str, request: Message) -> None:
+    def __init__(self, caller: Caller, request_id: str, request: Message, within: str = "") -> None:
+        """`within` is the campaign of a member who makes something. An import can bring any member id."""
         if not 0 < len(request_id) <= MAX_NAME or "\0" in request_id:
             cause = f"request_id must have 1 to {MAX_NAME} characters."
             raise invalid("BAD_REQUEST_ID", cause, "Send a new random one with each request.")
         # Scoped by sender, so that nobody can fetch another's answer or spoil their ids.
-        self.key = f"{caller.id}:{request_id}"
+        self.key = f"{within}/{caller.id}:{request_id}" if within else f"{caller.id}:{request_id}"
         serialized = request.SerializeToString(deterministic=True)
         self.digest, self.size = sha256(serialized).digest(), len(serialized)
 

@@ -130,7 +130,7 @@ def _apart_from_turns(knowledge: Knowledge, due: Awaited) -> Iterator[Prompt]:
     if knowledge.fight.phase == PHASE_SETUP:
         if knowledge.everything:
             text = (
-                "Add foes, then start the fight: the party joins then"
+                "Add foes, then start the fight, which brings in the party"
                 if knowledge.fight.prepared
                 else "Add combatants, then start the fight"
             )

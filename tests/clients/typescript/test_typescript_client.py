@@ -10,9 +10,11 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
+from google.protobuf.json_format import MessageToDict
 
+from tests.clients.typescript.views import TYPED, named, views_of_many_kinds
 from tests.web.browser import browser, open_page  # noqa: F401
-from turnlog import Client, TurnlogError, commands
+from turnlog import Client, TurnlogError, commands, text
 
 HERE = Path(__file__).parent
 CLIENTS = HERE.parents[2] / "clients"
@@ -131,3 +133,39 @@ def test_typed_forms_are_taken_and_a_malformed_argument_is_no_outage(project, se
 def test_an_attack_and_a_fireball_on_five_are_one_command_each(project, server):
     said = json.loads(run("node", "attack.mjs", server.url, server.token, cwd=project))
     assert said == ["HIT", [12, 25, 19, 25, 19]]
+
+
+def test_names_and_text_are_those_of_the_python_client(project, server):
+    with Client(server.address, server.token) as owner:
+        views = list(views_of_many_kinds(owner))
+    cases = [{"view": MessageToDict(view), "typed": TYPED} for view in views]
+    (project / "cases.json").write_text(json.dumps(cases))
+    expected = [
+        [text.view_text(view), text.view_text(view, most=3), *(named(view, typed) for typed in TYPED)]
+        for view in views
+    ]
+    assert json.loads(run("node", "wording.mjs", cwd=project)) == expected
+    assert named(views[0], "g2, red drag") == ["Goblin 2", "Adult Red Dragon"]
+    assert all(
+        mark in str(expected) for mark in ("> ", "✓ ", "Next: ", "Also: ", "Then: ", "more", "Nobody of")
+    )
+
+
+def test_a_campaigns_watch_follows_the_group_across_a_crash_and_repeats_nothing(project, own_server):
+    command = ["node", "campaign.mjs", own_server.url, own_server.token]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as node:
+        try:
+            said = map(json.loads, node.stdout)
+            assert next(said) == "ready"
+            own_server.kill()
+            own_server.start()
+            assert next(said) == [
+                "between fights",
+                "running",
+                "fight 2",
+                "fight 3",
+                "fight 4",
+                "between fights",
+            ]
+        finally:
+            node.kill()

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import combatant_pb2 as turnlog_dot_v1_dot_combatant__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/roster.proto\x12\nturnlog.v1\x1a\x1aturnlog/v1/combatant.proto\"B\n\x11ReadRosterRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\r\n\x05picks\x18\x02 \x03(\t\x12\x10\n\x08\x65ncoding\x18\x03 \x01(\t\"r\n\x12ReadRosterResponse\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\"\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x11.turnlog.v1.Entry\x12\x17\n\x0fignored_columns\x18\x03 \x03(\t\x12\x0f\n\x07remarks\x18\x04 \x03(\t\"`\n\x15SearchBestiaryRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\"]\n\x16SearchBestiaryResponse\x12\"\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Entry\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\t\x12\x0e\n\x06\x63redit\x18\x03 \x01(\t\"G\n\x19GetRoll20TurnOrderRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0cwith_secrets\x18\x02 \x01(\x08\"/\n\x1aGetRoll20TurnOrderResponse\x12\x11\n\tturnorder\x18\x01 \x01(\tB1\n\nturnlog.v1B\x0bRosterProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/roster.proto\x12\nturnlog.v1\x1a\x1aturnlog/v1/combatant.proto\"B\n\x11ReadRosterRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\r\n\x05picks\x18\x02 \x03(\t\x12\x10\n\x08\x65ncoding\x18\x03 \x01(\t\"r\n\x12ReadRosterResponse\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\"\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x11.turnlog.v1.Entry\x12\x17\n\x0fignored_columns\x18\x03 \x03(\t\x12\x0f\n\x07remarks\x18\x04 \x03(\t\"u\n\x15SearchBestiaryRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x13\n\x0b\x63\x61mpaign_id\x18\x05 \x01(\t\"t\n\x16SearchBestiaryResponse\x12\"\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Entry\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\t\x12\x0e\n\x06\x63redit\x18\x03 \x01(\t\x12\x15\n\rlibrary_names\x18\x04 \x03(\t\"G\n\x19GetRoll20TurnOrderRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0cwith_secrets\x18\x02 \x01(\x08\"/\n\x1aGetRoll20TurnOrderResponse\x12\x11\n\tturnorder\x18\x01 \x01(\tB1\n\nturnlog.v1B\x0bRosterProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,11 +38,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_READROSTERRESPONSE']._serialized_start=135
   _globals['_READROSTERRESPONSE']._serialized_end=249
   _globals['_SEARCHBESTIARYREQUEST']._serialized_start=251
-  _globals['_SEARCHBESTIARYREQUEST']._serialized_end=347
-  _globals['_SEARCHBESTIARYRESPONSE']._serialized_start=349
-  _globals['_SEARCHBESTIARYRESPONSE']._serialized_end=442
-  _globals['_GETROLL20TURNORDERREQUEST']._serialized_start=444
-  _globals['_GETROLL20TURNORDERREQUEST']._serialized_end=515
-  _globals['_GETROLL20TURNORDERRESPONSE']._serialized_start=517
-  _globals['_GETROLL20TURNORDERRESPONSE']._serialized_end=564
+  _globals['_SEARCHBESTIARYREQUEST']._serialized_end=368
+  _globals['_SEARCHBESTIARYRESPONSE']._serialized_start=370
+  _globals['_SEARCHBESTIARYRESPONSE']._serialized_end=486
+  _globals['_GETROLL20TURNORDERREQUEST']._serialized_start=488
+  _globals['_GETROLL20TURNORDERREQUEST']._serialized_end=559
+  _globals['_GETROLL20TURNORDERRESPONSE']._serialized_start=561
+  _globals['_GETROLL20TURNORDERRESPONSE']._serialized_end=608
 # @@protoc_insertion_point(module_scope)

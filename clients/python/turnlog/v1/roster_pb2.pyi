@@ -21,7 +21,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ReadRosterRequest(_message.Message):
-    """Asks what a file would import. Nothing is added: send the entries in `AddCombatants`. For a game master."""
+    """Asks what a file would import. Nothing is added: send the entries in `AddCombatants`. For a game master, and
+    for a campaign's player, who may send up to 4 MiB.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -95,7 +97,7 @@ Global___ReadRosterResponse: _TypeAlias = ReadRosterResponse  # noqa: Y015
 
 @_typing.final
 class SearchBestiaryRequest(_message.Message):
-    """Looks creatures up in the bestiary. For a game master."""
+    """Looks creatures up in the bestiary, and in a campaign's library if the caller is its game master. For a game master."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -103,14 +105,17 @@ class SearchBestiaryRequest(_message.Message):
     EDITION_FIELD_NUMBER: _builtins.int
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """A name or a part of one, such as "gob". Empty lists everyone by name."""
     edition: _builtins.str
-    """"2014" or "2024". Empty means that of `encounter_id`, and else 2014."""
+    """"2014" or "2024". Empty means that of `encounter_id` or `campaign_id`, and else 2014."""
     encounter_id: _builtins.str
-    """The encounter that they are meant for, if any."""
+    """The encounter that they are meant for, if any. Its campaign's library is searched too."""
     page_size: _builtins.int
     """The most to give. 0 means 20, and 500 is enough for a whole edition."""
+    campaign_id: _builtins.str
+    """The campaign whose library is searched, in place of that of `encounter_id`."""
     def __init__(
         self,
         *,
@@ -118,10 +123,11 @@ class SearchBestiaryRequest(_message.Message):
         edition: _builtins.str = ...,
         encounter_id: _builtins.str = ...,
         page_size: _builtins.int = ...,
+        campaign_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edition", b"edition", "encounter_id", b"encounter_id", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign_id", b"campaign_id", "edition", b"edition", "encounter_id", b"encounter_id", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -136,13 +142,20 @@ class SearchBestiaryResponse(_message.Message):
     ENTRIES_FIELD_NUMBER: _builtins.int
     EDITION_FIELD_NUMBER: _builtins.int
     CREDIT_FIELD_NUMBER: _builtins.int
+    LIBRARY_NAMES_FIELD_NUMBER: _builtins.int
     edition: _builtins.str
     """The edition that was searched."""
     credit: _builtins.str
     """Whose figures they are, and their licence. Show it with them."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[_combatant_pb2.Entry]:
-        """The best match first, ready for `AddCombatants`. When no name matches, these are the names that are spelt alike."""
+        """Ready for `AddCombatants`: one of that whole name, then the library's, then the bestiary's, each with the best match
+        first. When no name matches, these are the names that are spelt alike. As many as fit in 4 MiB.
+        """
+
+    @_builtins.property
+    def library_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the entries that come from the library. Each stands in for the bestiary's creature of that name."""
 
     def __init__(
         self,
@@ -150,10 +163,11 @@ class SearchBestiaryResponse(_message.Message):
         entries: _abc.Iterable[_combatant_pb2.Entry] | None = ...,
         edition: _builtins.str = ...,
         credit: _builtins.str = ...,
+        library_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["credit", b"credit", "edition", b"edition", "entries", b"entries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["credit", b"credit", "edition", b"edition", "entries", b"entries", "library_names", b"library_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -44,7 +44,7 @@ class CopyCalls:
     async def fork_encounter(self, request: pb.ForkEncounterRequest, grant: Grant) -> bytes:
         anew = request.survivors or request.copy
         (grant.check_host if anew else grant.check_account)()
-        request_id = RequestId(grant.caller, request.request_id, request)
+        request_id = RequestId(grant.caller, request.request_id, request, within=grant.campaign_id)
         if not anew and (request.system_id or request.ruleset_id or request.HasField("options")):
             way_out = "Ask for the survivors to start under others."
             raise invalid("SURVIVORS_ONLY", "A fork keeps its system, ruleset and options.", way_out)

@@ -100,7 +100,7 @@ class EncounterCalls:
     async def create_encounter(self, request: pb.CreateEncounterRequest, grant: Grant) -> bytes:
         (grant.check_host if request.campaign_id else grant.check_account)()
         node, caller = self._node, grant.caller
-        request_id = RequestId(caller, request.request_id, request)
+        request_id = RequestId(caller, request.request_id, request, within=grant.campaign_id)
         created = EncounterCreated(
             name=request.name,
             system_id=request.system_id,

@@ -12,10 +12,11 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/roster.proto.
  */
 export const file_turnlog_v1_roster: GenFile = /*@__PURE__*/
-  fileDesc("Chd0dXJubG9nL3YxL3Jvc3Rlci5wcm90bxIKdHVybmxvZy52MSJCChFSZWFkUm9zdGVyUmVxdWVzdBIMCgRkYXRhGAEgASgMEg0KBXBpY2tzGAIgAygJEhAKCGVuY29kaW5nGAMgASgJInIKElJlYWRSb3N0ZXJSZXNwb25zZRIOCgZmb3JtYXQYASABKAkSIgoHZW50cmllcxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkSFwoPaWdub3JlZF9jb2x1bW5zGAMgAygJEg8KB3JlbWFya3MYBCADKAkiYAoVU2VhcmNoQmVzdGlhcnlSZXF1ZXN0Eg0KBXF1ZXJ5GAEgASgJEg8KB2VkaXRpb24YAiABKAkSFAoMZW5jb3VudGVyX2lkGAMgASgJEhEKCXBhZ2Vfc2l6ZRgEIAEoDSJdChZTZWFyY2hCZXN0aWFyeVJlc3BvbnNlEiIKB2VudHJpZXMYASADKAsyES50dXJubG9nLnYxLkVudHJ5Eg8KB2VkaXRpb24YAiABKAkSDgoGY3JlZGl0GAMgASgJIkcKGUdldFJvbGwyMFR1cm5PcmRlclJlcXVlc3QSFAoMZW5jb3VudGVyX2lkGAEgASgJEhQKDHdpdGhfc2VjcmV0cxgCIAEoCCIvChpHZXRSb2xsMjBUdXJuT3JkZXJSZXNwb25zZRIRCgl0dXJub3JkZXIYASABKAlCMQoKdHVybmxvZy52MUILUm9zdGVyUHJvdG9QAVoUdHVybmxvZy92MTt0dXJubG9ndjFiBnByb3RvMw", [file_turnlog_v1_combatant]);
+  fileDesc("Chd0dXJubG9nL3YxL3Jvc3Rlci5wcm90bxIKdHVybmxvZy52MSJCChFSZWFkUm9zdGVyUmVxdWVzdBIMCgRkYXRhGAEgASgMEg0KBXBpY2tzGAIgAygJEhAKCGVuY29kaW5nGAMgASgJInIKElJlYWRSb3N0ZXJSZXNwb25zZRIOCgZmb3JtYXQYASABKAkSIgoHZW50cmllcxgCIAMoCzIRLnR1cm5sb2cudjEuRW50cnkSFwoPaWdub3JlZF9jb2x1bW5zGAMgAygJEg8KB3JlbWFya3MYBCADKAkidQoVU2VhcmNoQmVzdGlhcnlSZXF1ZXN0Eg0KBXF1ZXJ5GAEgASgJEg8KB2VkaXRpb24YAiABKAkSFAoMZW5jb3VudGVyX2lkGAMgASgJEhEKCXBhZ2Vfc2l6ZRgEIAEoDRITCgtjYW1wYWlnbl9pZBgFIAEoCSJ0ChZTZWFyY2hCZXN0aWFyeVJlc3BvbnNlEiIKB2VudHJpZXMYASADKAsyES50dXJubG9nLnYxLkVudHJ5Eg8KB2VkaXRpb24YAiABKAkSDgoGY3JlZGl0GAMgASgJEhUKDWxpYnJhcnlfbmFtZXMYBCADKAkiRwoZR2V0Um9sbDIwVHVybk9yZGVyUmVxdWVzdBIUCgxlbmNvdW50ZXJfaWQYASABKAkSFAoMd2l0aF9zZWNyZXRzGAIgASgIIi8KGkdldFJvbGwyMFR1cm5PcmRlclJlc3BvbnNlEhEKCXR1cm5vcmRlchgBIAEoCUIxCgp0dXJubG9nLnYxQgtSb3N0ZXJQcm90b1ABWhR0dXJubG9nL3YxO3R1cm5sb2d2MWIGcHJvdG8z", [file_turnlog_v1_combatant]);
 
 /**
- * Asks what a file would import. Nothing is added: send the entries in `AddCombatants`. For a game master.
+ * Asks what a file would import. Nothing is added: send the entries in `AddCombatants`. For a game master, and
+ * for a campaign's player, who may send up to 4 MiB.
  *
  * @generated from message turnlog.v1.ReadRosterRequest
  */
@@ -93,7 +94,7 @@ export const ReadRosterResponseSchema: GenMessage<ReadRosterResponse> = /*@__PUR
   messageDesc(file_turnlog_v1_roster, 1);
 
 /**
- * Looks creatures up in the bestiary. For a game master.
+ * Looks creatures up in the bestiary, and in a campaign's library if the caller is its game master. For a game master.
  *
  * @generated from message turnlog.v1.SearchBestiaryRequest
  */
@@ -106,14 +107,14 @@ export type SearchBestiaryRequest = Message<"turnlog.v1.SearchBestiaryRequest"> 
   query: string;
 
   /**
-   * "2014" or "2024". Empty means that of `encounter_id`, and else 2014.
+   * "2014" or "2024". Empty means that of `encounter_id` or `campaign_id`, and else 2014.
    *
    * @generated from field: string edition = 2;
    */
   edition: string;
 
   /**
-   * The encounter that they are meant for, if any.
+   * The encounter that they are meant for, if any. Its campaign's library is searched too.
    *
    * @generated from field: string encounter_id = 3;
    */
@@ -125,6 +126,13 @@ export type SearchBestiaryRequest = Message<"turnlog.v1.SearchBestiaryRequest"> 
    * @generated from field: uint32 page_size = 4;
    */
   pageSize: number;
+
+  /**
+   * The campaign whose library is searched, in place of that of `encounter_id`.
+   *
+   * @generated from field: string campaign_id = 5;
+   */
+  campaignId: string;
 };
 
 /**
@@ -141,7 +149,8 @@ export const SearchBestiaryRequestSchema: GenMessage<SearchBestiaryRequest> = /*
  */
 export type SearchBestiaryResponse = Message<"turnlog.v1.SearchBestiaryResponse"> & {
   /**
-   * The best match first, ready for `AddCombatants`. When no name matches, these are the names that are spelt alike.
+   * Ready for `AddCombatants`: one of that whole name, then the library's, then the bestiary's, each with the best match
+   * first. When no name matches, these are the names that are spelt alike. As many as fit in 4 MiB.
    *
    * @generated from field: repeated turnlog.v1.Entry entries = 1;
    */
@@ -160,6 +169,13 @@ export type SearchBestiaryResponse = Message<"turnlog.v1.SearchBestiaryResponse"
    * @generated from field: string credit = 3;
    */
   credit: string;
+
+  /**
+   * The names of the entries that come from the library. Each stands in for the bestiary's creature of that name.
+   *
+   * @generated from field: repeated string library_names = 4;
+   */
+  libraryNames: string[];
 };
 
 /**
