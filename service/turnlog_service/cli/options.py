@@ -2,15 +2,15 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from turnlog import names
 from turnlog.v1.command_pb2 import Outcome
-from turnlog_service.cli import names
 from turnlog_service.refusal import invalid, quoted
 
 OUTCOMES = {name.removeprefix("OUTCOME_").lower(): value for name, value in Outcome.items() if value}
@@ -19,6 +19,8 @@ _SHORT_OUTCOMES = dict.fromkeys(("c", "crit", "critical"), "critical_hit") | {
     "saved": "success",
     "failed": "failure",
 }
+# For --encounter. Unlike the plain word it cannot mean a fight, so without a campaign it is refused.
+THE_PARTY = "<the party>"
 # Lets an argument begin with a minus, as "-1d4" does.
 SIGNED = {"ignore_unknown_options": True}
 
@@ -36,6 +38,9 @@ Roster = Annotated[Path | None, typer.Option(help="Add the combatants in a file;
 Options = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID` or `turnlog rulesets ID`."),
+]
+ExternalIds = Annotated[
+    list[str] | None, typer.Option("--external-id", help="PROGRAM=ID: its id in another program.")
 ]
 Picks = Annotated[
     list[str] | None, typer.Option("--pick", help='Take only this from the roster, such as "Goblin x6".')
@@ -73,6 +78,14 @@ def faces_in(text: str) -> list[int]:
             "BAD_FACES", f"Cannot read {quoted(text)} as faces.", "Write whole numbers, such as 3,4."
         )
     return [int(face) for face in faces]
+
+
+def external_ids_in(pairs: Sequence[str] | None) -> dict[str, str]:
+    """`PROGRAM=` gives an empty id, which removes one."""
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise invalid("BAD_EXTERNAL_ID", f"{quoted(pair)} names no program.", "Write PROGRAM=ID.")
+    return {program: key for program, _, key in (pair.partition("=") for pair in pairs or ())}
 
 
 def spread(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
