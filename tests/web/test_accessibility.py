@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -5,8 +6,11 @@ from playwright.sync_api import expect
 
 from tests.web.fight import CAST, DESKTOP, PHONE, button, entry, headline, member, more, shows
 from turnlog import commands
+from turnlog.v1.action_pb2 import Action
+from turnlog.v1.command_pb2 import OUTCOME_HIT
 
 AXE = Path(__file__).parents[2] / "clients/node_modules/axe-core/axe.min.js"
+BITE = Action(name="Bite" * 12, attack_bonus=4, damage="1d6")
 
 
 def scan(page):
@@ -28,7 +32,7 @@ def scan(page):
 )
 def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
     look = {"color_scheme": scheme, **device}
-    fight = new_fight("adnd2e", cast=[*CAST, entry("Goblin" * 12, count=2)])
+    fight = new_fight("adnd2e", cast=[*CAST, entry("Goblin" * 12, count=2, actions=[BITE])])
     master, player = fight.game_master(**look), fight.player(**look)
     scan(master)
     scan(player)
@@ -41,7 +45,9 @@ def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
         commands.damage("ogre", 20),
         commands.apply_effect("Slowed", "ogre"),
     )
-    revision = fight.end_turn().revision
+    fight.end_turn()
+    bite = {"actor_ids": [others[-1]], "reaction": True, "outcome": OUTCOME_HIT, "ask_for_faces": True}
+    revision = fight.submit(commands.use_action(0, BITE.name, "ash", **bite)).revision
     for page in (master, player, *(fight.spectator(screen, **look) for screen in ("", "overlay", "replay"))):
         shows(page, revision)
         scan(page)
@@ -52,7 +58,7 @@ def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
         master.keyboard.press("Escape")
         expect(master.get_by_role("dialog")).to_have_count(0)
 
-    for tool in ("Damage", "Effect", "Dice", "Add", "Invite", "Act…"):
+    for tool in ("Damage", "Effect", "Dice", "Add", "Invite", re.compile("Act…|Other…"), "Overrule"):
         button(master, tool).first.click()
         scan_dialog()
     more(master, "Settings")

@@ -156,3 +156,14 @@ def test_counters_concentration_dying_and_death(new_fight):
     page.get_by_label("Dead").check()
     send_dialog(page, "Save")
     expect(member(page, "Ash")).to_contain_text("dead")
+
+
+def test_every_outcome_that_the_ruleset_leaves_to_the_game_master_is_asked_in_plain_sight(new_fight):
+    fight = new_fight(cast=[entry("Orc", 20, count=3, actions=[SWORD]), hero("Ash", 5)], ruleset_id="plain")
+    page = fight.game_master()
+    page.keyboard.type("1ash\n\n")
+    for left, outcome in ((3, "Hit"), (2, "Miss"), (1, "Skip")):
+        expect(button(page, outcome)).to_have_count(left)
+        button(page, outcome).first.press("Enter")
+    expect(results(page).locator(".outcome")).to_have_text(["Hit", "Miss"])
+    assert hit_points(fight)["Ash"] == 24

@@ -1,8 +1,10 @@
 import json
+import re
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, send_dialog
+from tests.web.fight import button, dialog, entry, send_dialog
+from turnlog import commands
 from turnlog.v1.combatant_pb2 import STANCE_PARTY, VISIBILITY_HIDDEN
 
 
@@ -84,3 +86,36 @@ def test_a_count_typed_after_a_search_adds_none_of_the_rows_out_of_sight(new_fig
     page.get_by_label("How many of Goblin").fill("3")
     send_dialog(page, "Add 3 combatants")
     assert [who.sheet.name for who in fight.view.combatants] == ["Goblin 1", "Goblin 2", "Goblin 3"]
+
+
+def test_a_few_letters_find_a_creature_that_is_ready_to_fight(new_fight):
+    fight = new_fight(cast=[entry("Ash", -99, player_character=True, armor_class=10)], start=False)
+    page = fight.game_master()
+    page.keyboard.type("agob x2")
+    expect(button(page, re.compile("^Goblin"))).to_contain_text("CR 1/4")
+    expect(dialog(page)).to_contain_text("CC-BY-4.0")
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Goblin x2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Added: Goblin x2")).to_be_visible()
+    expect(page.get_by_label("Full hit points")).to_have_value("")
+    page.keyboard.press("Escape")
+
+    fight.submit(commands.start_fight(), commands.roll_due())
+    button(page, "Scimitar").click()
+    button(dialog(page), "Ash").click()
+    send_dialog(page, "Attack Ash")
+    assert [judged.attempt.against for judged in fight.events("judged")] == [10, 10]
+    assert (fight.who("Goblin 2").vitals.hp, fight.who("Goblin 2").sheet.challenge_rating) == (7, "1/4")
+
+
+def test_a_file_whose_code_page_is_in_doubt_is_read_once_that_is_named(new_fight):
+    page = new_fight(cast=(), start=False).game_master()
+    button(page, "Paste, or a file").click()
+    text = "Name,HP\nŻółć Błędów,7\nWładysław Łęcki,9\n"
+    file = {"name": "foes.csv", "mimeType": "text/csv", "buffer": text.encode("cp1250")}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("alert")).to_contain_text("code page")
+    page.get_by_label("Encoding").fill("cp1250")
+    expect(page.get_by_role("rowheader")).to_have_text(["Żółć Błędów", "Władysław Łęcki"])

@@ -8,7 +8,7 @@ const BY_REASON: Partial<Record<string, string>> = {
   ROUND_PASSED: MOVED_ON,
   PROMPT_PASSED: "That has been answered already, or is no longer asked.",
   REVISION_PASSED: "Something else has happened since. Look at the log, then try again.",
-  NO_ROLL_DUE: "Those dice have been rolled already.",
+  NO_ROLL_DUE: "There are no dice to roll just now.",
   NOBODY_TO_DECLARE: "They have declared already.",
   REQUEST_ID_REUSED: "Your first try went through after all. Reload the page to see it.",
   BAD_MESSAGE: "A number is too large, or is not a whole one. Correct it.",

@@ -94,9 +94,7 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
         />
       )}
       {name ? (
-        <p class="figures">
-          {figuresOf(action)} <small>{action.text}</small>
-        </p>
+        <p>{figuresOf(action)}</p>
       ) : (
         <ActionBasics action={madeUp} onChange={(changed) => setMadeUp({ ...madeUp, ...changed })}>
           <Select
@@ -138,6 +136,7 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
           />
         </Circumstances>
       )}
+      <small class="prose">{action.text}</small>
     </FormDialog>
   );
 }

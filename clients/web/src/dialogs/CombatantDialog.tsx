@@ -145,8 +145,8 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
         <Counters who={who} plays={plays} run={run} />
         {sheet?.actions.map((action) => (
           <li key={action.name}>
-            <span class="figures">
-              <b>{action.name}</b> {figuresOf(action)} <small>{action.text}</small>
+            <span>
+              <b>{action.name}</b> {figuresOf(action)} <small class="prose">{action.text}</small>
             </span>
           </li>
         ))}

@@ -2,31 +2,48 @@ import { useCallback, useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
 import { Dialog } from "../controls/Dialog.js";
-import { LongText } from "../controls/fields.js";
+import { Input, LongText } from "../controls/fields.js";
 import { useAnswer } from "../live/answer.js";
 import { useTable } from "../play/table.js";
 import { RosterPreview } from "./RosterPreview.js";
 
 const MAX_MIB = 32;
-// Text is read once the typing has paused for so long.
+// What is typed is read once the typing has paused for so long.
 const PAUSE_MS = 250;
 
 function Reading({ source }: { source: File | string }) {
   const { client } = useTable();
+  const pasted = typeof source === "string";
+  const [encoding, setEncoding] = useState(pasted ? "utf-8" : "");
   const { value: roster, error } = useAnswer(
     useCallback(
       async (signal) => {
         const content = new Blob([source]);
         if (content.size > MAX_MIB * 2 ** 20)
           throw new Error(`A roster may have at most ${MAX_MIB} MiB. Split it.`);
-        if (typeof source === "string") await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-        return client.call("readRoster", { data: new Uint8Array(await content.arrayBuffer()) }, { signal });
+        if (encoding) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+        return client.call(
+          "readRoster",
+          { data: new Uint8Array(await content.arrayBuffer()), encoding },
+          { signal },
+        );
       },
-      [client, source],
+      [client, source, encoding],
     ),
   );
-  if (roster) return <RosterPreview roster={roster} />;
-  return error ? <Problem error={error} /> : <p role="status">Reading…</p>;
+  return (
+    <>
+      <Problem error={error} />
+      {!pasted && (error || encoding) && (
+        <Input
+          label="Encoding"
+          help="Only for a text file that is not in Unicode: its code page, such as cp1250."
+          onText={(text) => setEncoding(text.trim())}
+        />
+      )}
+      {!error && (roster ? <RosterPreview key={roster} roster={roster} /> : <p role="status">Reading…</p>)}
+    </>
+  );
 }
 
 /** Shows what a file or pasted text would add, and adds what is picked from it. */

@@ -1,4 +1,4 @@
-import { command, type CommandInit, type Prompt, TurnlogError } from "@turnlog/client";
+import { command, type Prompt, TurnlogError } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
@@ -55,8 +55,7 @@ function Choices({ row, keyed, onDeclare }: RowProps) {
 
 /** A row for each who declares this round. It stays once they have, so that the others do not move. */
 export function Declaring({ prompts }: { prompts: Prompt[] }) {
-  const { view, shortcuts, send, open } = useTable();
-  const [underWay, setUnderWay] = useState<string[]>([]);
+  const { view, shortcuts, declaringIds, send, open } = useTable();
   const [refusal, setRefusal] = useState<Error>();
   const due = new Set(idsOf(prompts));
   const rows = rowsOf(
@@ -67,21 +66,15 @@ export function Declaring({ prompts }: { prompts: Prompt[] }) {
   if (!rows.length) return null;
 
   const round = view.round;
-  const sendFor = (ids: string[], declaration: CommandInit) => {
-    // The next digit may be typed before this one is answered, and is meant for the next row.
-    setUnderWay((others) => [...others, ...ids]);
+  const declare = (combatantIds: string[], action?: string, row?: Row) => {
     setRefusal(undefined);
-    return send(declaration).finally(() => setUnderWay((all) => all.filter((id) => !ids.includes(id))));
+    send(command("declare", { combatantIds, action, repeat: !action, round })).catch((error: Error) => {
+      const incomplete = error instanceof TurnlogError && error.reason === "BAD_DECLARATION";
+      if (!incomplete || !row || !action) return setRefusal(error);
+      open(<DeclareDialog among={row.members} actions={row.actions} refused={{ action, error }} />);
+    });
   };
-  const declare = (combatantIds: string[], action?: string, row?: Row) =>
-    void sendFor(combatantIds, command("declare", { combatantIds, action, repeat: !action, round })).catch(
-      (error: Error) => {
-        const incomplete = error instanceof TurnlogError && error.reason === "BAD_DECLARATION";
-        if (!incomplete || !row || !action) return setRefusal(error);
-        open(<DeclareDialog among={row.members} actions={row.actions} refused={{ action, error }} />);
-      },
-    );
-  const isOpen = (row: Row) => row.prompts.length > 0 && !underWay.includes(row.key);
+  const isOpen = (row: Row) => row.prompts.length > 0 && !declaringIds.includes(row.key);
   const next = shortcuts ? rows.find(isOpen) : undefined;
   const repeatable = idsOf(prompts.filter((prompt) => prompt.canRepeat));
 

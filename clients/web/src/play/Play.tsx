@@ -56,6 +56,9 @@ export function Board({ client, view: watched, wholePage = false }: Props & { wh
     ruleset: games?.rulesets.find(({ id }) => id === view.rulesetId),
     shortcuts: wholePage,
     dialogOpen: Boolean(dialog),
+    declaringIds: outbox.unsent
+      .flatMap(({ commands }) => commands)
+      .flatMap(({ kind }) => (kind?.case === "declare" && kind.value.combatantIds) || []),
     act: (...commands) => void shielded(commands).catch(setRefusal),
     send: (...commands) =>
       shielded(commands).catch((error: Error) => {

@@ -81,6 +81,9 @@ export function Prompts() {
   const mine = view.prompts.filter((prompt) => prompt.yours);
   const rolls = mine.filter(({ kind }) => kind === PromptKind.ROLL);
   const questions = mine.filter(({ kind }) => !SET_APART.includes(kind));
+  // One for the game master alone, such as how an attack came out, is never folded away.
+  const isOffer = ({ optional, combatantIds, options }: Prompt) =>
+    optional && (combatantIds.length > 0 || options.length > MOST_OPTIONS);
   const others = view.prompts.filter(
     ({ yours, optional, kind }) => !yours && !optional && kind !== PromptKind.TURN,
   );
@@ -99,11 +102,11 @@ export function Prompts() {
     <section class="prompts" aria-label="What to do" tabIndex={-1} ref={panel}>
       {view.phase === Phase.INITIATIVE && <Declaring key={view.round} prompts={declarations} />}
       <Turns prompts={ofKind(PromptKind.TURN)} />
-      <PromptList prompts={questions.filter(({ optional }) => !optional)} />
+      <PromptList prompts={questions.filter((prompt) => !isOffer(prompt))} />
       {rolls.length > 0 && (
         <Rolls prompts={rolls} leading={!declarations.length && view.phase !== Phase.SETUP} />
       )}
-      <Offers prompts={questions.filter(({ optional }) => optional)} />
+      <Offers prompts={questions.filter(isOffer)} />
       {others.length > 0 && !due.length && (
         <p class="waiting-for">{awaited.length ? `Waiting for ${listed(awaited, 5)}` : others[0]?.text}…</p>
       )}

@@ -38,15 +38,16 @@ const ANSWER_KEYS = [
   { label: "Declare the same as last round", key: "S" },
 ];
 
-function toolsFor({ view, shortcuts, act, open }: Table): Tool[] {
+function toolsFor({ view, shortcuts, declaringIds, act, open }: Table): Tool[] {
   const master = isGameMaster(view);
   const live = view.phase !== Phase.ENDED;
   const running = live && view.phase !== Phase.SETUP;
   const wounds = live && mayWound(view);
   const next = () => {
-    const step = nextStep(view);
+    const step = nextStep(view, declaringIds);
     if (step) act(step);
-    else document.querySelector<HTMLElement>(".turnlog .prompts :is(input, button)")?.focus();
+    else
+      document.querySelector<HTMLElement>(".prompts :is([aria-keyshortcuts], .prompt-list button)")?.focus();
   };
   const undo = () => act(command("undo", { revision: view.undoRevision }));
   const redo = () => act(command("redo", { revision: view.redoRevision }));

@@ -21,6 +21,8 @@ export interface Table {
   /** True when single keys do things. */
   shortcuts: boolean;
   dialogOpen: boolean;
+  /** Those whose declarations are on their way. A key that is typed meanwhile is meant for what follows. */
+  declaringIds: readonly string[];
   /** Throws a refusal, for a form to show. */
   send: (...commands: CommandInit[]) => Promise<void>;
   /** Shows a refusal itself, and never throws. */
