@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, dialog, entry, headline, member, results, send_dialog, several, shows
+from tests.web.fight import button, dialog, entry, headline, member, results, send_dialog, several
 from turnlog import commands
 from turnlog.v1.action_pb2 import Action, Counter
 from turnlog.v1.command_pb2 import OUTCOME_CRITICAL_HIT, OUTCOME_HIT, OUTCOME_MISS
@@ -43,7 +43,10 @@ def test_an_attack_is_three_taps_on_a_phone_and_is_overruled_from_the_result_and
     expect(master.locator(".transcript s")).to_have_count(2)
     assert hit_points(fight) == {"Ash": 30, "Ogre": 30, "Imp": 30}
 
-    shows(master, fight.end_turn().revision)
+    fight.end_turn()
+    expect(phone.locator(".transcript")).to_contain_text("Count 5")
+    expect(results(phone)).to_have_text([re.compile("^Miss")])
+    fight.end_turn()
     expect(results(master)).to_have_count(0)
     button(master.locator(".transcript p", has_text="half cover"), "Overrule").click()
     button(master, "Hit").click()
@@ -80,6 +83,11 @@ def test_a_group_attacks_in_one_request_and_a_legendary_action_takes_the_same_wa
     page = fight.game_master()
     button(page.get_by_role("group", name=f"Turn of {several('Orc', 3)}"), "Sword").click()
     button(page.get_by_role("group", name="Who", exact=True), "Orc 3").click()
+    everyone = button(page.get_by_role("group", name="Targets"), "Everyone")
+    everyone.click()
+    button(page, re.compile("^Attack ")).click()
+    expect(page.get_by_role("alert")).to_contain_text("at most 2 targets")
+    everyone.click()
     button(dialog(page), "Ash").click()
     send_dialog(page, "Attack Ash")
     assert (fight.view.revision, hit_points(fight)["Ash"]) == (2, 18)
@@ -167,3 +175,15 @@ def test_every_outcome_that_the_ruleset_leaves_to_the_game_master_is_asked_in_pl
         button(page, outcome).first.press("Enter")
     expect(results(page).locator(".outcome")).to_have_text(["Hit", "Miss"])
     assert hit_points(fight)["Ash"] == 24
+
+
+def test_the_log_keeps_to_its_end_as_old_outcomes_pass_out_of_reach(new_fight):
+    fight = new_fight(cast=[entry("Orc", 20, count=12, actions=[SWORD]), entry("Wall", 5, armor_class=30)])
+    page = fight.game_master()
+    orcs = [who.id for who in fight.view.combatants[:-1]]
+    for round in range(1, 4):
+        for orc in orcs[: 12 if round < 3 else 1]:
+            fight.submit(commands.use_action(fight.view.turn, "Sword", "wall", actor_ids=orc))
+        fight.end_turn()
+        fight.end_turn()
+        expect(page.locator(".transcript").get_by_text(f"Round {round + 1} opens")).to_be_in_viewport()

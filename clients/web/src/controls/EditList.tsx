@@ -19,7 +19,10 @@ export function EditList<T extends { name: string }>(props: Props<T>) {
   const [opened, setOpened] = useState<number>();
   const list = useRef<HTMLFieldSetElement>(null);
   // Once an item is closed, the browser could no longer point at what is wrong in it.
-  const isValid = () => [...(list.current?.querySelectorAll("input") ?? [])].every((i) => i.reportValidity());
+  const isValid = () =>
+    [...(list.current?.querySelectorAll<HTMLInputElement>("input, select") ?? [])].every((i) =>
+      i.reportValidity(),
+    );
   const remove = (index: number) => {
     setOpened(undefined);
     onItems(items.filter((_, other) => other !== index));

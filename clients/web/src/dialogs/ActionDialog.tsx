@@ -11,7 +11,7 @@ import { labelOf } from "../play/rows.js";
 import { useTable } from "../play/table.js";
 import { figuresOf, rollsToHit } from "../round/actions.js";
 import { outcomeOf } from "../round/outcomes.js";
-import { combatants, isGameMaster, listed, nameOf, standing } from "../round/reading.js";
+import { combatants, counted, isGameMaster, listed, nameOf, standing } from "../round/reading.js";
 import { ActionBasics } from "../sheet/ActionFields.js";
 import { RealDice, useRealDice } from "./actors.js";
 import { Circumstances } from "./Circumstances.js";
@@ -60,6 +60,10 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
 
   const submit = (entries: Entries) => {
     if (harms && !targets.length) throw new Error("Pick a target.");
+    // The service would make an attack for each target, and so give some a second.
+    if (rollsToHit(action) && targets.length > actorIds.length) {
+      throw new Error(`Pick at most ${counted(actorIds.length, "target")}: one for each who attacks.`);
+    }
     return send(
       command("useAction", {
         ...(name ? { name } : { madeUp: { ...madeUp, name: madeUp.name || (attacks ? "Attack" : "") } }),

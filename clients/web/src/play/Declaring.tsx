@@ -1,7 +1,5 @@
 import { command, type Prompt, TurnlogError } from "@turnlog/client";
-import { useState } from "preact/hooks";
 
-import { Problem } from "../controls/attempt.js";
 import { DeclareDialog } from "../dialogs/DeclareDialog.js";
 import { playable } from "../round/reading.js";
 import { Token } from "../round/Token.js";
@@ -55,8 +53,7 @@ function Choices({ row, keyed, onDeclare }: RowProps) {
 
 /** A row for each who declares this round. It stays once they have, so that the others do not move. */
 export function Declaring({ prompts }: { prompts: Prompt[] }) {
-  const { view, shortcuts, declaringIds, send, open } = useTable();
-  const [refusal, setRefusal] = useState<Error>();
+  const { view, shortcuts, declaringIds, send, report, open } = useTable();
   const due = new Set(idsOf(prompts));
   const rows = rowsOf(
     playable(view).filter((who) => due.has(who.id) || (who.declared && !who.vitals?.defeated)),
@@ -67,10 +64,9 @@ export function Declaring({ prompts }: { prompts: Prompt[] }) {
 
   const round = view.round;
   const declare = (combatantIds: string[], action?: string, row?: Row) => {
-    setRefusal(undefined);
     send(command("declare", { combatantIds, action, repeat: !action, round })).catch((error: Error) => {
       const incomplete = error instanceof TurnlogError && error.reason === "BAD_DECLARATION";
-      if (!incomplete || !row || !action) return setRefusal(error);
+      if (!incomplete || !row || !action) return report(error);
       open(<DeclareDialog among={row.members} actions={row.actions} refused={{ action, error }} />);
     });
   };
@@ -106,7 +102,6 @@ export function Declaring({ prompts }: { prompts: Prompt[] }) {
           </li>
         ))}
       </ul>
-      <Problem error={refusal} />
       {repeatable.length > 0 && (
         <div class="row end">
           <button

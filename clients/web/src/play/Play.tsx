@@ -65,6 +65,7 @@ export function Board({ client, view: watched, wholePage = false }: Props & { wh
         if (dialog && dialog.number !== latest.current) setRefusal(error);
         throw error;
       }),
+    report: setRefusal,
     open: show,
     close: () => dialog?.number === latest.current && show(),
   };

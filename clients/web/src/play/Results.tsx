@@ -38,7 +38,9 @@ function Judged({ result: { sequence, name, roll, damage }, attempt }: { result:
 /** How the latest action came out, whoever took it. */
 export function Results() {
   const { view, revisions } = useTable();
-  const results = view.phase === Phase.ENDED ? [] : latestResults(revisions);
+  // Declaring needs the room.
+  const firstRound = view.phase === Phase.INITIATIVE ? view.round : 0;
+  const results = view.phase === Phase.ENDED ? [] : latestResults(revisions, firstRound);
   return (
     <section class="results" aria-label="Result" aria-live="polite" tabIndex={results.length ? 0 : undefined}>
       {results.length > 0 && (

@@ -1,7 +1,6 @@
 import { command, type Prompt } from "@turnlog/client";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { Problem } from "../controls/attempt.js";
 import { faces } from "../controls/entries.js";
 import { RealDice, useRealDice } from "../dialogs/actors.js";
 import { combatants } from "../round/reading.js";
@@ -18,8 +17,7 @@ function toNextBox(event: KeyboardEvent & { currentTarget: HTMLInputElement }) {
 
 /** All the rolls that are due or offered, in one strip. `leading` says that play waits for nothing else. */
 export function Rolls({ prompts, leading }: { prompts: Prompt[]; leading: boolean }) {
-  const { view, dialogOpen, send, act } = useTable();
-  const [error, setError] = useState<Error>();
+  const { view, dialogOpen, send, act, report } = useTable();
   const realDice = useRealDice();
   const [typed, setTyped] = useState<Partial<Record<string, string>>>({});
   const filled = realDice ? prompts.filter(({ id }) => typed[id]?.trim()) : [];
@@ -28,7 +26,6 @@ export function Rolls({ prompts, leading }: { prompts: Prompt[]; leading: boolea
   const form = useRef<HTMLFormElement>(null);
   const firstId = prompts[0]?.id;
   useLayoutEffect(() => {
-    setError(undefined);
     if (!realDice || !leading || dialogOpen || form.current?.querySelector("input:focus")) return;
     form.current?.querySelector("input")?.focus({ preventScroll: true });
   }, [realDice, leading, dialogOpen, firstId]);
@@ -57,8 +54,7 @@ export function Rolls({ prompts, leading }: { prompts: Prompt[]; leading: boolea
       aria-label="Dice that are due"
       onSubmit={(event) => {
         event.preventDefault();
-        setError(undefined);
-        enter().catch(setError);
+        enter().catch(report);
       }}
     >
       <div class="strip">
@@ -95,7 +91,6 @@ export function Rolls({ prompts, leading }: { prompts: Prompt[]; leading: boolea
           </div>
         ))}
       </div>
-      <Problem error={error} />
       <div class="row end">
         <RealDice />
         {ofFoes.length > 1 && ofFoes.length < prompts.length && (

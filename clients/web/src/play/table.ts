@@ -27,6 +27,8 @@ export interface Table {
   send: (...commands: CommandInit[]) => Promise<void>;
   /** Shows a refusal itself, and never throws. */
   act: (...commands: CommandInit[]) => void;
+  /** Shows a failure at the edge of the page, where it outlasts the part that met it. */
+  report: (failure: Error) => void;
   open: (dialog: VNode) => void;
   /** Closes the dialog that calls it, if that is still open. */
   close: () => void;

@@ -1,6 +1,6 @@
 import type { Event, Revision } from "@turnlog/client";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { overruled, undone } from "./outcomes.js";
 
@@ -43,6 +43,10 @@ export function Transcript({ revisions, replay, extra }: Props) {
     observer.observe(pane);
     return () => observer.disconnect();
   }, [revisions, at]);
+  // Lines that change length above the end move the pane, which must not pass for the reader's scrolling.
+  useLayoutEffect(() => {
+    if (!replay && following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  });
 
   const voided = undone(revisions);
   const replaced = overruled(revisions);

@@ -68,12 +68,20 @@ export function outcomeOf(id: string): Outcome {
   return OutcomeSchema.values.find(({ name }) => name === id)?.number ?? Outcome.UNSPECIFIED;
 }
 
-/** What has come of the latest action, or has happened since the latest turn ended. */
-export function latestResults(revisions: readonly Revision[]): Result[] {
+/**
+ * What has come of the latest action, and what has happened since. Rounds before `firstRound` are left out.
+ *
+ * It stays through the next turn, for a player who looks up only when the game master has moved on.
+ */
+export function latestResults(revisions: readonly Revision[], firstRound: number): Result[] {
   const all = standing(revisions);
-  const opens = ({ events }: Revision) =>
-    events.some(({ event }) => event?.kind.case === "actionRecorded" || event?.kind.case === "turnEnded");
-  const recent = all.slice(Math.max(0, all.findLastIndex(opens))).flatMap((revision) => revision.events);
+  const holding = (kind: Event["kind"]["case"]) =>
+    all.flatMap(({ events }, index) => (events.some(({ event }) => event?.kind.case === kind) ? index : []));
+  const start = Math.max(holding("actionRecorded").at(-1) ?? 0, holding("turnEnded").at(-2) ?? 0);
+  const recent = all
+    .slice(start)
+    .flatMap((revision) => revision.events)
+    .filter(({ event }) => event && event.round >= firstRound);
   const earlier = new Map(
     all.flatMap(({ events }) => events.map(({ event }) => [event?.sequence, event?.kind])),
   );
