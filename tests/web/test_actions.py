@@ -112,8 +112,8 @@ def test_real_dice_are_asked_for_at_each_step_and_a_condition_offers_its_circums
     button(dialog(page), "Ogre").click()
     page.get_by_label("Within 5 feet").check()
     send_dialog(page, "Attack Ogre")
-    for dice, faces in (("^2d20", "3 20"), ("^2d8", "4 5")):
-        expect(page.get_by_placeholder(re.compile(dice))).to_be_focused()
+    for dice, faces in (("advantage", "3 20"), ("2d8", "4 5")):
+        expect(page.locator(".strip > div", has_text=dice).get_by_role("textbox")).to_be_focused()
         page.keyboard.type(f"{faces}\n")
     expect(results(page)).to_have_text([re.compile("^Critical hit.*25 against 13.*12 piercing")])
     assert [event.attempt.outcome for event in fight.events("judged")] == [OUTCOME_CRITICAL_HIT]

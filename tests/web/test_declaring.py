@@ -107,3 +107,17 @@ def test_a_saved_action_that_lacks_something_opens_the_form_which_outlives_other
     shows(phone, fight.submit(commands.declare("bree", {"weapon": "dagger"})).revision)
     send_dialog(phone, "Declare for Ash")
     expect(member(phone, "Ash")).to_contain_text("Web (spell, casting time 3)")
+
+
+def test_only_the_fields_that_a_choice_needs_are_shown_and_sent(new_fight):
+    fight = new_fight("adnd2e", cast=[entry("Ogre")])
+    page = fight.game_master(**LAPTOP)
+    button(page, "Declare…").click()
+    expect(page.get_by_label("Casting time")).to_have_count(0)
+    page.get_by_label("Weapon", exact=True).fill("club")
+    button(page, "Spell").click()
+    expect(page.get_by_label("Weapon", exact=True)).to_have_count(0)
+    expect(page.get_by_label("Casting time")).to_be_in_viewport(ratio=1)
+    page.get_by_label("Casting time").fill("3")
+    send_dialog(page, "Declare for Ogre")
+    assert dict(fight.events("declared")[0].declaration) == {"action": "spell", "casting_time": 3}

@@ -24,6 +24,9 @@ def fill_in(form, fields, sample):
     """Enters one of the system's own sample declarations, knowing only the form's description."""
     for field in (field for field in fields if field.name in sample):
         value = sample[field.name]
+        need = field.only_if
+        if need.values and need.field not in sample and "" not in need.values:
+            fill_in(form, fields, {need.field: need.values[0]})
         control = form.get_by_label(field.label, exact=True)
         chips = form.get_by_role("group", name=field.label, exact=True)
         if field.type == FIELD_TYPE_BOOLEAN:

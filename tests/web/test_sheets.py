@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from tests.web.fight import button, dialog, entry, member, more, send_dialog, shows
 from turnlog import commands
 from turnlog.v1.action_pb2 import Action, Counter
+from turnlog.v1.command_pb2 import Settings
 from turnlog.v1.effect_pb2 import EffectPlan, Recurring
 
 
@@ -73,7 +74,7 @@ def test_actions_counters_and_stats_are_added_changed_and_removed(new_fight):
 
 
 def test_what_a_game_makes_no_use_of_is_neither_offered_nor_lost(new_fight):
-    fight = new_fight("adnd2e", cast=[entry("Ogre", initiative_bonus=3)])
+    fight = new_fight("adnd2e", cast=[entry("Ogre", initiative_bonus=3)], settings=Settings(turn_seconds=45))
     page = fight.game_master()
     edit_sheet(page, "Ogre")
     expect(page.get_by_label("THAC0", exact=True)).to_be_attached()
@@ -87,6 +88,7 @@ def test_what_a_game_makes_no_use_of_is_neither_offered_nor_lost(new_fight):
     page.get_by_label("At zero").select_option("dead")
     send_dialog(page, "Save")
     assert dict(fight.view.ruleset_options) == {"at_zero": "dead"}
+    assert fight.view.settings.turn_seconds == 45
 
 
 def test_a_condition_is_picked_with_its_value_and_what_it_does_each_turn(new_fight):

@@ -1,4 +1,4 @@
-import { type Field, FieldType, type Form, type View } from "@turnlog/client";
+import { type Field, type FieldNeed, FieldType, type Form, type View } from "@turnlog/client";
 
 import { OneOf, Tally } from "./chips.js";
 import { commaList } from "./entries.js";
@@ -16,6 +16,12 @@ interface FieldProps {
 
 function texts(value?: Value): string[] {
   return [value ?? []].flat().map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
+}
+
+/** Whether a filled form has what another field needs in order to matter. */
+export function meets(values: Values | undefined, need: FieldNeed): boolean {
+  const value = values?.[need.field];
+  return need.values.length ? texts(value ?? "").some((text) => need.values.includes(text)) : value === true;
 }
 
 function SystemField({ field, value, onValue, leading }: FieldProps & { leading: boolean }) {
@@ -73,7 +79,7 @@ function SystemField({ field, value, onValue, leading }: FieldProps & { leading:
 }
 
 interface Props {
-  form?: Form;
+  form?: Pick<Form, "fields">;
   values: Values;
   onValues: (values: Values) => void;
   /** For a form that is filled in all the time: it is tighter, its choices are in sight, and its help is not. */

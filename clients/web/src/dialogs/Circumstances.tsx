@@ -32,7 +32,6 @@ export function Circumstances({ attackers, attacked, children, more, ...form }: 
     ...offeredBy(ruleset, attacked, "offersAsTarget"),
   ];
   const part = (wanted: (name: string) => boolean) => ({
-    ...circumstances,
     fields: circumstances.fields.filter(({ name }) => wanted(name)),
   });
   const folded = part((name) => conditional.includes(name) && !offered.includes(name));

@@ -1,10 +1,10 @@
-import { type CombatantView, command } from "@turnlog/client";
+import { type CombatantView, command, type Field } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { OneOf, spelt } from "../controls/chips.js";
 import { Dialog, Form } from "../controls/Dialog.js";
 import { Picker } from "../controls/Picker.js";
-import { SystemForm, type Values } from "../controls/SystemForm.js";
+import { meets, SystemForm, type Values } from "../controls/SystemForm.js";
 import { labelOf } from "../play/rows.js";
 import { useTable } from "../play/table.js";
 import { combatants } from "../round/reading.js";
@@ -24,9 +24,20 @@ export function DeclareDialog({ among, actions, refused }: Props) {
   const [round] = useState(view.round);
   const [combatantIds, setCombatantIds] = useState(among.map((who) => who.id));
   const [action, setAction] = useState(refused?.action);
-  const [declaration, setDeclaration] = useState<Values>({});
+  const [typed, setTyped] = useState<Values>({});
   const onSheet = among[0]?.sheet?.actions.filter((saved) => !saved.reaction && !saved.legendaryCost) ?? [];
   const names = actions ?? onSheet.map(({ name }) => name);
+  const matters = ({ onlyIf }: Field) => {
+    // The page cannot know what a saved action fills in, so with one it leaves no such field out.
+    if (!onlyIf || (!onlyIf.form && action)) return true;
+    const traits = among.map((who) => who.sheet?.traits);
+    const forms = onlyIf.form === "traits" ? traits : [onlyIf.form === "options" ? view.options : typed];
+    return forms.some((values) => meets(values, onlyIf));
+  };
+  const fields = system?.declaration?.fields.filter(matters) ?? [];
+  const declaration = Object.fromEntries(
+    Object.entries(typed).filter(([key]) => fields.some(({ name }) => name === key)),
+  );
   const nobody = !combatantIds.length;
   const nothing = () => {
     act(command("declare", { combatantIds, nothing: true, round }));
@@ -62,7 +73,7 @@ export function DeclareDialog({ among, actions, refused }: Props) {
             onChoice={(name) => setAction(name === action ? undefined : name)}
           />
         )}
-        <SystemForm compact form={system?.declaration} values={declaration} onValues={setDeclaration} />
+        <SystemForm compact form={{ fields }} values={typed} onValues={setTyped} />
       </Form>
     </Dialog>
   );

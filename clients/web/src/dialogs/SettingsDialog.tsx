@@ -1,4 +1,4 @@
-import { command, type Settings } from "@turnlog/client";
+import { command, create, type Settings, SettingsSchema } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
@@ -42,7 +42,7 @@ export function SettingsDialog() {
     send(
       command("configure", {
         name: entries.text("name"),
-        settings: settingsFrom(entries),
+        settings: { ...(view.settings ?? create(SettingsSchema)), ...settingsFrom(entries) },
         options,
         rulesetOptions,
       }),

@@ -65,11 +65,12 @@ export function Rolls({ prompts, leading }: { prompts: Prompt[]; leading: boolea
             role="group"
             aria-label={prompt.text}
           >
-            <span>{prompt.text}</span>
+            <span>
+              {prompt.text} {realDice && <small>{prompt.diceText}</small>}
+            </span>
             {realDice && prompt.dice && (
               <input
                 aria-label={`Faces for ${prompt.text}`}
-                placeholder={prompt.dice}
                 inputMode="decimal"
                 autocomplete="off"
                 value={typed[prompt.id] ?? ""}

@@ -34,7 +34,7 @@ export function Turns({ prompts }: { prompts: Prompt[] }) {
     view,
     prompts.flatMap((prompt) => prompt.combatantIds),
   );
-  const rows = rowsOf(actors, prompts, (_, prompt) => `${!prompt?.options.length} ${prompt?.declaredAction}`);
+  const rows = rowsOf(actors, prompts, (_, prompt) => `${prompt?.cannotAct} ${prompt?.declaredAction}`);
   if (!rows.length) return null;
   const alone = rows.length === 1;
   const endAll = command("endTurn", { turn: view.turn });
@@ -50,7 +50,7 @@ export function Turns({ prompts }: { prompts: Prompt[] }) {
               <span class="name">{row.label}</span>
               <div class="choices">
                 <ActionButtons row={row} keyed={shortcuts && index === 0} />
-                {kinds.length ? (
+                {!row.prompts[0]?.cannotAct ? (
                   <button
                     type="button"
                     class={row.actions.length ? "quiet" : ""}
