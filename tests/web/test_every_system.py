@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, dialog, entry, headline, shows
+from tests.web.fight import button, dialog, entry
 from turnlog import commands
 from turnlog.v1 import turn_pb2
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
@@ -60,13 +60,18 @@ def answer(page, view, prompt, fields, samples):
     target.press("Enter")
 
 
-def drawn_order(page):
-    return page.locator(".timeline > li").evaluate_all(
-        """slots => slots.map(slot => [
-            slot.querySelector(".label").textContent,
-            [...slot.querySelectorAll(".name")].map(name => name.textContent),
-            slot.hasAttribute("aria-current"),
-        ])"""
+def drawn(page, revision):
+    """The page's order, headline and whole markup once it shows a revision, in one call to the browser."""
+    return page.locator(f'[data-revision="{revision}"]').evaluate(
+        """board => [
+            [...board.querySelectorAll(".timeline > li")].map(slot => [
+                slot.querySelector(".label").textContent,
+                [...slot.querySelectorAll(".name")].map(name => name.textContent),
+                slot.hasAttribute("aria-current"),
+            ]),
+            board.querySelector(".headline").textContent,
+            document.documentElement.outerHTML,
+        ]"""
     )
 
 
@@ -86,15 +91,14 @@ def test_three_browsers_play_two_rounds_and_a_grpc_watcher_agrees(new_fight, own
     answered_by_player = set()
 
     for view in owner.watch_turn_order(fight.id):
-        for page in (master, player, spectator):
-            shows(page, view.revision)
-        assert drawn_order(master) == order_of(view)
+        assert drawn(master, view.revision)[0] == order_of(view)
         acting = [who.sheet.name for who in view.combatants if who.id in view.active_combatant_ids]
         for page in (player, spectator):
-            active = [name for _, names, current in drawn_order(page) if current for name in names]
+            order, headline, markup = drawn(page, view.revision)
+            active = [name for _, names, current in order if current for name in names]
             assert set(acting) - {"Lurker"} <= set(active)
-            assert "Lurker" not in page.content()
-        assert (headline(player).text_content() == "Your turn") == ("Ash" in acting)
+            assert "Lurker" not in markup
+            assert (headline == "Your turn") == (page is player and "Ash" in acting)
         if view.round > 2:
             break
         prompt = next(prompt for prompt in view.prompts if not prompt.optional)
