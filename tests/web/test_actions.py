@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, dialog, entry, headline, member, results, send_dialog, several, shows
+from tests.web.fight import button, dialog, entry, headline, member, results, send_dialog, several
 from turnlog import commands
 from turnlog.v1.action_pb2 import Action, Counter
 from turnlog.v1.command_pb2 import OUTCOME_CRITICAL_HIT, OUTCOME_HIT, OUTCOME_MISS
@@ -43,7 +43,10 @@ def test_an_attack_is_three_taps_on_a_phone_and_is_overruled_from_the_result_and
     expect(master.locator(".transcript s")).to_have_count(2)
     assert hit_points(fight) == {"Ash": 30, "Ogre": 30, "Imp": 30}
 
-    shows(master, fight.end_turn().revision)
+    fight.end_turn()
+    expect(phone.locator(".transcript")).to_contain_text("Count 5")
+    expect(results(phone)).to_have_text([re.compile("^Miss")])
+    fight.end_turn()
     expect(results(master)).to_have_count(0)
     button(master.locator(".transcript p", has_text="half cover"), "Overrule").click()
     button(master, "Hit").click()
@@ -80,6 +83,11 @@ def test_a_group_attacks_in_one_request_and_a_legendary_action_takes_the_same_wa
     page = fight.game_master()
     button(page.get_by_role("group", name=f"Turn of {several('Orc', 3)}"), "Sword").click()
     button(page.get_by_role("group", name="Who", exact=True), "Orc 3").click()
+    everyone = button(page.get_by_role("group", name="Targets"), "Everyone")
+    everyone.click()
+    button(page, re.compile("^Attack ")).click()
+    expect(page.get_by_role("alert")).to_contain_text("at most 2 targets")
+    everyone.click()
     button(dialog(page), "Ash").click()
     send_dialog(page, "Attack Ash")
     assert (fight.view.revision, hit_points(fight)["Ash"]) == (2, 18)
@@ -104,8 +112,8 @@ def test_real_dice_are_asked_for_at_each_step_and_a_condition_offers_its_circums
     button(dialog(page), "Ogre").click()
     page.get_by_label("Within 5 feet").check()
     send_dialog(page, "Attack Ogre")
-    for dice, faces in (("^2d20", "3 20"), ("^2d8", "4 5")):
-        expect(page.get_by_placeholder(re.compile(dice))).to_be_focused()
+    for dice, faces in (("advantage", "3 20"), ("2d8", "4 5")):
+        expect(page.locator(".strip > div", has_text=dice).get_by_role("textbox")).to_be_focused()
         page.keyboard.type(f"{faces}\n")
     expect(results(page)).to_have_text([re.compile("^Critical hit.*25 against 13.*12 piercing")])
     assert [event.attempt.outcome for event in fight.events("judged")] == [OUTCOME_CRITICAL_HIT]
@@ -156,3 +164,26 @@ def test_counters_concentration_dying_and_death(new_fight):
     page.get_by_label("Dead").check()
     send_dialog(page, "Save")
     expect(member(page, "Ash")).to_contain_text("dead")
+
+
+def test_every_outcome_that_the_ruleset_leaves_to_the_game_master_is_asked_in_plain_sight(new_fight):
+    fight = new_fight(cast=[entry("Orc", 20, count=3, actions=[SWORD]), hero("Ash", 5)], ruleset_id="plain")
+    page = fight.game_master()
+    page.keyboard.type("1ash\n\n")
+    for left, outcome in ((3, "Hit"), (2, "Miss"), (1, "Skip")):
+        expect(button(page, outcome)).to_have_count(left)
+        button(page, outcome).first.press("Enter")
+    expect(results(page).locator(".outcome")).to_have_text(["Hit", "Miss"])
+    assert hit_points(fight)["Ash"] == 24
+
+
+def test_the_log_keeps_to_its_end_as_old_outcomes_pass_out_of_reach(new_fight):
+    fight = new_fight(cast=[entry("Orc", 20, count=12, actions=[SWORD]), entry("Wall", 5, armor_class=30)])
+    page = fight.game_master()
+    orcs = [who.id for who in fight.view.combatants[:-1]]
+    for round in range(1, 4):
+        for orc in orcs[: 12 if round < 3 else 1]:
+            fight.submit(commands.use_action(fight.view.turn, "Sword", "wall", actor_ids=orc))
+        fight.end_turn()
+        fight.end_turn()
+        expect(page.locator(".transcript").get_by_text(f"Round {round + 1} opens")).to_be_in_viewport()

@@ -64,13 +64,9 @@ def test_as_many_keys_do_the_same_and_real_dice_go_into_one_strip(new_fight):
     fight = new_fight("adnd2e", cast=SIX)
     page = fight.game_master(**LAPTOP)
     expect(row(page, "Orc")).to_be_visible()
-    page.keyboard.type("".join(str(index + 1) for index in CHOICES.values()))
-    expect(page.locator(".declared.made")).to_have_count(6)
-    page.keyboard.press("n")
+    page.keyboard.type("".join(str(index + 1) for index in CHOICES.values()) + "n")
     next_round(fight, page)
-    page.keyboard.press("s")
-    expect(page.locator(".declared.made")).to_have_count(6)
-    page.keyboard.press("n")
+    page.keyboard.type("sn")
     next_round(fight, page)
     assert (declared(fight, 1), declared(fight, 2)) == (True, True)
 
@@ -111,3 +107,17 @@ def test_a_saved_action_that_lacks_something_opens_the_form_which_outlives_other
     shows(phone, fight.submit(commands.declare("bree", {"weapon": "dagger"})).revision)
     send_dialog(phone, "Declare for Ash")
     expect(member(phone, "Ash")).to_contain_text("Web (spell, casting time 3)")
+
+
+def test_only_the_fields_that_a_choice_needs_are_shown_and_sent(new_fight):
+    fight = new_fight("adnd2e", cast=[entry("Ogre")])
+    page = fight.game_master(**LAPTOP)
+    button(page, "Declare…").click()
+    expect(page.get_by_label("Casting time")).to_have_count(0)
+    page.get_by_label("Weapon", exact=True).fill("club")
+    button(page, "Spell").click()
+    expect(page.get_by_label("Weapon", exact=True)).to_have_count(0)
+    expect(page.get_by_label("Casting time")).to_be_in_viewport(ratio=1)
+    page.get_by_label("Casting time").fill("3")
+    send_dialog(page, "Declare for Ogre")
+    assert dict(fight.events("declared")[0].declaration) == {"action": "spell", "casting_time": 3}

@@ -10,6 +10,7 @@ import {
 import type { CommandSchema } from "./gen/turnlog/v1/command_pb.js";
 import type { SubmitResponse } from "./gen/turnlog/v1/encounter_pb.js";
 import type { Revision } from "./gen/turnlog/v1/log_pb.js";
+import type { SimulateResponse } from "./gen/turnlog/v1/odds_pb.js";
 import { EncounterService } from "./gen/turnlog/v1/service_pb.js";
 import { type View, ViewSchema } from "./gen/turnlog/v1/view_pb.js";
 
@@ -224,6 +225,19 @@ export class Client {
       throw explain(thrown, this.url);
     }
     return { name, blob: new Blob(parts, { type }) };
+  }
+
+  /** A simulation's progress, and its results in the last message. The signal stops it without an error. */
+  async *simulate(
+    request: RequestOf<"simulate">,
+    { signal }: { signal?: AbortSignal } = {},
+  ): AsyncGenerator<SimulateResponse> {
+    checked(EncounterService.method.simulate.input, request);
+    try {
+      yield* this.rpc.simulate(request, { signal });
+    } catch (thrown) {
+      if (!signal?.aborted) throw explain(thrown, this.url);
+    }
   }
 
   private async *follow<T>(

@@ -26,6 +26,7 @@ export * from "./gen/turnlog/v1/encounter_pb.js";
 export * from "./gen/turnlog/v1/error_pb.js";
 export * from "./gen/turnlog/v1/event_pb.js";
 export * from "./gen/turnlog/v1/log_pb.js";
+export * from "./gen/turnlog/v1/odds_pb.js";
 export * from "./gen/turnlog/v1/roster_pb.js";
 export * from "./gen/turnlog/v1/rulesets_pb.js";
 export * from "./gen/turnlog/v1/service_pb.js";

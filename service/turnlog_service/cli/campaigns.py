@@ -16,8 +16,17 @@ from turnlog_service.cli.accounts import Whose, account_id
 from turnlog_service.cli.asking import Yes, confirm
 from turnlog_service.cli.connection import Connection, connected, of_the_party
 from turnlog_service.cli.current import pick_ruleset, pick_system
-from turnlog_service.cli.encounters import Habits, Options
-from turnlog_service.cli.options import AsJson, ExternalIds, Roster, Ruleset, System, external_ids_in, spread
+from turnlog_service.cli.encounters import Habits
+from turnlog_service.cli.options import (
+    AsJson,
+    ExternalIds,
+    Options,
+    Roster,
+    Ruleset,
+    System,
+    external_ids_in,
+    spread,
+)
 from turnlog_service.cli.render_campaign import print_campaign
 from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.terminal import draw, say

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from turnlog import names
 from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.system_pb2 import Form
-from turnlog_service.cli import forms, names, render
+from turnlog_service.cli import forms, render
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, pick_system
 from turnlog_service.cli.options import AsJson, Options

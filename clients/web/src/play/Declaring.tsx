@@ -1,7 +1,5 @@
-import { command, type CommandInit, type Prompt, TurnlogError } from "@turnlog/client";
-import { useState } from "preact/hooks";
+import { command, type Prompt, TurnlogError } from "@turnlog/client";
 
-import { Problem } from "../controls/attempt.js";
 import { DeclareDialog } from "../dialogs/DeclareDialog.js";
 import { playable } from "../round/reading.js";
 import { Token } from "../round/Token.js";
@@ -55,9 +53,7 @@ function Choices({ row, keyed, onDeclare }: RowProps) {
 
 /** A row for each who declares this round. It stays once they have, so that the others do not move. */
 export function Declaring({ prompts }: { prompts: Prompt[] }) {
-  const { view, shortcuts, send, open } = useTable();
-  const [underWay, setUnderWay] = useState<string[]>([]);
-  const [refusal, setRefusal] = useState<Error>();
+  const { view, shortcuts, declaringIds, send, report, open } = useTable();
   const due = new Set(idsOf(prompts));
   const rows = rowsOf(
     playable(view).filter((who) => due.has(who.id) || (who.declared && !who.vitals?.defeated)),
@@ -67,21 +63,14 @@ export function Declaring({ prompts }: { prompts: Prompt[] }) {
   if (!rows.length) return null;
 
   const round = view.round;
-  const sendFor = (ids: string[], declaration: CommandInit) => {
-    // The next digit may be typed before this one is answered, and is meant for the next row.
-    setUnderWay((others) => [...others, ...ids]);
-    setRefusal(undefined);
-    return send(declaration).finally(() => setUnderWay((all) => all.filter((id) => !ids.includes(id))));
+  const declare = (combatantIds: string[], action?: string, row?: Row) => {
+    send(command("declare", { combatantIds, action, repeat: !action, round })).catch((error: Error) => {
+      const incomplete = error instanceof TurnlogError && error.reason === "BAD_DECLARATION";
+      if (!incomplete || !row || !action) return report(error);
+      open(<DeclareDialog among={row.members} actions={row.actions} refused={{ action, error }} />);
+    });
   };
-  const declare = (combatantIds: string[], action?: string, row?: Row) =>
-    void sendFor(combatantIds, command("declare", { combatantIds, action, repeat: !action, round })).catch(
-      (error: Error) => {
-        const incomplete = error instanceof TurnlogError && error.reason === "BAD_DECLARATION";
-        if (!incomplete || !row || !action) return setRefusal(error);
-        open(<DeclareDialog among={row.members} actions={row.actions} refused={{ action, error }} />);
-      },
-    );
-  const isOpen = (row: Row) => row.prompts.length > 0 && !underWay.includes(row.key);
+  const isOpen = (row: Row) => row.prompts.length > 0 && !declaringIds.includes(row.key);
   const next = shortcuts ? rows.find(isOpen) : undefined;
   const repeatable = idsOf(prompts.filter((prompt) => prompt.canRepeat));
 
@@ -113,7 +102,6 @@ export function Declaring({ prompts }: { prompts: Prompt[] }) {
           </li>
         ))}
       </ul>
-      <Problem error={refusal} />
       {repeatable.length > 0 && (
         <div class="row end">
           <button

@@ -21,10 +21,14 @@ export interface Table {
   /** True when single keys do things. */
   shortcuts: boolean;
   dialogOpen: boolean;
+  /** Those whose declarations are on their way. A key that is typed meanwhile is meant for what follows. */
+  declaringIds: readonly string[];
   /** Throws a refusal, for a form to show. */
   send: (...commands: CommandInit[]) => Promise<void>;
   /** Shows a refusal itself, and never throws. */
   act: (...commands: CommandInit[]) => void;
+  /** Shows a failure at the edge of the page, where it outlasts the part that met it. */
+  report: (failure: Error) => void;
   open: (dialog: VNode) => void;
   /** Closes the dialog that calls it, if that is still open. */
   close: () => void;
