@@ -25,6 +25,9 @@ OUTSIDERS = {
 }
 ANYONE = MEMBERS | GUESTS | NEWCOMER | ENDED
 ROLL = [{"roll_dice": {"dice": {"expression": "1d6"}}}]
+BITER = {"max_hp": 1, "actions": [{"name": "Bite", "damage": "1"}]}
+DUEL = [{"sheet": BITER | {"name": "Dog", "player_character": True}}, {"sheet": BITER | {"name": "Rat"}}]
+BITERS = {"add_combatants": {"entries": DUEL}}
 FIGHT, PARTY, CAMPAIGN = {"encounter_id": "FIGHT"}, {"encounter_id": "CAMPAIGN"}, {"campaign_id": "CAMPAIGN"}
 # The words that stand for the ids of what outsiders must not know of.
 PLACES = ("FIGHT", "LOOSE_FIGHT", "CAMPAIGN", "ACCOUNT")
@@ -76,6 +79,9 @@ ROWS = [
     Row("ImportArchive", ACCOUNTS, {"data": "ARCHIVE"}),
     Row("DeleteEncounter", HOSTS, FIGHT),
     Row("ReadRoster", GAME_MASTERS | {"member player"}, {"data": b"Name,HP\nOrc,15\n"}),
+    Row("GetOdds", MEMBERS | GUESTS, FIGHT),
+    Row("Simulate", GAME_MASTERS, FIGHT),
+    Row("Simulate", GAME_MASTERS, {"entries": DUEL, "variants": [{"system_id": "dnd5e"}], "fights": 1}),
     Row("SearchBestiary", GAME_MASTERS),
     Row("SearchBestiary", GAME_MASTERS, FIGHT),
     Row("SearchBestiary", HOSTS, CAMPAIGN),
@@ -126,7 +132,7 @@ class Club:
         party = campaign_of(account)
         party.submit({"set_joining": {"open": True}})
         code = party.call("GetCampaign", campaign_id=party.id).campaign.join_code
-        fight, loose = account.create({"start_fight": {}}, campaign_id=party.id), account.create()
+        fight, loose = account.create(BITERS, {"start_fight": {}}, campaign_id=party.id), account.create()
         callers = {
             "owner": owner,
             "account": account,
