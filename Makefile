@@ -5,8 +5,8 @@ NODE_MODULES := $(if $(shell command -v npm),clients/node_modules/.stamp)
 
 .PHONY: run test lint generate bench bench-wide soak
 
-run: .venv/run.stamp
-	$(BIN)/turnlog serve
+run:
+	$(PYTHON) run.py
 
 test: .venv/dev.stamp $(NODE_MODULES)
 	$(BIN)/pytest -n auto --dist loadfile
@@ -15,6 +15,7 @@ lint: .venv/dev.stamp clients/node_modules/.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
 	for image in tests/released/*/protos.binpb.gz; do $(BIN)/buf breaking proto --against $$image || exit; done
@@ -41,10 +42,6 @@ soak: .venv/dev.stamp
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
-
-.venv/run.stamp: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable .
-	touch $@
 
 .venv/%.stamp: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[$*]'

@@ -23,6 +23,9 @@ class Format(NamedTuple):
     def file_name(self, title: str, secrets: bool) -> str:
         """Safe in any folder and any header."""
         stem = "-".join(re.findall(r"[^\W_]+", title.lower()))[:50] or "encounter"
+        if re.fullmatch(r"con|prn|aux|nul|(com|lpt)[\d¹²³]", stem):
+            # Windows keeps these names for devices, whatever the suffix.
+            stem += "-encounter"
         return stem + WITH_SECRETS * secrets + self.suffix
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 
 from turnlog_service.audit import archive
 from turnlog_service.audit.rolls import Proof
@@ -20,7 +20,8 @@ def one_line(text: str) -> str:
 
 
 def utc(time_ms: int) -> str:
-    moment = datetime.fromtimestamp(min(max(time_ms // 1000, 0), _LAST_SECOND), UTC)
+    # Windows' `fromtimestamp` stops at the year 3000.
+    moment = datetime(1970, 1, 1) + timedelta(seconds=min(max(time_ms // 1000, 0), _LAST_SECOND))
     return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
 
 

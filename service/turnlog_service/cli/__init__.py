@@ -92,14 +92,21 @@ def build(wanted: str = "") -> "typer.Typer":
     return app
 
 
+def _set_encoding() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a file or a pipe in a code page that lacks most of the world's letters.
+            narrow = stream.encoding.startswith("cp") and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if narrow else None, errors="backslashreplace")
+
+
 def main() -> None:
     # Most of a command's time goes to imports, which leave no garbage to look for, then or at the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # gRPC's own log would bury the one message that a failure gets.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _set_encoding()
     try:
         try:
             for argument in sys.argv:
@@ -123,10 +130,14 @@ def main() -> None:
             raise
         sys.exit(128 + signal.SIGINT)
     except OSError as error:
-        if error.errno in (errno.EPIPE, errno.ENOSPC):
+        # Windows calls a write to a closed pipe an invalid argument.
+        closed = error.errno == errno.EPIPE or (
+            sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+        )
+        if closed or error.errno == errno.ENOSPC:
             # Python flushes once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if error.errno == errno.EPIPE:
+        if closed:
             sys.exit(1)
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"turnlog: {plain(place)}{error.strerror or error}.")

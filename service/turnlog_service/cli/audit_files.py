@@ -1,6 +1,5 @@
 """The files that the audit commands read and write, and their progress bars."""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from turnlog_service.cli.terminal import console, say
+from turnlog_service.files import replaced
 from turnlog_service.refusal import invalid, quoted
 
 STANDARD = Path("-")
@@ -39,20 +39,8 @@ def written(path: Path, private: bool) -> Iterator[IO[bytes]]:
         with path.open("wb") as device:
             yield device
     else:
-        target = path.resolve()
-        partial = target.with_name(f".turnlog-{os.urandom(6).hex()}.part")
-        try:
-            descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from None
-        try:
-            with open(descriptor, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(descriptor)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replaced(path, private) as file:
+            yield file
 
 
 @contextmanager

@@ -70,7 +70,7 @@ class Connection:
 
     def from_folder(self, name: str) -> str:
         file = self.data / name
-        return file.read_text(errors="replace").strip() if file.exists() else ""
+        return file.read_text("utf-8-sig", "replace").strip() if file.exists() else ""
 
     @property
     def elsewhere(self) -> bool:

@@ -34,9 +34,9 @@ def migrate(
     print(f"Moved {moved} encounter{'s' * (moved != 1)}." + (f" Already there: {there}." if there else ""))
     print(f"From now on, serve with --database. {path} is left as it was.")
     if backup:
-        import asyncio
+        from turnlog_service.transport import event_loop
 
-        asyncio.run(_tell_of_restore(database.strip()))
+        event_loop.run(_tell_of_restore(database.strip()))
 
 
 async def _tell_of_restore(url: str) -> None:

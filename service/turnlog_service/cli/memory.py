@@ -1,11 +1,10 @@
 """What the command remembers between runs, in the data folder."""
 
-import os
-import tempfile
 from pathlib import Path
 
 import msgspec
 
+from turnlog_service.files import replaced
 from turnlog_service.refusal import not_now
 
 _FILE = "cli.json"
@@ -49,7 +48,5 @@ def recall(data: Path) -> Memory:
 
 def keep(data: Path, memory: Memory) -> None:
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A temporary file is readable by its owner alone, as a token needs.
-    with tempfile.NamedTemporaryFile(dir=data, delete=False) as file:
+    with replaced(data / _FILE, private=True) as file:
         file.write(msgspec.json.encode(memory))
-    os.replace(file.name, data / _FILE)

@@ -30,7 +30,7 @@ async def _announce(config: "Config", running: "Running") -> None:
     # The local command line finds the server by these. On a full disk, the server must start without them.
     for name, value in (("grpc-address", running.grpc_address), ("http-url", running.public_urls[0])):
         with suppress(OSError):
-            (config.data / name).write_text(value + "\n")
+            (config.data / name).write_text(value + "\n", "utf-8")
     # Where this output is likely to be kept in a journal, even a link for one use stays out of it.
     deployed = config.owner_token or ((config.public_url or config.database) and not sys.stdout.isatty())
     fragment = "" if deployed else f"#signin={new_code(running.node.access)}"
@@ -43,23 +43,20 @@ async def _announce(config: "Config", running: "Running") -> None:
 
 
 async def _run(config: "Config") -> None:
-    import asyncio
     import logging
-    import signal
 
-    from turnlog_service.transport import process
+    from turnlog_service.transport import event_loop, process
     from turnlog_service.transport.server import serving
 
-    log, stop = logging.getLogger(__name__), asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with serving(config) as running:
-        process.slow_the_collector()
-        process.share_the_interpreter()
-        await _announce(config, running)
-        log.info("Serving", extra={"fields": {"store": "postgresql" if config.database else "sqlite"}})
-        await stop.wait()
-        log.info("Stopping")
+    log = logging.getLogger(__name__)
+    with event_loop.stop_signal() as stop:
+        async with serving(config) as running:
+            process.slow_the_collector()
+            process.share_the_interpreter()
+            await _announce(config, running)
+            log.info("Serving", extra={"fields": {"store": "postgresql" if config.database else "sqlite"}})
+            await stop.wait()
+            log.info("Stopping")
 
 
 def serve(
@@ -102,9 +99,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the service until it is interrupted."""
-    import uvloop
-
-    from turnlog_service.transport import process
+    from turnlog_service.transport import event_loop, process
     from turnlog_service.transport.config import Config, origin
     from turnlog_service.transport.logs import log_to_stderr
 
@@ -127,4 +122,4 @@ def serve(
     log_to_stderr(log_level, log_format == "json" if log_format else not sys.stderr.isatty())
     process.allow_many_files()
     process.give_memory_back()
-    uvloop.run(_run(config))
+    event_loop.run(_run(config))

@@ -1,6 +1,7 @@
 """The web table and the virtual tabletops' files."""
 
 import json
+import mimetypes
 from pathlib import Path
 
 from starlette.requests import Request
@@ -10,6 +11,8 @@ from starlette.types import Scope
 
 STATIC = Path(__file__).parent.parent / "static"
 _POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'"
+# On Windows, Python takes these from the registry, where other programs often call a script plain text.
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def foundry_manifest(public_url: str, request: Request) -> Response:
@@ -24,6 +27,8 @@ def foundry_manifest(public_url: str, request: Request) -> Response:
 class Pages(StaticFiles):
     def __init__(self) -> None:
         super().__init__(directory=STATIC, html=True)
+        for suffix, media_type in _TYPES.items():
+            mimetypes.add_type(media_type, suffix)
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)

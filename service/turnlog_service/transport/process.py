@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import platform
-import resource
 import sys
 from contextlib import suppress
 
@@ -13,8 +12,12 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 def allow_many_files() -> None:
     """Each browser that watches holds a file open, and the usual soft limit is 1,024 or less."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
+    if sys.platform == "win32":
+        return
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = 24_576 if hard == resource.RLIM_INFINITY else hard
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import grpc
 from msgspec import Struct
 
+from turnlog_service.files import make_data_folder
 from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.log.store import Store
 from turnlog_service.refusal import not_now
@@ -66,7 +67,7 @@ async def serving(config: Config) -> AsyncIterator[Running]:
     token = config.owner_token and checked_token(config.owner_token, "TURNLOG_OWNER_TOKEN")
     async with AsyncExitStack() as stack:
         try:
-            config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_data_folder(config.data)
             token = token or owner_token(config.data)
             store = await _open_store(config)
         except OSError as error:

@@ -12,7 +12,7 @@ import psycopg
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.postgres.schema import prepared
 from turnlog_service.log.sqlite import moved_marker
-from turnlog_service.log.sqlite.schema import SCRIPTS, lock, open_reader, open_writer
+from turnlog_service.log.sqlite.schema import SCRIPTS, is_backup, lock, open_reader, open_writer
 from turnlog_service.log.streams import RevisionRow, StreamRow
 from turnlog_service.refusal import not_now
 
@@ -116,8 +116,8 @@ def _leaving(path: Path) -> Iterator[None]:
 
 def to_postgres(path: Path, url: str) -> tuple[int, int]:
     """All or nothing. Gives how many streams it moved, and how many were there already."""
-    # A backup has no lock, and may be on a read-only disk.
-    leaving = _leaving(path) if Path(f"{path}.lock").exists() else nullcontext()
+    # No server has a backup open, and it may be on a read-only disk.
+    leaving = nullcontext() if is_backup(path) else _leaving(path)
     try:
         with leaving, _up_to_date(path) as source, prepared(url) as target, target.transaction():
             ids = [str(row[0]) for row in source.execute("SELECT id FROM live_streams")]
