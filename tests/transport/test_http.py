@@ -8,6 +8,7 @@ import pytest
 
 from tests.server import Server
 from tests.transport.wire import NOTE, SERVICE, Api, fetch, metrics
+from turnlog_service.transport.config import Config
 
 
 def post(server, method, body, token=None, **headers):
@@ -92,6 +93,7 @@ def test_flags_narrow_the_sites_set_the_links_and_let_a_scraper_in(tmp_path):
         sites = ["https://vtt.example", "http://other.example:30000", "https://else.example"]
         assert [preflight(server, site).status for site in sites] == [200, 200, 400]
         assert server.announced["Open"] == "https://table.example/"
+        assert json.loads(post(server, "GetCaller", "{}").text)["publicUrl"] == "https://table.example"
         manifest = json.loads(fetch(f"{server.url}/foundry/module.json").text)
         assert manifest["download"] == "https://table.example/foundry/turnlog.zip"
         assert fetch(f"{server.url}/metrics", authorization="Bearer for-the-scraper").status == 200
@@ -133,3 +135,20 @@ def test_metrics_count_calls_and_name_nobody(server):
     assert not [name for name in grown if table.id in name or "Ambush" in name]
     for headers in ({}, {"authorization": f"Bearer {ada.token}"}, {"authorization": "Bearer "}):
         assert fetch(f"{server.url}/metrics", **headers).status == 401
+
+
+@pytest.mark.parametrize(
+    ("host", "tls", "public_url", "grpc_address"),
+    [
+        ("0.0.0.0", False, "", ""),
+        ("0.0.0.0", False, "http://table.example:7421", "table.example:7420"),
+        ("::", True, "https://[2001:db8::1]:7421", "[2001:db8::1]:7420"),
+        # Something stands in between, since the port or the scheme differs, or only this machine is let in.
+        ("0.0.0.0", False, "https://table.example", ""),
+        ("0.0.0.0", False, "https://table.example:7421", ""),
+        ("127.0.0.1", False, "http://table.example:7421", ""),
+    ],
+)
+def test_the_grpc_port_is_public_only_with_nothing_in_between(tmp_path, host, tls, public_url, grpc_address):
+    config = Config(data=tmp_path, host=host, public_url=public_url, tls_cert=tmp_path if tls else None)
+    assert config.public_grpc_address(7421, 7420) == grpc_address

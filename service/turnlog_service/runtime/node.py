@@ -40,6 +40,8 @@ class Node:
         self.heartbeat_seconds = heartbeat_seconds
         self.live: dict[str, LiveEncounter] = {}
         self.watchers = 0
+        # What `GetCaller` says about this server's addresses.
+        self.public_url = self.public_grpc_address = ""
         self.health = StoreHealth(store)
         # Why every watch must end, while there is such a reason.
         self.ending: tuple[str, str, str] | None = None

@@ -7,10 +7,12 @@ import ssl
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import ifaddr
 from msgspec import Struct
 
+from turnlog.channel import is_loopback
 from turnlog_service.refusal import Refusal, invalid, not_now, quoted
 from turnlog_service.runtime.node import HEARTBEAT_SECONDS, IDLE_SECONDS
 
@@ -27,7 +29,7 @@ def _joined(host: str, port: int) -> str:
 def origin(site: str, flag: str) -> str:
     """A site as a browser names it in the Origin header."""
     found = _SITE.fullmatch(site.strip().lower())
-    if not found:
+    if not found or int(found[3] or 0) > 65535:
         message = f"{quoted(site)} is no site. Write {flag} like https://table.example.org, with no path."
         raise invalid("BAD_SITE", message)
     scheme, host, port = found.groups()
@@ -106,6 +108,15 @@ class Config(Struct, frozen=True, kw_only=True):
         # Home routers give out 192.168 addresses; containers and VPNs mostly take others.
         hosts.sort(key=lambda host: not host.startswith("192.168."))
         return [self.url(_joined(host, port)) for host in hosts] or [self.url(self.local_address(port))]
+
+    def public_grpc_address(self, http_port: int, grpc_port: int) -> str:
+        """Empty unless the public URL names the very port that this server opens to other machines."""
+        site = urlsplit(self.public_url)
+        secure = site.scheme == "https"
+        direct = (site.port or (443 if secure else 80)) == http_port and secure == bool(self.tls_cert)
+        if not site.hostname or not direct or is_loopback(self.address(grpc_port)):
+            return ""
+        return _joined(site.hostname, grpc_port)
 
     def key_and_certificate(self) -> tuple[bytes, bytes] | None:
         """Checked here, since gRPC would report a bad pair as a port that it cannot listen on."""

@@ -92,6 +92,8 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         http_port = HttpPort(node, handlers, config)
         http_port.start()
         stack.push_async_callback(http_port.stop)
+        node.public_url = config.public_url
+        node.public_grpc_address = config.public_grpc_address(http_port.port, grpc_port.port)
         # A port waits for its open streams, so they end first.
         stack.callback(node.end_watches)
         yield Running(

@@ -155,6 +155,16 @@ class GetCallerResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PARTICIPANT_FIELD_NUMBER: _builtins.int
+    PUBLIC_URL_FIELD_NUMBER: _builtins.int
+    PUBLIC_GRPC_ADDRESS_FIELD_NUMBER: _builtins.int
+    public_url: _builtins.str
+    """The server's `--public-url`, with no slash at its end. Start every link for someone else with it. Empty if the
+    server was given none.
+    """
+    public_grpc_address: _builtins.str
+    """The gRPC port as HOST:PORT, if `public_url` leads straight to the server. Empty behind a proxy or a tunnel, which
+    may carry the HTTP port alone.
+    """
     @_builtins.property
     def participant(self) -> Global___Participant:
         """The caller."""
@@ -163,10 +173,12 @@ class GetCallerResponse(_message.Message):
         self,
         *,
         participant: Global___Participant | None = ...,
+        public_url: _builtins.str = ...,
+        public_grpc_address: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["participant", b"participant"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["participant", b"participant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["participant", b"participant", "public_grpc_address", b"public_grpc_address", "public_url", b"public_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

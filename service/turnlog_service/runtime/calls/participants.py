@@ -92,7 +92,11 @@ class ParticipantCalls:
             waiting=not caller.role,
             combatant_ids=sorted(caller.combatant_ids),
         )
-        return pb.GetCallerResponse(participant=participant)
+        return pb.GetCallerResponse(
+            participant=participant,
+            public_url=self._node.public_url,
+            public_grpc_address=self._node.public_grpc_address,
+        )
 
     async def invite(self, request: pb.InviteRequest, grant: Grant) -> pb.InviteResponse:
         async with self._encounter(grant, request.encounter_id) as encounter:
