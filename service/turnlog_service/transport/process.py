@@ -38,4 +38,5 @@ def slow_the_collector() -> None:
 
 def share_the_interpreter() -> None:
     """The event loop waits this long for a background thread after each system call. The default is 5 ms."""
-    sys.setswitchinterval(0.00005)
+    # Windows waits in whole milliseconds, so with less a waiting thread would spin.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00005)
