@@ -1,5 +1,6 @@
 """The server, the command and the client, in a Python that lacks what Windows lacks."""
 
+import json
 import os
 import signal
 import socket
@@ -70,6 +71,25 @@ def test_a_fight_is_played_exported_and_kept_through_ctrl_c(run, served, tmp_pat
 
 def test_the_demo_plays_and_removes_its_database(run):
     assert "The fight ends." in run("demo", "--system", "side")
+
+
+def test_worker_processes_simulate_for_the_command_and_for_the_server(run, served, tmp_path):
+    (tmp_path / "duel.csv").write_text(
+        "Name,HP,AC,Side,Attack,Damage\nAda,90,9,Party,+9,9\nRat,1,9,Foes,+0,1\n"
+    )
+    offline = run("simulate", "--roster", "duel.csv", "--system", "dnd5e", "--fights", "20", "--json")
+    run("new", "Duel", "--system", "dnd5e", "--roster", "duel.csv")
+    for printed in (offline, run("simulate", "--fights", "20", "--json")):
+        assert json.loads(printed)["party_wins"] == 1
+
+
+def test_a_campaign_is_joined_by_a_code_that_is_drawn_into_a_pipe(run, served):
+    run("campaign", "new", "Kraków", "--system", "dnd5e")
+    printed = run("campaign", "open")
+    assert "█" in printed
+    link = printed.split("Link: ")[1].split()[0]
+    assert "Kraków" in run("join", link, "--as", "Łucja", "--server", served.address, "--data", "hers")
+    assert "Łucja" in run("campaign", "admit", "Łucja")
 
 
 def test_the_page_is_served_to_more_browsers_than_select_takes(served):

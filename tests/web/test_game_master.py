@@ -2,8 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.fight import DESKTOP, PHONE, button, entry, headline, member, more, send_dialog, shows
-from turnlog import commands
+from tests.server import Server
+from tests.web.fight import DESKTOP, PHONE, Fight, button, entry, headline, member, more, send_dialog, shows
+from turnlog import Client, commands
 from turnlog.v1.view_pb2 import PHASE_ENDED
 
 
@@ -171,6 +172,20 @@ def test_a_spell_is_a_bar_up_to_its_slot_and_ties_stand_side_by_side(new_fight):
     assert left["y"] == right["y"]
     spell.get_by_role("button").click()
     expect(spell).to_contain_text("d10 4 + casting time 3")
+
+
+def test_an_invitation_has_the_public_url_wherever_the_page_was_opened(tmp_path, open_page):
+    with (
+        Server(tmp_path, "--public-url", "https://table.example") as server,
+        Client(server.address, server.token) as owner,
+    ):
+        page = Fight(server, owner, open_page, "dnd5e").game_master()
+        button(page, "Invite").click()
+        button(page.get_by_role("group", name="Plays"), "Bree").click()
+        button(page, "Make a link").click()
+        expect(page.get_by_label("Link for Bree")).to_have_value(re.compile("^https://table.example/#token="))
+        expect(page.get_by_role("dialog")).not_to_contain_text("this computer only")
+        page.close()
 
 
 def test_an_invitation_lets_a_phone_in_until_it_is_revoked(new_fight, open_page):

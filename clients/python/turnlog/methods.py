@@ -37,6 +37,7 @@ class Methods:
     watch_turn_order = Stream(rpcs.watch_turn_order)
     watch_events = Stream(rpcs.watch_events)
     get_caller = Call(rpcs.get_caller)
+    get_public_addresses = Call(rpcs.get_public_addresses)
     invite = Call(rpcs.invite)
     list_participants = Call(rpcs.list_participants)
     assign_combatants = Call(rpcs.assign_combatants)

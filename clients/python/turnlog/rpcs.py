@@ -185,6 +185,11 @@ def get_caller() -> Step[access.Participant]:
     return Step(access.GetCallerRequest(), _participant)
 
 
+def get_public_addresses() -> Step[access.GetCallerResponse]:
+    """The answer's `public_url` and `public_grpc_address` are for invitations."""
+    return Step(access.GetCallerRequest(), lambda response: [response])
+
+
 def invite(
     encounter_id: str,
     name: str = "",

@@ -1,6 +1,8 @@
 """The files that the audit commands read and write, and their progress bars."""
 
+import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +24,8 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         cause = f"{quoted(str(path))} is a folder."
         raise invalid("NOT_AN_ARCHIVE", cause, "If it is an unpacked campaign, pack it as a ZIP file again.")
     with open(sys.stdin.fileno() if path == STANDARD else path, "rb") as file:
-        if file.seekable():
+        # Not `seekable()`, which on Windows is true of a pipe too.
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             yield file
         else:
             with tempfile.TemporaryFile() as spool:

@@ -18,6 +18,7 @@ from turnlog_service.refusal import Code, Refusal, invalid, quoted
 
 if TYPE_CHECKING:
     from turnlog import Client, TurnlogError
+    from turnlog.v1.access_pb2 import GetCallerResponse
     from turnlog_service.cli.whereabouts import Whereabouts
 
 _HOST = r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)"
@@ -115,11 +116,16 @@ class Connection:
         page = self.given_token.partition("#")[0].rstrip("/") if _LINK.match(self.given_token) else known.page
         return Joined(self.address, token, tls, tls_ca, page)
 
+    @cached_property
+    def public(self) -> "GetCallerResponse":
+        """Where the server says that others find it."""
+        return self.client.get_public_addresses()
+
     @property
     def page(self) -> str:
         """The address of the server's page, for links. It is empty where nothing has told it."""
         local = self.address == self.from_folder("grpc-address")
-        return self.from_folder("http-url") if local else self.credentials.page
+        return self.public.public_url or (self.from_folder("http-url") if local else self.credentials.page)
 
     def keep(self) -> None:
         keep(self.data, self.memory)
@@ -128,7 +134,7 @@ class Connection:
         """Uses this token and its server from now on, or with none the data folder's. `keep` makes it
         last."""
         self.close()
-        for name in ("address", "credentials", "client", "where"):
+        for name in ("address", "credentials", "client", "public", "where"):
             vars(self).pop(name, None)
         self.memory.joined = joined
         if joined:
@@ -175,6 +181,8 @@ class Connection:
                 f"No server answers at {self.address}. Start one with `turnlog serve`, "
                 "or check --server, --tls and --tls-ca."
             )
+            if self._linked and not self._server:
+                message += " A tunnel may carry the page alone: then open the link in a browser."
             if error.request_id:
                 message += " The command may have been stored: look at `turnlog log` before you repeat it."
         elif unknown and not self.credentials.token:

@@ -17,20 +17,27 @@ def link_to(connection: Connection, fragment: str) -> str:
     return connection.page and f"{connection.page}/#{fragment}"
 
 
-def join_command(connection: Connection, invitation: str) -> str:
-    address = connection.address
-    if connection.page:
-        # The link has the host by which others reach the server.
-        address = re.sub(r":\d+$", "", urlsplit(connection.page).netloc) + ":" + address.rpartition(":")[2]
-    tls = " --tls" * bool(connection.credentials.tls or connection.credentials.tls_ca)
-    return f"turnlog join {invitation} --server {address}{tls}"
+def _grpc_address(connection: Connection) -> str:
+    """Where others reach the gRPC port. Empty if nothing shows that they can."""
+    host, _, port = connection.address.rpartition(":")
+    # The link has the host by which others reach the server.
+    public_host = re.sub(r":\d+$", "", urlsplit(connection.page).netloc) or host
+    if connection.public.public_url and public_host != host.lower():
+        return connection.public.public_grpc_address
+    return f"{public_host}:{port}"
+
+
+def print_join_command(connection: Connection, invitation: str) -> None:
+    if address := _grpc_address(connection):
+        tls = " --tls" * bool(connection.credentials.tls or connection.credentials.tls_ca)
+        say(f"Terminal: turnlog join {invitation} --server {address}{tls}")
 
 
 def print_token(connection: Connection, token: str) -> None:
     say(f"Token: {token}")
     if link := link_to(connection, f"token={token}"):
         say(f"Link: {link}")
-    say(f"Terminal: {join_command(connection, token)}")
+    print_join_command(connection, token)
     say("Hand it over now: it is not shown again.", "dim")
 
 

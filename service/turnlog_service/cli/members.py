@@ -94,7 +94,7 @@ def open_joining(connection: Connection) -> None:
             say("Only this machine can open it. For phones, use `turnlog serve --host 0.0.0.0`.", "yellow")
     else:
         say(f"Link: ADDRESS-OF-THE-PAGE/#join={campaign.join_code}")
-    say(f"Terminal: {links.join_command(connection, campaign.join_code)}")
+    links.print_join_command(connection, campaign.join_code)
     say("`turnlog campaign admit NAME` lets each one in, and `turnlog campaign close` ends this link.", "dim")
 
 

@@ -13,14 +13,19 @@ from itertools import islice
 from turnlog.v1.odds_pb2 import SimulateResponse
 from turnlog_service.odds.simulation import Run, play
 
-CORES = os.cpu_count() or 1
+# On Windows a pool takes at most 61 workers.
+CORES = min(os.cpu_count() or 1, 61)
 _LOWEST_PRIORITY = 19
 
 
 def _prepare() -> None:
     # Ctrl-C reaches every process of a terminal. The parent decides what follows.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import win32process
+
+        win32process.SetPriorityClass(win32process.GetCurrentProcess(), win32process.IDLE_PRIORITY_CLASS)
+    else:
         os.nice(_LOWEST_PRIORITY)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -35,10 +35,11 @@ def _take_away(module, names):
     module.__getattr__ = find
 
 
+# `nice` stays, since turnlog picks Windows' own call by `sys.platform`, which mypy checks.
 _take_away(
     os,
     """chown fchmod fchown fdatasync fork getegid geteuid getgid getloadavg getpgid getuid killpg lockf mkfifo
-    nice openpty posix_fallocate pread pwrite sched_getaffinity setsid statvfs sync sysconf uname wait
+    openpty posix_fallocate pread pwrite sched_getaffinity setsid statvfs sync sysconf uname wait
     O_CLOEXEC O_DIRECTORY O_NOFOLLOW O_NONBLOCK O_TMPFILE""".split(),  # noqa: SIM905
 )
 _ON_WINDOWS = {"SIGABRT", "SIGFPE", "SIGILL", "SIGINT", "SIGSEGV", "SIGTERM"}

@@ -7,7 +7,7 @@ import { Chip } from "../controls/chips.js";
 import { Dialog, Form } from "../controls/Dialog.js";
 import { Input } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
-import { useAnswer } from "../live/answer.js";
+import { useAnswer, usePublicUrl } from "../live/answer.js";
 import { useTable } from "../play/table.js";
 import { combatants, listed, nameOf } from "../round/reading.js";
 
@@ -57,13 +57,15 @@ function Link({ label, link }: { label: string; link: string }) {
 }
 
 function Invitation({
+  site,
   invited: { participant, token },
   onDone,
 }: {
+  site: string;
   invited: InviteResponse;
   onDone: () => void;
 }) {
-  const link = `${useTable().client.url.replace(/\/$/, "")}/#${new URLSearchParams({ token })}`;
+  const link = `${site}/#${new URLSearchParams({ token })}`;
   return (
     <>
       <QrCode text={link} />
@@ -173,17 +175,18 @@ export function InviteDialog() {
       [client, encounterId],
     ),
   );
+  const site = usePublicUrl(client);
   const guests = value?.participants.filter((guest) => !guest.revoked) ?? [];
   return (
     <Dialog title="Invite" onClose={close}>
-      {/^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(client.url).hostname) && (
+      {site && /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(site).hostname) && (
         <p class="caution">
           These links work on this computer only. To let phones in, start the server with{" "}
           <code>turnlog serve --host 0.0.0.0</code>, open the link that it prints, and invite from there.
         </p>
       )}
-      {invited ? (
-        <Invitation invited={invited} onDone={() => setInvited(undefined)} />
+      {invited && site ? (
+        <Invitation site={site} invited={invited} onDone={() => setInvited(undefined)} />
       ) : (
         <Inviting
           onInvited={(answer) => {

@@ -32,3 +32,9 @@ export function useAnswer<T>(ask: (signal: AbortSignal) => Promise<T>): Answer<T
 export function useGames(client: Client): Answer<ListSystemsResponse> {
   return useAnswer(useCallback((signal) => client.call("listSystems", {}, { signal }), [client]));
 }
+
+/** What a link for someone else starts with, once the server has said. It has no slash at its end. */
+export function usePublicUrl(client: Client): string | undefined {
+  const { value } = useAnswer(useCallback((signal) => client.call("getCaller", {}, { signal }), [client]));
+  return value && (value.publicUrl || client.url.replace(/\/$/, ""));
+}
