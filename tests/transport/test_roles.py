@@ -108,8 +108,9 @@ for place, person, barred in ((FIGHT, "GUEST", set()), (PARTY, "SPARE_MEMBER", G
 CASES = [
     pytest.param(row, protocol, id=f"{row}-{protocol}")
     for row in ROWS
-    for protocol in ("grpc", "connect", "grpc-web")
+    for protocol in ("grpc", "connect", "grpc-web", "websocket")
     if protocol == "grpc" or not SERVICE.methods_by_name[row.method].client_streaming
+    if protocol != "websocket" or SERVICE.methods_by_name[row.method].server_streaming
 ]
 
 

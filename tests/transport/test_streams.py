@@ -8,7 +8,7 @@ import grpc
 import pytest
 
 from tests.server import Server
-from tests.transport.wire import NOTE, PROTOCOLS, Api, Failed, eventually, message, metrics
+from tests.transport.wire import NOTE, STREAM_PROTOCOLS, Api, Failed, eventually, message, metrics
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.systems import registry
 from turnlog_service.testing import bot
@@ -39,7 +39,7 @@ def test_two_watchers_follow_a_whole_fight(owner, system_id):
     assert any(who.vitals.hp < 90 for who in view.combatants)
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", STREAM_PROTOCOLS)
 def test_quiet_streams_send_heartbeats(brisk, protocol):
     table = Api(brisk, protocol).create()
     for method in ("WatchTurnOrder", "WatchEvents"):
@@ -120,7 +120,7 @@ def test_a_page_of_long_revisions_stays_under_the_usual_message_limit(owner):
     assert 0 < page.next_after_revision == page.revisions[-1].revision < 9
 
 
-@pytest.mark.parametrize("protocol", ["grpc", "connect"])
+@pytest.mark.parametrize("protocol", ["grpc", "connect", "websocket"])
 def test_a_player_may_have_32_watchers_and_gets_a_closed_one_back(server, protocol):
     ada = Api(server, protocol).create().invite("PLAYER", "ada")
     streams = [ada.call("WatchTurnOrder") for _ in range(32)]

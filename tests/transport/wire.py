@@ -1,5 +1,6 @@
 """The API as it is on the wire, over each protocol, with no client of ours to retry or resume."""
 
+import json
 import time
 import urllib.request
 import uuid
@@ -15,11 +16,15 @@ from connectrpc.protocol import ProtocolType
 from google.protobuf.message_factory import GetMessageClass
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
+from websockets.sync.client import connect
 
 from turnlog.v1 import service_pb2
+from turnlog_service.refusal import Code
 
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["EncounterService"]
 PROTOCOLS = ["grpc", "connect", "connect-json", "grpc-web"]
+# Only streams go on a WebSocket. The other calls of such a client use Connect.
+STREAM_PROTOCOLS = [*PROTOCOLS, "websocket"]
 DEADLINE = 60
 NOTE = {"add_note": {"text": "Rain", "public": True}}
 CAST = {
@@ -66,6 +71,23 @@ def _stream(responses):
         (getattr(responses, "cancel", None) or responses.close)()
 
 
+def socket_to(server, name, **how):
+    return connect(
+        f"ws{server.url.removeprefix('http')}/{SERVICE.full_name}/{name}", proxy=None, legacy=True, **how
+    )
+
+
+def _on_socket(socket, gives):
+    with socket:
+        for sent in socket:
+            if isinstance(sent, str):
+                refused = json.loads(sent)
+                info = ErrorInfo(reason=refused["reason"], domain="turnlog", metadata=refused.get("metadata"))
+                details = [("google.rpc.ErrorInfo", info.SerializeToString())]
+                raise Failed(Code(refused["code"]).name, details, refused["message"])
+            yield gives.FromString(sent)
+
+
 def message(name, /, **fields):
     """A method's request, with a new request id if it needs one."""
     descriptor = SERVICE.methods_by_name[name].input_type
@@ -96,6 +118,11 @@ class Api:
         method = SERVICE.methods_by_name[name]
         takes, gives = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
         headers = {"authorization": f"Bearer {self.token}"} if self.token else {}
+        if self.protocol == "websocket" and method.server_streaming:
+            socket = socket_to(self.server, name, max_size=None)
+            socket.send(headers.get("authorization", ""))
+            socket.send(request.SerializeToString())
+            return _on_socket(socket, gives)
         with _failures():
             if self.protocol == "grpc":
                 kinds = (

@@ -47,6 +47,21 @@ def test_a_cached_view_equals_the_plain_one_in_any_order_of_moments(system_id, s
             assert View.FromString(cached) == play.view(caller, revision)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_watcher_rebuilds_each_view_from_changes_however_many_revisions_it_skips(system_id, seed):
+    play, random = random_fight(system_id, seed), Random(seed)
+    callers = [GAME_MASTER, SPECTATOR, *map(player, play.states[2].fight.combatants)]
+    cache, shown = ViewCache(play.rules, "play"), {}
+    for state in play.states[1:]:
+        for caller in random.sample(callers, 4):
+            sight, view = shown.get(caller, (None, None))
+            sight, whole, message = cache.news(caller, sight, state, bytes(32))
+            assert whole == (view is None)
+            view = View.FromString(message) if whole else apply_change(view, ViewChange.FromString(message))
+            assert view == play.view(caller, state.revision)
+            shown[caller] = sight, view
+
+
 @pytest.mark.parametrize("caller", [GAME_MASTER, SPECTATOR], ids=lambda caller: caller.id)
 @pytest.mark.parametrize("seed", range(3))
 def test_changes_add_up_to_the_view(system_id, seed, caller):

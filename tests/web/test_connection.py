@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.web.fight import Fight, button, headline
+from tests.web.tunnel import tunnel
 from turnlog import Client
 
 
@@ -54,13 +55,40 @@ def test_a_command_whose_answer_is_lost_is_carried_out_once(new_fight):
     assert fight.who("Ogre").vitals.hp == 25
 
 
-def test_commands_go_through_and_every_tab_follows_with_eight_open(new_fight):
-    tabs = [new_fight().game_master()]
-    for _ in range(7):
-        tabs.append(tabs[0].context.new_page())
-        tabs[-1].goto(tabs[0].url)
-        expect(headline(tabs[-1])).to_have_text("Ash")
-    for sender, acting in ((tabs[0], "Ogre"), (tabs[-1], "Bree"), (tabs[3], "Ash")):
-        button(sender, "End turn").click()
-        for tab in tabs:
-            expect(headline(tab)).to_have_text(acting)
+def address(relay, fight):
+    return f"{relay.url}/#token={fight.server.token}&encounter={fight.id}"
+
+
+def test_ten_tabs_play_through_a_tunnel_that_holds_streams_back(new_fight, open_page):
+    fight = new_fight()
+    with tunnel(fight.server) as relay:
+        tabs = [open_page(address(relay, fight))]
+        for _ in range(9):
+            tabs.append(tabs[0].context.new_page())
+            tabs[-1].goto(address(relay, fight))
+            expect(headline(tabs[-1])).to_have_text("Ash")
+        for sender, acting in ((tabs[0], "Ogre"), (tabs[-1], "Bree"), (tabs[3], "Ash")):
+            button(sender, "End turn").click()
+            for tab in tabs:
+                expect(headline(tab)).to_have_text(acting)
+
+
+def test_the_page_plays_behind_a_proxy_that_lets_no_socket_through(new_fight, open_page):
+    fight = new_fight()
+    with tunnel(fight.server, holds=False, passes_sockets=False) as relay:
+        page = open_page(address(relay, fight))
+        button(page, "End turn").click()
+        expect(headline(page)).to_have_text("Ogre")
+
+
+def test_a_connection_that_dies_in_silence_is_replaced_within_twenty_seconds(new_fight, open_page):
+    fight = new_fight()
+    with tunnel(fight.server) as relay:
+        page = open_page("about:blank")
+        page.clock.install()
+        page.goto(address(relay, fight))
+        expect(headline(page)).to_have_text("Ash")
+        relay.go_silent()
+        fight.end_turn()
+        page.clock.run_for(19_000)
+        expect(headline(page)).to_have_text("Ogre", timeout=10_000)

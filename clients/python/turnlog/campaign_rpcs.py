@@ -1,9 +1,11 @@
 """A plan for each RPC of campaigns and accounts."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from typing import Any
 
 from turnlog.arguments import Form, Several, form, several
+from turnlog.changes import apply_change
 from turnlog.plans import Step, knock, pages, whole, with_request_id
 from turnlog.v1 import access_pb2 as access
 from turnlog.v1 import campaign_calls_pb2 as pb
@@ -68,21 +70,23 @@ def watch_campaign(
     campaign, fight = pb.CampaignView(), View()
 
     def take(response: pb.WatchCampaignResponse) -> Iterator[pb.WatchCampaignResponse]:
+        nonlocal campaign, fight
+        if response.HasField("fight_change"):
+            response = pb.WatchCampaignResponse(fight=apply_change(fight, response.fight_change))
         # A resumed stream opens with the present views, which the caller may have already.
         if response.HasField("fight") and response.fight != fight:
-            fight.CopyFrom(response.fight)
+            fight = deepcopy(response.fight)
             yield response
         elif response.HasField("campaign") and response.campaign != campaign:
-            campaign.CopyFrom(response.campaign)
+            campaign = deepcopy(response.campaign)
             # A fight that the group comes back to is given again, even if it has not changed.
             if campaign.running_id != fight.encounter_id:
-                fight.Clear()
+                fight = View()
             yield response
 
     yield knock()
-    yield Step(
-        pb.WatchCampaignRequest(campaign_id=campaign_id, as_spectator=as_spectator), take, endless=True
-    )
+    request = pb.WatchCampaignRequest(campaign_id=campaign_id, as_spectator=as_spectator, changes=True)
+    yield Step(request, take, endless=True)
 
 
 def delete_campaign(campaign_id: str) -> Step[None]:

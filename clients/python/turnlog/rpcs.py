@@ -1,12 +1,14 @@
 """A plan for each RPC: what to send, what to hand back, and where to resume."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
 from io import BytesIO
 from threading import Lock
 from typing import IO, Any
 from uuid import uuid4
 
 from turnlog.arguments import Form, Several, form, several
+from turnlog.changes import apply_change
 from turnlog.plans import Step, knock, pages, whole, with_request_id
 from turnlog.v1 import access_pb2 as access
 from turnlog.v1 import audit_pb2 as audit
@@ -152,15 +154,17 @@ def watch_turn_order(encounter_id: str, *, as_spectator: bool = False) -> Iterat
     shown = View()
 
     def take(response: pb.WatchTurnOrderResponse) -> Iterator[View]:
+        nonlocal shown
+        view = apply_change(shown, response.change) if response.HasField("change") else response.view
         # A resumed stream opens with the present view, which the caller may have already.
-        if response.HasField("view") and response.view != shown:
-            shown.CopyFrom(response.view)
-            yield response.view
+        if view.encounter_id and (view.revision != shown.revision or view != shown):
+            # A message that is overwritten in place never gives its memory back.
+            shown = deepcopy(view)
+            yield view
 
     yield knock()
-    yield Step(
-        pb.WatchTurnOrderRequest(encounter_id=encounter_id, as_spectator=as_spectator), take, endless=True
-    )
+    request = pb.WatchTurnOrderRequest(encounter_id=encounter_id, as_spectator=as_spectator, changes=True)
+    yield Step(request, take, endless=True)
 
 
 def watch_events(

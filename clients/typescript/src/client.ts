@@ -1,7 +1,16 @@
-import { create, type DescMessage, equals, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import {
+  create,
+  type DescMessage,
+  type DescMethodServerStreaming,
+  equals,
+  type MessageInitShape,
+  type MessageShape,
+  toBinary,
+} from "@bufbuild/protobuf";
 import { type CallOptions, type Client as Stub, Code, createClient } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcWebTransport } from "@connectrpc/connect-web";
 
+import { applyChange } from "./changes.js";
 import { explain, TurnlogError } from "./error.js";
 import {
   type WatchCampaignResponse,
@@ -13,6 +22,11 @@ import type { Revision } from "./gen/turnlog/v1/log_pb.js";
 import type { SimulateResponse } from "./gen/turnlog/v1/odds_pb.js";
 import { EncounterService } from "./gen/turnlog/v1/service_pb.js";
 import { type View, ViewSchema } from "./gen/turnlog/v1/view_pb.js";
+import { callOnSocket, NotOpened } from "./socket.js";
+
+const CALL_SILENCE_MS = 40_000;
+// The server sends a heartbeat within 12 seconds.
+const STREAM_SILENCE_MS = 18_000;
 
 type Methods = (typeof EncounterService)["method"];
 type Rpc = Stub<typeof EncounterService>;
@@ -37,10 +51,11 @@ export interface ClientOptions {
   /** The server's HTTP port, such as `http://127.0.0.1:7421`. */
   url: string;
   token?: string;
+  /** By default calls use Connect, and streams a WebSocket where there is one. Naming a protocol turns that off. */
   protocol?: "connect" | "grpc-web";
   /** How long a call is repeated while the server cannot be reached. The default is 30 seconds. */
   retryMs?: number;
-  /** How long a call or a stream may stay silent before it is made again. The default is 40 seconds. */
+  /** How long a call or a stream may stay silent before it is made again. The defaults are 40 and 18 seconds. */
   silenceMs?: number;
 }
 
@@ -99,9 +114,13 @@ export class Client {
   /** The generated stub with the token attached: no request ids, retries or resuming. */
   readonly rpc: Rpc;
   private readonly retryMs: number;
-  private readonly silenceMs: number;
+  private readonly silenceMs?: number;
+  private readonly token?: string;
+  private readonly useSockets: boolean;
 
-  constructor({ url, token, protocol = "connect", retryMs = 30_000, silenceMs = 40_000 }: ClientOptions) {
+  constructor({ url, token, protocol, retryMs = 30_000, silenceMs }: ClientOptions) {
+    this.token = token;
+    this.useSockets = !protocol && "WebSocket" in globalThis && /^https?:/.test(url);
     this.url = url;
     this.retryMs = retryMs;
     this.silenceMs = silenceMs;
@@ -110,7 +129,7 @@ export class Client {
       const message = "The token holds a character that no token has. Copy it again.";
       throw new TurnlogError(Code.Unauthenticated, "", message);
     }
-    const transport = (protocol === "connect" ? createConnectTransport : createGrpcWebTransport)({
+    const transport = (protocol === "grpc-web" ? createGrpcWebTransport : createConnectTransport)({
       baseUrl: url,
       useBinaryFormat: true,
       fetch: abortableFetch,
@@ -141,7 +160,7 @@ export class Client {
         // An import is silent until all of its archive is sent and verified.
         return await send(sent, {
           signal,
-          timeoutMs: method === "importArchive" ? undefined : this.silenceMs,
+          timeoutMs: method === "importArchive" ? undefined : (this.silenceMs ?? CALL_SILENCE_MS),
         });
       } catch (thrown) {
         signal?.throwIfAborted();
@@ -162,11 +181,12 @@ export class Client {
     encounterId: string,
     options: WatchOptions & { asSpectator?: boolean } = {},
   ): AsyncGenerator<View> {
-    const { input } = EncounterService.method.watchTurnOrder;
-    const request = checked(input, { encounterId, asSpectator: options.asSpectator });
-    const open = (signal: AbortSignal) => this.rpc.watchTurnOrder(request, { signal });
+    const method = EncounterService.method.watchTurnOrder;
+    const request = checked(method.input, { encounterId, asSpectator: options.asSpectator, changes: true });
+    const open = (signal: AbortSignal) => this.stream(method, request, signal);
     let shown: View | undefined;
-    for await (const { view } of this.follow(open, options)) {
+    for await (const answer of this.follow(open, options)) {
+      const view = answer.change && shown ? applyChange(shown, answer.change) : answer.view;
       // A resumed stream opens with the present view, which the caller may have already.
       if (!view || (view.revision === shown?.revision && equals(ViewSchema, view, shown))) continue;
       yield (shown = view);
@@ -178,11 +198,14 @@ export class Client {
     campaignId: string,
     options: WatchOptions & { asSpectator?: boolean } = {},
   ): AsyncGenerator<WatchCampaignResponse> {
-    const { input } = EncounterService.method.watchCampaign;
-    const request = checked(input, { campaignId, asSpectator: options.asSpectator });
-    const open = (signal: AbortSignal) => this.rpc.watchCampaign(request, { signal });
+    const method = EncounterService.method.watchCampaign;
+    const request = checked(method.input, { campaignId, asSpectator: options.asSpectator, changes: true });
+    const open = (signal: AbortSignal) => this.stream(method, request, signal);
     const shown: { campaign?: WatchCampaignResponse; fight?: WatchCampaignResponse } = {};
     for await (const answer of this.follow(open, options)) {
+      if (answer.fightChange && shown.fight?.fight)
+        answer.fight = applyChange(shown.fight.fight, answer.fightChange);
+      delete answer.fightChange;
       const kind = answer.fight ? "fight" : "campaign";
       // A resumed stream opens with the present views, which the caller may have already.
       if (!answer[kind] || (shown[kind] && equals(WatchCampaignResponseSchema, answer, shown[kind])))
@@ -202,7 +225,7 @@ export class Client {
     let { afterRevision, afterHead } = options;
     checked(EncounterService.method.watchEvents.input, { encounterId, afterRevision, afterHead });
     const open = (signal: AbortSignal) =>
-      this.rpc.watchEvents({ encounterId, afterRevision, afterHead }, { signal });
+      this.stream(EncounterService.method.watchEvents, { encounterId, afterRevision, afterHead }, signal);
     for await (const { revision } of this.follow(open, options)) {
       if (!revision) continue;
       [afterRevision, afterHead] = [revision.revision, revision.head];
@@ -234,10 +257,34 @@ export class Client {
   ): AsyncGenerator<SimulateResponse> {
     checked(EncounterService.method.simulate.input, request);
     try {
-      yield* this.rpc.simulate(request, { signal });
+      // A socket takes only a small request.
+      if (request.entries?.length) yield* this.rpc.simulate(request, { signal });
+      else yield* this.stream(EncounterService.method.simulate, request, signal);
     } catch (thrown) {
       if (!signal?.aborted) throw explain(thrown, this.url);
     }
+  }
+
+  /** On a WebSocket, since tunnels hold a streamed HTTP answer back and a browser allows only six. */
+  private async *stream<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodServerStreaming<I, O>,
+    request: MessageInitShape<I>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<MessageShape<O>> {
+    for (let tries = this.useSockets ? 2 : 0; tries; tries--) {
+      try {
+        return yield* callOnSocket(this.url, this.token, method, request, signal);
+      } catch (thrown) {
+        if (!(thrown instanceof NotOpened) || signal?.aborted) throw thrown;
+      }
+      // This throws while the server is away. If it is there and opens no socket, a proxy lets none through.
+      await this.rpc.getCaller({}, { signal });
+    }
+    const send = this.rpc[method.localName as keyof Rpc] as (
+      request: unknown,
+      options: CallOptions,
+    ) => AsyncIterable<MessageShape<O>>;
+    yield* send(request, { signal });
   }
 
   private async *follow<T>(
@@ -255,14 +302,14 @@ export class Client {
       const hangUp = () => attempt.abort();
       signal?.addEventListener("abort", hangUp);
       // A connection can die without a word. The server's heartbeats are how to tell.
-      let watchdog = setTimeout(hangUp, this.silenceMs);
+      let watchdog = setTimeout(hangUp, this.silenceMs ?? STREAM_SILENCE_MS);
       try {
         for await (const message of open(attempt.signal)) {
           clearTimeout(watchdog);
           failures = 0;
           onConnection?.(true);
           yield message;
-          watchdog = setTimeout(hangUp, this.silenceMs);
+          watchdog = setTimeout(hangUp, this.silenceMs ?? STREAM_SILENCE_MS);
         }
       } catch (thrown) {
         const error = explain(thrown, this.url);

@@ -1,6 +1,7 @@
 export { create } from "@bufbuild/protobuf";
 export { Code } from "@connectrpc/connect";
 
+export { applyChange } from "./changes.js";
 export * from "./client.js";
 export { TurnlogError } from "./error.js";
 export { form } from "./form.js";

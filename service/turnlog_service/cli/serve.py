@@ -86,8 +86,8 @@ def serve(
         str, flag("metrics-token", "A token that reads /metrics and nothing else.")
     ] = "",
     heartbeat_seconds: Annotated[
-        float, flag("heartbeat-seconds", "How long a stream stays quiet before a heartbeat.", min=0.1, max=15)
-    ] = 15,
+        float, flag("heartbeat-seconds", "How long a stream stays quiet before a heartbeat.", min=0.1)
+    ] = 9,
     idle_seconds: Annotated[
         float, flag("idle-seconds", "How long an unused encounter stays in memory.", min=0.1)
     ] = 600,

@@ -132,7 +132,8 @@ class LiveEncounter(LiveStream[Encounter]):
         self._views = ViewCache(self.rules, row.id)
         # Gives the campaign that it is in, and who plays whom there. The node sets it.
         self.find_company: Callable[[], Company] = lambda: NO_COMPANY
-        self._company = NO_COMPANY
+        # What the views were last told. None until the first is asked for.
+        self._company: Company | None = None
         # What `row` and the account's quota were last checked against.
         self._moves, self._size_step = 0, -1
         # The revision last shown, and each audience's copy of it.
@@ -234,15 +235,18 @@ class LiveEncounter(LiveStream[Encounter]):
                 raise Refusal(Code(refused.code), refused.reason, refused.message, revision=first.revision)
         return committed
 
-    async def view(self, caller: Caller, point: Point[Encounter]) -> bytes:
-        """A serialized `View` of the present, or of a moment just before it."""
-        check_playable(self.now.state.fight)
+    def views(self) -> ViewCache:
         if (company := self.find_company()) is not self._company:
+            check_playable(self.now.state.fight)
             self._company = company
             self._views.keep_company(company)
+        return self._views
+
+    async def view(self, caller: Caller, point: Point[Encounter]) -> bytes:
+        """A serialized `View` of the present, or of a moment just before it."""
         if self.is_large(point.state):
-            return await self.lane.run(partial(self._views.view, caller, point.state, point.head))
-        return self._views.view(caller, point.state, point.head)
+            return await self.lane.run(partial(self.views().view, caller, point.state, point.head))
+        return self.views().view(caller, point.state, point.head)
 
     async def view_at(self, caller: Caller, revision: int) -> bytes:
         if revision == self.now.revision:

@@ -20,7 +20,8 @@ from turnlog_service.runtime.history import History, Point, unknown_campaign, un
 from turnlog_service.runtime.store_health import POLL_SECONDS, StoreHealth
 from turnlog_service.views.prompts import Company
 
-HEARTBEAT_SECONDS = 15.0
+# With the timer's own pace a heartbeat comes within 12 seconds, and clients give up on a stream after 18.
+HEARTBEAT_SECONDS = 9.0
 IDLE_SECONDS = 600.0
 
 _STOPPING = ("SERVER_STOPPING", "The server is stopping.", "Connect again shortly.")
@@ -37,7 +38,7 @@ class Node:
     ) -> None:
         self.store = store
         self.access = Access(store, owner_token)
-        self.heartbeat_seconds = heartbeat_seconds
+        self.heartbeat_seconds = min(heartbeat_seconds, HEARTBEAT_SECONDS)
         self.live: dict[str, LiveEncounter] = {}
         self.watchers = 0
         # What `GetCaller` says about this server's addresses.
@@ -244,7 +245,7 @@ class Node:
     async def _tick(self) -> None:
         """One timer serves every watch's heartbeat, and drops idle streams from memory."""
         while True:
-            await asyncio.sleep(min(self.heartbeat_seconds, self._idle_seconds) / 5)
+            await asyncio.sleep(min(self.heartbeat_seconds, self._idle_seconds) / 3)
             if self.store.shared and self.ending is not _STOPPING:
                 # Other nodes may be playing on, and heartbeats would pass an old view off as the present one.
                 self.ending = _CUT_OFF if self.health.lost else None

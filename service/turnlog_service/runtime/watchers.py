@@ -1,31 +1,62 @@
 """Those who wait for one stream to change. Writers never wait for them."""
 
 import asyncio
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Protocol
 
 # Watchers who are woken together all run before any other call does.
 _WOKEN_AT_ONCE = 100
+
+# Sends a watcher what is new without waking their task. Says whether that was all there was to do.
+Push = Callable[[], bool]
+_Sleeper = tuple[asyncio.Future[None], Push | None]
+
+
+class Outlet(Protocol):
+    """A connection that takes a message at once, with nothing to await."""
+
+    # While its reader is behind.
+    full: bool
+
+    def send(self, message: bytes) -> None: ...
+
+
+# The present call's, if its transport has one.
+OUTLET = ContextVar[Outlet | None]("outlet", default=None)
 
 
 class Watchers:
     def __init__(self) -> None:
         self.count = 0
         self._loop = asyncio.get_running_loop()
-        self._sleepers: list[asyncio.Future[None]] = []
+        self._sleepers: list[_Sleeper] = []
 
-    def next_change(self, shared: asyncio.Future[None] | None = None) -> asyncio.Future[None]:
-        """Completes after the next `wake`. Given another stream's, it completes after that of either."""
-        sleeper = shared or self._loop.create_future()
-        self._sleepers.append(sleeper)
-        return sleeper
+    def next_change(
+        self, push: Push | None = None, shared: asyncio.Future[None] | None = None
+    ) -> asyncio.Future[None]:
+        """Completes after the next `wake` that `push` does not see to. Given another stream's, it completes
+        after that of either."""
+        change = shared or self._loop.create_future()
+        self._sleepers.append((change, push))
+        return change
 
     def wake(self) -> None:
         if self._sleepers:
             sleepers, self._sleepers = self._sleepers, []
-            self._wake_some(sleepers)
+            self._loop.call_soon(self._wake_some, sleepers)
 
-    def _wake_some(self, sleepers: list[asyncio.Future[None]]) -> None:
+    def _wake_some(self, sleepers: list[_Sleeper]) -> None:
         for sleeper in sleepers[:_WOKEN_AT_ONCE]:
-            if not sleeper.done():
-                sleeper.set_result(None)
+            change, push = sleeper
+            if change.done():
+                continue
+            try:
+                if push and push():
+                    self._sleepers.append(sleeper)
+                else:
+                    change.set_result(None)
+            except Exception as error:
+                change.set_exception(error)
         if rest := sleepers[_WOKEN_AT_ONCE:]:
             self._loop.call_soon(self._wake_some, rest)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -16,6 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
+from websockets.http11 import Request as Handshake
 
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.node import Node
@@ -25,6 +27,7 @@ from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
 from turnlog_service.transport.http_connection import HttpConnection
 from turnlog_service.transport.pages import Pages, foundry_manifest
+from turnlog_service.transport.websocket import SocketCall
 
 
 async def _no_such_method(request: Request) -> Response:
@@ -75,6 +78,26 @@ def _application(node: Node, calls: Sequence[Call], config: Config) -> ASGIApp:
     )
 
 
+def _allows(config: Config, request: Handshake) -> bool:
+    """Browsers apply no CORS to a WebSocket. A program sends no origin, and the server's own page its
+    host."""
+    return "*" in config.origins or all(
+        origin in (*config.origins, config.public_url)
+        or urlsplit(origin).netloc in request.headers.get_all("host")
+        for origin in request.headers.get_all("origin")
+    )
+
+
+def sockets(calls: Sequence[Call], config: Config) -> Any:
+    """Makes the protocol for each WebSocket."""
+    streamed = {
+        f"/{SERVICE.full_name}/{call.method.name}": call
+        for call in calls
+        if call.method.server_streaming and not call.method.client_streaming
+    }
+    return partial(SocketCall, streamed, partial(_allows, config))
+
+
 class _Uvicorn(uvicorn.Server):
     def capture_signals(self) -> Any:
         """Signals stop the whole server in order, not this port alone."""
@@ -88,7 +111,7 @@ class HttpPort:
                 _application(node, calls, config),
                 lifespan="off",
                 http=HttpConnection,
-                ws="none",
+                ws=sockets(calls, config),
                 log_config=None,
                 log_level="warning",
                 access_log=False,

@@ -2,17 +2,20 @@
 
 from collections.abc import Hashable, Sequence
 from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import CombatantView, View
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.views import view
-from turnlog_service.views.changes import change
+from turnlog_service.views.changes import change, rest_of_change
 from turnlog_service.views.history import public_record
 from turnlog_service.views.knowledge import SPECTATOR, Knowledge, audience, knows_only_the_public
-from turnlog_service.views.pieces import NOTHING, CombatantPiece, Pieces, updated
+from turnlog_service.views.pieces import NOTHING, Asked, CombatantPiece, Pieces, updated
 from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
 from turnlog_service.wire import MAX_ANSWER_BYTES
 
@@ -29,6 +32,35 @@ def _remember(kept: dict[Hashable, T], key: Hashable, value: T) -> None:
     kept[key] = value
 
 
+def _with_own(pieces: Pieces, caller: Caller) -> dict[str, CombatantPiece]:
+    combatants = pieces.combatants.copy()
+    for key in caller.combatant_ids:
+        if piece := combatants.get(key):
+            combatants[key] = CombatantPiece.of(piece.sheet, piece.condition + _YOURS)
+    return combatants
+
+
+def _own_changed(caller: Caller, old: Pieces, new: Pieces) -> bool:
+    return any(old.combatants.get(key) is not new.combatants.get(key) for key in caller.combatant_ids)
+
+
+class Sight(Struct, frozen=True):
+    """All the parts of one audience's view of one moment."""
+
+    encounter: Encounter
+    company: Company
+    pieces: Pieces
+    asked: Asked
+    standpoint: bytes
+
+
+class News(NamedTuple):
+    sight: Sight
+    # Whether `message` is a serialized `View`, or else a `ViewChange`.
+    whole: bool
+    message: bytes
+
+
 class ViewCache:
     """All that it keeps is immutable, so threads may share it."""
 
@@ -37,13 +69,17 @@ class ViewCache:
         self._company = NO_COMPANY
         # By audience. A revision is drawn before it is stored, while readers still want the one before.
         self._pieces: dict[Hashable, tuple[Pieces, Pieces]] = {}
-        self._views: dict[Hashable, tuple[Encounter, bytes]] = {}
+        self._sights: dict[Hashable, Sight] = {}
+        self._views: dict[Hashable, News] = {}
+        # Each with what it was made from.
+        self._changes: dict[Hashable, tuple[Sight, News]] = {}
+        self._shared_change = (NOTHING, NOTHING, b"")
         # The latest fight shown, what it awaits, and the prompts and notices of each audience so far.
-        self._asked: tuple[Fight, Awaited, dict[Hashable, bytes]] | None = None
+        self._asked: tuple[Fight, Company, Awaited, dict[Hashable, Asked]] | None = None
 
     def keep_company(self, company: Company) -> None:
         """For a campaign's fight: who plays whom from now on."""
-        self._company, self._views, self._asked = company, {}, None
+        self._company = company
 
     def pieces(self, caller: Caller, fight: Fight) -> Pieces:
         """A player who knows no more than a spectator gets the spectator's, in which nobody is `yours`."""
@@ -57,47 +93,76 @@ class ViewCache:
         _remember(self._pieces, audience(caller), (pieces, newer))
         return pieces
 
-    def _prompts(self, caller: Caller, fight: Fight) -> bytes:
+    def _prompts(self, caller: Caller, fight: Fight, company: Company) -> Asked:
         asked = self._asked
-        if asked is None or asked[0] is not fight:
-            asked = self._asked = (fight, Awaited.of(self._rules, fight), {})
-        _, due, worded = asked
-        if not due.concerns(caller) and knows_only_the_public(caller, fight):
+        if asked is None or asked[0] is not fight or asked[1] is not company:
+            asked = self._asked = (fight, company, Awaited.of(self._rules, fight), {})
+        *_, due, worded = asked
+        if caller is not SPECTATOR and not due.concerns(caller) and knows_only_the_public(caller, fight):
             caller = SPECTATOR
         if (key := audience(caller)) not in worded:
             knowledge = Knowledge(caller, fight)
-            shown = View(
-                prompts=prompts(self._rules, knowledge, due, self._company),
-                notices=notices(self._rules, knowledge),
+            worded[key] = Asked.of(
+                prompts(self._rules, knowledge, due, company), notices(self._rules, knowledge)
             )
-            worded[key] = shown.SerializeToString()
         return worded[key]
+
+    def _sight(self, caller: Caller, encounter: Encounter, head: bytes) -> Sight:
+        sight, company, fight = self._sights.get(key := audience(caller)), self._company, encounter.fight
+        if sight is None or sight.encounter is not encounter or sight.company is not company:
+            standpoint = view.standpoint(caller, self._encounter_id, encounter, head, company)
+            pieces, asked = self.pieces(caller, fight), self._prompts(caller, fight, company)
+            sight = Sight(encounter, company, pieces, asked, standpoint.SerializeToString())
+            _remember(self._sights, key, sight)
+        return sight
+
+    def _whole(self, caller: Caller, sight: Sight) -> News:
+        kept, pieces = self._views.get(audience(caller)), sight.pieces
+        if kept and kept.sight is sight:
+            return kept
+        ids = View(active_combatant_ids=pieces.active_ids, next_combatant_ids=pieces.next_ids)
+        parts = (sight.standpoint, ids.SerializeToString(), pieces.frame, pieces.moment, sight.asked.notices)
+        listed = (*_with_own(pieces, caller).values(), *pieces.slots.values())
+        whole = b"".join((*parts, *sight.asked.prompts, *map(_whole, listed)))
+        if len(whole) > MAX_ANSWER_BYTES:
+            whole = view.fitted(View.FromString(whole)).SerializeToString()
+        _remember(self._views, audience(caller), news := News(sight, True, whole))
+        return news
+
+    def _between(self, old: Pieces, new: Pieces) -> bytes:
+        """Most players see what the public record says has changed, so the latest is kept."""
+        kept = self._shared_change
+        if kept[0] is not old or kept[1] is not new:
+            kept = self._shared_change = (old, new, change(old, new))
+        return kept[2]
+
+    def _since(self, caller: Caller, shown: Sight, sight: Sight) -> News:
+        kept = self._changes.get(key := audience(caller))
+        if kept and kept[0] is shown and kept[1].sight is sight:
+            return kept[1]
+        old, new = shown.pieces, sight.pieces
+        if caller.game_master or _own_changed(caller, old, new):
+            pieces = change(*(replace(one, combatants=_with_own(one, caller)) for one in (old, new)))
+        else:
+            pieces = self._between(old, new)
+        message = pieces + rest_of_change(shown.asked, sight.asked, sight.standpoint)
+        news = News(sight, False, message) if len(message) < MAX_ANSWER_BYTES else self._whole(caller, sight)
+        _remember(self._changes, key, (shown, news))
+        return news
 
     def view(self, caller: Caller, encounter: Encounter, head: bytes) -> bytes:
         """A serialized `View`."""
-        views = self._views
-        kept = views.get(audience(caller))
-        if kept and kept[0] is encounter:
-            return kept[1]
-        pieces = self.pieces(caller, encounter.fight)
-        combatants = pieces.combatants.copy()
-        for key in caller.combatant_ids:
-            if piece := combatants.get(key):
-                combatants[key] = CombatantPiece.of(piece.sheet, piece.condition + _YOURS)
-        own = view.standpoint(caller, self._encounter_id, encounter, head, self._company)
-        own.active_combatant_ids.extend(pieces.active_ids)
-        own.next_combatant_ids.extend(pieces.next_ids)
-        parts = (own.SerializeToString(), pieces.frame, pieces.moment, self._prompts(caller, encounter.fight))
-        whole = b"".join((*parts, *map(_whole, combatants.values()), *map(_whole, pieces.slots.values())))
-        if len(whole) > MAX_ANSWER_BYTES:
-            whole = view.fitted(View.FromString(whole)).SerializeToString()
-        _remember(views, audience(caller), (encounter, whole))
-        return whole
+        return self._whole(caller, self._sight(caller, encounter, head)).message
+
+    def news(self, caller: Caller, shown: Sight | None, encounter: Encounter, head: bytes) -> News:
+        """What has changed since this caller was `shown` something, or else the whole view."""
+        sight = self._sight(caller, encounter, head)
+        return self._since(caller, shown, sight) if shown else self._whole(caller, sight)
 
     def change(self, caller: Caller, before: Fight, after: Fight) -> bytes:
         """A serialized `ViewChange`, apart from prompts, notices and `view.standpoint`."""
         old = self.pieces(caller, before) if before.system_id else NOTHING
-        return change(old, self.pieces(caller, after))
+        return self._between(old, self.pieces(caller, after))
 
     def public_record(self, before: Fight, after: Fight, events: Sequence[Event]) -> bytes:
         return public_record(before, after, events, self.change(SPECTATOR, before, after))

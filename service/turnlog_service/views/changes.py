@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from turnlog.v1.turn_pb2 import Slot
-from turnlog.v1.view_pb2 import Splice, View, ViewChange
-from turnlog_service.views.pieces import Pieces, SlotPiece, differing
-from turnlog_service.views.view import FRAME_FIELDS, MOMENT_FIELDS
+from turnlog.v1.view_pb2 import KeptPrompts, Splice, View, ViewChange
+from turnlog_service.views.pieces import Asked, Pieces, SlotPiece, differing
+from turnlog_service.views.view import FRAME_FIELDS, MOMENT_FIELDS, STANDPOINT_FIELDS
 from turnlog_service.wire import as_field
 
 
@@ -15,6 +15,8 @@ def _replacing(names: Sequence[str]) -> bytes:
 
 
 _NEW_FRAME, _NEW_MOMENT = _replacing(FRAME_FIELDS), _replacing(MOMENT_FIELDS)
+_NEW_STANDPOINT = _replacing(STANDPOINT_FIELDS)
+_NEW_PROMPTS, _NEW_NOTICES = _replacing(["prompts"]), _replacing(["notices"])
 
 
 def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
@@ -76,3 +78,29 @@ def change(old: Pieces, new: Pieces) -> bytes:
         ids = ([key for key, slot in slots.items() if slot.whole] for slots in (old.slots, new.slots))
         parts.append(_splice(ViewChange.SLOT_IDS_FIELD_NUMBER, *ids))
     return as_field(ViewChange.VIEW_FIELD_NUMBER, b"".join(values)) + b"".join(parts)
+
+
+def _new_prompts(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[bytes, bytes]:
+    """Those that were not there before, and a serialized `ViewChange` that keeps the others."""
+    was_at = {prompt: index for index, prompt in enumerate(old)}
+    fresh, runs = [], list[list[int]]()
+    for at, prompt in enumerate(new):
+        if (start := was_at.get(prompt)) is None:
+            fresh.append(prompt)
+        elif runs and runs[-1][0] + runs[-1][2] == start and runs[-1][1] + runs[-1][2] == at:
+            runs[-1][2] += 1
+        else:
+            runs.append([start, at, 1])
+    kept = [KeptPrompts(start=start, at=at, count=count) for start, at, count in runs]
+    return b"".join(fresh), ViewChange(kept_prompts=kept).SerializeToString() if kept else b""
+
+
+def rest_of_change(old: Asked, new: Asked, standpoint: bytes) -> bytes:
+    """What a watcher needs beside `change`, as a serialized `ViewChange`."""
+    values, rest = standpoint, _NEW_STANDPOINT
+    if old.prompts != new.prompts:
+        fresh, kept = _new_prompts(old.prompts, new.prompts)
+        values, rest = values + fresh, rest + _NEW_PROMPTS + kept
+    if old.notices != new.notices:
+        values, rest = values + new.notices, rest + _NEW_NOTICES
+    return as_field(ViewChange.VIEW_FIELD_NUMBER, values) + rest

@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from turnlog.v1 import turn_pb2
-from turnlog.v1.view_pb2 import View
+from turnlog.v1.view_pb2 import Notice, View
 from turnlog_service.encounter.state import Caller, Fight, Place, Slot, by_rank
 from turnlog_service.encounter.system import System
 from turnlog_service.views import statuses, view
@@ -60,6 +60,17 @@ class SlotPiece(NamedTuple):
     def of(cls, head: bytes, places: dict[str, bytes]) -> "SlotPiece":
         seen = b"".join(places.values())
         return cls(head, places, as_field(View.SLOTS_FIELD_NUMBER, head + seen) if seen else b"")
+
+
+class Asked(NamedTuple):
+    # Each as a field of a `View`.
+    prompts: list[bytes]
+    notices: bytes
+
+    @classmethod
+    def of(cls, prompts: Iterable[turn_pb2.Prompt], notices: Iterable[Notice]) -> "Asked":
+        each = [as_field(View.PROMPTS_FIELD_NUMBER, prompt.SerializeToString()) for prompt in prompts]
+        return cls(each, View(notices=notices).SerializeToString())
 
 
 class Pieces(Struct, frozen=True):

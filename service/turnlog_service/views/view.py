@@ -34,6 +34,7 @@ FRAME_FIELDS = (
     "groups",
     "external_ids",
 )
+STANDPOINT_FIELDS = ("revision", "head", "campaign_id", "role", "undo_revision", "redo_revision")
 MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id", "next_round", "turn_began_ms")
 
 

@@ -13,8 +13,12 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 
 from tests.clients.typescript.views import TYPED, named, views_of_many_kinds
+from tests.views.test_cache import random_fight
 from tests.web.browser import browser, open_page  # noqa: F401
 from turnlog import Client, TurnlogError, commands, text
+from turnlog.v1.view_pb2 import View, ViewChange
+from turnlog_service.testing.play import GAME_MASTER, player
+from turnlog_service.views.cache import ViewCache
 
 HERE = Path(__file__).parent
 CLIENTS = HERE.parents[2] / "clients"
@@ -169,3 +173,18 @@ def test_a_campaigns_watch_follows_the_group_across_a_crash_and_repeats_nothing(
             ]
         finally:
             node.kill()
+
+
+def test_views_that_are_rebuilt_from_changes_equal_the_whole_ones(project):
+    sent, expected = [], []
+    for system_id in ("adnd2e", "side", "chain", "dnd5e"):
+        play = random_fight(system_id, seed=1)
+        for caller in (GAME_MASTER, player(next(iter(play.states[2].fight.combatants)))):
+            cache, sight = ViewCache(play.rules, "play"), None
+            sent.append([])
+            for state in play.states[1:]:
+                sight, whole, news = cache.news(caller, sight, state, bytes(32))
+                sent[-1].append(MessageToDict((View if whole else ViewChange).FromString(news)))
+            expected.append([MessageToDict(play.view(caller, state.revision)) for state in play.states[1:]])
+    (project / "changes.json").write_text(json.dumps(sent))
+    assert json.loads(run("node", "changes.mjs", cwd=project)) == expected

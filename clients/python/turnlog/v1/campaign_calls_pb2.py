@@ -30,7 +30,7 @@ from turnlog.v1 import turn_pb2 as turnlog_dot_v1_dot_turn__pb2
 from turnlog.v1 import view_pb2 as turnlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fturnlog/v1/campaign_calls.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17turnlog/v1/access.proto\x1a\x19turnlog/v1/campaign.proto\x1a\x18turnlog/v1/command.proto\x1a\x15turnlog/v1/turn.proto\x1a\x15turnlog/v1/view.proto\"j\n\tClashView\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0c\x63haracter_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12#\n\x07options\x18\x04 \x03(\x0b\x32\x12.turnlog.v1.Option\"\xc0\x02\n\x0c\x43\x61mpaignView\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12$\n\x03you\x18\x03 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\x1f\n\x05party\x18\x04 \x01(\x0b\x32\x10.turnlog.v1.View\x12\x12\n\nabsent_ids\x18\x05 \x03(\t\x12(\n\x07members\x18\x06 \x03(\x0b\x32\x17.turnlog.v1.Participant\x12(\n\x06\x66ights\x18\x07 \x03(\x0b\x32\x18.turnlog.v1.FightListing\x12\x12\n\nrunning_id\x18\x08 \x01(\t\x12&\n\x07\x63lashes\x18\t \x03(\x0b\x32\x15.turnlog.v1.ClashView\x12\x0f\n\x07library\x18\n \x03(\t\x12\x11\n\tjoin_code\x18\x0b \x01(\t\"\x89\x03\n\x15\x43reateCampaignRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nruleset_id\x18\x05 \x01(\t\x12\x30\n\x0fruleset_options\x18\x06 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x08settings\x18\x07 \x01(\x0b\x32\x14.turnlog.v1.Settings\x12%\n\x08\x63ommands\x18\x08 \x03(\x0b\x32\x13.turnlog.v1.Command\x12H\n\x0c\x65xternal_ids\x18\t \x03(\x0b\x32\x32.turnlog.v1.CreateCampaignRequest.ExternalIdsEntry\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"D\n\x16\x43reateCampaignResponse\x12*\n\x08\x63\x61mpaign\x18\x01 \x01(\x0b\x32\x18.turnlog.v1.CampaignView\"U\n\x12GetCampaignRequest\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\x12\x14\n\x0c\x61s_member_id\x18\x03 \x01(\t\"A\n\x13GetCampaignResponse\x12*\n\x08\x63\x61mpaign\x18\x01 \x01(\x0b\x32\x18.turnlog.v1.CampaignView\"Q\n\x14ListCampaignsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\naccount_id\x18\x03 \x01(\t\"l\n\x0f\x43\x61mpaignSummary\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12\x12\n\ncreated_ms\x18\x04 \x01(\x03\x12\x0f\n\x07problem\x18\x05 \x01(\t\"`\n\x15ListCampaignsResponse\x12.\n\tcampaigns\x18\x01 \x03(\x0b\x32\x1b.turnlog.v1.CampaignSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x14WatchCampaignRequest\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\"d\n\x15WatchCampaignResponse\x12*\n\x08\x63\x61mpaign\x18\x01 \x01(\x0b\x32\x18.turnlog.v1.CampaignView\x12\x1f\n\x05\x66ight\x18\x02 \x01(\x0b\x32\x10.turnlog.v1.View\",\n\x15\x44\x65leteCampaignRequest\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteCampaignResponse\"[\n\x14MoveEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x13\n\x0b\x63\x61mpaign_id\x18\x02 \x01(\t\x12\x18\n\x10\x61\x64opt_characters\x18\x03 \x01(\x08\"7\n\x15MoveEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"=\n\x15\x46indExternalIdRequest\x12\x0f\n\x07program\x18\x01 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x02 \x01(\t\"O\n\x0f\x45xternalIdMatch\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12\x11\n\tmember_id\x18\x03 \x01(\t\"F\n\x16\x46indExternalIdResponse\x12,\n\x07matches\x18\x01 \x03(\x0b\x32\x1b.turnlog.v1.ExternalIdMatch\"#\n\x13GetJoinOfferRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\"L\n\x14GetJoinOfferResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12&\n\ncharacters\x18\x02 \x03(\x0b\x32\x12.turnlog.v1.Option\"Y\n\x10\x41skToJoinRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x15\n\rcombatant_ids\x18\x04 \x03(\t\"P\n\x11\x41skToJoinResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\r\n\x05token\x18\x02 \x01(\tB8\n\nturnlog.v1B\x12\x43\x61mpaignCallsProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fturnlog/v1/campaign_calls.proto\x12\nturnlog.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17turnlog/v1/access.proto\x1a\x19turnlog/v1/campaign.proto\x1a\x18turnlog/v1/command.proto\x1a\x15turnlog/v1/turn.proto\x1a\x15turnlog/v1/view.proto\"j\n\tClashView\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x14\n\x0c\x63haracter_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12#\n\x07options\x18\x04 \x03(\x0b\x32\x12.turnlog.v1.Option\"\xc0\x02\n\x0c\x43\x61mpaignView\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12$\n\x03you\x18\x03 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\x1f\n\x05party\x18\x04 \x01(\x0b\x32\x10.turnlog.v1.View\x12\x12\n\nabsent_ids\x18\x05 \x03(\t\x12(\n\x07members\x18\x06 \x03(\x0b\x32\x17.turnlog.v1.Participant\x12(\n\x06\x66ights\x18\x07 \x03(\x0b\x32\x18.turnlog.v1.FightListing\x12\x12\n\nrunning_id\x18\x08 \x01(\t\x12&\n\x07\x63lashes\x18\t \x03(\x0b\x32\x15.turnlog.v1.ClashView\x12\x0f\n\x07library\x18\n \x03(\t\x12\x11\n\tjoin_code\x18\x0b \x01(\t\"\x89\x03\n\x15\x43reateCampaignRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12(\n\x07options\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nruleset_id\x18\x05 \x01(\t\x12\x30\n\x0fruleset_options\x18\x06 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x08settings\x18\x07 \x01(\x0b\x32\x14.turnlog.v1.Settings\x12%\n\x08\x63ommands\x18\x08 \x03(\x0b\x32\x13.turnlog.v1.Command\x12H\n\x0c\x65xternal_ids\x18\t \x03(\x0b\x32\x32.turnlog.v1.CreateCampaignRequest.ExternalIdsEntry\x1a\x32\n\x10\x45xternalIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"D\n\x16\x43reateCampaignResponse\x12*\n\x08\x63\x61mpaign\x18\x01 \x01(\x0b\x32\x18.turnlog.v1.CampaignView\"U\n\x12GetCampaignRequest\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\x12\x14\n\x0c\x61s_member_id\x18\x03 \x01(\t\"A\n\x13GetCampaignResponse\x12*\n\x08\x63\x61mpaign\x18\x01 \x01(\x0b\x32\x18.turnlog.v1.CampaignView\"Q\n\x14ListCampaignsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\naccount_id\x18\x03 \x01(\t\"l\n\x0f\x43\x61mpaignSummary\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tsystem_id\x18\x03 \x01(\t\x12\x12\n\ncreated_ms\x18\x04 \x01(\x03\x12\x0f\n\x07problem\x18\x05 \x01(\t\"`\n\x15ListCampaignsResponse\x12.\n\tcampaigns\x18\x01 \x03(\x0b\x32\x1b.turnlog.v1.CampaignSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x14WatchCampaignRequest\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61s_spectator\x18\x02 \x01(\x08\x12\x0f\n\x07\x63hanges\x18\x03 \x01(\x08\"\x92\x01\n\x15WatchCampaignResponse\x12*\n\x08\x63\x61mpaign\x18\x01 \x01(\x0b\x32\x18.turnlog.v1.CampaignView\x12\x1f\n\x05\x66ight\x18\x02 \x01(\x0b\x32\x10.turnlog.v1.View\x12,\n\x0c\x66ight_change\x18\x03 \x01(\x0b\x32\x16.turnlog.v1.ViewChange\",\n\x15\x44\x65leteCampaignRequest\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteCampaignResponse\"[\n\x14MoveEncounterRequest\x12\x14\n\x0c\x65ncounter_id\x18\x01 \x01(\t\x12\x13\n\x0b\x63\x61mpaign_id\x18\x02 \x01(\t\x12\x18\n\x10\x61\x64opt_characters\x18\x03 \x01(\x08\"7\n\x15MoveEncounterResponse\x12\x1e\n\x04view\x18\x01 \x01(\x0b\x32\x10.turnlog.v1.View\"=\n\x15\x46indExternalIdRequest\x12\x0f\n\x07program\x18\x01 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x02 \x01(\t\"O\n\x0f\x45xternalIdMatch\x12\x13\n\x0b\x63\x61mpaign_id\x18\x01 \x01(\t\x12\x14\n\x0c\x65ncounter_id\x18\x02 \x01(\t\x12\x11\n\tmember_id\x18\x03 \x01(\t\"F\n\x16\x46indExternalIdResponse\x12,\n\x07matches\x18\x01 \x03(\x0b\x32\x1b.turnlog.v1.ExternalIdMatch\"#\n\x13GetJoinOfferRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\"L\n\x14GetJoinOfferResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12&\n\ncharacters\x18\x02 \x03(\x0b\x32\x12.turnlog.v1.Option\"Y\n\x10\x41skToJoinRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x15\n\rcombatant_ids\x18\x04 \x03(\t\"P\n\x11\x41skToJoinResponse\x12,\n\x0bparticipant\x18\x01 \x01(\x0b\x32\x17.turnlog.v1.Participant\x12\r\n\x05token\x18\x02 \x01(\tB8\n\nturnlog.v1B\x12\x43\x61mpaignCallsProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -61,29 +61,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTCAMPAIGNSRESPONSE']._serialized_start=1445
   _globals['_LISTCAMPAIGNSRESPONSE']._serialized_end=1541
   _globals['_WATCHCAMPAIGNREQUEST']._serialized_start=1543
-  _globals['_WATCHCAMPAIGNREQUEST']._serialized_end=1608
-  _globals['_WATCHCAMPAIGNRESPONSE']._serialized_start=1610
-  _globals['_WATCHCAMPAIGNRESPONSE']._serialized_end=1710
-  _globals['_DELETECAMPAIGNREQUEST']._serialized_start=1712
-  _globals['_DELETECAMPAIGNREQUEST']._serialized_end=1756
-  _globals['_DELETECAMPAIGNRESPONSE']._serialized_start=1758
-  _globals['_DELETECAMPAIGNRESPONSE']._serialized_end=1782
-  _globals['_MOVEENCOUNTERREQUEST']._serialized_start=1784
-  _globals['_MOVEENCOUNTERREQUEST']._serialized_end=1875
-  _globals['_MOVEENCOUNTERRESPONSE']._serialized_start=1877
-  _globals['_MOVEENCOUNTERRESPONSE']._serialized_end=1932
-  _globals['_FINDEXTERNALIDREQUEST']._serialized_start=1934
-  _globals['_FINDEXTERNALIDREQUEST']._serialized_end=1995
-  _globals['_EXTERNALIDMATCH']._serialized_start=1997
-  _globals['_EXTERNALIDMATCH']._serialized_end=2076
-  _globals['_FINDEXTERNALIDRESPONSE']._serialized_start=2078
-  _globals['_FINDEXTERNALIDRESPONSE']._serialized_end=2148
-  _globals['_GETJOINOFFERREQUEST']._serialized_start=2150
-  _globals['_GETJOINOFFERREQUEST']._serialized_end=2185
-  _globals['_GETJOINOFFERRESPONSE']._serialized_start=2187
-  _globals['_GETJOINOFFERRESPONSE']._serialized_end=2263
-  _globals['_ASKTOJOINREQUEST']._serialized_start=2265
-  _globals['_ASKTOJOINREQUEST']._serialized_end=2354
-  _globals['_ASKTOJOINRESPONSE']._serialized_start=2356
-  _globals['_ASKTOJOINRESPONSE']._serialized_end=2436
+  _globals['_WATCHCAMPAIGNREQUEST']._serialized_end=1625
+  _globals['_WATCHCAMPAIGNRESPONSE']._serialized_start=1628
+  _globals['_WATCHCAMPAIGNRESPONSE']._serialized_end=1774
+  _globals['_DELETECAMPAIGNREQUEST']._serialized_start=1776
+  _globals['_DELETECAMPAIGNREQUEST']._serialized_end=1820
+  _globals['_DELETECAMPAIGNRESPONSE']._serialized_start=1822
+  _globals['_DELETECAMPAIGNRESPONSE']._serialized_end=1846
+  _globals['_MOVEENCOUNTERREQUEST']._serialized_start=1848
+  _globals['_MOVEENCOUNTERREQUEST']._serialized_end=1939
+  _globals['_MOVEENCOUNTERRESPONSE']._serialized_start=1941
+  _globals['_MOVEENCOUNTERRESPONSE']._serialized_end=1996
+  _globals['_FINDEXTERNALIDREQUEST']._serialized_start=1998
+  _globals['_FINDEXTERNALIDREQUEST']._serialized_end=2059
+  _globals['_EXTERNALIDMATCH']._serialized_start=2061
+  _globals['_EXTERNALIDMATCH']._serialized_end=2140
+  _globals['_FINDEXTERNALIDRESPONSE']._serialized_start=2142
+  _globals['_FINDEXTERNALIDRESPONSE']._serialized_end=2212
+  _globals['_GETJOINOFFERREQUEST']._serialized_start=2214
+  _globals['_GETJOINOFFERREQUEST']._serialized_end=2249
+  _globals['_GETJOINOFFERRESPONSE']._serialized_start=2251
+  _globals['_GETJOINOFFERRESPONSE']._serialized_end=2327
+  _globals['_ASKTOJOINREQUEST']._serialized_start=2329
+  _globals['_ASKTOJOINREQUEST']._serialized_end=2418
+  _globals['_ASKTOJOINRESPONSE']._serialized_start=2420
+  _globals['_ASKTOJOINRESPONSE']._serialized_end=2500
 # @@protoc_insertion_point(module_scope)

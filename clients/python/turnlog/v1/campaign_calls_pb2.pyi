@@ -404,19 +404,23 @@ class WatchCampaignRequest(_message.Message):
 
     CAMPAIGN_ID_FIELD_NUMBER: _builtins.int
     AS_SPECTATOR_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     campaign_id: _builtins.str
     """Required."""
     as_spectator: _builtins.bool
     """Gives what a spectator sees, whoever asks, as for a screen that others look at."""
+    changes: _builtins.bool
+    """After a fight's first view, sends only what has changed. turnlog's clients ask for this, and rebuild each view."""
     def __init__(
         self,
         *,
         campaign_id: _builtins.str = ...,
         as_spectator: _builtins.bool = ...,
+        changes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_spectator", b"as_spectator", "campaign_id", b"campaign_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_spectator", b"as_spectator", "campaign_id", b"campaign_id", "changes", b"changes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -424,12 +428,13 @@ Global___WatchCampaignRequest: _TypeAlias = WatchCampaignRequest  # noqa: Y015
 
 @_typing.final
 class WatchCampaignResponse(_message.Message):
-    """One of the two, or neither in a heartbeat, which comes after 15 quiet seconds. A slow reader skips to the newest."""
+    """One of these, or none in a heartbeat, which comes after about 10 quiet seconds. A slow reader skips to the newest."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     CAMPAIGN_FIELD_NUMBER: _builtins.int
     FIGHT_FIELD_NUMBER: _builtins.int
+    FIGHT_CHANGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def campaign(self) -> Global___CampaignView:
         """First, and after each change."""
@@ -438,15 +443,20 @@ class WatchCampaignResponse(_message.Message):
     def fight(self) -> _view_pb2.View:
         """The fight that the latest `running_id` names: at once, and after each change."""
 
+    @_builtins.property
+    def fight_change(self) -> _view_pb2.ViewChange:
+        """Only if `changes` were asked for: it turns the fight's last view into the newest."""
+
     def __init__(
         self,
         *,
         campaign: Global___CampaignView | None = ...,
         fight: _view_pb2.View | None = ...,
+        fight_change: _view_pb2.ViewChange | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "fight", b"fight"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "fight", b"fight", "fight_change", b"fight_change"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "fight", b"fight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "fight", b"fight", "fight_change", b"fight_change"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -668,19 +668,23 @@ class WatchTurnOrderRequest(_message.Message):
 
     ENCOUNTER_ID_FIELD_NUMBER: _builtins.int
     AS_SPECTATOR_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """Required."""
     as_spectator: _builtins.bool
     """Gives what a spectator sees, whoever asks, as for a screen that others look at."""
+    changes: _builtins.bool
+    """After the first view, sends only what has changed. turnlog's clients ask for this, and rebuild each view."""
     def __init__(
         self,
         *,
         encounter_id: _builtins.str = ...,
         as_spectator: _builtins.bool = ...,
+        changes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_spectator", b"as_spectator", "encounter_id", b"encounter_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_spectator", b"as_spectator", "changes", b"changes", "encounter_id", b"encounter_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -688,23 +692,29 @@ Global___WatchTurnOrderRequest: _TypeAlias = WatchTurnOrderRequest  # noqa: Y015
 
 @_typing.final
 class WatchTurnOrderResponse(_message.Message):
-    """A view, or a heartbeat."""
+    """A view, a change, or neither in a heartbeat, which comes after about 10 quiet seconds."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     VIEW_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def view(self) -> _view_pb2.View:
-        """Absent in a heartbeat, which comes after 15 quiet seconds. A slow reader skips to the newest view."""
+        """A slow reader skips to the newest."""
+
+    @_builtins.property
+    def change(self) -> _view_pb2.ViewChange:
+        """Only if `changes` were asked for: it turns the last view into the newest. A whole `view` may come at any time."""
 
     def __init__(
         self,
         *,
         view: _view_pb2.View | None = ...,
+        change: _view_pb2.ViewChange | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -749,7 +759,7 @@ class WatchEventsResponse(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def revision(self) -> _log_pb2.Revision:
-        """Absent in a heartbeat, which comes after 15 quiet seconds. Each revision comes once, in order."""
+        """Absent in a heartbeat, which comes after about 10 quiet seconds. Each revision comes once, in order."""
 
     def __init__(
         self,

@@ -443,6 +443,36 @@ class Splice(_message.Message):
 Global___Splice: _TypeAlias = Splice  # noqa: Y015
 
 @_typing.final
+class KeptPrompts(_message.Message):
+    """Some prompts in a row that stay as they were."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """Where they were, from 0."""
+    count: _builtins.int
+    """How many they are."""
+    at: _builtins.int
+    """Where they are now."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        count: _builtins.int = ...,
+        at: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "count", b"count", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeptPrompts: _TypeAlias = KeptPrompts  # noqa: Y015
+
+@_typing.final
 class ViewChange(_message.Message):
     """Turns one view into the next. Whatever it does not mention stays."""
 
@@ -455,6 +485,7 @@ class ViewChange(_message.Message):
     ACTIVE_COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     NEXT_COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     PLACES_FIELD_NUMBER: _builtins.int
+    KEPT_PROMPTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def view(self) -> Global___View:
         """New values for the fields in `replaced`, and each combatant and slot that is new or has changed.
@@ -485,6 +516,10 @@ class ViewChange(_message.Message):
     def places(self) -> _containers.RepeatedCompositeFieldContainer[_turn_pb2.Slot]:
         """For slots in which only some places have changed: the slot's id, and those places."""
 
+    @_builtins.property
+    def kept_prompts(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeptPrompts]:
+        """When `View.prompts` is replaced: old prompts to put back among the new ones, one run after another."""
+
     def __init__(
         self,
         *,
@@ -495,10 +530,11 @@ class ViewChange(_message.Message):
         active_combatant_ids: Global___Splice | None = ...,
         next_combatant_ids: Global___Splice | None = ...,
         places: _abc.Iterable[_turn_pb2.Slot] | None = ...,
+        kept_prompts: _abc.Iterable[Global___KeptPrompts] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "next_combatant_ids", b"next_combatant_ids", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "next_combatant_ids", b"next_combatant_ids", "places", b"places", "replaced", b"replaced", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "combatant_ids", b"combatant_ids", "kept_prompts", b"kept_prompts", "next_combatant_ids", b"next_combatant_ids", "places", b"places", "replaced", b"replaced", "slot_ids", b"slot_ids", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

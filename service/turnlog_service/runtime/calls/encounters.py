@@ -90,6 +90,12 @@ def _systems() -> bytes:
     ).SerializeToString()
 
 
+def as_refused(refusal: Refusal) -> pb.Refused:
+    return pb.Refused(
+        code=refusal.code, reason=refusal.reason, message=refusal.message, metadata=refusal.metadata
+    )
+
+
 class EncounterCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -199,11 +205,5 @@ class EncounterCalls:
                     pb.SubmitStreamResponse.RESPONSE_FIELD_NUMBER, await self.submit(wrapper.request, grant)
                 )
             except Refusal as refusal:
-                refused = pb.Refused(
-                    code=refusal.code,
-                    reason=refusal.reason,
-                    message=refusal.message,
-                    metadata=refusal.metadata,
-                )
-                answer = pb.SubmitStreamResponse(refused=refused).SerializeToString()
+                answer = pb.SubmitStreamResponse(refused=as_refused(refusal)).SerializeToString()
             yield answer

@@ -1,0 +1,138 @@
+"""One open watch: its limits, and what it has been shown."""
+
+import time
+from functools import partial
+from types import TracebackType
+
+from turnlog_service.encounter.state import Caller
+from turnlog_service.refusal import Refusal, exhausted
+from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.encounter import LiveEncounter
+from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.watchers import OUTLET, Push
+from turnlog_service.views.cache import Sight
+from turnlog_service.wire import as_field
+
+MAX_WATCHERS = 10_000
+MAX_WATCHERS_OF_A_STREAM = 2_000
+MAX_WATCHERS_ON_A_TOKEN = 32
+# Each watcher's message waits in memory until it is read.
+MAX_BYTES_IN_FLIGHT = 150_000_000
+# The game master can still watch when guests have taken all the rest.
+_GAME_MASTERS_SHARE = 32
+
+
+def _too_many(cause: str) -> Refusal:
+    return exhausted("TOO_MANY_WATCHERS", cause, "Close some.")
+
+
+class Following:
+    """What one watcher has been shown of one fight."""
+
+    __slots__ = ("_change_field", "_view_field", "caller", "fight", "shown")
+
+    def __init__(self, fight: LiveEncounter, caller: Caller, view_field: int, change_field: int) -> None:
+        """The numbers are those of the response's fields. With 0 for changes, each view is sent whole."""
+        self.fight, self.caller, self._view_field, self._change_field = (
+            fight,
+            caller,
+            view_field,
+            change_field,
+        )
+        self.shown: Sight | None = None
+
+    def behind(self) -> bool:
+        shown, fight = self.shown, self.fight
+        return not (shown and shown.encounter is fight.now.state and shown.company is fight.find_company())
+
+    def _response(self, sight: Sight, whole: bool, message: bytes) -> bytes:
+        self.shown = sight
+        return as_field(self._view_field if whole else self._change_field, message)
+
+    def catch_up_at_once(self) -> bytes:
+        """For a fight that is not large."""
+        now, since = self.fight.now, self.shown if self._change_field else None
+        return self._response(*self.fight.views().news(self.caller, since, now.state, now.head))
+
+    async def catch_up(self) -> bytes:
+        now, since = self.fight.now, self.shown if self._change_field else None
+        news = partial(self.fight.views().news, self.caller, since, now.state, now.head)
+        return self._response(
+            *(await self.fight.lane.run(news) if self.fight.is_large(now.state) else news())
+        )
+
+
+class Watch:
+    """One open watch: it is counted, and ends with its token, its stream or the server."""
+
+    def __init__(self, node: Node, stream: LiveEncounter, grant: Grant) -> None:
+        self._node, self._stream, self._grant = node, stream, grant
+        self._sent = time.monotonic()
+        self._fight: LiveEncounter | None = None
+        self._outlet = OUTLET.get()
+
+    def _count(self, change: int) -> None:
+        self._node.watchers += change
+        self._stream.watchers.count += change
+        self._grant.watchers += change
+
+    def __enter__(self) -> "Watch":
+        game_master = self._grant.caller.game_master
+        if self._node.watchers >= MAX_WATCHERS:
+            raise exhausted(
+                "TOO_MANY_WATCHERS", f"A node serves at most {MAX_WATCHERS:,} watchers.", "Add a node."
+            )
+        if self._stream.watchers.count >= MAX_WATCHERS_OF_A_STREAM + _GAME_MASTERS_SHARE * game_master:
+            raise _too_many(f"An encounter may have at most {MAX_WATCHERS_OF_A_STREAM:,} watchers on a node.")
+        if self._grant.watchers >= MAX_WATCHERS_ON_A_TOKEN and not game_master:
+            raise _too_many(f"A token may have at most {MAX_WATCHERS_ON_A_TOKEN} watchers.")
+        self._count(1)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._count(-1)
+        self.follow(None)
+
+    def follow(self, fight: LiveEncounter | None) -> LiveEncounter | None:
+        """A campaign's watch also counts as one of its running fight's, which keeps that fight live."""
+        if self._fight:
+            self._fight.watchers.count -= 1
+        if fight:
+            fight.watchers.count += 1
+        self._fight = fight
+        return fight
+
+    def check(self) -> None:
+        self._grant.check_valid()
+        if self._stream.gone:
+            raise self._stream.gone()
+        self._node.check_serving()
+
+    def sending(self, message: bytes) -> bytes:
+        self.check()
+        few = self._grant.caller.game_master and self._grant.watchers <= _GAME_MASTERS_SHARE
+        if self._stream.watchers.count * len(message) > MAX_BYTES_IN_FLIGHT and not few:
+            raise _too_many("This encounter is too large for so many watchers.")
+        self._sent = time.monotonic()
+        return message
+
+    def quiet(self) -> bool:
+        return time.monotonic() - self._sent >= self._node.heartbeat_seconds
+
+    def pushing(self, following: Following) -> Push | None:
+        """Where the transport allows it, a change goes straight out, and the watch's own loop sleeps on.
+        That loop is still woken for everything else."""
+        outlet, fight, grant, caller = self._outlet, following.fight, self._grant, self._grant.caller
+        if outlet is None:
+            return None
+
+        def push() -> bool:
+            if outlet.full or grant.caller is not caller or fight.gone or fight.is_large(fight.now.state):
+                return False
+            if not following.behind():
+                self.check()
+                return not self.quiet()
+            outlet.send(self.sending(following.catch_up_at_once()))
+            return True
+
+        return push
