@@ -3,6 +3,7 @@
 import argparse
 import json
 import tempfile
+import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import uvloop
 
 from tests.benchmarks import drivers, logs, measure, work
 from tests.server import Server
+from turnlog import Client
 from turnlog_service.transport.process import allow_many_files
 
 FANOUT = 500
@@ -81,10 +83,30 @@ class Bench:
                 turnlog=self.ours(via="stream", players=work.PLAYERS),
                 **self.boardgame_rates(work.PLAYERS),
                 empty=self.theirs(self.empty, drivers.empty_table, "stream", work.PLAYERS),
+                turnlog_connect=self.ours(via="stream", players=work.PLAYERS, watching="connect"),
                 turnlog_grpc=self.ours(via="stream", players=work.PLAYERS, watching="grpc"),
                 empty_grpc=self.theirs(self.empty, drivers.empty_table, "stream", work.PLAYERS, "grpc"),
             )
         )
+
+    async def attack(self):
+        return await self.side_by_side(
+            turnlog=self.ours(players=work.PLAYERS, brief=False, attacks=True),
+            turnlog_connect=self.ours(via="connect", players=work.PLAYERS, brief=False, attacks=True),
+        )
+
+    async def simulate(self):
+        server = self.server()
+        client = self.stack.enter_context(Client(server.address, server.token))
+
+        async def run(fights=3000):
+            start = time.perf_counter()
+            *_, last = client.simulate(entries=work.skirmish(), variants=[work.SYSTEM], fights=fights)
+            return {"per_second": last.results[0].fights / (time.perf_counter() - start)}
+
+        # The workers start with the first.
+        await run(200)
+        return await self.side_by_side(turnlog=run)
 
     async def fanout(self):
         def timed(table, *how, **named):
@@ -131,7 +153,7 @@ def against_best_peer(figures):
     return {"ratio": round(figures["turnlog"]["per_second"] / best, 2), **figures}
 
 
-ROWS = ("unary", "streamed", "table", "fanout", "replay", "long_log")
+ROWS = ("unary", "streamed", "table", "fanout", "attack", "simulate", "replay", "long_log")
 
 
 async def main():
@@ -146,7 +168,7 @@ async def main():
         # Under build/, because a temporary folder may be in memory, where a sync costs nothing.
         with tempfile.TemporaryDirectory(dir=measure.BUILD) as folder, ExitStack() as stack:
             results[row] = await getattr(Bench(Path(folder), stack, arguments.runs, arguments.seconds), row)()
-        print(f"{row}: {results[row]['ratio']}x")
+        print(f"{row}: {results[row]['ratio']}x" if "ratio" in results[row] else f"{row}:")
         for name, figures in results[row].items():
             if name != "ratio":
                 print(f"  {name:18}", *(f" {key} {value:,.2f}" for key, value in figures.items()), flush=True)

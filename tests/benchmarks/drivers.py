@@ -8,7 +8,7 @@ from uuid import uuid4
 import grpc
 
 from tests.benchmarks import work
-from tests.benchmarks.wire import Connect, ConnectStream, Grpc, SocketIo
+from tests.benchmarks.wire import Connect, ConnectStream, Grpc, SocketIo, SocketStream
 from turnlog.v1 import access_pb2
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.command_pb2 import Command
@@ -24,8 +24,8 @@ def port_of(address):
 
 
 @cache
-def _command(step, turn):
-    return pb.SubmitRequest(commands=[work.command(step, turn)]).SerializeToString()
+def _command(step, turn, attacks):
+    return pb.SubmitRequest(commands=[work.command(step, turn, attacks)]).SerializeToString()
 
 
 class Table:
@@ -51,13 +51,14 @@ class Submitting(Table):
     def __init__(self, link, encounter_id, turn=1, revision=1, streamed=False, brief=True):
         super().__init__()
         self.link, self.encounter_id, self.turn, self.revision = link, encounter_id, turn, revision
-        self.streamed = streamed
+        self.streamed, self.attacks = streamed, False
         self.addressed = pb.SubmitRequest(encounter_id=encounter_id, brief=brief).SerializeToString()
 
     async def command(self):
         # Serialized messages merge when they are joined, which is quicker than building each.
         request_id = as_field(pb.SubmitRequest.REQUEST_ID_FIELD_NUMBER, b"%032x" % getrandbits(128))
-        request = request_id + self.addressed + _command(self.step % _CYCLE, self.step % 2 and self.turn)
+        turn = (self.attacks or self.step % 2) and self.turn
+        request = request_id + self.addressed + _command(self.step % _CYCLE, turn, self.attacks)
         if self.streamed:
             self.link.send(as_field(pb.SubmitStreamRequest.REQUEST_FIELD_NUMBER, request))
             answer = pb.SubmitStreamResponse.FromString(await self.link.receive()).response
@@ -76,19 +77,24 @@ async def link_to(port, via, token=""):
 
 
 async def watch(port, via, token, encounter_id):
-    link = (await (ConnectStream if via == "connect" else Grpc).to(port)).aim(
-        METHODS + "WatchTurnOrder", token
+    """On a socket it asks for changes, as the page does. Otherwise it gets whole views, which is the
+    default."""
+    kind = {"socket": SocketStream, "connect": ConnectStream, "grpc": Grpc}[via]
+    link = (await kind.to(port)).aim(METHODS + "WatchTurnOrder", token)
+    link.call(
+        pb.WatchTurnOrderRequest(encounter_id=encounter_id, changes=via == "socket").SerializeToString()
     )
-    link.call(pb.WatchTurnOrderRequest(encounter_id=encounter_id).SerializeToString())
     await link.receive()
     return link
 
 
-async def turnlog_table(server, via="unary", players=0, spectators=0, watching="connect", brief=True):
+async def turnlog_table(
+    server, via="unary", players=0, spectators=0, watching="socket", brief=True, attacks=False
+):
     owner = {"metadata": [("authorization", f"Bearer {server.token}")]}
     with grpc.insecure_channel(server.address) as channel:
         stub = EncounterServiceStub(channel)
-        commands = [*work.opening(), Command(roll_due={})]
+        commands = [*work.opening(armed=attacks), Command(roll_due={})]
         request = pb.CreateEncounterRequest(request_id=uuid4().hex, system_id=work.SYSTEM, commands=commands)
         view = stub.CreateEncounter(request, **owner).view
 
@@ -102,7 +108,8 @@ async def turnlog_table(server, via="unary", players=0, spectators=0, watching="
         tokens += [invite(role=access_pb2.ROLE_SPECTATOR) for _ in range(spectators)]
     link = await link_to(port_of(server.url if via == "connect" else server.address), via, server.token)
     table = Submitting(link, view.encounter_id, view.turn, streamed=via == "stream", brief=brief)
-    port = port_of(server.url if watching == "connect" else server.address)
+    table.attacks = attacks
+    port = port_of(server.address if watching == "grpc" else server.url)
     table.watchers = [await watch(port, watching, token, view.encounter_id) for token in tokens]
     return table
 
@@ -111,10 +118,13 @@ async def eventsourcing_table(port):
     return Submitting(await link_to(port, "unary"), uuid4().hex)
 
 
-async def empty_table(ports, via, watchers=0, watching="connect"):
+async def empty_table(ports, via, watchers=0, watching="socket"):
     link = await link_to(ports["connect" if via == "connect" else "grpc"], via)
     table = Submitting(link, uuid4().hex, revision=0, streamed=via == "stream")
-    table.watchers = [await watch(ports[watching], watching, "", table.encounter_id) for _ in range(watchers)]
+    table.watchers = [
+        await watch(ports["grpc" if watching == "grpc" else "connect"], watching, "", table.encounter_id)
+        for _ in range(watchers)
+    ]
     return table
 
 

@@ -1,6 +1,5 @@
 """Handlers that do nothing, as the limit of each transport."""
 
-import asyncio
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -12,18 +11,22 @@ from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.access_pb2 import ROLE_OWNER
 from turnlog_service.encounter.state import Caller
 from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.watchers import OUTLET, Watchers
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
 from turnlog_service.transport.grpc_port import GrpcPort
+from turnlog_service.transport.http_port import sockets
 
 ANSWER = pb.SubmitResponse(turn=1)
 STREAMED = pb.SubmitStreamResponse(response=ANSWER)
-# About as large as the view of twelve combatants.
-VIEW = pb.WatchTurnOrderResponse(view={"name": "x" * 1500})
+# About as large as the view of twelve combatants, and as a change to it.
+VIEW, CHANGE = (
+    pb.WatchTurnOrderResponse(view={"name": "x" * size}).SerializeToString() for size in (1500, 300)
+)
 
-OWNER = Grant("", Caller("", "", ROLE_OWNER), "")
-sleepers = defaultdict(list)
+OWNER = Grant("", Caller("", "", ROLE_OWNER))
+watchers = defaultdict(Watchers)
 
 
 async def anyone(authorization):
@@ -36,18 +39,21 @@ async def submit(request, grant):
 
 async def submit_stream(requests, grant):
     async for wrapper in requests:
-        for sleeper in sleepers.pop(wrapper.request.encounter_id, ()):
-            if not sleeper.done():
-                sleeper.set_result(None)
+        watchers[wrapper.request.encounter_id].wake()
         yield STREAMED
 
 
 async def watch_turn_order(request, grant):
+    outlet = OUTLET.get()
+
+    def push():
+        outlet.send(CHANGE)
+        return True
+
     while True:
-        sleeper = asyncio.get_running_loop().create_future()
-        sleepers[request.encounter_id].append(sleeper)
+        change = watchers[request.encounter_id].next_change(outlet and push)
         yield VIEW
-        await sleeper
+        await change
 
 
 def call(name, handler):
@@ -66,7 +72,9 @@ async def serve(http_port, grpc_port):
         await methods[scope["path"]](scope, receive, send)
 
     await uvicorn.Server(
-        uvicorn.Config(application, port=http_port, lifespan="off", log_level="error")
+        uvicorn.Config(
+            application, port=http_port, lifespan="off", ws=sockets([watching], config), log_level="error"
+        )
     ).serve()
 
 

@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 from uuid import uuid4
 
 import grpc
+from google.protobuf.json_format import MessageToJson
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks import work
@@ -71,9 +72,14 @@ def _python_async(server, key):
         return figures
 
 
-def _typescript(server, key):
-    command = ["node", HERE / "typescript.mjs", server.url, key]
+def on_node(server, rpc, request, times):
+    command = ["node", HERE / "typescript.mjs", server.url, rpc, MessageToJson(request), str(times)]
     return json.loads(subprocess.check_output(command, env=os.environ | {"TURNLOG_TOKEN": server.token}))
+
+
+def _typescript(server, key):
+    view = on_node(server, "GetEncounter", pb.GetEncounterRequest(encounter_id=key), 41)
+    return {"view": view, "command": on_node(server, "Submit", _hit(key), 41)}
 
 
 def _cli(server, key):

@@ -62,7 +62,7 @@ async def turnlog_replay(log):
     async with log:
         seconds = await log.open()
         state = log.live.now.state
-        return {"per_second": state.sequence / seconds, "revisions_per_second": state.revision / seconds}
+        return {"per_second": state.revision / seconds, "events_per_second": state.sequence / seconds}
 
 
 def fill_peer(path):

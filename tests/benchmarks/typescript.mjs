@@ -1,19 +1,19 @@
-// Times the TypeScript client on Node, and prints the medians in milliseconds as JSON.
-import { Client, command } from "../../clients/typescript/dist/index.js";
+// Times one call of the TypeScript client on Node, and prints the median in milliseconds.
+import { fromJsonString } from "../../clients/node_modules/@bufbuild/protobuf/dist/esm/index.js";
+import { Client, EncounterService } from "../../clients/typescript/dist/index.js";
 
-const [url, encounterId] = process.argv.slice(2);
+const [url, rpc, json, times] = process.argv.slice(2);
 const client = new Client({ url, token: process.env.TURNLOG_TOKEN });
-const hit = command("damage", { targetIds: ["c0"], amount: { expression: "1d8+3" } });
+const { localName, input } = EncounterService.methods.find(({ name }) => name === rpc);
+const request = fromJsonString(input, json);
+// The client then makes a new one for each call.
+if (request.requestId) request.requestId = "";
 
-async function median(task) {
-  const taken = [];
-  for (let run = 0; run < 41; run++) {
-    const start = performance.now();
-    await task();
-    taken.push(performance.now() - start);
-  }
-  return taken.sort((a, b) => a - b)[20];
+await client.call("getCaller", {});
+const taken = [];
+while (taken.length < times) {
+  const start = performance.now();
+  await (rpc === "ExportEncounter" ? client.export(request) : client.call(localName, request));
+  taken.push(performance.now() - start);
 }
-
-const view = await median(() => client.call("getEncounter", { encounterId }));
-console.log(JSON.stringify({ view, command: await median(() => client.submit(encounterId, hit)) }));
+console.log(taken.sort((a, b) => a - b)[Math.floor(times / 2)]);

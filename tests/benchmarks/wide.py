@@ -6,12 +6,14 @@ import json
 import statistics
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from random import Random
 
-from tests.benchmarks import crowd, interfaces, measure, work
+from tests.benchmarks import crowd, features, interfaces, measure, moving, work
 from tests.postgres import Postgres
 from tests.server import Server
+from tests.transport.wire import Api
 from turnlog import Client
 from turnlog.v1.audit_pb2 import EXPORT_FORMAT_REPORT
 from turnlog_service.audit.verify import verify
@@ -63,9 +65,37 @@ def systems(server):
                 yield f"{system.id} {size}", fight_of(client, system, size)
 
 
+def changes(server):
+    """The bytes that a player's page gets in a whole round."""
+    with Client(server.address, server.token) as client:
+        for system in registry.installed().values():
+            sent = {}
+            for size in SIZES[1:]:
+                view, random = (
+                    client.create_encounter(system.id, commands=work.opening(size, size // 2)),
+                    Random(0),
+                )
+                token = client.invite(view.encounter_id, combatant_ids=["c0"]).token
+                watch = Api(server, token=token).call(
+                    "WatchTurnOrder", encounter_id=view.encounter_id, changes=True
+                )
+                shown, sent[f"kb_{size}"] = next(watch).view.revision, 0
+                while view.round < 2:
+                    view = client.submit(view.encounter_id, *answer(system, view, random, "1d8+3")).view
+                    while shown < view.revision:
+                        message = next(watch)
+                        shown = max(shown, message.change.view.revision)
+                        sent[f"kb_{size}"] += message.ByteSize() / 1000
+                watch.close()
+            yield system.id, sent
+
+
 PARTS = {
     "systems": systems,
     "interfaces": interfaces.interfaces,
+    "features": features.features,
+    "listing": features.listing,
+    "changes": changes,
     "neighbours": crowd.neighbours,
     "memory": crowd.memory,
 }
@@ -73,20 +103,30 @@ PARTS = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
+    parser.add_argument(
+        "parts", nargs="*", default=[*PARTS, "migrations"], help=", ".join([*PARTS, "migrations"])
+    )
     parser.add_argument("--stores", nargs="+", default=["sqlite", "postgresql"])
     arguments = parser.parse_args()
     allow_many_files()
     results = {}
+
+    def note(title, rows):
+        for name, figures in rows:
+            results[f"{title} {name}"] = {key: round(value, 2) for key, value in figures.items()}
+            print(
+                f"{title} {name}".ljust(40),
+                "  ".join(f"{k} {v:,.1f}" for k, v in figures.items()),
+                flush=True,
+            )
+
     with tempfile.TemporaryDirectory(dir=measure.BUILD) as folder, Postgres() as postgres:
-        for part in arguments.parts:
-            for store in arguments.stores:
-                flags = ("--database", postgres.new_database()) if store == "postgresql" else ()
-                with Server(Path(folder) / f"{part}-{store}", *flags) as server:
-                    for name, figures in PARTS[part](server):
-                        row = f"{part} {store} {name}"
-                        results[row] = {key: round(value, 2) for key, value in figures.items()}
-                        print(f"{row:40}", "  ".join(f"{k} {v:,.1f}" for k, v in figures.items()), flush=True)
+        for part, store in product([part for part in arguments.parts if part in PARTS], arguments.stores):
+            flags = ("--database", postgres.new_database()) if store == "postgresql" else ()
+            with Server(Path(folder) / f"{part}-{store}", "--log-level", "warning", *flags) as server:
+                note(f"{part} {store}", PARTS[part](server))
+        if "migrations" in arguments.parts:
+            note("migrations", moving.migrations(Path(folder), postgres))
     (measure.BUILD / "bench-wide.json").write_text(json.dumps(results, indent=2) + "\n")
 
 

@@ -161,38 +161,72 @@ class ConnectStream(Connect):
         return end
 
 
-class SocketIo(Link):
-    """Socket.IO over a WebSocket."""
+class WebSocket(Link):
+    _upgraded = False
 
-    async def join(self, namespace):
-        self._upgraded = False
+    def ask_for(self, path):
         key = base64.b64encode(bytes(16)).decode()
         self.write(
-            "GET /socket.io/?EIO=4&transport=websocket HTTP/1.1\r\nhost: localhost\r\nupgrade: websocket\r\n"
+            f"GET {path} HTTP/1.1\r\nhost: localhost\r\nupgrade: websocket\r\n"
             f"connection: upgrade\r\nsec-websocket-key: {key}\r\nsec-websocket-version: 13\r\n\r\n".encode()
         )
+
+    def send(self, data, binary=False):
+        size = bytes([128 | len(data)]) if len(data) < 126 else b"\xfe" + len(data).to_bytes(2)
+        self.write((b"\x82" if binary else b"\x81") + size + bytes(4) + data)
+
+    def opened(self):
+        pass
+
+    def parse(self, buffer, start):
+        if not self._upgraded:
+            if b"\r\n\r\n" not in buffer:
+                return 0
+            self._upgraded = True
+            self.opened()
+            return buffer.find(b"\r\n\r\n") + 4
+        if len(buffer) < start + 2:
+            return 0
+        size = buffer[start + 1]
+        body = start + 2 + (0 if size < 126 else 2 if size == 126 else 8)
+        end = body + (size if size < 126 else int.from_bytes(buffer[start + 2 : body]))
+        if len(buffer) < end:
+            return 0
+        self.take(buffer[start], buffer[body:end])
+        return end
+
+
+class SocketStream(WebSocket):
+    """One streamed call of turnlog's, as the page makes it."""
+
+    def aim(self, path, token):
+        self._path, self._token = path, token
+        return self
+
+    def call(self, message):
+        self._request = message
+        self.ask_for(self._path)
+
+    def opened(self):
+        self.send(f"Bearer {self._token}".encode())
+        self.send(self._request, binary=True)
+
+    def take(self, kind, data):
+        # A heartbeat is empty, and only a response is binary.
+        if data:
+            self.deliver(data if kind == 0x82 else RuntimeError(data))
+
+
+class SocketIo(WebSocket):
+    async def join(self, namespace):
+        self.ask_for("/socket.io/?EIO=4&transport=websocket")
         await self.receive()
         self.send(f"40/{namespace},".encode())
         await self.receive()
         return self
 
-    def send(self, text):
-        size = bytes([128 | len(text)]) if len(text) < 126 else b"\xfe" + len(text).to_bytes(2)
-        self.write(b"\x81" + size + bytes(4) + text)
-
-    def parse(self, buffer, start):
-        if not self._upgraded:
-            self._upgraded = b"\r\n\r\n" in buffer
-            return buffer.find(b"\r\n\r\n") + 4 if self._upgraded else 0
-        if len(buffer) < start + 2:
-            return 0
-        size = buffer[start + 1]
-        body = start + 2 + {126: 2, 127: 8}.get(size, 0)
-        end = body + (size if size < 126 else int.from_bytes(buffer[start + 2 : body]))
-        if len(buffer) < end:
-            return 0
-        if buffer[body:end] == b"2":
+    def take(self, kind, data):
+        if data == b"2":
             self.send(b"3")
-        elif b'["matchData"' not in buffer[body : body + 32]:
-            self.deliver(buffer[body:end])
-        return end
+        elif b'["matchData"' not in data[:32]:
+            self.deliver(data)

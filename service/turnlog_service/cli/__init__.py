@@ -20,18 +20,18 @@ if TYPE_CHECKING:
 
 # Each module's `app` has its commands. They are listed under these headings, in this order.
 _MODULES = {
-    "serve": "Start here",
-    "dice": "Start here",
-    "systems": "Start here",
-    "demo": "Start here",
+    "serve": "Serve and try out",
+    "dice": "Serve and try out",
+    "systems": "Serve and try out",
+    "demo": "Serve and try out",
     "encounters": "Encounters",
     "combatants": "Combatants",
     "roster": "Combatants",
     "bestiary": "Combatants",
-    "rounds": "Rounds and turns",
-    "actions": "Rounds and turns",
-    "corrections": "Rounds and turns",
-    "vitals": "Hit points and effects",
+    "rounds": "More in a round",
+    "actions": "More in a round",
+    "corrections": "More in a round",
+    "vitals": "More on hit points and effects",
     "history": "Looking and looking back",
     "watching": "Looking and looking back",
     "odds": "Odds",
@@ -46,6 +46,21 @@ _MODULES = {
     "audit_offline": "Audit",
     "database": "Database",
 }
+# These are listed first, under a heading of their own.
+_IN_A_FIGHT = (
+    "new",
+    "add",
+    "start",
+    "declare",
+    "roll-due",
+    "attack",
+    "damage",
+    "effect",
+    "next",
+    "undo",
+    "show",
+    "end-fight",
+)
 
 
 def _version(asked: bool) -> None:
@@ -66,7 +81,8 @@ def build(wanted: str = "") -> "typer.Typer":
     def turnlog(
         version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
     ) -> None:
-        """An event-sourced encounter service for tabletop role-playing games."""
+        """Track initiative, with every roll on the record. Start `turnlog serve` in another terminal
+        first."""
 
     for name, heading in _MODULES.items():
         module = import_module(f"{__name__}.{name}")
@@ -89,6 +105,10 @@ def build(wanted: str = "") -> "typer.Typer":
                 app.registered_commands, app.registered_groups = [command], []
                 return app
             app.registered_commands.append(command)
+    named = {command.name: command for command in app.registered_commands}
+    for name in _IN_A_FIGHT:
+        named[name].rich_help_panel = "Run a fight"
+    app.registered_commands = [*map(named.pop, _IN_A_FIGHT), *named.values()]
     return app
 
 
