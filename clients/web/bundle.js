@@ -10,7 +10,7 @@ const TARGET = ["chrome111", "firefox117", "safari16.4"];
 const stylesAsText = {
   name: "styles as text",
   setup(plugin) {
-    plugin.onLoad({ filter: /web[\\/]src[\\/]styles[\\/].*\.css$/ }, async ({ path }) => {
+    plugin.onLoad({ filter: /web[\\/]src[\\/].*\.css$/ }, async ({ path }) => {
       const css = await readFile(path, "utf8");
       const { code } = await transform(css, { loader: "css", minify: true, target: TARGET });
       return { contents: code, loader: "text" };

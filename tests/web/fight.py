@@ -33,6 +33,12 @@ def more(page, name):
     button(page, name).click()
 
 
+def row_menu(scope, name, item):
+    menu = scope.get_by_role("group", name=f"More for {name}", exact=True)
+    menu.locator("summary").click()
+    button(menu, item).click()
+
+
 def member(page, name):
     return page.locator(".combatants .member").filter(has=page.get_by_text(name, exact=True))
 

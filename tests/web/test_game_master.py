@@ -3,7 +3,19 @@ import re
 from playwright.sync_api import expect
 
 from tests.server import Server
-from tests.web.fight import DESKTOP, PHONE, Fight, button, entry, headline, member, more, send_dialog, shows
+from tests.web.fight import (
+    DESKTOP,
+    PHONE,
+    Fight,
+    button,
+    entry,
+    headline,
+    member,
+    more,
+    row_menu,
+    send_dialog,
+    shows,
+)
 from turnlog import Client, commands
 from turnlog.v1.view_pb2 import PHASE_ENDED
 
@@ -198,11 +210,12 @@ def test_an_invitation_lets_a_phone_in_until_it_is_revoked(new_fight, open_page)
     phone = open_page(page.get_by_label("Link for Bree").input_value(), **PHONE)
     expect(phone.get_by_role("list", name="Yours")).to_contain_text("Bree")
 
-    button(page, "Change whom Bree plays").click()
+    row_menu(page, "Bree", "Change whom they play")
     button(page.get_by_role("group", name="Bree plays"), "Ash").click()
     button(page, "Save").click()
     expect(headline(phone)).to_have_text("Your turn")
-    button(page, "Revoke Bree").click()
+    row_menu(page, "Bree", "Revoke")
+    button(page.get_by_role("dialog", name="Revoke Bree"), "Revoke").click()
     expect(phone.get_by_role("heading", name="This fight cannot be shown")).to_be_visible()
 
 
@@ -210,7 +223,7 @@ def test_a_fight_is_deleted_only_after_asking(new_fight, owner):
     fight = new_fight(name="Doomed")
     page = fight.game_master()
     page.get_by_role("link", name="All fights").click()
-    button(page, "Delete Doomed").click()
+    row_menu(page, "Doomed", "Delete")
     assert fight.view.name == "Doomed"
     send_dialog(page, "Delete for good")
     assert fight.id not in [summary.encounter_id for summary in owner.list_encounters()]

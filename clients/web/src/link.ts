@@ -6,6 +6,8 @@ export interface Invitation {
   token: string;
   /** In place of a token, the link that the server prints has a code that signs its owner in, once. */
   signin: string;
+  /** The link on a TV has a code with which a newcomer asks to join a campaign. */
+  join: string;
 }
 
 /** Takes a token, or a link. */
@@ -13,7 +15,8 @@ export function readLink(pasted: string): Invitation {
   const [front = "", fragment] = pasted.trim().split("#");
   const parts = new URLSearchParams(fragment);
   const [token, signin] = [parts.get("token") ?? "", parts.get("signin") ?? ""];
-  return token || signin ? { url: front, token, signin } : { url: "", token: pasted.trim(), signin };
+  const link = { url: front, token, signin, join: parts.get("join") ?? "" };
+  return token || signin ? link : { ...link, url: "", token: pasted.trim() };
 }
 
 const traded = new Map<string, Promise<string>>();

@@ -99,7 +99,8 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
     effects.some((effect) => effect.concentration && effect.sourceId === combatantId),
   );
   const dying = vitals?.health === Health.DOWN && !vitals.defeated && !vitals.stable;
-  const declares = view.phase !== Phase.TURNS && Boolean(system?.declaration?.fields.length);
+  const between = view.phase === Phase.PARTY;
+  const declares = view.phase !== Phase.TURNS && !between && Boolean(system?.declaration?.fields.length);
   const remove = () =>
     attempt(() => send(command("removeCombatants", { combatantIds: [combatantId] })).then(close));
   const button = (label: string, onClick: () => void, style = "") => (
@@ -137,7 +138,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
         {plays &&
           concentrates &&
           button("Drop concentration", () => run(command("dropConcentration", { combatantId })))}
-        {master && button("Edit the sheet", () => open(<SheetDialog who={who} />))}
+        {(master || (between && plays)) && button("Edit the sheet", () => open(<SheetDialog who={who} />))}
       </div>
       <Problem error={error} />
       <ul class="lines">
@@ -152,7 +153,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
         ))}
       </ul>
       {sheet?.note && <p class="caution">{sheet.note}</p>}
-      {master && button("Remove from the fight", remove, "quiet danger")}
+      {master && button(`Remove from the ${between ? "party" : "fight"}`, remove, "quiet danger")}
     </Dialog>
   );
 }

@@ -1,3 +1,5 @@
+import type { ReadRosterResponse } from "@turnlog/client";
+import type { VNode } from "preact";
 import { useCallback, useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
@@ -11,7 +13,10 @@ const MAX_MIB = 32;
 // What is typed is read once the typing has paused for so long.
 const PAUSE_MS = 250;
 
-function Reading({ source }: { source: File | string }) {
+type Preview = (roster: ReadRosterResponse) => VNode;
+const adding: Preview = (roster) => <RosterPreview key={roster} roster={roster} />;
+
+function Reading({ source, preview }: { source: File | string; preview: Preview }) {
   const { client } = useTable();
   const pasted = typeof source === "string";
   const [encoding, setEncoding] = useState(pasted ? "utf-8" : "");
@@ -41,19 +46,31 @@ function Reading({ source }: { source: File | string }) {
           onText={(text) => setEncoding(text.trim())}
         />
       )}
-      {!error && (roster ? <RosterPreview key={roster} roster={roster} /> : <p role="status">Reading…</p>)}
+      {!error && (roster ? preview(roster) : <p role="status">Reading…</p>)}
     </>
   );
 }
 
 /** Shows what a file or pasted text would add, and adds what is picked from it. */
-export function RosterDialog({ given }: { given?: File | string }) {
+export function RosterDialog({
+  given,
+  title,
+  preview = adding,
+}: {
+  given?: File | string;
+  title?: string;
+  preview?: Preview;
+}) {
   const { close } = useTable();
   const [{ source, changes }, setState] = useState({ source: given, changes: 0 });
   const read = (next?: File | string) => setState({ source: next, changes: changes + 1 });
   const file = source instanceof File ? source : undefined;
   return (
-    <Dialog title={file ? `Add from ${file.name}` : "Paste, or add from a file"} wide onClose={close}>
+    <Dialog
+      title={title ?? (file ? `Add from ${file.name}` : "Paste, or add from a file")}
+      wide
+      onClose={close}
+    >
       {!file && (
         <LongText
           label="Pasted text"
@@ -72,7 +89,7 @@ export function RosterDialog({ given }: { given?: File | string }) {
           onChange={({ currentTarget }) => read(currentTarget.files?.[0])}
         />
       </label>
-      {source && <Reading key={changes} source={source} />}
+      {source && <Reading key={changes} source={source} preview={preview} />}
     </Dialog>
   );
 }

@@ -1,4 +1,11 @@
-import { command, type Entry, type ReadRosterResponse, type Sheet, Visibility } from "@turnlog/client";
+import {
+  command,
+  type CommandInit,
+  type Entry,
+  type ReadRosterResponse,
+  type Sheet,
+  Visibility,
+} from "@turnlog/client";
 import { useId, useState } from "preact/hooks";
 
 import { Form } from "../controls/Dialog.js";
@@ -83,8 +90,14 @@ function Row({ entry, count, sides, onCount, onSheet }: RowProps) {
   );
 }
 
+interface Props {
+  roster: ReadRosterResponse;
+  /** The commands that add what is picked, if not to this fight. */
+  adding?: (entries: Entry[]) => CommandInit[];
+}
+
 /** What was understood of a roster. Only what is picked from it is added. */
-export function RosterPreview({ roster }: { roster: ReadRosterResponse }) {
+export function RosterPreview({ roster, adding }: Props) {
   const { view, send, close } = useTable();
   const sides = useId();
   const [entries, setEntries] = useState(roster.entries);
@@ -110,7 +123,7 @@ export function RosterPreview({ roster }: { roster: ReadRosterResponse }) {
     const chosen = picked.map(({ entry, count, listed }) =>
       count === listed ? entry : { ...entry, count, id: "" },
     );
-    await send(command("addCombatants", { entries: chosen }));
+    await send(...(adding?.(chosen) ?? [command("addCombatants", { entries: chosen })]));
     close();
   };
 

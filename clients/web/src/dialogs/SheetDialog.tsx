@@ -5,7 +5,7 @@ import { FormDialog } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
 import { Check, Input, NumberInput } from "../controls/fields.js";
 import { useTable } from "../play/table.js";
-import { nameOf } from "../round/reading.js";
+import { isGameMaster, nameOf } from "../round/reading.js";
 import { SheetFields } from "../sheet/SheetFields.js";
 
 function corrections(vitals: Vitals | undefined, entries: Entries) {
@@ -26,7 +26,7 @@ function corrections(vitals: Vitals | undefined, entries: Entries) {
 
 /** Sends only what was changed here, so that damage dealt meanwhile is not written over. */
 export function SheetDialog({ who }: { who: CombatantView }) {
-  const { send, close } = useTable();
+  const { view, send, close } = useTable();
   const { id: combatantId, vitals } = who;
   const [changed, setChanged] = useState<Partial<Sheet>>({});
   const sheet = { ...(who.sheet ?? create(SheetSchema)), ...changed };
@@ -34,7 +34,7 @@ export function SheetDialog({ who }: { who: CombatantView }) {
 
   const save = async (entries: Entries) => {
     const fields = SheetSchema.fields.filter(({ localName }) => localName in changed).map(({ name }) => name);
-    const corrected = corrections(vitals, entries);
+    const corrected = isGameMaster(view) && corrections(vitals, entries);
     const commands = [
       ...(fields.length ? [command("editCombatant", { combatantId, sheet, fields })] : []),
       ...(corrected ? [command("setVitals", { combatantId, ...corrected })] : []),
@@ -44,17 +44,19 @@ export function SheetDialog({ who }: { who: CombatantView }) {
   return (
     <FormDialog title={`The sheet of ${nameOf(who)}`} action="Save" onClose={close} onSubmit={save}>
       <Input label="Name" required initial={sheet.name} onText={(name) => change({ name })} />
-      <div class="fields compact">
-        <NumberInput label="Hit points now" name="hp" initial={vitals?.hp} />
-        <NumberInput label="Temporary" name="tempHp" initial={vitals?.tempHp || ""} />
-        {vitals?.marks.map(({ name, value }) => (
-          <NumberInput key={name} label={name} name={`mark ${name}`} initial={value} />
-        ))}
-        <Check label="Defeated" name="defeated" initial={vitals?.defeated} />
-        {(who.sheet?.playerCharacter || vitals?.dead) && (
-          <Check label="Dead" name="dead" initial={vitals?.dead} />
-        )}
-      </div>
+      {isGameMaster(view) && (
+        <div class="fields compact">
+          <NumberInput label="Hit points now" name="hp" initial={vitals?.hp} />
+          <NumberInput label="Temporary" name="tempHp" initial={vitals?.tempHp || ""} />
+          {vitals?.marks.map(({ name, value }) => (
+            <NumberInput key={name} label={name} name={`mark ${name}`} initial={value} />
+          ))}
+          <Check label="Defeated" name="defeated" initial={vitals?.defeated} />
+          {(who.sheet?.playerCharacter || vitals?.dead) && (
+            <Check label="Dead" name="dead" initial={vitals?.dead} />
+          )}
+        </div>
+      )}
       <SheetFields sheet={sheet} onChange={change} />
     </FormDialog>
   );

@@ -9,14 +9,9 @@ export interface LiveView {
   error?: TurnlogError;
 }
 
-/** Follows an encounter through restarts and lost connections. */
-export function useLiveView(client: Client, encounterId: string, asSpectator = false): LiveView {
-  const [view, setView] = useState<View>();
-  const [online, setOnline] = useState(true);
-  const [error, setError] = useState<TurnlogError>();
+/** Counts up when a watch should start again. A phone that slept or changed networks holds a dead stream. */
+export function useComebacks(): number {
   const [comebacks, setComebacks] = useState(0);
-
-  // A phone that slept or changed networks holds a dead stream, and should not wait to find that out.
   useEffect(() => {
     const listening = new AbortController();
     const comeBack = () => document.hidden || setComebacks((count) => count + 1);
@@ -25,6 +20,15 @@ export function useLiveView(client: Client, encounterId: string, asSpectator = f
     document.addEventListener("visibilitychange", comeBack, listening);
     return () => listening.abort();
   }, []);
+  return comebacks;
+}
+
+/** Follows an encounter through restarts and lost connections. */
+export function useLiveView(client: Client, encounterId: string, asSpectator = false): LiveView {
+  const [view, setView] = useState<View>();
+  const [online, setOnline] = useState(true);
+  const [error, setError] = useState<TurnlogError>();
+  const comebacks = useComebacks();
 
   useEffect(() => {
     const watch = new AbortController();

@@ -1,8 +1,10 @@
-import type { Client, ListSystemsResponse, View } from "@turnlog/client";
+import type { Client, ListSystemsResponse, RequestOf, View } from "@turnlog/client";
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
 import { Form } from "../controls/Dialog.js";
+import type { Entries } from "../controls/entries.js";
 import { Input, Select } from "../controls/fields.js";
 import { Root, type Theme } from "../controls/Root.js";
 import { SystemForm, type Values } from "../controls/SystemForm.js";
@@ -10,17 +12,36 @@ import { SettingsFields, settingsFrom } from "../dialogs/SettingsDialog.js";
 import { useGames } from "../live/answer.js";
 
 interface Props {
-  /** It must hold the owner's token. */
+  /** It must hold the token of the owner, or of an account. */
   client: Client;
   onCreated: (view: View) => unknown;
 }
 
-export function NewFightForm({
-  client,
-  onCreated,
+interface Choosing {
+  games: Pick<ListSystemsResponse, "systems" | "rulesets">;
+  /** The id of the system that is chosen at first. */
+  initial?: string;
+}
+
+/** What a new fight and a new campaign have in common. */
+export type Game = Omit<RequestOf<"createCampaign">, "$typeName" | "$unknown">;
+
+interface GameFormProps extends Choosing {
+  action: string;
+  /** Of a name. */
+  example: string;
+  onSubmit: (game: Game, entries: Entries) => unknown;
+  children?: ComponentChildren;
+}
+
+export function GameForm({
   games: { systems, rulesets },
   initial,
-}: Props & { games: Pick<ListSystemsResponse, "systems" | "rulesets">; initial?: string }) {
+  action,
+  example,
+  onSubmit,
+  children,
+}: GameFormProps) {
   const [systemId, setSystemId] = useState(initial ?? systems[0]?.id);
   const [options, setOptions] = useState<Values>({});
   const system = systems.find(({ id }) => id === systemId);
@@ -33,15 +54,15 @@ export function NewFightForm({
   };
   return (
     <Form
-      action="Create the fight"
-      onSubmit={async (entries, requestId) => {
+      action={action}
+      onSubmit={(entries, requestId) => {
         const game = { systemId, options, rulesetId, rulesetOptions };
         const request = { ...game, requestId, name: entries.text("name"), settings: settingsFrom(entries) };
-        const { view } = await client.call("createEncounter", request);
-        if (view) await onCreated(view);
+        return onSubmit(request, entries);
       }}
     >
-      <Input label="Name" name="name" placeholder="Ambush at the ford" help="Players can see it." autofocus />
+      <Input label="Name" name="name" placeholder={example} help="Players can see it." autofocus />
+      {children}
       <Select
         label="Initiative system"
         help={system?.summary}
@@ -71,6 +92,14 @@ export function NewFightForm({
       <SettingsFields />
     </Form>
   );
+}
+
+export function NewFightForm({ client, onCreated, ...choosing }: Props & Choosing) {
+  const make = async (game: Game) => {
+    const { view } = await client.call("createEncounter", game);
+    if (view) await onCreated(view);
+  };
+  return <GameForm {...choosing} action="Create the fight" example="Ambush at the ford" onSubmit={make} />;
 }
 
 /** Makes an encounter: its name, its system and ruleset, and their options. */

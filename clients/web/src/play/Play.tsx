@@ -1,5 +1,5 @@
 import { type Client, type CommandInit, Phase, Role, type View } from "@turnlog/client";
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 
 import { InDialogs } from "../controls/Dialog.js";
@@ -28,8 +28,14 @@ interface Props {
   view: View;
 }
 
-/** With `wholePage`, it takes the page's keys and whatever is dropped on it or pasted. */
-export function Board({ client, view: watched, wholePage = false }: Props & { wholePage?: boolean }) {
+interface BoardProps extends Props {
+  /** It takes the page's keys and whatever is dropped on it or pasted. */
+  wholePage?: boolean;
+  /** Shown in place of the fight, with the same table, as for a campaign's party. */
+  children?: ComponentChildren;
+}
+
+export function Board({ client, view: watched, wholePage = false, children }: BoardProps) {
   const { view, outbox, send, rolls, refusal, setRefusal } = useSending(client, watched);
   const games = useGames(client).value;
   const after = Math.max(0, view.revision - RECENT_REVISIONS);
@@ -81,17 +87,19 @@ export function Board({ client, view: watched, wholePage = false }: Props & { wh
   return (
     <TableContext.Provider value={table}>
       <div class="table" {...listeners}>
-        <div class={`frame ${dragging ? "dragging" : ""}`}>
-          <div class="board" data-revision={view.revision}>
-            <div class="stage">
-              <Now view={view} />
-              <Prompts />
-              <Results />
+        {children ?? (
+          <div class={`frame ${dragging ? "dragging" : ""}`}>
+            <div class="board" data-revision={view.revision}>
+              <div class="stage">
+                <Now view={view} />
+                <Prompts />
+                <Results />
+              </div>
+              {view.role !== Role.SPECTATOR && <Tools />}
+              <Panes />
             </div>
-            {view.role !== Role.SPECTATOR && <Tools />}
-            <Panes />
           </div>
-        </div>
+        )}
         <InDialogs.Provider key={dialog?.number} value={onTop}>
           {dialog?.content}
         </InDialogs.Provider>

@@ -1,21 +1,31 @@
-import type { Client, EncounterSummary, SystemDescription } from "@turnlog/client";
+import type { CampaignSummary, Client, ListSystemsResponse, SystemDescription } from "@turnlog/client";
 import type { VNode } from "preact";
-import { useCallback, useState } from "preact/hooks";
+import { useCallback, useEffect, useState } from "preact/hooks";
 
+import { Accounts } from "../campaign/Accounts.js";
+import { Campaigns, ImportButton, useCampaignList } from "../campaign/Campaigns.js";
+import { FightMenu } from "../campaign/FightMenu.js";
+import { dayAndTime } from "../campaign/reading.js";
 import { Problem, useAttempt } from "../controls/attempt.js";
-import { Dialog, FormDialog } from "../controls/Dialog.js";
+import { Dialog } from "../controls/Dialog.js";
 import { useAnswer, useGames } from "../live/answer.js";
 import { NewFightForm } from "../play/NewFight.js";
 import { stage } from "../round/reading.js";
-import { linkTo, openEncounter, signOut } from "./address.js";
+import { linkTo, openEncounter } from "./address.js";
+import { type HeldLink, OWNER_KEY, update, useHeldLinks } from "./device.js";
+import { LinkList, SignOut } from "./Links.js";
 import { Page } from "./Page.js";
 import { sampleFight } from "./sample.js";
 
 const PAGE_SIZE = 6;
 
-function Fights({ client, systems }: { client: Client; systems: SystemDescription[] }) {
+interface Props {
+  client: Client;
+  games: Pick<ListSystemsResponse, "systems" | "rulesets">;
+}
+
+function Fights({ client, games, campaigns }: Props & { campaigns?: CampaignSummary[] }) {
   const [pages, setPages] = useState<string[]>([]);
-  const [doomed, setDoomed] = useState<EncounterSummary>();
   const pageToken = pages.at(-1);
   const {
     value: page,
@@ -33,34 +43,35 @@ function Fights({ client, systems }: { client: Client; systems: SystemDescriptio
       <h2>Your fights</h2>
       <ul class="lines card">
         {page.encounters.map((fight) => {
-          const name = fight.name || fight.encounterId;
-          const system = systems.find(({ id }) => id === fight.systemId)?.name ?? fight.systemId;
-          const made = new Date(Number(fight.createdMs)).toLocaleString([], {
-            dateStyle: "medium",
-            timeStyle: "short",
-          });
+          const { encounterId, campaignId: campaign } = fight;
+          const name = fight.name || encounterId;
+          const system = games.systems.find(({ id }) => id === fight.systemId)?.name ?? fight.systemId;
+          const facts = [
+            system,
+            fight.problem || stage(fight),
+            campaigns?.find(({ campaignId }) => campaignId === campaign)?.name,
+            dayAndTime(fight.createdMs),
+          ];
           return (
-            <li key={fight.encounterId}>
+            <li key={encounterId}>
               <span>
-                <a href={linkTo({ encounter: fight.encounterId })}>{name}</a>
+                <a href={linkTo({ campaign, encounter: encounterId })}>{name}</a>
                 <br />
-                <small>{[system, fight.problem || stage(fight), made].join(" · ")}</small>
+                <small>{facts.filter(Boolean).join(" · ")}</small>
               </span>
               <a
                 class="button quiet"
                 aria-label={`Replay ${name}`}
-                href={linkTo({ encounter: fight.encounterId, screen: "replay" })}
+                href={linkTo({ campaign, encounter: encounterId, screen: "replay" })}
               >
                 Replay
               </a>
-              <button
-                type="button"
-                class="quiet danger"
-                aria-label={`Delete ${name}`}
-                onClick={() => setDoomed(fight)}
-              >
-                Delete
-              </button>
+              <FightMenu
+                client={client}
+                fight={{ encounterId, name }}
+                alone={!campaign}
+                onChange={askAgain}
+              />
             </li>
           );
         })}
@@ -77,32 +88,15 @@ function Fights({ client, systems }: { client: Client; systems: SystemDescriptio
           </button>
         )}
       </div>
-      {doomed && (
-        <FormDialog
-          title={`Delete ${doomed.name}`}
-          action="Delete for good"
-          danger
-          onClose={() => setDoomed(undefined)}
-          onSubmit={() => client.call("deleteEncounter", { encounterId: doomed.encounterId }).then(askAgain)}
-        >
-          <p>
-            Its log and its links are removed, and this cannot be undone. To keep a copy, download the archive
-            from its replay first.
-          </p>
-        </FormDialog>
-      )}
     </section>
   );
 }
 
-/** The owner's start: past fights, and a new one under any system. */
-export function Home({ client }: { client: Client }) {
-  const { value: games, error: unreachable } = useGames(client);
-  const { systems = [], rulesets = [] } = games ?? {};
+function Systems({ client, games }: Props) {
   const { attempt, error } = useAttempt();
   const [dialog, setDialog] = useState<VNode>();
   const sample = async ({ id: systemId, rulesetId }: SystemDescription, requestId: string) => {
-    const fight = sampleFight(rulesets.find(({ id }) => id === rulesetId));
+    const fight = sampleFight(games.rulesets.find(({ id }) => id === rulesetId));
     const { view } = await client.call("createEncounter", { ...fight, systemId, requestId });
     if (view) openEncounter(view.encounterId);
   };
@@ -111,48 +105,66 @@ export function Home({ client }: { client: Client }) {
       <Dialog title="New fight" onClose={() => setDialog(undefined)}>
         <NewFightForm
           client={client}
-          games={{ systems, rulesets }}
+          games={games}
           initial={systemId}
           onCreated={(view) => openEncounter(view.encounterId)}
         />
       </Dialog>,
     );
-  const leave = (
-    <button type="button" class="quiet" onClick={signOut}>
-      Sign out
-    </button>
-  );
   return (
-    <Page title="turnlog" online={!unreachable} links={leave}>
-      <div class="home-page">
-        <Fights client={client} systems={systems} />
-        <section aria-label="Start a fight">
-          <h2>Start a fight</h2>
-          <p>Pick how your table takes turns. A sample fight is ready to play at once.</p>
-          <Problem error={error} />
-          <ul class="systems">
-            {systems.map((system) => (
-              <li key={system.id} class="card">
-                <h3>{system.name}</h3>
-                <p>{system.summary}</p>
-                <div class="row" role="group" aria-label={system.name}>
-                  <button type="button" class="primary" onClick={() => setUp(system.id)}>
-                    New fight
-                  </button>
-                  <button type="button" onClick={() => attempt((requestId) => sample(system, requestId))}>
-                    Play a sample
-                  </button>
-                </div>
-              </li>
-            ))}
-          </ul>
-          <p>
-            To bring back a fight from its archive, run <code>turnlog import FILE</code> on the server's
-            computer, and reload this page.
-          </p>
-        </section>
-      </div>
+    <section aria-label="Start a fight">
+      <h2>Start a fight</h2>
+      <p>Pick how your table takes turns. A sample fight is ready to play at once.</p>
+      <Problem error={error} />
+      <ul class="systems">
+        {games.systems.map((system) => (
+          <li key={system.id} class="card">
+            <h3>{system.name}</h3>
+            <p>{system.summary}</p>
+            <div class="row" role="group" aria-label={system.name}>
+              <button type="button" class="primary" onClick={() => setUp(system.id)}>
+                New fight
+              </button>
+              <button type="button" onClick={() => attempt((requestId) => sample(system, requestId))}>
+                Play a sample
+              </button>
+            </div>
+          </li>
+        ))}
+      </ul>
       {dialog}
+    </section>
+  );
+}
+
+/** An account's start: its campaigns and fights, and a new one under any system. */
+export function Home({ client, link: { key, name } }: { client: Client; link: HeldLink }) {
+  const { value: games = { systems: [], rulesets: [] }, error: unreachable } = useGames(client);
+  const campaigns = useCampaignList(client);
+  const others = useHeldLinks().filter((other) => other.key !== key && !other.refused);
+  const owner = key === OWNER_KEY;
+  useEffect(() => update(key, { campaignId: "" }), [key]);
+  return (
+    <Page title="turnlog" subtitle={owner ? "" : name} online={!unreachable} links={<SignOut />}>
+      <div class="home-page">
+        <Campaigns client={client} games={games} list={campaigns} />
+        {others.length > 0 && (
+          <section aria-label="Also on this device">
+            <h2>Also on this device</h2>
+            <div class="card flat">
+              <LinkList links={others} />
+            </div>
+          </section>
+        )}
+        <Fights client={client} games={games} campaigns={campaigns.value} />
+        <Systems client={client} games={games} />
+        <section aria-label="From an archive">
+          <h2>From an archive</h2>
+          <p>Bring back a fight or a whole campaign from the archive that its game master downloaded.</p>
+          <ImportButton client={client} />
+        </section>
+        <Accounts client={client} owner={owner} />
+      </div>
     </Page>
   );
 }

@@ -1,35 +1,41 @@
 import { type ComponentChildren, createContext } from "preact";
-import { useContext, useEffect } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect } from "preact/hooks";
 
 import type { Theme } from "../controls/Root.js";
-import { linkTo } from "./address.js";
 
 export const ThemeContext = createContext<[Theme, (theme: Theme) => void]>(["light", () => undefined]);
+
+/** The link to the page above this one. */
+export interface Back {
+  label: string;
+  href: string;
+}
 
 interface Props {
   title: string;
   /** Goes before the title in the browser's tab. */
   alert?: string;
   subtitle?: string;
-  /** Makes the mark a link to the list of fights. */
-  owner?: boolean;
+  back?: Back;
   online?: boolean;
   links?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Page({ title, alert, subtitle, owner, online = true, links, children }: Props) {
+export function Page({ title, alert, subtitle, back, online = true, links, children }: Props) {
   const [theme, setTheme] = useContext(ThemeContext);
   const other = theme === "dark" ? "light" : "dark";
   useEffect(() => {
     document.title = [alert, title].filter(Boolean).join(" · ");
   }, [title, alert]);
+  // Someone who is taken into a fight may have been far down the page before it.
+  useLayoutEffect(() => void scrollTo(0, 0), []);
   const mark = <img src="icon.svg" alt="" />;
   return (
     <div class="page">
       <header>
-        {owner ? (
-          <a class="home" href={linkTo({ encounter: "", screen: "" })} aria-label="All fights">
+        {back ? (
+          <a class="home" href={back.href} aria-label={back.label}>
             ‹ {mark}
           </a>
         ) : (

@@ -1,11 +1,14 @@
-import { useEffect, useState } from "preact/hooks";
-
-const OWNER_TOKEN = "turnlog owner token";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 /** What the address says after its `#`, which is never sent to a server. */
 export interface Address {
+  /** These two are secrets, and leave the address bar as soon as they are read. */
   token?: string;
   signin?: string;
+  join?: string;
+  /** The key of the remembered link that this tab uses. It is of no use on another device. */
+  as?: string;
+  campaign?: string;
   encounter?: string;
   screen?: string;
 }
@@ -15,32 +18,36 @@ function read(): Address {
 }
 
 export function linkTo(changes: Address): string {
-  const parts = Object.entries({ ...read(), ...changes }).filter(([, value]) => value);
-  return `#${new URLSearchParams(parts)}`;
+  const { as, campaign, ...rest } = { ...read(), ...changes };
+  return `#${new URLSearchParams(Object.entries({ as, campaign, ...rest }).flatMap(([key, value]) => (value ? [[key, value]] : [])))}`;
 }
 
 export function openEncounter(encounter: string): void {
   location.hash = linkTo({ encounter, screen: "" });
 }
 
-/** The address, with the remembered token if it has none of its own. */
+export function openCampaign(campaign: string): void {
+  location.hash = linkTo({ campaign, encounter: "", screen: "" });
+}
+
+/** Goes elsewhere, and leaves no step for the Back button. */
+export function replaceAddress(changes: Address): void {
+  history.replaceState(null, "", linkTo(changes));
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+/** A shared screen or a copied address would give the secrets away. `useAddress` keeps them meanwhile. */
+export function hideSecrets(): void {
+  // No link has this key, so a reload after a refusal does not show what another link of this device may see.
+  history.replaceState(null, "", linkTo({ token: "", signin: "", as: "nobody" }));
+}
+
 export function useAddress(): Address {
   const [address, setAddress] = useState(read);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const update = () => setAddress(read());
     addEventListener("hashchange", update);
     return () => removeEventListener("hashchange", update);
   }, []);
-  return { token: localStorage.getItem(OWNER_TOKEN) ?? undefined, ...address };
-}
-
-/** Moves the owner's token out of the address bar, where a shared screen or a copied link would give it away. */
-export function rememberOwner(token: string): void {
-  localStorage.setItem(OWNER_TOKEN, token);
-  history.replaceState(null, "", linkTo({ token: "" }));
-}
-
-export function signOut(): void {
-  localStorage.removeItem(OWNER_TOKEN);
-  location.replace(location.pathname);
+  return address;
 }

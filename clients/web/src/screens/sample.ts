@@ -17,11 +17,11 @@ function entry(
   return { sheet: { name, maxHp, armorClass, dexterity, stats, ...more }, portable: true };
 }
 
-/** A fight that any system can play under any ruleset. */
-export function sampleFight(ruleset?: RulesetDescription) {
+/** Any system can play them under any ruleset. */
+function cast(ruleset?: RulesetDescription) {
   const save = ruleset?.saves.find(({ id }) => DODGES.includes(id))?.id ?? DODGES[0];
   const fireball = { name: "Fireball", damage: "6d6[fire]", save, saveDc: 14, halfOnSave: true, uses: 1 };
-  const entries = [
+  const party = [
     entry("Brannoc", [31, 18, 12, 1], {
       playerCharacter: true,
       actions: [
@@ -46,24 +46,42 @@ export function sampleFight(ruleset?: RulesetDescription) {
         weapon("Short sword", 6, "1d6+4[piercing]", Category.LIGHT_MELEE),
       ],
     }),
-    {
-      ...entry("Goblin", [7, 15, 14, 2], {
-        actions: [
-          weapon("Scimitar", 4, "1d6+2[slashing]", Category.LIGHT_MELEE),
-          weapon("Short bow", 4, "1d6+2[piercing]", Category.RANGED),
-        ],
-      }),
-      count: 2,
-    },
-    entry("Ogre", [59, 11, 8, -1], {
+  ];
+  const goblins = {
+    ...entry("Goblin", [7, 15, 14, 2], {
       actions: [
-        weapon("Club", 6, "2d8+4[bludgeoning]", Category.HEAVY_MELEE),
-        weapon("Javelin", 6, "2d6+4[piercing]", Category.RANGED),
+        weapon("Scimitar", 4, "1d6+2[slashing]", Category.LIGHT_MELEE),
+        weapon("Short bow", 4, "1d6+2[piercing]", Category.RANGED),
       ],
     }),
-  ];
+    count: 2,
+  };
+  const ogre = entry("Ogre", [59, 11, 8, -1], {
+    actions: [
+      weapon("Club", 6, "2d8+4[bludgeoning]", Category.HEAVY_MELEE),
+      weapon("Javelin", 6, "2d6+4[piercing]", Category.RANGED),
+    ],
+  });
+  return { party, goblins, ogre };
+}
+
+export function sampleFight(ruleset?: RulesetDescription) {
+  const { party, goblins, ogre } = cast(ruleset);
   return {
     name: "Ambush at the ford",
-    commands: [command("addCombatants", { entries }), command("startFight", {})],
+    commands: [command("addCombatants", { entries: [...party, goblins, ogre] }), command("startFight", {})],
+  };
+}
+
+/** The commands that make a party, and two fights to prepare for it. */
+export function sampleCampaign(ruleset?: RulesetDescription) {
+  const { party, goblins, ogre } = cast(ruleset);
+  const adding = (...entries: typeof party) => [command("addCombatants", { entries })];
+  return {
+    commands: adding(...party),
+    fights: [
+      { name: "Ambush at the ford", commands: adding(goblins) },
+      { name: "The ogre's bridge", commands: adding(ogre) },
+    ],
   };
 }

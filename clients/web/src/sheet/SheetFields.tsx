@@ -1,10 +1,19 @@
-import { ActionSchema, CounterSchema, create, type Sheet, SheetSchema, Visibility } from "@turnlog/client";
+import {
+  ActionSchema,
+  CounterSchema,
+  create,
+  Phase,
+  type Sheet,
+  SheetSchema,
+  Visibility,
+} from "@turnlog/client";
 
 import { EditList } from "../controls/EditList.js";
 import { Check, Input, LongText, NumberInput, Select } from "../controls/fields.js";
 import { SystemForm } from "../controls/SystemForm.js";
 import { useTable } from "../play/table.js";
 import { figuresOf } from "../round/actions.js";
+import { isGameMaster } from "../round/reading.js";
 import { ActionFields } from "./ActionFields.js";
 import { CounterFields } from "./CounterFields.js";
 
@@ -13,6 +22,9 @@ const VISIBILITIES = [
   { id: `${Visibility.HIDDEN}`, label: "Hidden" },
   { id: `${Visibility.ON_FIRST_TURN}`, label: "Hidden until their first turn" },
 ];
+
+const ONLY_IN_A_FIGHT = ["side", "group", "surprised"];
+const GAME_MASTERS = ["player_character", "show_hp"];
 
 type KeyOf<T> = {
   [K in keyof typeof SheetSchema.field]: Sheet[K] extends T ? K : never;
@@ -28,7 +40,14 @@ const names = (all: readonly { name: string }[]) => all.map(({ name }) => name);
 /** All of a sheet but its name. What this fight's system and ruleset make no use of is left out. */
 export function SheetFields({ sheet, onChange }: Props) {
   const { view, system, ruleset } = useTable();
-  const unused = [...(system?.unusedSheetFields ?? []), ...(ruleset?.unusedSheetFields ?? [])];
+  const master = isGameMaster(view);
+  const between = view.phase === Phase.PARTY;
+  const unused = [
+    ...(between ? ONLY_IN_A_FIGHT : []),
+    ...(master ? [] : GAME_MASTERS),
+    ...(system?.unusedSheetFields ?? []),
+    ...(ruleset?.unusedSheetFields ?? []),
+  ];
   const used = (key: keyof typeof SheetSchema.field) => !unused.includes(SheetSchema.field[key].name);
   const number = (label: string, key: KeyOf<number | undefined>, min = 0) =>
     used(key) && (
@@ -65,12 +84,14 @@ export function SheetFields({ sheet, onChange }: Props) {
       </div>
       <div class="fields">
         {text("Side", "side", { suggestions: names(view.sides), placeholder: "The party, or the foes" })}
-        <Select
-          label="To players"
-          choices={VISIBILITIES}
-          initial={`${sheet.visibility || Visibility.VISIBLE}`}
-          onChoice={(id) => onChange({ visibility: Number(id) })}
-        />
+        {master && (
+          <Select
+            label="To players"
+            choices={VISIBILITIES}
+            initial={`${sheet.visibility || Visibility.VISIBLE}`}
+            onChoice={(id) => onChange({ visibility: Number(id) })}
+          />
+        )}
         {flag("Player character", "playerCharacter")}
         {flag("Surprised", "surprised")}
       </div>
@@ -115,7 +136,12 @@ export function SheetFields({ sheet, onChange }: Props) {
         </details>
       )}
       <details>
-        <summary>More: group, Dexterity, {used("resistances") && "defences, "}note</summary>
+        <summary>
+          More:{" "}
+          {[used("group") && "group", "Dexterity", used("resistances") && "defences", master && "note"]
+            .filter(Boolean)
+            .join(", ")}
+        </summary>
         <div class="fields">
           {text("Group", "group", { suggestions: names(view.groups) })}
           {text("Dice for hit points", "hpDice", { help: "Rolled when full hit points are left out." })}
@@ -127,12 +153,14 @@ export function SheetFields({ sheet, onChange }: Props) {
           {text("Challenge rating", "challengeRating")}
           {flag("Show players the hit points", "showHp")}
         </div>
-        <LongText
-          label="Note"
-          initial={sheet.note}
-          help="For the game master alone."
-          onText={(note) => onChange({ note })}
-        />
+        {master && (
+          <LongText
+            label="Note"
+            initial={sheet.note}
+            help="For the game master alone."
+            onText={(note) => onChange({ note })}
+          />
+        )}
       </details>
     </>
   );

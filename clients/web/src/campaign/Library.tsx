@@ -1,0 +1,138 @@
+/** The game master's own creatures. */
+import { type CombatantView, command, create, type Entry, EntrySchema, type View } from "@turnlog/client";
+import { useState } from "preact/hooks";
+
+import { FormDialog } from "../controls/Dialog.js";
+import { Input } from "../controls/fields.js";
+import { Picker } from "../controls/Picker.js";
+import { useTable } from "../play/table.js";
+import { combatants, listed } from "../round/reading.js";
+import { Confirm } from "./Confirm.js";
+import { useCampaign } from "./live.js";
+import { Panel } from "./Panel.js";
+import { RowMenu } from "./RowMenu.js";
+import { EntryDialog, FromFileDialog } from "./sheets.js";
+
+const MOST_SHOWN = 8;
+
+const save = (...entries: Entry[]) => command("saveCreatures", { entries });
+
+/** Without what holds in one fight alone. Regeneration is a part of them. */
+function creatureFrom({ sheet, effects }: CombatantView): Entry {
+  const { name = "", group = "" } = sheet ?? {};
+  const numbered = group && name.startsWith(group) && /^\s*\d+$/.test(name.slice(group.length));
+  const anywhere = { group: "", visibility: 0, surprised: false, externalIds: {} };
+  return create(EntrySchema, {
+    sheet: sheet && { ...sheet, ...anywhere, name: numbered ? group : name },
+    portable: true,
+    effects: effects
+      .filter(({ recurring, expiry, concentration }) => recurring?.healing && !expiry && !concentration)
+      .map(({ name, recurring, secret }) => ({ name, recurring, secret })),
+  });
+}
+
+/** Saves combatants of a fight. */
+export function KeepDialog({ fight }: { fight: View }) {
+  const { send, close } = useTable();
+  const { library } = useCampaign();
+  const [picked, setPicked] = useState<string[]>([]);
+  const creatures = combatants(fight, picked).map(creatureFrom);
+  const replaced = library.filter((name) =>
+    creatures.some(({ sheet }) => sheet?.name.toLowerCase() === name.toLowerCase()),
+  );
+  return (
+    <FormDialog
+      title="Save to the library"
+      action="Save"
+      disabled={!picked.length}
+      onClose={close}
+      onSubmit={() => send(save(...creatures))}
+    >
+      <Picker label="Creatures" among={fight.combatants} picked={picked} onPick={setPicked} />
+      {replaced.length > 0 && <p class="caution">That replaces the earlier {listed(replaced)}.</p>}
+    </FormDialog>
+  );
+}
+
+function Creature({ name }: { name: string }) {
+  const { client, view, send, report, open } = useTable();
+  const edit = async () => {
+    const request = { campaignId: view.encounterId, query: name, pageSize: 1 };
+    const [entry] = (await client.call("searchBestiary", request)).entries;
+    if (entry)
+      open(
+        <EntryDialog title={name} action="Save" initial={entry} commands={(changed) => [save(changed)]} />,
+      );
+  };
+  return (
+    <li>
+      <span>
+        <button type="button" class="name plain" onClick={() => void edit().catch(report)}>
+          {name}
+        </button>
+      </span>
+      <RowMenu
+        name={name}
+        items={[
+          { label: "Edit the sheet", run: () => void edit().catch(report) },
+          {
+            label: "Remove",
+            danger: true,
+            run: (close) => (
+              <Confirm
+                title={`Remove ${name}`}
+                action="Remove for good"
+                onClose={close}
+                onConfirm={() => send(command("removeCreatures", { names: [name] }))}
+              >
+                It leaves the library, and this cannot be undone. Fights keep their copies.
+              </Confirm>
+            ),
+          },
+        ]}
+      />
+    </li>
+  );
+}
+
+export function Library() {
+  const { open } = useTable();
+  const { library } = useCampaign();
+  const [search, setSearch] = useState("");
+  const found = library.filter((name) => name.toLowerCase().includes(search.trim().toLowerCase()));
+  const adding = (
+    <EntryDialog
+      title="Add a creature"
+      action="Save"
+      initial={create(EntrySchema, { portable: true })}
+      searches
+      commands={(entry) => [save(entry)]}
+    />
+  );
+  const tools = (
+    <>
+      <button type="button" aria-label="Add a creature" onClick={() => open(adding)}>
+        Add
+      </button>
+      <button type="button" onClick={() => open(<FromFileDialog allToLibrary />)}>
+        From a file
+      </button>
+    </>
+  );
+  return (
+    <Panel title="Library" tools={tools}>
+      {!library.length && (
+        <p class="hint">Your own creatures. In a fight, Add finds them before the bestiary's.</p>
+      )}
+      {(library.length > MOST_SHOWN || search) && (
+        <Input type="search" label="Find by name" onText={setSearch} />
+      )}
+      <ul class="lines">
+        {found.slice(0, MOST_SHOWN).map((name) => (
+          <Creature key={name} name={name} />
+        ))}
+      </ul>
+      {found.length > MOST_SHOWN && <p class="hint">And {found.length - MOST_SHOWN} more.</p>}
+    </Panel>
+  );
+}

@@ -1,0 +1,112 @@
+import { type Client, command, type Participant, Role, type View } from "@turnlog/client";
+import { useState } from "preact/hooks";
+
+import { FormDialog } from "../controls/Dialog.js";
+import type { Entries } from "../controls/entries.js";
+import { Input } from "../controls/fields.js";
+import { Picker } from "../controls/Picker.js";
+import { combatants, listed, nameOf } from "../round/reading.js";
+import { Confirm } from "./Confirm.js";
+import { NewLink } from "./NewLink.js";
+import { RowMenu } from "./RowMenu.js";
+
+export const ROLES = new Map([
+  [Role.PLAYER, "Player"],
+  [Role.SPECTATOR, "TV or stream"],
+  [Role.GAME_MASTER, "Game master"],
+]);
+
+interface Props {
+  client: Client;
+  /** A guest's fight, or a member's party. */
+  view: View;
+  person: Participant;
+  onChange?: () => void;
+}
+
+export function AssignDialog({ client, view, person, onChange, onClose }: Props & { onClose: () => void }) {
+  const [picked, setPicked] = useState(combatants(view, person.combatantIds).map(({ id }) => id));
+  const request = { encounterId: view.encounterId, participantId: person.id, combatantIds: picked };
+  return (
+    <FormDialog
+      title={person.name}
+      action="Save"
+      onClose={onClose}
+      onSubmit={() => client.call("assignCombatants", request).then(onChange)}
+    >
+      <Picker label={`${person.name} plays`} among={view.combatants} picked={picked} onPick={setPicked} />
+    </FormDialog>
+  );
+}
+
+export function partOf(view: View, { role, combatantIds }: Participant): string {
+  const own = combatants(view, combatantIds).map(nameOf);
+  return own.length ? `plays ${listed(own)}` : (ROLES.get(role) ?? "Was not let in");
+}
+
+/** A guest or a member in a list, for the game master. */
+export function Person(props: Props) {
+  const { client, view, person, onChange } = props;
+  const { id: participantId, name, role, revoked, campaignId } = person;
+  const { encounterId } = view;
+  const rename = (entries: Entries, requestId: string) => {
+    const commands = [command("editMember", { memberId: participantId, name: entries.text("name") })];
+    return client.call("submit", { requestId, encounterId, commands, brief: true }).then(onChange);
+  };
+  const replace = async (requestId: string) => {
+    const { token } = await client.call("replaceLink", { requestId, campaignId, participantId });
+    onChange?.();
+    return token;
+  };
+  return (
+    <li class={revoked ? "out" : ""}>
+      <span>
+        <span class="name">{name}</span> <small>{revoked ? "revoked" : partOf(view, person)}</small>
+      </span>
+      <RowMenu
+        name={name}
+        items={[
+          role === Role.PLAYER &&
+            !revoked && {
+              label: "Change whom they play",
+              run: (close) => <AssignDialog {...props} onClose={close} />,
+            },
+          !!campaignId && {
+            label: "Rename",
+            run: (close) => (
+              <FormDialog title={`Rename ${name}`} action="Rename" onClose={close} onSubmit={rename}>
+                <Input label="Name" name="name" initial={name} required autofocus />
+              </FormDialog>
+            ),
+          },
+          !!campaignId && {
+            label: "New link",
+            run: (close) => (
+              <NewLink
+                client={client}
+                name={name}
+                overlay={role === Role.SPECTATOR}
+                replace={replace}
+                onClose={close}
+              />
+            ),
+          },
+          !revoked && {
+            label: "Revoke",
+            danger: true,
+            run: (close) => (
+              <Confirm
+                title={`Revoke ${name}`}
+                action="Revoke"
+                onClose={close}
+                onConfirm={() => client.call("revoke", { encounterId, participantId }).then(onChange)}
+              >
+                Their link stops working at once. {campaignId && "A new link lets them back in."}
+              </Confirm>
+            ),
+          },
+        ]}
+      />
+    </li>
+  );
+}
