@@ -43,6 +43,14 @@ def member(page, name):
     return page.locator(".combatants .member").filter(has=page.get_by_text(name, exact=True))
 
 
+def status(page, name):
+    return member(page, name).locator(".state")
+
+
+def slot(page, name):
+    return page.locator(".timeline > li").filter(has=page.locator(".name", has_text=name))
+
+
 def several(group, count):
     return f"{group} \N{MULTIPLICATION SIGN}{count}"
 

@@ -53,7 +53,7 @@ def test_six_declare_and_roll_in_seven_clicks_and_again_in_two(new_fight, system
     expect(page.locator(".turns .chosen").first).to_be_visible()
     next_round(fight, page)
 
-    expect(page.locator(".again")).to_have_text([ACTIONS[index].name for index in CHOICES.values()])
+    expect(page.locator(".again > span")).to_have_text([ACTIONS[index].name for index in CHOICES.values()])
     click_in_sight(button(page, "Same as last round"))
     click_in_sight(roll)
     expect(page.locator(".turns")).to_be_visible()

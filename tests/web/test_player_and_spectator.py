@@ -53,7 +53,7 @@ def test_a_spectator_sees_who_has_acted_and_no_numbers_of_foes(new_fight):
     tv = fight.spectator()
     fight.submit(commands.damage("ogre", 17))
     fight.end_turn()
-    expect(member(tv, "Ash")).to_contain_text("acted")
+    expect(member(tv, "Ash")).to_contain_text("done")
     expect(member(tv, "Bree")).to_contain_text("waiting")
     expect(member(tv, "Ogre").locator(".hp")).to_have_text("bloodied")
     expect(tv.get_by_role("group", name="Tools")).to_have_count(0)

@@ -56,7 +56,8 @@ def test_the_archive_verifies_and_the_report_can_leave_out_secrets(new_fight):
     archive = download("Archive: to verify, replay or import", public=False)
     assert subprocess.run([TURNLOG, "verify", archive.path()], check=False).returncode == 0
     report = "Report: one web page, with statistics"
-    assert "Lurker" in download(report, public=False).path().read_text()
+    whole = download(report, public=False)
+    assert "Lurker" in whole.path().read_text()
     public = download(report, public=True)
-    assert public.suggested_filename.endswith(".html")
+    assert (whole.suggested_filename, public.suggested_filename) == ("ford-with-secrets.html", "ford.html")
     assert "Lurker" not in public.path().read_text()

@@ -36,7 +36,7 @@ SHOWN = {
     "Recurring": "damage healing at_end stopped_by save save_dc",
     "Roll": "expression dice total source secret number",
     "Sender": "id name role via",
-    "Settings": "forbid_player_entered_rolls forbid_player_damage auto_roll turn_seconds",
+    "Settings": "forbid_player_entered_rolls forbid_player_damage auto_roll turn_seconds hide_odds",
     "Sheet": f"{FOE_SHEET} max_hp hp_dice armor_class initiative_bonus dexterity concentration_bonus "
     "resistances immunities vulnerabilities visibility surprised traits stats actions counters "
     "challenge_rating",

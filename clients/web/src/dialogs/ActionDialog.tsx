@@ -7,11 +7,12 @@ import type { Entries } from "../controls/entries.js";
 import { Check, Select } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
 import type { Values } from "../controls/SystemForm.js";
-import { labelOf } from "../play/rows.js";
+import { oddsOf } from "../play/odds.js";
 import { useTable } from "../play/table.js";
 import { figuresOf, rollsToHit } from "../round/actions.js";
+import { attackInWords } from "../round/chances.js";
 import { outcomeOf } from "../round/outcomes.js";
-import { combatants, counted, isGameMaster, listed, nameOf, standing } from "../round/reading.js";
+import { combatants, counted, isGameMaster, labelOf, listed, nameOf, standing } from "../round/reading.js";
 import { ActionBasics } from "../sheet/ActionFields.js";
 import { RealDice, useRealDice } from "./actors.js";
 import { Circumstances } from "./Circumstances.js";
@@ -35,7 +36,7 @@ function likelyFirst(everyone: CombatantView[], side: string | undefined, harms:
 
 /** Takes an action from its targets to its dice, in one request. */
 export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: Props) {
-  const { view, system, ruleset, send, close } = useTable();
+  const { view, system, ruleset, odds, send, close } = useTable();
   const askForFaces = useRealDice();
   const sheet = among[0]?.sheet;
   const onSheet = among.flatMap((who) => who.sheet?.actions ?? []);
@@ -57,6 +58,11 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
   const targetIds = targets.map((who) => who.id);
   const openKinds = kinds ?? system?.actionKinds ?? [];
   const reaction = outOfTurn && !action.legendaryCost;
+  const attackOdds = oddsOf(odds, actorIds[0], name)?.attacks ?? [];
+  const chances = attackOdds.flatMap((attack) => {
+    const meant = targets.filter((who) => attack.opponentIds.includes(who.id));
+    return (meant.length > 0 && attackInWords(view, attack, labelOf(meant))) || [];
+  });
 
   const submit = (entries: Entries) => {
     if (harms && !targets.length) throw new Error("Pick a target.");
@@ -120,6 +126,11 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
         picked={targetIds}
         onPick={setPickedIds}
       />
+      {attackOdds.some(({ opponentIds }) => opponentIds.length) && (
+        <small class="chances">
+          {chances.length ? `Before circumstances, ${chances.join("; ")}.` : "Pick a target to see the odds."}
+        </small>
+      )}
       {saves && isGameMaster(view) && (attacks || targets.some((who) => who.sheet?.playerCharacter)) && (
         <Check label="Roll the players' saves for them" name="rollSaves" />
       )}

@@ -4,8 +4,10 @@ import { Problem, useAttempt } from "../controls/attempt.js";
 import { Dialog } from "../controls/Dialog.js";
 import { useTable } from "../play/table.js";
 import { effectName, figuresOf } from "../round/actions.js";
-import { combatant, conditionOf, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
+import { combatant, conditionOf, isAble, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
+import { statusOf } from "../round/statuses.js";
 import { ActionDialog } from "./ActionDialog.js";
+import { Corrections } from "./Corrections.js";
 import { DeclareDialog } from "./DeclareDialog.js";
 import { EffectDialog } from "./EffectDialog.js";
 import { SheetDialog } from "./SheetDialog.js";
@@ -93,7 +95,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
   const { sheet, vitals } = who;
   const master = isGameMaster(view);
   const plays = master || who.yours;
-  const able = plays && !vitals?.defeated;
+  const able = plays && isAble(who);
   const run = (does: CommandInit) => attempt(() => send(does));
   const concentrates = view.combatants.some(({ effects }) =>
     effects.some((effect) => effect.concentration && effect.sourceId === combatantId),
@@ -116,6 +118,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
           sheet?.side,
           sheet?.challengeRating && `challenge ${sheet.challengeRating}`,
           conditionOf(vitals),
+          statusOf(who),
           who.declared && `declared ${who.declared}`,
         ]
           .filter(Boolean)
@@ -133,6 +136,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
           button(who.declared ? "Change the declaration" : "Declare", () =>
             open(<DeclareDialog among={[who]} />),
           )}
+        <Corrections who={who} />
         {(master || view.combatants.some(({ yours }) => yours)) &&
           button("Add an effect", () => open(<EffectDialog bearerId={combatantId} />))}
         {plays &&

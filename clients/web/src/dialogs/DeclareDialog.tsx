@@ -1,13 +1,13 @@
-import { type CombatantView, command, type Field } from "@turnlog/client";
+import { type CombatantView, command, type Field, Phase, TurnlogError } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
+import { Problem, useAttempt } from "../controls/attempt.js";
 import { OneOf, spelt } from "../controls/chips.js";
 import { Dialog, Form } from "../controls/Dialog.js";
 import { Picker } from "../controls/Picker.js";
 import { meets, SystemForm, type Values } from "../controls/SystemForm.js";
-import { labelOf } from "../play/rows.js";
 import { useTable } from "../play/table.js";
-import { combatants } from "../round/reading.js";
+import { combatants, isGameMaster, labelOf } from "../round/reading.js";
 
 interface Props {
   /** One combatant, or members of one group. */
@@ -20,11 +20,15 @@ interface Props {
 
 /** A declaration by the system's own form, alone or added to a saved action. */
 export function DeclareDialog({ among, actions, refused }: Props) {
-  const { view, system, send, act, close } = useTable();
+  const { view, system, send, close } = useTable();
   const [round] = useState(view.round);
   const [combatantIds, setCombatantIds] = useState(among.map((who) => who.id));
   const [action, setAction] = useState(refused?.action);
   const [typed, setTyped] = useState<Values>({});
+  // The game master is told that dice are known before the same button overrides that.
+  const [tooLate, setTooLate] = useState(false);
+  const override = isGameMaster(view) && (tooLate || view.phase === Phase.TURNS);
+  const { attempt, error } = useAttempt();
   const onSheet = among[0]?.sheet?.actions.filter((saved) => !saved.reaction && !saved.legendaryCost) ?? [];
   const names = actions ?? onSheet.map(({ name }) => name);
   const matters = ({ onlyIf }: Field) => {
@@ -39,17 +43,21 @@ export function DeclareDialog({ among, actions, refused }: Props) {
     Object.entries(typed).filter(([key]) => fields.some(({ name }) => name === key)),
   );
   const nobody = !combatantIds.length;
-  const nothing = () => {
-    act(command("declare", { combatantIds, nothing: true, round }));
-    close();
-  };
+  const declare = (what: { action?: string; declaration?: Values; nothing?: boolean }) =>
+    send(command("declare", { combatantIds, round, override, ...what })).then(close, (failure: Error) => {
+      const diceKnown = failure instanceof TurnlogError && failure.reason === "ALREADY_ROLLED";
+      if (!diceKnown || !isGameMaster(view)) throw failure;
+      setTooLate(true);
+    });
+  const nothing = () => attempt(() => declare({ nothing: true }));
+  const verb = override ? "Override" : "Declare";
   return (
     <Dialog title={`${labelOf(among)}: declare`} wide onClose={close}>
       <Form
-        action={nobody ? "Declare" : `Declare for ${labelOf(combatants(view, combatantIds))}`}
+        action={nobody ? verb : `${verb} for ${labelOf(combatants(view, combatantIds))}`}
         disabled={nobody}
         initialError={refused?.error}
-        onSubmit={() => send(command("declare", { combatantIds, action, declaration, round })).then(close)}
+        onSubmit={() => declare({ action, declaration })}
         buttons={
           <button type="button" class="quiet" disabled={nobody} onClick={nothing}>
             Declare nothing
@@ -74,6 +82,12 @@ export function DeclareDialog({ among, actions, refused }: Props) {
           />
         )}
         <SystemForm compact form={{ fields }} values={typed} onValues={setTyped} />
+        {override && (
+          <p class="caution" role="alert">
+            Dice are known already. They stand, and the log records this change as an override.
+          </p>
+        )}
+        <Problem error={error} />
       </Form>
     </Dialog>
   );

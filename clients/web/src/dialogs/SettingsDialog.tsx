@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
-import { Check, Input } from "../controls/fields.js";
+import { Check, Input, NumberInput } from "../controls/fields.js";
 import { SystemForm } from "../controls/SystemForm.js";
 import { useTable } from "../play/table.js";
 
@@ -12,6 +12,8 @@ export function settingsFrom(entries: Entries) {
     autoRoll: entries.flag("autoRoll"),
     forbidPlayerEnteredRolls: !entries.flag("enteredRolls"),
     forbidPlayerDamage: !entries.flag("playerDamage"),
+    hideOdds: !entries.flag("odds"),
+    turnSeconds: entries.number("turnSeconds") ?? 0,
   };
 }
 
@@ -29,6 +31,13 @@ export function SettingsFields({ settings }: { settings?: Settings }) {
         label="Players may record damage and healing"
         name="playerDamage"
         initial={!settings?.forbidPlayerDamage}
+      />
+      <Check label="Show the odds beside actions" name="odds" initial={!settings?.hideOdds} />
+      <NumberInput
+        label="Turn clock, in seconds"
+        name="turnSeconds"
+        initial={settings?.turnSeconds || ""}
+        help="Every screen counts each turn down. Nothing happens at zero. Leave it empty for no clock."
       />
     </fieldset>
   );

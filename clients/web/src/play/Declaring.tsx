@@ -1,10 +1,14 @@
 import { command, type Prompt, TurnlogError } from "@turnlog/client";
 
 import { DeclareDialog } from "../dialogs/DeclareDialog.js";
-import { playable } from "../round/reading.js";
+import { isGameMaster, playable } from "../round/reading.js";
 import { Token } from "../round/Token.js";
+import { ActionButton } from "./ActionButton.js";
 import { digit, offered, type Row, rowsOf } from "./rows.js";
 import { useTable } from "./table.js";
+
+// With more actions than this, a phone has no room to spell out the odds of each.
+const MOST_SPELT_OUT = 6;
 
 const idsOf = (prompts: readonly Prompt[]) => prompts.flatMap((prompt) => prompt.combatantIds);
 
@@ -12,41 +16,44 @@ interface RowProps {
   row: Row;
   /** The digits press this row's buttons. */
   keyed: boolean;
+  /** It is a player's only row. */
+  alone: boolean;
   onDeclare: (combatantIds: string[], action?: string) => void;
 }
 
-function Choices({ row, keyed, onDeclare }: RowProps) {
+function Choices({ row, keyed, alone, onDeclare }: RowProps) {
   const { open } = useTable();
   const repeatable = row.prompts.every((prompt) => prompt.canRepeat);
   const last = repeatable ? row.prompts[0]?.declaredAction : undefined;
   const repeat = () => onDeclare(idsOf(row.prompts));
-  const buttons = [
-    ...row.actions.map((name) =>
-      name === last
-        ? { label: name, style: "again", run: repeat }
-        : { label: name, style: "", run: () => onDeclare(offered(row, name), name) },
-    ),
-    ...(last === "" ? [{ label: "As before", style: "again", run: repeat }] : []),
-    {
-      label: row.actions.length || repeatable ? "Other…" : "Declare…",
-      style: row.actions.length || repeatable ? "quiet" : "",
-      run: () => open(<DeclareDialog among={row.members} actions={row.actions} />),
-    },
-  ];
+  const key = (index: number) => (keyed ? digit(index) : undefined);
+  const saved = row.actions.length;
   return (
     <>
-      {buttons.map(({ label, style, run }, index) => (
-        <button
-          key={index}
-          type="button"
-          class={style}
-          title={style === "again" ? "Last round's choice" : undefined}
-          aria-keyshortcuts={keyed ? digit(index) : undefined}
-          onClick={run}
-        >
-          {label}
-        </button>
+      {row.actions.map((name, index) => (
+        <ActionButton
+          key={name}
+          name={name}
+          combatantId={offered(row, name)[0]}
+          style={name === last ? "again" : ""}
+          keyShortcut={key(index)}
+          roomy={alone && saved <= MOST_SPELT_OUT}
+          onClick={name === last ? repeat : () => onDeclare(offered(row, name), name)}
+        />
       ))}
+      {last === "" && (
+        <button type="button" class="again" aria-keyshortcuts={key(saved)} onClick={repeat}>
+          As before
+        </button>
+      )}
+      <button
+        type="button"
+        class={saved || repeatable ? "quiet" : ""}
+        aria-keyshortcuts={key(last === "" ? saved + 1 : saved)}
+        onClick={() => open(<DeclareDialog among={row.members} actions={row.actions} />)}
+      >
+        {saved || repeatable ? "Other…" : "Declare…"}
+      </button>
     </>
   );
 }
@@ -83,7 +90,12 @@ export function Declaring({ prompts }: { prompts: Prompt[] }) {
             <span class="name">{row.label}</span>
             <div class="choices" role="group" aria-label={`${row.label} declares`}>
               {isOpen(row) ? (
-                <Choices row={row} keyed={row === next} onDeclare={(ids, name) => declare(ids, name, row)} />
+                <Choices
+                  row={row}
+                  keyed={row === next}
+                  alone={rows.length === 1 && !isGameMaster(view)}
+                  onDeclare={(ids, name) => declare(ids, name, row)}
+                />
               ) : row.prompts.length ? (
                 <span class="declared">…</span>
               ) : (

@@ -3,33 +3,56 @@ import { useState } from "preact/hooks";
 
 import { AddDialog } from "../dialogs/AddDialog.js";
 import { CombatantDialog } from "../dialogs/CombatantDialog.js";
+import { Corrections, isUnplaced } from "../dialogs/Corrections.js";
 import { DamageDialog } from "../dialogs/DamageDialog.js";
 import { MoveDialog } from "../dialogs/MoveDialog.js";
 import { OverruleButton } from "../dialogs/OverruleDialog.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { attemptIn } from "../round/outcomes.js";
-import { isGameMaster, mayWound } from "../round/reading.js";
+import { combatant, isGameMaster, mayWound, nameOf } from "../round/reading.js";
 import { Member, Sides } from "../round/Sides.js";
+import { statusOf } from "../round/statuses.js";
 import { Timeline } from "../round/Timeline.js";
 import { Transcript } from "../round/Transcript.js";
 import { useTable } from "./table.js";
 
 const PANES = ["Order", "Combatants", "Log"] as const;
 
-function Order() {
+/** Those who have no turn in this round's order, and why. */
+function Unplaced() {
   const { view, open } = useTable();
-  const movable = isGameMaster(view) && view.phase === Phase.TURNS;
+  const unplaced = view.combatants.filter(isUnplaced);
+  if (!unplaced.length) return null;
+  return (
+    <ul class="unplaced" aria-label="Not in the order">
+      {unplaced.map((who) => (
+        <li key={who.id}>
+          <span>
+            <span class="name">{nameOf(who)}</span> <small>{statusOf(who)}</small>
+          </span>
+          {isGameMaster(view) && (
+            <button type="button" class="quiet" onClick={() => open(<MoveDialog combatantId={who.id} />)}>
+              Place now
+            </button>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Order() {
+  const { view } = useTable();
   return (
     <Timeline
       view={view}
-      extra={({ combatantId }) =>
-        movable && (
-          <button type="button" class="quiet" onClick={() => open(<MoveDialog combatantId={combatantId} />)}>
-            Move
-          </button>
-        )
-      }
-    />
+      extra={({ combatantId, extra }, slot) => {
+        const who = combatant(view, combatantId);
+        return who && !extra && <Corrections who={who} slotId={slot.id} />;
+      }}
+    >
+      <Unplaced />
+    </Timeline>
   );
 }
 

@@ -9,7 +9,9 @@ import { useGames } from "../live/answer.js";
 import { useRevisions } from "../live/history.js";
 import { Now } from "../round/Now.js";
 import { isGameMaster } from "../round/reading.js";
+import { Beckon } from "./Beckon.js";
 import { useIncoming } from "./incoming.js";
+import { useOdds } from "./odds.js";
 import { Panes } from "./Panes.js";
 import { Prompts } from "./Prompts.js";
 import { Results } from "./Results.js";
@@ -36,11 +38,13 @@ interface BoardProps extends Props {
 }
 
 export function Board({ client, view: watched, wholePage = false, children }: BoardProps) {
-  const { view, outbox, send, rolls, refusal, setRefusal } = useSending(client, watched);
+  const { view, outbox, send, news, refusal, setRefusal } = useSending(client, watched);
   const games = useGames(client).value;
   const after = Math.max(0, view.revision - RECENT_REVISIONS);
   const revisions = useRevisions(client, view.encounterId, after, view.revision).value ?? [];
+  const odds = useOdds(client, view);
   const { shield, raise, listeners } = useShield();
+  const stage = useRef<HTMLDivElement>(null);
 
   // An answer can come after its dialog was closed, so each dialog is known by a number.
   const latest = useRef(0);
@@ -60,6 +64,7 @@ export function Board({ client, view: watched, wholePage = false, children }: Bo
     revisions,
     system: games?.systems.find(({ id }) => id === view.systemId),
     ruleset: games?.rulesets.find(({ id }) => id === view.rulesetId),
+    odds,
     shortcuts: wholePage,
     dialogOpen: Boolean(dialog),
     declaringIds: outbox.unsent
@@ -90,20 +95,21 @@ export function Board({ client, view: watched, wholePage = false, children }: Bo
         {children ?? (
           <div class={`frame ${dragging ? "dragging" : ""}`}>
             <div class="board" data-revision={view.revision}>
-              <div class="stage">
+              <div class="stage" ref={stage}>
                 <Now view={view} />
                 <Prompts />
                 <Results />
               </div>
               {view.role !== Role.SPECTATOR && <Tools />}
               <Panes />
+              <Beckon stage={stage} />
             </div>
           </div>
         )}
         <InDialogs.Provider key={dialog?.number} value={onTop}>
           {dialog?.content}
         </InDialogs.Provider>
-        <Toast view={view} rolls={rolls} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
+        <Toast view={view} news={news} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
           {!dialog && onTop}
         </Toast>
       </div>

@@ -1,12 +1,13 @@
 import { command, Phase, type Prompt, PromptKind } from "@turnlog/client";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-import { combatants, listed, nameOf, owed } from "../round/reading.js";
+import { SimulateDialog } from "../dialogs/SimulateDialog.js";
+import { combatants, owed } from "../round/reading.js";
 import { Declaring } from "./Declaring.js";
 import { Rolls } from "./Rolls.js";
 import { rowsOf } from "./rows.js";
 import { useTable } from "./table.js";
-import { ActionButtons, Turns } from "./Turns.js";
+import { ActionButtons, isPartOfTurn, Turns } from "./Turns.js";
 
 const MOST_OFFERS = 2;
 const MOST_OPTIONS = 8;
@@ -14,14 +15,21 @@ const MOST_OPTIONS = 8;
 const SET_APART = [PromptKind.DECLARE, PromptKind.ROLL, PromptKind.TURN];
 
 function Answers({ prompt }: { prompt: Prompt }) {
-  const { view, shortcuts, act } = useTable();
+  const { view, shortcuts, act, open } = useTable();
   if (prompt.kind !== PromptKind.CHOOSE) {
     const starts = prompt.kind === PromptKind.START;
     const step = starts ? command("startFight", {}) : command("moveOn", { turn: view.turn });
     return (
-      <button type="button" class="primary" onClick={() => act(step)}>
-        {starts ? "Start the fight" : "Move on"}
-      </button>
+      <>
+        {starts && view.combatants.length > 0 && (
+          <button type="button" onClick={() => open(<SimulateDialog />)}>
+            How hard is it?
+          </button>
+        )}
+        <button type="button" class="primary" onClick={() => act(step)}>
+          {starts ? "Start the fight" : "Move on"}
+        </button>
+      </>
     );
   }
   const [row] = rowsOf(combatants(view, prompt.combatantIds.slice(0, 1)), [prompt], () => "");
@@ -73,22 +81,18 @@ function Offers({ prompts }: { prompts: Prompt[] }) {
   );
 }
 
-/** What the fight waits for from the viewer, what it offers them, and whom else it waits for. */
+/** What the fight waits for from the viewer, and what it offers them. */
 export function Prompts() {
   const { view } = useTable();
   const due = owed(view);
   const ofKind = (kind: PromptKind) => due.filter((prompt) => prompt.kind === kind);
   const mine = view.prompts.filter((prompt) => prompt.yours);
   const rolls = mine.filter(({ kind }) => kind === PromptKind.ROLL);
-  const questions = mine.filter(({ kind }) => !SET_APART.includes(kind));
+  const turnOffers = mine.filter((prompt) => isPartOfTurn(view, prompt));
+  const questions = mine.filter((prompt) => !SET_APART.includes(prompt.kind) && !turnOffers.includes(prompt));
   // One for the game master alone, such as how an attack came out, is never folded away.
   const isOffer = ({ optional, combatantIds, options }: Prompt) =>
     optional && (combatantIds.length > 0 || options.length > MOST_OPTIONS);
-  const others = view.prompts.filter(
-    ({ yours, optional, kind }) => !yours && !optional && kind !== PromptKind.TURN,
-  );
-  const awaitedIds = new Set(others.flatMap((prompt) => prompt.combatantIds));
-  const awaited = combatants(view, [...awaitedIds]).map(nameOf);
 
   // An answered prompt takes its button with it. The keyboard's place must not go too.
   const panel = useRef<HTMLElement>(null);
@@ -101,15 +105,12 @@ export function Prompts() {
   return (
     <section class="prompts" aria-label="What to do" tabIndex={-1} ref={panel}>
       {view.phase === Phase.INITIATIVE && <Declaring key={view.round} prompts={declarations} />}
-      <Turns prompts={ofKind(PromptKind.TURN)} />
+      <Turns prompts={ofKind(PromptKind.TURN)} offers={turnOffers} />
       <PromptList prompts={questions.filter((prompt) => !isOffer(prompt))} />
       {rolls.length > 0 && (
         <Rolls prompts={rolls} leading={!declarations.length && view.phase !== Phase.SETUP} />
       )}
       <Offers prompts={questions.filter(isOffer)} />
-      {others.length > 0 && !due.length && (
-        <p class="waiting-for">{awaited.length ? `Waiting for ${listed(awaited, 5)}` : others[0]?.text}…</p>
-      )}
     </section>
   );
 }

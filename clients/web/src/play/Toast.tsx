@@ -1,12 +1,13 @@
-import type { Roll, Rolled, View } from "@turnlog/client";
+import type { Roll, View } from "@turnlog/client";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
 import { combatants, listed, nameOf } from "../round/reading.js";
+import type { News } from "./sending.js";
 
 const SHOWN_MS = 6000;
-const MOST_ROLLS = 3;
+const MOST_LINES = 3;
 const MOST_DICE = 12;
 
 export function Faces({ roll: { dice } }: { roll: Roll }) {
@@ -24,20 +25,51 @@ export function Faces({ roll: { dice } }: { roll: Roll }) {
 
 interface Props {
   view: View;
-  rolls: Rolled[];
+  news?: News;
   refusal?: Error;
   onDismiss: () => void;
   children?: ComponentChildren;
 }
 
-/** The dice just rolled, for a moment, or why a command was refused, until the next. */
-export function Toast({ view, rolls, refusal, onDismiss, children }: Props) {
-  const [faded, setFaded] = useState<Rolled[]>();
+function Told({ view, news: { rolls, heading, lines } }: { view: View; news: News }) {
+  const count = rolls.length + lines.length;
+  if (!count && !heading) return null;
+  return (
+    <ul class="toast">
+      {heading && (
+        <li>
+          <b>{heading}</b>
+        </li>
+      )}
+      {lines.slice(0, MOST_LINES).map((line, index) => (
+        <li key={index}>{line}</li>
+      ))}
+      {rolls.slice(0, MOST_LINES).map(({ roll, purpose, words, side, combatantIds }, index) => (
+        <li key={index}>
+          <span class="about">
+            {side || listed(combatants(view, combatantIds).map(nameOf), 2)}{" "}
+            <small>{purpose || words || roll?.expression}</small>
+          </span>
+          {roll && <Faces roll={roll} />}
+          <b class="total">= {roll?.total}</b>
+        </li>
+      ))}
+      {count > MOST_LINES && (
+        <li>
+          <small>and {count - MOST_LINES} more in the log</small>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+/** The dice just rolled or what was just undone, for a moment; or why a command was refused, until the next. */
+export function Toast({ view, news, refusal, onDismiss, children }: Props) {
+  const [faded, setFaded] = useState<News>();
   useEffect(() => {
-    const timer = setTimeout(() => setFaded(rolls), SHOWN_MS);
+    const timer = setTimeout(() => setFaded(news), SHOWN_MS);
     return () => clearTimeout(timer);
-  }, [rolls]);
-  const shown = faded === rolls ? [] : rolls;
+  }, [news]);
   return (
     <div class="toasts" aria-live="polite">
       {children}
@@ -49,25 +81,7 @@ export function Toast({ view, rolls, refusal, onDismiss, children }: Props) {
           </button>
         </div>
       ) : (
-        shown.length > 0 && (
-          <ul class="toast">
-            {shown.slice(0, MOST_ROLLS).map(({ roll, purpose, side, combatantIds }, index) => (
-              <li key={index}>
-                <span class="about">
-                  {side || listed(combatants(view, combatantIds).map(nameOf), 2)}{" "}
-                  <small>{purpose || roll?.expression}</small>
-                </span>
-                {roll && <Faces roll={roll} />}
-                <b class="total">= {roll?.total}</b>
-              </li>
-            ))}
-            {shown.length > MOST_ROLLS && (
-              <li>
-                <small>and {shown.length - MOST_ROLLS} more in the log</small>
-              </li>
-            )}
-          </ul>
-        )
+        news && news !== faded && <Told view={view} news={news} />
       )}
     </div>
   );

@@ -17,10 +17,12 @@ import {
   SHORTCUTS_OFF,
   ShortcutsDialog,
 } from "../dialogs/occasional.js";
+import { OddsDialog } from "../dialogs/OddsDialog.js";
 import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { SettingsDialog } from "../dialogs/SettingsDialog.js";
 import { SidesDialog } from "../dialogs/SidesDialog.js";
-import { isGameMaster, mayWound, standing } from "../round/reading.js";
+import { SimulateDialog } from "../dialogs/SimulateDialog.js";
+import { isAble, isGameMaster, mayWound } from "../round/reading.js";
 import { nextStep } from "./next.js";
 import { type Table, useTable } from "./table.js";
 
@@ -38,7 +40,7 @@ const ANSWER_KEYS = [
   { label: "Declare the same as last round", key: "S" },
 ];
 
-function toolsFor({ view, shortcuts, declaringIds, act, open }: Table): Tool[] {
+function toolsFor({ view, odds, shortcuts, declaringIds, act, open }: Table): Tool[] {
   const master = isGameMaster(view);
   const live = view.phase !== Phase.ENDED;
   const running = live && view.phase !== Phase.SETUP;
@@ -51,7 +53,7 @@ function toolsFor({ view, shortcuts, declaringIds, act, open }: Table): Tool[] {
   };
   const undo = () => act(command("undo", { revision: view.undoRevision }));
   const redo = () => act(command("redo", { revision: view.redoRevision }));
-  const [own, ...moreOwn] = standing(view.combatants).filter((who) => who.yours);
+  const [own, ...moreOwn] = view.combatants.filter((who) => who.yours && isAble(who));
   const reactor = view.phase === Phase.TURNS && !moreOwn.length && own;
   const offered: (Tool | false | undefined)[] = [
     live && { label: "Next step", key: "N", place: "keyboard", run: next },
@@ -75,6 +77,8 @@ function toolsFor({ view, shortcuts, declaringIds, act, open }: Table): Tool[] {
     master && { label: "Invite", key: "I", place: "bar", run: () => open(<InviteDialog />) },
     master &&
       live && { label: "Paste, or add from a file", place: "menu", run: () => open(<RosterDialog />) },
+    running && odds && { label: "Odds", key: "O", place: "menu", run: () => open(<OddsDialog />) },
+    master && live && { label: "Simulate", place: "menu", run: () => open(<SimulateDialog />) },
     live && { label: "Write a note", place: "menu", run: () => open(<NoteDialog />) },
     master &&
       running && { label: "Stop waiting", place: "menu", run: () => open(<MoveOnDialog turn={view.turn} />) },

@@ -1,7 +1,8 @@
-import { command, type Prompt } from "@turnlog/client";
+import { command, type Prompt, PromptKind, type View } from "@turnlog/client";
 
 import { ActionDialog } from "../dialogs/ActionDialog.js";
-import { combatants } from "../round/reading.js";
+import { combatants, grouped } from "../round/reading.js";
+import { ActionButton } from "./ActionButton.js";
 import { digit, offered, type Row, rowsOf } from "./rows.js";
 import { useTable } from "./table.js";
 
@@ -13,22 +14,43 @@ export function ActionButtons({ row, keyed }: { row: Row; keyed: boolean }) {
   return (
     <>
       {names.map((name, index) => (
-        <button
+        <ActionButton
           key={name}
-          type="button"
-          class={name === declared ? "chosen" : declared ? "quiet" : ""}
-          aria-keyshortcuts={keyed ? digit(index) : undefined}
+          name={name}
+          combatantId={offered(row, name)[0]}
+          style={name === declared ? "chosen" : declared ? "quiet" : ""}
+          keyShortcut={keyed ? digit(index) : undefined}
           onClick={() => open(<ActionDialog among={combatants(view, offered(row, name))} name={name} />)}
-        >
-          {name}
-        </button>
+        />
       ))}
     </>
   );
 }
 
+/** True for a single thing, such as to hold, that is offered to someone who is acting. */
+export function isPartOfTurn(
+  view: View,
+  { kind, optional, options, actions, combatantIds }: Prompt,
+): boolean {
+  const [only, ...more] = combatantIds;
+  const single = kind === PromptKind.CHOOSE && optional && options.length === 1 && !actions.length;
+  return single && !more.length && view.activeCombatantIds.includes(only ?? "");
+}
+
+/** One button for what several members of a row are offered alike. */
+function OfferButtons({ row, offers }: { row: Row; offers: Prompt[] }) {
+  const { act } = useTable();
+  const own = offers.filter(({ combatantIds }) => row.members.some(({ id }) => id === combatantIds[0]));
+  const choose = ({ id, options }: Prompt) => command("choose", { promptId: id, optionId: options[0]?.id });
+  return [...grouped(own, ({ options }) => options[0]?.label ?? "")].map(([label, alike]) => (
+    <button key={label} type="button" class="quiet" onClick={() => act(...alike.map(choose))}>
+      {label}
+    </button>
+  ));
+}
+
 /** A row for each who acts in this turn, with what they can do. */
-export function Turns({ prompts }: { prompts: Prompt[] }) {
+export function Turns({ prompts, offers }: { prompts: Prompt[]; offers: Prompt[] }) {
   const { view, shortcuts, act, open } = useTable();
   const actors = combatants(
     view,
@@ -61,6 +83,7 @@ export function Turns({ prompts }: { prompts: Prompt[] }) {
                 ) : (
                   <span class="declared">cannot act this turn</span>
                 )}
+                <OfferButtons row={row} offers={offers} />
               </div>
               <button type="button" class={alone ? "primary" : ""} onClick={() => act(...end(row))}>
                 End turn

@@ -1,6 +1,6 @@
 import type { CombatantView, Prompt } from "@turnlog/client";
 
-import { grouped, nameOf } from "../round/reading.js";
+import { grouped, labelOf } from "../round/reading.js";
 
 const MOST_KEYS = 9;
 
@@ -35,12 +35,6 @@ export function rowsOf(
       actions: [...new Set(own.flatMap((prompt) => prompt.actions))],
     };
   });
-}
-
-/** "Ogre", or "Goblin ×4". */
-export function labelOf(members: readonly CombatantView[]): string {
-  const [first] = members;
-  return members.length > 1 ? `${first?.sheet?.group} ×${members.length}` : nameOf(first);
 }
 
 /** The ids of the row's members who are offered an action. */

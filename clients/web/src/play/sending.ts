@@ -1,16 +1,38 @@
-import type { Client, CommandInit, Rolled, View } from "@turnlog/client";
+import type { Client, CommandInit, Rolled, SubmitResponse, View } from "@turnlog/client";
 import { useState } from "preact/hooks";
 
+import { isMinor } from "../round/outcomes.js";
 import { useOutbox } from "./outbox.js";
 
 // These are shown with their dice as a result, which stays.
 const RESULTS = new Set(["judged", "damaged", "healed"]);
 
+/** What the sender is shown of an answer, for a moment. */
+export interface News {
+  rolls: Rolled[];
+  /** "Undone" or "Redone", with the log's lines that it concerns. */
+  heading?: string;
+  lines: string[];
+}
+
+function newsOf({ events, undoneEvents }: SubmitResponse): News {
+  const kinds = events.map(({ event }) => event?.kind.case ?? "");
+  if (kinds.includes("undone") || kinds.includes("redone")) {
+    const told = undoneEvents.filter(({ text }) => text);
+    const major = told.filter(({ event }) => !isMinor(event));
+    const lines = (major.length ? major : told).map(({ text }) => text);
+    return { rolls: [], heading: kinds.includes("undone") ? "Undone" : "Redone", lines };
+  }
+  const rolled = events.flatMap(({ event }) => (event?.kind.case === "rolled" ? event.kind.value : []));
+  const hasResult = kinds.some((kind) => RESULTS.has(kind));
+  return { rolls: hasResult ? [] : rolled.filter(({ roll }) => roll?.dice.length), lines: [] };
+}
+
 /** Sends commands, and shows their outcome without waiting for the stream to bring it. */
 export function useSending(client: Client, watched: View) {
   const outbox = useOutbox(client, watched.encounterId);
   const [answered, setAnswered] = useState<View>();
-  const [rolls, setRolls] = useState<Rolled[]>([]);
+  const [news, setNews] = useState<News>();
   const [refusal, setRefusal] = useState<Error>();
 
   const ahead = answered?.encounterId === watched.encounterId && answered.revision > watched.revision;
@@ -18,11 +40,10 @@ export function useSending(client: Client, watched: View) {
 
   const send = async (commands: CommandInit[]) => {
     if (!outbox.unsent.length) setRefusal(undefined);
-    const { view, events } = await outbox.submit(commands);
+    const answer = await outbox.submit(commands);
+    const { view } = answer;
     setAnswered((last) => (last && view && last.revision > view.revision ? last : view));
-    const rolled = events.flatMap(({ event }) => (event?.kind.case === "rolled" ? event.kind.value : []));
-    const hasResult = events.some(({ event }) => RESULTS.has(event?.kind.case ?? ""));
-    setRolls(hasResult ? [] : rolled.filter(({ roll }) => roll?.dice.length));
+    setNews(newsOf(answer));
   };
-  return { view: ahead ? answered : watched, outbox, send, rolls, refusal, setRefusal };
+  return { view: ahead ? answered : watched, outbox, send, news, refusal, setRefusal };
 }

@@ -9,6 +9,8 @@ import type {
 import { createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 
+import type { Odds } from "./odds.js";
+
 /** What the parts of a fight in play share. */
 export interface Table {
   client: Client;
@@ -18,6 +20,8 @@ export interface Table {
   /** Both are absent until the descriptions have arrived. */
   system?: SystemDescription;
   ruleset?: RulesetDescription;
+  /** Absent when the table plays without them. */
+  odds?: Odds;
   /** True when single keys do things. */
   shortcuts: boolean;
   dialogOpen: boolean;

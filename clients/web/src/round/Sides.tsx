@@ -1,7 +1,8 @@
-import { type CombatantView, Health, Phase, type View, Visibility } from "@turnlog/client";
+import { type CombatantView, Health, TurnStatus, type View, Visibility } from "@turnlog/client";
 
 import { effectName } from "./actions.js";
 import { healthOf, lasting, marksOf, nameOf, stanceOf } from "./reading.js";
+import { statusOf } from "./statuses.js";
 import { Token } from "./Token.js";
 
 interface Props {
@@ -16,13 +17,6 @@ const ROUGHLY: Partial<Record<Health, number>> = {
   [Health.HURT]: 0.75,
   [Health.BLOODIED]: 0.35,
 };
-
-function progress(view: View, who: CombatantView): string {
-  if (who.vitals?.defeated) return "";
-  if (view.phase !== Phase.TURNS) return "";
-  if (view.activeCombatantIds.includes(who.id)) return "acting";
-  return who.delaying ? "delaying" : who.acted ? "acted" : "waiting";
-}
 
 function HitPoints({ who }: { who: CombatantView }) {
   const { hp, maxHp, tempHp = 0, health = Health.UNSPECIFIED } = who.vitals ?? {};
@@ -43,10 +37,10 @@ function HitPoints({ who }: { who: CombatantView }) {
 
 export function Member({ view, who, onOpen, onHitPoints }: Props & { who: CombatantView }) {
   const { sheet } = who;
-  const state = progress(view, who);
+  const state = statusOf(who);
   const hidden = sheet?.visibility === Visibility.HIDDEN || sheet?.visibility === Visibility.ON_FIRST_TURN;
   return (
-    <li class={`member ${state} ${who.vitals?.defeated ? "out" : ""}`}>
+    <li class={`member ${who.vitals?.defeated ? "out" : ""}`} data-status={state}>
       <Token view={view} who={who} />
       <div class="about">
         {onOpen ? (
@@ -58,8 +52,8 @@ export function Member({ view, who, onOpen, onHitPoints }: Props & { who: Combat
         )}
         <div class="tags">
           {who.yours && <span class="tag you">you</span>}
-          {state && <span class={`state ${state}`}>{state}</span>}
-          {who.vitals?.defeated && who.vitals.hp !== undefined && <span>{healthOf(who)}</span>}
+          {state && <span class="state">{state}</span>}
+          {who.vitals?.health === Health.DOWN && who.vitals.hp !== undefined && <span>{healthOf(who)}</span>}
           {marksOf(who.vitals).map((mark) => (
             <span key={mark} class="tag mark">
               {mark}
@@ -91,7 +85,7 @@ export function Member({ view, who, onOpen, onHitPoints }: Props & { who: Combat
   );
 }
 
-/** Everyone by side, with who has acted and who is waiting. */
+/** Everyone by side, with where each stands in the round. */
 export function Sides(props: Props) {
   const { view } = props;
   if (!view.combatants.length) return <p class="empty">Nobody is here yet.</p>;
@@ -99,17 +93,15 @@ export function Sides(props: Props) {
     <div class="sides">
       {view.sides.map(({ name }) => {
         const members = view.combatants.filter((who) => who.sheet?.side === name);
-        const standing = members.filter((who) => !who.vitals?.defeated);
-        const waiting = standing.filter((who) => !who.acted).length;
+        const standing = members.filter((who) => who.status !== TurnStatus.DOWN);
+        const waiting = members.filter((who) => who.status === TurnStatus.TO_COME).length;
         return (
           members.length > 0 && (
             <div key={name} class={`side ${stanceOf(view, name)}`}>
               <h3>
                 {name}
                 <small>
-                  {view.phase === Phase.TURNS && standing.length
-                    ? `${waiting} of ${standing.length} waiting`
-                    : `${standing.length} standing`}
+                  {waiting ? `${waiting} of ${standing.length} waiting` : `${standing.length} standing`}
                 </small>
               </h3>
               <ul>

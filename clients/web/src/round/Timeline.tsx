@@ -1,8 +1,9 @@
-import { Phase, type Place, type Slot, SlotStatus, type View } from "@turnlog/client";
+import { Phase, type Place, PlaceStatus, type Slot, SlotStatus, type View } from "@turnlog/client";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { combatant, isGameMaster, listed, nameOf } from "./reading.js";
+import { combatant, listed, nameOf } from "./reading.js";
+import { whyMissed } from "./statuses.js";
 import { Token } from "./Token.js";
 
 interface Bar {
@@ -43,20 +44,20 @@ function Lanes({ bars, row }: { bars: Bar[]; row: number }) {
   );
 }
 
-function Actor({ view, slot, place }: { view: View; slot: Slot; place: Place }) {
+function Actor({ view, place }: { view: View; place: Place }) {
   const who = combatant(view, place.combatantId);
-  const pending = place.completesCasting && slot.status === SlotStatus.WAITING;
-  const lost = pending && !who?.casting && (isGameMaster(view) || who?.yours);
-  const finished = slot.status === SlotStatus.ACTIVE && !view.activeCombatantIds.includes(place.combatantId);
+  const missed = whyMissed(place.status);
+  const finished = place.status === PlaceStatus.DONE;
   return (
-    <span class={`actor ${who?.vitals?.defeated || lost ? "out" : ""} ${finished ? "finished" : ""}`}>
+    <span class={`actor ${missed ? "out" : ""} ${finished ? "finished" : ""}`}>
       <Token view={view} who={who} />
       <span class="called">
         <span class="name">{nameOf(who)}</span>
         {who?.yours && <span class="tag you">you</span>}
-        {place.completesCasting && (
-          <span class="tag spell">{lost ? "lost" : (who?.casting?.name ?? "completes")}</span>
+        {place.completesCasting && !missed && (
+          <span class="tag spell">{finished ? "completed" : (who?.casting?.name ?? "completes")}</span>
         )}
+        {missed && <span class="tag">{missed}</span>}
       </span>
     </span>
   );
@@ -72,11 +73,13 @@ const EMPTY: Partial<Record<Phase, string>> = {
 interface Props {
   view: View;
   /** More to show with a place's reason. */
-  extra?: (place: Place) => ComponentChildren;
+  extra?: (place: Place, slot: Slot) => ComponentChildren;
+  /** What follows the last slot. */
+  children?: ComponentChildren;
 }
 
 /** The round from top to bottom. Actors who share a slot stand side by side. */
-export function Timeline({ view, extra }: Props) {
+export function Timeline({ view, extra, children }: Props) {
   const [opened, setOpened] = useState("");
   const scroller = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -114,7 +117,7 @@ export function Timeline({ view, extra }: Props) {
                 <span class="label">{slot.label}</span>
                 <span class="actors">
                   {slot.places.map((place, index) => (
-                    <Actor key={index} view={view} slot={slot} place={place} />
+                    <Actor key={index} view={view} place={place} />
                   ))}
                 </span>
                 {slot.status === SlotStatus.DONE && <span class="spoken">done</span>}
@@ -128,7 +131,7 @@ export function Timeline({ view, extra }: Props) {
                         {place.reason || "no reason is shown"}
                         {place.note && <em> {place.note}</em>}
                       </span>
-                      {extra?.(place)}
+                      {extra?.(place, slot)}
                     </li>
                   ))}
                 </ul>
@@ -137,6 +140,7 @@ export function Timeline({ view, extra }: Props) {
           </li>
         ))}
       </ol>
+      {children}
     </div>
   );
 }

@@ -2,19 +2,8 @@ import type { Event, Revision } from "@turnlog/client";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { overruled, undone } from "./outcomes.js";
+import { isMinor, overruled, undone } from "./outcomes.js";
 
-// Bookkeeping that the live log leaves to the replay.
-const MINOR = new Set([
-  "turnEnded",
-  "seedCommitted",
-  "seedRevealed",
-  "sideSet",
-  "groupSet",
-  "orderSettled",
-  "attemptPaused",
-  "attemptResumed",
-]);
 const MOST_LINES = 14;
 
 interface Props {
@@ -65,9 +54,7 @@ export function Transcript({ revisions, replay, extra }: Props) {
     >
       <ol class="transcript">
         {revisions.map(({ revision, events }) => {
-          const told = events.filter(
-            ({ text, event }) => text && (replay || !MINOR.has(event?.kind.case ?? "")),
-          );
+          const told = events.filter(({ text, event }) => text && (replay || !isMinor(event)));
           const cut = replay || revision === unfolded ? 0 : told.length - MOST_LINES;
           return (
             told.length > 0 && (

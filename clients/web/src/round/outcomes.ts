@@ -18,6 +18,21 @@ const TOLD = new Set([
   "spellLost",
   "concentrationSettled",
 ]);
+const MINOR = new Set([
+  "turnEnded",
+  "seedCommitted",
+  "seedRevealed",
+  "sideSet",
+  "groupSet",
+  "orderSettled",
+  "attemptPaused",
+  "attemptResumed",
+]);
+
+/** True for bookkeeping that the live log leaves to the replay. */
+export function isMinor(event?: Event): boolean {
+  return MINOR.has(event?.kind.case ?? "");
+}
 
 /** An outcome that stands, or a sentence on something else that happened to someone. */
 export interface Result {

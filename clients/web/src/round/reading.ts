@@ -7,8 +7,6 @@ import {
   type Prompt,
   PromptKind,
   Role,
-  type Slot,
-  SlotStatus,
   Stance,
   type View,
   type Vitals,
@@ -30,6 +28,11 @@ export function standing(among: readonly CombatantView[]): CombatantView[] {
   return among.filter((who) => !who.vitals?.defeated);
 }
 
+/** False for someone who is down or incapacitated, who is offered no reaction. */
+export function isAble({ vitals, effects }: CombatantView): boolean {
+  return vitals?.health !== Health.DOWN && !effects.some((effect) => effect.incapacitates);
+}
+
 /** In the order in which each key is first met. */
 export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
@@ -49,6 +52,13 @@ export function listed(names: readonly string[], most = 3): string {
   const shown =
     names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
   return new Intl.ListFormat("en-GB").format(shown);
+}
+
+/** "Ogre", "Goblin ×4" for members of one group, or else a list. */
+export function labelOf(members: readonly CombatantView[]): string {
+  const group = members[0]?.sheet?.group;
+  const asOne = group && members.length > 1 && members.every((who) => who.sheet?.group === group);
+  return asOne ? `${group} ×${members.length}` : listed(members.map(nameOf));
 }
 
 export function counted(count: number, noun: string): string {
@@ -95,34 +105,28 @@ export function lasting(view: View, { expiry }: Effect): string {
   return `until the ${expiry.atStart ? "start" : "end"} of ${turn}round ${expiry.round}`;
 }
 
-export function actorsOf(view: View, slot: Slot): CombatantView[] {
-  return combatants(
-    view,
-    slot.places.map((place) => place.combatantId),
-  ).filter((who) => !who.vitals?.defeated);
-}
-
-/** The slots still to be played. */
-export function upcoming(view: View): Slot[] {
-  if (view.phase !== Phase.TURNS) return [];
-  return view.slots.filter((slot) => slot.status === SlotStatus.WAITING && actorsOf(view, slot).length);
-}
-
 /** The prompts that hold up play until the viewer answers. */
 export function owed(view: View): Prompt[] {
   return view.prompts.filter((prompt) => prompt.yours && !prompt.optional);
 }
 
-/** True when a player has to answer. A save in someone else's turn holds nothing up yet, but is waited for. */
+/** A save in someone else's turn holds nothing up yet, but is waited for. */
+export function isAwaitedPrompt(view: View, { optional, kind }: Prompt): boolean {
+  return !optional || (kind === PromptKind.ROLL && view.phase !== Phase.SETUP);
+}
+
+/** True when a player has to answer. */
 export function isAwaited(view: View): boolean {
-  const rolls = (prompt: Prompt) => prompt.kind === PromptKind.ROLL && view.phase !== Phase.SETUP;
-  return (
-    !isGameMaster(view) && view.prompts.some((prompt) => prompt.yours && (!prompt.optional || rolls(prompt)))
-  );
+  return !isGameMaster(view) && view.prompts.some((prompt) => prompt.yours && isAwaitedPrompt(view, prompt));
 }
 
 export function isYourTurn(view: View): boolean {
   return !isGameMaster(view) && combatants(view, view.activeCombatantIds).some((who) => who.yours);
+}
+
+/** What a player is told when play is up to them. Otherwise it is empty. */
+export function callToViewer(view: View): string {
+  return isYourTurn(view) ? "Your turn" : isAwaited(view) ? "The table waits for you" : "";
 }
 
 export function stage({ phase, round }: { phase: Phase; round: number }): string {

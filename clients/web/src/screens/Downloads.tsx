@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { FormDialog } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
 import { Check, Select } from "../controls/fields.js";
+import { saveFile } from "../controls/save.js";
 
 const FORMATS = [
   { id: `${ExportFormat.REPORT}`, label: "Report: one web page, with statistics" },
@@ -19,12 +20,7 @@ export function Downloads({ client, encounterId }: { client: Client; encounterId
   const download = async (entries: Entries) => {
     const request = { encounterId, format: entries.number("format"), asSpectator: entries.flag("public") };
     const { name, blob } = await client.export(request);
-    const link = Object.assign(document.createElement("a"), {
-      href: URL.createObjectURL(blob),
-      download: name,
-    });
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    saveFile(name, blob);
   };
   return (
     <>

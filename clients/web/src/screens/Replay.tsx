@@ -118,7 +118,7 @@ export function Replay({ client, latest, owner }: { client: Client; latest: View
           <Downloads client={client} encounterId={encounterId} />
           <Problem error={error} />
         </div>
-        <Scene view={view} />
+        <Scene view={view} past />
         <section class="pane log shown" aria-label="Transcript">
           <h2>Transcript</h2>
           <Transcript revisions={revisions} replay={{ at: view.revision, onSeek: seek }} />
