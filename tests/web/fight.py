@@ -33,8 +33,22 @@ def more(page, name):
     button(page, name).click()
 
 
+def row_menu(scope, name, item):
+    menu = scope.get_by_role("group", name=f"More for {name}", exact=True)
+    menu.locator("summary").click()
+    button(menu, item).click()
+
+
 def member(page, name):
     return page.locator(".combatants .member").filter(has=page.get_by_text(name, exact=True))
+
+
+def status(page, name):
+    return member(page, name).locator(".state")
+
+
+def slot(page, name):
+    return page.locator(".timeline > li").filter(has=page.locator(".name", has_text=name))
 
 
 def several(group, count):

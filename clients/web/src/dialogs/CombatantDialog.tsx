@@ -4,8 +4,10 @@ import { Problem, useAttempt } from "../controls/attempt.js";
 import { Dialog } from "../controls/Dialog.js";
 import { useTable } from "../play/table.js";
 import { effectName, figuresOf } from "../round/actions.js";
-import { combatant, conditionOf, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
+import { combatant, conditionOf, isAble, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
+import { statusOf } from "../round/statuses.js";
 import { ActionDialog } from "./ActionDialog.js";
+import { Corrections } from "./Corrections.js";
 import { DeclareDialog } from "./DeclareDialog.js";
 import { EffectDialog } from "./EffectDialog.js";
 import { SheetDialog } from "./SheetDialog.js";
@@ -93,13 +95,14 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
   const { sheet, vitals } = who;
   const master = isGameMaster(view);
   const plays = master || who.yours;
-  const able = plays && !vitals?.defeated;
+  const able = plays && isAble(who);
   const run = (does: CommandInit) => attempt(() => send(does));
   const concentrates = view.combatants.some(({ effects }) =>
     effects.some((effect) => effect.concentration && effect.sourceId === combatantId),
   );
   const dying = vitals?.health === Health.DOWN && !vitals.defeated && !vitals.stable;
-  const declares = view.phase !== Phase.TURNS && Boolean(system?.declaration?.fields.length);
+  const between = view.phase === Phase.PARTY;
+  const declares = view.phase !== Phase.TURNS && !between && Boolean(system?.declaration?.fields.length);
   const remove = () =>
     attempt(() => send(command("removeCombatants", { combatantIds: [combatantId] })).then(close));
   const button = (label: string, onClick: () => void, style = "") => (
@@ -115,6 +118,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
           sheet?.side,
           sheet?.challengeRating && `challenge ${sheet.challengeRating}`,
           conditionOf(vitals),
+          statusOf(who),
           who.declared && `declared ${who.declared}`,
         ]
           .filter(Boolean)
@@ -132,12 +136,13 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
           button(who.declared ? "Change the declaration" : "Declare", () =>
             open(<DeclareDialog among={[who]} />),
           )}
+        <Corrections who={who} />
         {(master || view.combatants.some(({ yours }) => yours)) &&
           button("Add an effect", () => open(<EffectDialog bearerId={combatantId} />))}
         {plays &&
           concentrates &&
           button("Drop concentration", () => run(command("dropConcentration", { combatantId })))}
-        {master && button("Edit the sheet", () => open(<SheetDialog who={who} />))}
+        {(master || (between && plays)) && button("Edit the sheet", () => open(<SheetDialog who={who} />))}
       </div>
       <Problem error={error} />
       <ul class="lines">
@@ -152,7 +157,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
         ))}
       </ul>
       {sheet?.note && <p class="caution">{sheet.note}</p>}
-      {master && button("Remove from the fight", remove, "quiet danger")}
+      {master && button(`Remove from the ${between ? "party" : "fight"}`, remove, "quiet danger")}
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
 import { type Client, type CommandInit, Phase, Role, type View } from "@turnlog/client";
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 
 import { InDialogs } from "../controls/Dialog.js";
@@ -9,7 +9,9 @@ import { useGames } from "../live/answer.js";
 import { useRevisions } from "../live/history.js";
 import { Now } from "../round/Now.js";
 import { isGameMaster } from "../round/reading.js";
+import { Beckon } from "./Beckon.js";
 import { useIncoming } from "./incoming.js";
+import { useOdds } from "./odds.js";
 import { Panes } from "./Panes.js";
 import { Prompts } from "./Prompts.js";
 import { Results } from "./Results.js";
@@ -28,13 +30,21 @@ interface Props {
   view: View;
 }
 
-/** With `wholePage`, it takes the page's keys and whatever is dropped on it or pasted. */
-export function Board({ client, view: watched, wholePage = false }: Props & { wholePage?: boolean }) {
-  const { view, outbox, send, rolls, refusal, setRefusal } = useSending(client, watched);
+interface BoardProps extends Props {
+  /** It takes the page's keys and whatever is dropped on it or pasted. */
+  wholePage?: boolean;
+  /** Shown in place of the fight, with the same table, as for a campaign's party. */
+  children?: ComponentChildren;
+}
+
+export function Board({ client, view: watched, wholePage = false, children }: BoardProps) {
+  const { view, outbox, send, news, refusal, setRefusal } = useSending(client, watched);
   const games = useGames(client).value;
   const after = Math.max(0, view.revision - RECENT_REVISIONS);
   const revisions = useRevisions(client, view.encounterId, after, view.revision).value ?? [];
+  const odds = useOdds(client, view);
   const { shield, raise, listeners } = useShield();
+  const stage = useRef<HTMLDivElement>(null);
 
   // An answer can come after its dialog was closed, so each dialog is known by a number.
   const latest = useRef(0);
@@ -54,6 +64,7 @@ export function Board({ client, view: watched, wholePage = false }: Props & { wh
     revisions,
     system: games?.systems.find(({ id }) => id === view.systemId),
     ruleset: games?.rulesets.find(({ id }) => id === view.rulesetId),
+    odds,
     shortcuts: wholePage,
     dialogOpen: Boolean(dialog),
     declaringIds: outbox.unsent
@@ -81,21 +92,24 @@ export function Board({ client, view: watched, wholePage = false }: Props & { wh
   return (
     <TableContext.Provider value={table}>
       <div class="table" {...listeners}>
-        <div class={`frame ${dragging ? "dragging" : ""}`}>
-          <div class="board" data-revision={view.revision}>
-            <div class="stage">
-              <Now view={view} />
-              <Prompts />
-              <Results />
+        {children ?? (
+          <div class={`frame ${dragging ? "dragging" : ""}`}>
+            <div class="board" data-revision={view.revision}>
+              <div class="stage" ref={stage}>
+                <Now view={view} />
+                <Prompts />
+                <Results />
+              </div>
+              {view.role !== Role.SPECTATOR && <Tools />}
+              <Panes />
+              <Beckon stage={stage} />
             </div>
-            {view.role !== Role.SPECTATOR && <Tools />}
-            <Panes />
           </div>
-        </div>
+        )}
         <InDialogs.Provider key={dialog?.number} value={onTop}>
           {dialog?.content}
         </InDialogs.Provider>
-        <Toast view={view} rolls={rolls} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
+        <Toast view={view} news={news} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
           {!dialog && onTop}
         </Toast>
       </div>
