@@ -5,14 +5,13 @@ from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from turnlog.v1.event_pb2 import Event
-from turnlog.v1.view_pb2 import CombatantView, View
+from turnlog.v1.view_pb2 import View
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.views import view
-from turnlog_service.views.changes import change, rest_of_change
+from turnlog_service.views.changes import as_own, change, rest_of_change
 from turnlog_service.views.history import public_record
 from turnlog_service.views.knowledge import SPECTATOR, Knowledge, audience, knows_only_the_public
 from turnlog_service.views.pieces import NOTHING, Asked, CombatantPiece, Pieces, updated
@@ -22,7 +21,7 @@ from turnlog_service.wire import MAX_ANSWER_BYTES
 T = TypeVar("T")
 
 _MOST_AUDIENCES = 64
-_YOURS = CombatantView(yours=True).SerializeToString()
+_NO_PIECES = (NOTHING, NOTHING)
 _whole = attrgetter("whole")
 
 
@@ -32,16 +31,17 @@ def _remember(kept: dict[Hashable, T], key: Hashable, value: T) -> None:
     kept[key] = value
 
 
+def _viewer(caller: Caller, fight: Fight) -> Caller:
+    """A player who knows no more than a spectator gets the spectator's pieces, in which nobody is `yours`."""
+    return SPECTATOR if caller is SPECTATOR or knows_only_the_public(caller, fight) else caller
+
+
 def _with_own(pieces: Pieces, caller: Caller) -> dict[str, CombatantPiece]:
     combatants = pieces.combatants.copy()
     for key in caller.combatant_ids:
         if piece := combatants.get(key):
-            combatants[key] = CombatantPiece.of(piece.sheet, piece.condition + _YOURS)
+            combatants[key] = piece.as_yours()
     return combatants
-
-
-def _own_changed(caller: Caller, old: Pieces, new: Pieces) -> bool:
-    return any(old.combatants.get(key) is not new.combatants.get(key) for key in caller.combatant_ids)
 
 
 class Sight(Struct, frozen=True):
@@ -81,27 +81,28 @@ class ViewCache:
         """For a campaign's fight: who plays whom from now on."""
         self._company = company
 
-    def pieces(self, caller: Caller, fight: Fight) -> Pieces:
-        """A player who knows no more than a spectator gets the spectator's, in which nobody is `yours`."""
-        if caller is not SPECTATOR and knows_only_the_public(caller, fight):
-            caller = SPECTATOR
-        newer, older = self._pieces.get(audience(caller), (NOTHING, NOTHING))
-        for kept in (newer, older):
-            if kept.fight is fight:
-                return kept
-        pieces = updated(self._rules.system, newer, caller, fight)
-        _remember(self._pieces, audience(caller), (pieces, newer))
+    def _pieces_of(self, viewer: Caller, fight: Fight) -> Pieces:
+        newer, older = self._pieces.get(key := audience(viewer), _NO_PIECES)
+        if newer.fight is fight:
+            return newer
+        if older.fight is fight:
+            return older
+        pieces = updated(self._rules.system, newer, viewer, fight)
+        _remember(self._pieces, key, (pieces, newer))
         return pieces
 
-    def _prompts(self, caller: Caller, fight: Fight, company: Company) -> Asked:
+    def pieces(self, caller: Caller, fight: Fight) -> Pieces:
+        return self._pieces_of(_viewer(caller, fight), fight)
+
+    def _prompts(self, caller: Caller, viewer: Caller, fight: Fight, company: Company) -> Asked:
         asked = self._asked
         if asked is None or asked[0] is not fight or asked[1] is not company:
             asked = self._asked = (fight, company, Awaited.of(self._rules, fight), {})
-        *_, due, worded = asked
-        if caller is not SPECTATOR and not due.concerns(caller) and knows_only_the_public(caller, fight):
-            caller = SPECTATOR
-        if (key := audience(caller)) not in worded:
-            knowledge = Knowledge(caller, fight)
+        _, _, due, worded = asked
+        if viewer is not caller and due.concerns(caller):
+            viewer = caller
+        if (key := audience(viewer)) not in worded:
+            knowledge = Knowledge(viewer, fight)
             worded[key] = Asked.of(
                 prompts(self._rules, knowledge, due, company), notices(self._rules, knowledge)
             )
@@ -110,8 +111,9 @@ class ViewCache:
     def _sight(self, caller: Caller, encounter: Encounter, head: bytes) -> Sight:
         sight, company, fight = self._sights.get(key := audience(caller)), self._company, encounter.fight
         if sight is None or sight.encounter is not encounter or sight.company is not company:
+            viewer = _viewer(caller, fight)
+            pieces, asked = self._pieces_of(viewer, fight), self._prompts(caller, viewer, fight, company)
             standpoint = view.standpoint(caller, self._encounter_id, encounter, head, company)
-            pieces, asked = self.pieces(caller, fight), self._prompts(caller, fight, company)
             sight = Sight(encounter, company, pieces, asked, standpoint.SerializeToString())
             _remember(self._sights, key, sight)
         return sight
@@ -141,11 +143,11 @@ class ViewCache:
         if kept and kept[0] is shown and kept[1].sight is sight:
             return kept[1]
         old, new = shown.pieces, sight.pieces
-        if caller.game_master or _own_changed(caller, old, new):
-            pieces = change(*(replace(one, combatants=_with_own(one, caller)) for one in (old, new)))
-        else:
-            pieces = self._between(old, new)
-        message = pieces + rest_of_change(shown.asked, sight.asked, sight.standpoint)
+        message = change(old, new) if caller.game_master else self._between(old, new)
+        for own in caller.combatant_ids:
+            if old.combatants.get(own) is not new.combatants.get(own):
+                message += as_own(old.combatants.get(own), new.combatants.get(own))
+        message += rest_of_change(shown.asked, sight.asked, sight.standpoint)
         news = News(sight, False, message) if len(message) < MAX_ANSWER_BYTES else self._whole(caller, sight)
         _remember(self._changes, key, (shown, news))
         return news

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from turnlog.v1.turn_pb2 import Slot
 from turnlog.v1.view_pb2 import KeptPrompts, Splice, View, ViewChange
-from turnlog_service.views.pieces import Asked, Pieces, SlotPiece, differing
+from turnlog_service.views.pieces import Asked, CombatantPiece, Pieces, SlotPiece, differing
 from turnlog_service.views.view import FRAME_FIELDS, MOMENT_FIELDS, STANDPOINT_FIELDS
 from turnlog_service.wire import as_field
 
@@ -28,9 +28,13 @@ def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
 def _splice(field: int, old: list[str], new: list[str]) -> bytes:
     if old == new:
         return b""
-    start = _shared_start(old, new)
-    end = _shared_start(old[start:][::-1], new[start:][::-1])
-    splice = Splice(start=start, removed=len(old) - start - end, ids=new[start : len(new) - end])
+    start = end = 0
+    if len(new) > 1:
+        start = _shared_start(old, new)
+        end = _shared_start(old[start:][::-1], new[start:][::-1])
+    splice = Splice()
+    splice.start, splice.removed = start, len(old) - start - end
+    splice.ids.extend(new[start : len(new) - end])
     return as_field(field, splice.SerializeToString())
 
 
@@ -42,6 +46,22 @@ def _some_places(slot_id: str, old: SlotPiece | None, new: SlotPiece) -> bytes:
     if not all(old.places[key] and new.places[key] for key in changed):
         return b""
     return Slot(id=slot_id).SerializeToString() + b"".join(new.places[key] for key in changed)
+
+
+def _combatant(before: CombatantPiece | None, piece: CombatantPiece) -> bytes:
+    if before is None or piece.sheet != before.sheet:
+        return piece.whole
+    return (
+        b""
+        if piece.condition == before.condition
+        else as_field(View.COMBATANTS_FIELD_NUMBER, piece.condition)
+    )
+
+
+def as_own(before: CombatantPiece | None, piece: CombatantPiece | None) -> bytes:
+    """Added to a change that many share, it gives one combatant again, as the viewer's own."""
+    again = _combatant(before and before.as_yours(), piece.as_yours()) if piece else b""
+    return as_field(ViewChange.VIEW_FIELD_NUMBER, again)
 
 
 def change(old: Pieces, new: Pieces) -> bytes:
@@ -58,11 +78,7 @@ def change(old: Pieces, new: Pieces) -> bytes:
         values.append(new.moment)
         parts.append(_NEW_MOMENT)
     for key in differing(old.combatants, new.combatants):
-        piece, before = new.combatants[key], old.combatants.get(key)
-        if before is None or piece.sheet != before.sheet:
-            values.append(piece.whole)
-        elif piece.condition != before.condition:
-            values.append(as_field(View.COMBATANTS_FIELD_NUMBER, piece.condition))
+        values.append(_combatant(old.combatants.get(key), new.combatants[key]))
     if new.known is not old.known:
         parts.append(_splice(ViewChange.COMBATANT_IDS_FIELD_NUMBER, [*old.combatants], [*new.combatants]))
     same_slots = new.fight.slots is old.fight.slots
@@ -82,6 +98,8 @@ def change(old: Pieces, new: Pieces) -> bytes:
 
 def _new_prompts(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[bytes, bytes]:
     """Those that were not there before, and a serialized `ViewChange` that keeps the others."""
+    if len(new) < 2:
+        return b"".join(new), b""
     was_at = {prompt: index for index, prompt in enumerate(old)}
     fresh, runs = [], list[list[int]]()
     for at, prompt in enumerate(new):

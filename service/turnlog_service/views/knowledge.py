@@ -32,7 +32,7 @@ def acquaintance(caller: Caller, fight: Fight, combatant_id: str) -> Acquaintanc
     who = fight.combatants.get(combatant_id)
     if who is None or (fight.prepared and not caller.game_master):
         return UNSEEN
-    if caller.plays(combatant_id):
+    if caller.game_master or combatant_id in caller.combatant_ids:
         return ALLY
     if who.hidden:
         return UNSEEN
@@ -46,9 +46,10 @@ def audience(caller: Caller) -> Hashable:
 
 def knows_only_the_public(caller: Caller, fight: Fight) -> bool:
     """Whether a caller knows no more of the combatants than a spectator does."""
-    return not caller.game_master and all(
-        acquaintance(SPECTATOR, fight, key) == ALLY for key in caller.combatant_ids if key in fight.combatants
-    )
+    for key in caller.combatant_ids:
+        if key in fight.combatants and acquaintance(SPECTATOR, fight, key) != ALLY:
+            return False
+    return not caller.game_master
 
 
 class Knowledge:

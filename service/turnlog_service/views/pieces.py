@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from turnlog.v1 import turn_pb2
-from turnlog.v1.view_pb2 import Notice, View
+from turnlog.v1.view_pb2 import CombatantView, Notice, View
 from turnlog_service.encounter.state import Caller, Fight, Place, Slot, by_rank
 from turnlog_service.encounter.system import System
 from turnlog_service.views import statuses, view
@@ -35,6 +35,7 @@ _NOT_IN_PIECES = (
 _LISTED = {*_OF_FRAME, *_OF_COMBATANTS, *_OF_ORDER, *_NOT_IN_PIECES}
 _the_rest = attrgetter(*(name for name in Fight.__struct_fields__ if name not in _LISTED))
 _the_frame, _the_order = attrgetter(*_OF_FRAME), attrgetter(*_OF_ORDER)
+_YOURS = CombatantView(yours=True).SerializeToString()
 
 
 class CombatantPiece(NamedTuple):
@@ -47,6 +48,9 @@ class CombatantPiece(NamedTuple):
     @classmethod
     def of(cls, sheet: bytes, condition: bytes) -> "CombatantPiece":
         return cls(sheet, condition, as_field(View.COMBATANTS_FIELD_NUMBER, sheet + condition))
+
+    def as_yours(self) -> "CombatantPiece":
+        return self.of(self.sheet, self.condition + _YOURS)
 
 
 class SlotPiece(NamedTuple):

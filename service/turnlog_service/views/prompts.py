@@ -42,10 +42,10 @@ class Awaited(Struct, frozen=True):
     def concerns(self, caller: Caller) -> bool:
         """Whether any prompt is one that this player may answer."""
         own = caller.combatant_ids
-        return (
-            bool(self.turn and not own.isdisjoint(self.turn.waiting_ids))
-            or any(who.id in own for who in self.undeclared)
-            or any(answers.may_answer(caller, ask) for ask in self.asks)
+        return bool(
+            (self.turn and not own.isdisjoint(self.turn.waiting_ids))
+            or (self.undeclared and any(who.id in own for who in self.undeclared))
+            or (self.asks and any(answers.may_answer(caller, ask) for ask in self.asks))
         )
 
 

@@ -114,24 +114,27 @@ def keep_only(message: Message, names: str) -> None:
 
 
 @cache
-def _holding_secrets(kind: Descriptor) -> list[tuple[str, bool]]:
-    """The shown fields in which a message has more to clear, each with whether it is a list."""
-    return [
+def _secrets(kind: Descriptor) -> tuple[list[str], list[tuple[str, bool]]]:
+    """The fields to clear, and the shown ones that have more to clear in them, each with whether it is a
+    list."""
+    shown = SHOWN.get(kind.name, "")
+    return _others(kind, shown), [
         (field.name, field.is_repeated)
         for field in kind.fields
         if (inner := field.message_type)
-        and field.name in SHOWN.get(kind.name, "").split()
+        and field.name in shown.split()
         and not (inner.GetOptions().map_entry or inner.full_name == "google.protobuf.Struct")
-        and (_others(inner, SHOWN.get(inner.name, "")) or _holding_secrets(inner))
+        and any(_secrets(inner))
     ]
 
 
 def _clear_unnamed(message: Message) -> None:
-    kind = message.DESCRIPTOR
-    keep_only(message, SHOWN.get(kind.name, ""))
-    for name, is_list in _holding_secrets(kind):
+    unnamed, holding_more = _secrets(message.DESCRIPTOR)
+    for name in unnamed:
+        message.ClearField(name)
+    for name, is_list in holding_more:
         if is_list:
-            for part in getattr(message, name):
+            for part in getattr(message, name)[:]:
                 _clear_unnamed(part)
         elif message.HasField(name):
             _clear_unnamed(getattr(message, name))

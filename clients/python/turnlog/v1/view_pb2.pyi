@@ -489,7 +489,7 @@ class ViewChange(_message.Message):
     @_builtins.property
     def view(self) -> Global___View:
         """New values for the fields in `replaced`, and each combatant and slot that is new or has changed.
-        A combatant that comes without a sheet keeps the one that it had.
+        A combatant that comes without a sheet keeps the one that it had. Of two with one id, the later counts.
         """
 
     @_builtins.property

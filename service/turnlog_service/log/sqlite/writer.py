@@ -22,6 +22,10 @@ _log = logging.getLogger(__name__)
 
 # SQLite takes at most 32,766 values in a statement.
 _MOST_IN_A_BATCH = 500
+# Each commit costs the event loop several waits for the interpreter. So writes go to the thread in groups:
+# once there are enough, or once the loop has turned a few times without another. An idle loop turns in
+# microseconds.
+_ENOUGH, _QUIET_TURNS = 16, 6
 
 
 class Write(Struct, frozen=True):
@@ -60,7 +64,8 @@ class Writer:
         self.full = not reserve.take()
         self._connection, self._reserve = connection, reserve
         self._loop = asyncio.get_running_loop()
-        self._queue: SimpleQueue[_Queued | None] = SimpleQueue()
+        self._gathered: list[_Queued] = []
+        self._queue: SimpleQueue[list[_Queued] | None] = SimpleQueue()
         self._closing = False
         self._thread = Thread(target=self._work, name="turnlog-commit", daemon=True)
         self._thread.start()
@@ -70,9 +75,25 @@ class Writer:
         waiter = self._loop.create_future()
         if self._closing:
             waiter.set_exception(unavailable())
-        else:
-            self._queue.put((write, waiter))
+            return waiter
+        self._gathered.append((write, waiter))
+        if len(self._gathered) == 1:
+            self._loop.call_soon(self._hand_over_when_quiet, self._gathered, 0, 0)
+        elif len(self._gathered) >= _ENOUGH:
+            self._hand_over()
         return waiter
+
+    def _hand_over_when_quiet(self, gathered: list[_Queued], seen: int, quiet_turns: int) -> None:
+        if gathered is self._gathered:
+            quiet_turns = quiet_turns + 1 if len(gathered) == seen else 0
+            if quiet_turns >= _QUIET_TURNS:
+                self._hand_over()
+            else:
+                self._loop.call_soon(self._hand_over_when_quiet, gathered, len(gathered), quiet_turns)
+
+    def _hand_over(self) -> None:
+        gathered, self._gathered = self._gathered, []
+        self._queue.put(gathered)
 
     def retake_reserve(self, connection: apsw.Connection) -> None:
         self.full = not self._reserve.take()
@@ -81,7 +102,7 @@ class Writer:
         # The None that ends the queue also ends this iterator for good.
         queued = iter(self._queue.get, None)
         for first in queued:
-            batch = [first, *islice(queued, min(self._queue.qsize(), _MOST_IN_A_BATCH - 1))]
+            batch = [*chain(first, *islice(queued, min(self._queue.qsize(), _MOST_IN_A_BATCH // _ENOUGH)))]
             writes = [write for write, _ in batch]
             errors = [] if self.full else self._try(writes)
             if self.full:
@@ -161,6 +182,7 @@ class Writer:
     async def close(self) -> None:
         """Finishes what is queued. Later writes fail."""
         self._closing = True
+        self._hand_over()
         self._queue.put(None)
         await asyncio.to_thread(self._thread.join)
         self._connection.close()

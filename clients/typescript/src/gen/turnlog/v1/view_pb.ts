@@ -474,7 +474,7 @@ export const KeptPromptsSchema: GenMessage<KeptPrompts> = /*@__PURE__*/
 export type ViewChange = Message<"turnlog.v1.ViewChange"> & {
   /**
    * New values for the fields in `replaced`, and each combatant and slot that is new or has changed.
-   * A combatant that comes without a sheet keeps the one that it had.
+   * A combatant that comes without a sheet keeps the one that it had. Of two with one id, the later counts.
    *
    * @generated from field: turnlog.v1.View view = 1;
    */
