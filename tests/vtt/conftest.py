@@ -12,20 +12,24 @@ from turnlog import Client
 
 
 @pytest.fixture
-def client(own_server):
-    with Client(own_server.address, own_server.token) as client:
+def client(server):
+    with Client(server.address, server.token) as client:
         yield client
 
 
-@pytest.fixture
-def world(own_server):
-    """A Foundry world with the module installed as Foundry does it: from the manifest's download."""
-    with urlopen(f"{own_server.url}/foundry/module.json") as response:
+@pytest.fixture(scope="session")
+def module_zip(server):
+    """The module as Foundry gets it: from the manifest's download."""
+    with urlopen(f"{server.url}/foundry/module.json") as response:
         manifest = json.load(response)
     with urlopen(manifest["download"]) as response:
-        archive = ZipFile(io.BytesIO(response.read()))
-    scripts = json.loads(archive.read("module.json"))["esmodules"]
-    with Relay({f"/modules/{manifest['id']}/{name}": archive.read(name) for name in scripts}) as relay:
+        return ZipFile(io.BytesIO(response.read()))
+
+
+@pytest.fixture
+def world(module_zip):
+    scripts = json.loads(module_zip.read("module.json"))["esmodules"]
+    with Relay({f"/modules/turnlog/{name}": module_zip.read(name) for name in scripts}) as relay:
         yield relay
 
 
@@ -37,9 +41,18 @@ def room():
 
 @pytest.fixture
 def foundry(world, open_page):  # noqa: F811
-    return lambda user: Foundry(open_page, world, user)
+    """Lets a user into the world. The first finds a Combat with no rows."""
+
+    def enter(user, *game, **version):
+        first = not world.heard
+        screen = Foundry(open_page, world, user, *game, **version)
+        if first:
+            screen.new_combat()
+        return screen
+
+    return enter
 
 
 @pytest.fixture
-def owlbear(room, own_server, open_page):  # noqa: F811
-    return lambda user: Owlbear(open_page, room, own_server, user)
+def owlbear(room, server, open_page):  # noqa: F811
+    return lambda user: Owlbear(open_page, room, server, user)

@@ -32,7 +32,7 @@ class Screen:
 
     def join(self, server, name):
         self.connect(server)
-        self.panel.get_by_role("button", name=name).click()
+        self.panel.get_by_role("button", name=name).first.click()
         expect(self.panel.locator(".board")).to_be_visible()
 
     def shows(self, revision):
@@ -40,10 +40,14 @@ class Screen:
 
 
 class Foundry(Screen):
-    def __init__(self, open_page, relay, user):
-        self.page = open_page(f"{relay.url}/foundry.html?user={user}")
+    def __init__(self, open_page, relay, user, game="other", version=13):
+        query = urlencode({"user": user, "game": game, "version": version})
+        self.page = open_page(f"{relay.url}/foundry.html?{query}")
         self.panel = self.page.locator("#turnlog")
         self.open_window()
+
+    def new_combat(self):
+        self.do("CONFIG.Combat.documentClass.create()")
 
     def open_window(self):
         self.page.get_by_role("button", name="turnlog", exact=True).click()
@@ -51,20 +55,40 @@ class Foundry(Screen):
     def do(self, script):
         return self.page.evaluate(f"async () => void await {script}")
 
-    def add(self, name, hp, *, bonus=0, owner=None, hidden=False):
-        """An actor and its row. Both have the name in lower case as their id."""
-        key = name.lower()
-        system = {"attributes": {"hp": {"value": hp, "max": hp, "temp": None}, "init": {"total": bonus}}}
-        actor = {"id": key, "system": system, "ownership": {f"id-{owner}": 3}}
-        self.page.evaluate("data => write({kind: 'createActor', data})", actor)
-        row = {"id": key, "actorId": key, "name": name, "hidden": hidden}
+    def add(self, name, hp, *, bonus=0, owner=None, **row):
+        """An actor, its token and its row. All have the name in lower case as their id."""
+        actor = {"id": name.lower(), "name": name, "ownership": {f"id-{owner}": 3}}
+        self.page.evaluate(
+            """([actor, hp, bonus]) => Promise.all([
+                write({kind: 'createActor', data: {...actor, system: systemData(hp, bonus)}}),
+                write({kind: 'createToken', data: {id: actor.id, name: actor.name, playersCanSeeName: true}}),
+            ])""",
+            [actor, hp, bonus],
+        )
+        self.add_row(name.lower(), **row)
+
+    def add_row(self, key, **row):
+        row = {"id": key, "actorId": key, "tokenId": key} | row
         self.page.evaluate("row => combat.createEmbeddedDocuments('Combatant', [row])", row)
 
-    def set_hp(self, key, hp):
-        self.do(f"game.actors.get('{key}').update({{'system.attributes.hp.value': {hp}}})")
+    def set_hp(self, key, hp, path="attributes.hp.value"):
+        self.do(f"game.actors.get('{key}').update({{'system.{path}': {hp}}})")
 
-    def hp(self, key):
-        return self.page.evaluate(f"game.actors.get('{key}').system.attributes.hp.value")
+    def hp(self, key, path="attributes.hp.value"):
+        return self.page.evaluate(f"game.actors.get('{key}').system.{path}")
+
+    def numbers(self):
+        return dict(self.page.evaluate("combat.turns.map(row => [row.name, row.initiative])"))
+
+    def noted(self, witness, what):
+        """About whom a part of Foundry noticed something, in order."""
+        return [who for *noted, who in self.page.evaluate("happened") if noted == [witness, what]]
+
+    def turn_events(self, witness="region"):
+        """Such as "+Ada -Ada +Bo", where + is the start of a turn and - is its end."""
+        signs = {"turnStart": "+", "turnEnd": "-", "tokenTurnStart": "+", "tokenTurnEnd": "-"}
+        noted = self.page.evaluate("happened")
+        return " ".join(f"{signs[what]}{who}" for by, what, who in noted if by == witness and what in signs)
 
     def rows(self):
         return self.page.locator("#combat li").all_inner_texts()
@@ -121,3 +145,7 @@ class Owlbear(Screen):
     @property
     def encounter_id(self):
         return self.page.evaluate("room.metadata['turnlog/encounter']")
+
+
+def hit_points(client, fight):
+    return {who.sheet.name: who.vitals.hp for who in client.get_encounter(fight).combatants}

@@ -1,13 +1,14 @@
 import json
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.vtt.relay import STANDINS
-from tests.vtt.tabletops import eventually
-from turnlog import commands
+from tests.vtt.tabletops import eventually, hit_points
+from turnlog import Client, commands
 from turnlog.v1.access_pb2 import ROLE_PLAYER
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.view_pb2 import PHASE_ENDED
@@ -25,16 +26,12 @@ def gm(foundry):
     return gm
 
 
-def hit_points(client, fight):
-    return {who.sheet.name: who.vitals.hp for who in client.get_encounter(fight).combatants}
-
-
 def test_a_round_is_played_with_the_trackers_buttons_and_nothing_secret_is_shared(
-    gm, foundry, world, own_server, client
+    gm, foundry, world, server, client
 ):
     gm.do("combat.startCombat()")
     assert gm.turn() == (1, "Lurker"), "an unlinked Combat keeps the game system's own order"
-    gm.create(own_server, "dnd5e")
+    gm.create(server, "dnd5e")
     fight = gm.encounter_id
     ann, bob = foundry("Ann"), foundry("Bob")
     eventually(lambda: hit_points(client, fight), {"Zed": 20, "Lurker": 9, "Ogre": 59})
@@ -77,7 +74,7 @@ def test_a_round_is_played_with_the_trackers_buttons_and_nothing_secret_is_share
         for s in (gm, ann, bob)
     ]
     assert len(set(tokens)) == 3
-    for secret in (own_server.token, "Assassin", *map(json.loads, tokens)):
+    for secret in (server.token, "Assassin", *map(json.loads, tokens)):
         assert secret not in overheard
     assert {m["userId"] for m in world.heard if m["kind"].endswith(("Combat", "Combatant"))} == {"id-GM"}
     assert not gm.notices()
@@ -86,10 +83,8 @@ def test_a_round_is_played_with_the_trackers_buttons_and_nothing_secret_is_share
     eventually(lambda: client.get_encounter(fight).phase, PHASE_ENDED)
 
 
-def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(
-    gm, foundry, own_server, client
-):
-    gm.create(own_server, "adnd2e")
+def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(gm, foundry, server, client):
+    gm.create(server, "adnd2e")
     fight = gm.encounter_id
     ann, second = foundry("Ann"), foundry("GM2")
     expect(ann.panel.locator(".board")).to_be_visible()
@@ -107,20 +102,20 @@ def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(
     assert "turnlog window" in second.notices()[-1]
 
 
-def test_initiative_rolled_before_linking_stands(gm, own_server):
+def test_initiative_rolled_before_linking_stands(gm, server):
     for key, total in (("zed", 3), ("lurker", 12), ("ogre", 17.14)):
         gm.do(f"combat.combatants.get('{key}').update({{initiative: {total}}})")
-    gm.create(own_server, "dnd5e")
+    gm.create(server, "dnd5e")
     gm.shows(2)
     gm.do("combat.startCombat()")
     eventually(gm.turn, (1, "Ogre"))
     assert gm.rows() == ["Ogre", "Zed", "Lurker"]
 
 
-def test_vitals_flags_and_rows_flow_both_ways(gm, own_server, client):
+def test_vitals_flags_and_rows_flow_both_ways(gm, server, client):
     aria = Entry(id="old", sheet=Sheet(name="zed", player_character=True))
     fight = client.create_encounter("dnd5e", "Ford", commands=[commands.add_combatants(aria)]).encounter_id
-    gm.join(own_server, "Ford")
+    gm.join(server, "Ford")
     eventually(lambda: hit_points(client, fight), {"zed": 20, "Lurker": 9, "Ogre": 59})
 
     gm.set_hp("zed", -4)
@@ -144,9 +139,8 @@ def test_vitals_flags_and_rows_flow_both_ways(gm, own_server, client):
     assert not gm.notices()
 
 
-def test_changes_made_while_the_server_is_down_are_sent_afterwards_even_after_a_reload(
-    gm, own_server, client
-):
+def test_changes_made_while_the_server_is_down_are_sent_afterwards_even_after_a_reload(gm, own_server):
+    client = Client(own_server.address, own_server.token)
     gm.create(own_server, "dnd5e")
     fight = gm.encounter_id
     gm.shows(2)
@@ -175,19 +169,62 @@ def test_changes_made_while_the_server_is_down_are_sent_afterwards_even_after_a_
     own_server.start()
     eventually(lambda: hit_points(client, fight)["Wolf"], 3)
     expect(gm.panel).not_to_contain_text("cannot be reached")
+    client.close()
+
+
+def test_a_hit_is_damage_though_temporary_hit_points_take_it_and_is_not_reduced_twice(gm, server, client):
+    gm.set_hp("ogre", 8, "attributes.hp.temp")
+    gm.create(server, "dnd5e")
+    fight = gm.encounter_id
+    gm.shows(2)
+    client.edit_combatant(fight, "ogre", Sheet(resistances=["all"]))
+
+    def hits():
+        events = [e.event.damaged for r in client.list_events(fight, kinds=["damaged"]) for e in r.events]
+        return [(hit.taken, hit.vitals.hp, hit.vitals.temp_hp) for hit in events]
+
+    gm.set_hp("ogre", 5, "attributes.hp.temp")
+    eventually(hits, [(3, 59, 5)])
+    gm.do(
+        "game.actors.get('ogre').update({'system.attributes.hp.temp': 0, 'system.attributes.hp.value': 54})"
+    )
+    eventually(hits, [(3, 59, 5), (10, 54, 0)])
+    assert gm.hp("ogre") == 54
+
+
+def test_the_installed_module_knows_where_its_updates_are_and_bars_no_later_foundry(module_zip, server):
+    manifest = json.loads(module_zip.read("module.json"))
+    assert manifest["manifest"] == f"{server.url}/foundry/module.json"
+    assert manifest["download"] == f"{server.url}/foundry/turnlog.zip"
+    assert manifest["compatibility"] == {"minimum": "13"}
+    assert manifest["version"] == version("turnlog"), "Foundry updates a module only when its version rises"
+
+
+def test_the_window_keeps_its_styles_when_it_is_detached(gm):
+    colours = gm.page.evaluate(
+        """() => {
+            const content = document.querySelector("#turnlog");
+            const button = content.firstChild.shadowRoot.querySelector("button");
+            const colour = () => button.ownerDocument.defaultView.getComputedStyle(button).backgroundColor;
+            const before = colour();
+            open().document.body.append(content);
+            return [before, colour()];
+        }"""
+    )
+    assert colours[0] == colours[1]
 
 
 def test_the_stand_ins_documents_have_only_members_that_the_typings_declare():
     if not TYPINGS.exists():
         pytest.skip("`npm install` has not been run in clients/")
-    source = (STANDINS / "documents.js").read_text()
-    classes = re.findall(r"^export class (\w+) extends Document \{(.*?)^\}", source, re.M | re.S)
-    assert [name for name, _ in classes] == ["Actor", "Combatant", "Combat"]
+    source = (STANDINS / "documents.js").read_text() + (STANDINS / "combat.js").read_text()
+    classes = re.findall(r"^export class (\w+) extends Document \{\n(.*?)^\}", source, re.M | re.S)
+    assert [name for name, _ in classes] == ["Actor", "Token", "Combatant", "Combat"]
     for name, body in classes:
         declared = (TYPINGS / f"src/foundry/client/documents/{name.lower()}.d.mts").read_text()
         declared += (TYPINGS / f"src/foundry/common/documents/{name.lower()}.d.mts").read_text()
-        for member in re.findall(r"^  (?:get )?(\w+)", body, re.M):
-            assert re.search(rf"^ +(?:protected |override |get )*{member}[(<:]", declared, re.M), (
+        for member in re.findall(r"^  (?:get |static |async )*(?!constructor)(\w+)(?:\(| =)", body, re.M):
+            assert re.search(rf"^ +(?:protected |override |get |static )*{member}[(<:]", declared, re.M), (
                 name,
                 member,
             )

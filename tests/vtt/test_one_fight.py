@@ -4,20 +4,21 @@ from tests.vtt.tabletops import Screen, eventually, token
 
 
 def test_a_change_from_any_screen_reaches_the_others_once(
-    foundry, owlbear, open_page, world, room, own_server, client
+    foundry, owlbear, open_page, world, room, server, client
 ):
     left, right = foundry("GM"), owlbear("GM")
     left.add("Zed", 20, bonus=60, owner="Ann")
     left.add("Ogre", 59, bonus=30)
-    left.create(own_server, "dnd5e")
+    left.create(server, "dnd5e")
     fight = left.encounter_id
     left.shows(2)
-    right.join(own_server, "Encounter")
+    client.configure(fight, name="Four screens")
+    right.join(server, "Four screens")
     right.open_scene(token("Zed"), token("Ogre"), token("Wolf"))
     page = Screen()
-    page.panel = open_page(f"{own_server.url}/#token={client.invite(fight, role='ROLE_GAME_MASTER').token}")
-    events = client.watch_events(fight, after_revision=2)
-    revisions = iter(range(3, 100))
+    page.panel = open_page(f"{server.url}/#token={client.invite(fight, role='ROLE_GAME_MASTER').token}")
+    events = client.watch_events(fight, after_revision=3)
+    revisions = iter(range(4, 100))
 
     def one_revision(*kinds):
         """Anything that a bridge sent back would be the next step's revision, and fail it."""

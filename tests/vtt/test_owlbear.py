@@ -13,10 +13,10 @@ def hidden(client, fight):
     }
 
 
-def test_tokens_play_a_round_and_nothing_secret_is_shared(owlbear, room, own_server, client):
+def test_tokens_play_a_round_and_nothing_secret_is_shared(owlbear, room, server, client):
     gm, ann = owlbear("GM"), owlbear("Ann")
     expect(ann.panel).to_contain_text("has not linked a fight")
-    gm.create(own_server, "dnd5e")
+    gm.create(server, "dnd5e")
     fight = gm.encounter_id
     expect(ann.panel.locator(".board")).to_be_visible()
 
@@ -54,16 +54,16 @@ def test_tokens_play_a_round_and_nothing_secret_is_shared(owlbear, room, own_ser
     assert ann.page.evaluate("room.metadata") == {"turnlog/encounter": fight}
     assert ann.page.evaluate("room.items.map(item => item.metadata)") == [{}] * 4
     overheard = json.dumps(room.heard)
-    assert "grant" in overheard and "tl_" not in overheard and own_server.token not in overheard
+    assert "grant" in overheard and "tl_" not in overheard and server.token not in overheard
     assert gm.page.evaluate("room.notices") == []
 
 
-def test_scenes_change_seats_move_and_a_wrong_token_is_explained(owlbear, own_server, client):
+def test_scenes_change_seats_move_and_a_wrong_token_is_explained(owlbear, server, client):
     gm, bob = owlbear("GM"), owlbear("Bob")
     gm.panel.get_by_label("Link or token").fill("nonsense")
     gm.button("Connect").click()
     expect(gm.panel.get_by_role("alert")).to_contain_text("token")
-    gm.create(own_server, "dnd5e")
+    gm.create(server, "dnd5e")
     fight = gm.encounter_id
     gm.open_scene(token("Zed"))
     gm.choose("Add to the fight's party", "Zed")

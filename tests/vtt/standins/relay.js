@@ -1,5 +1,6 @@
 // Every client applies the same messages in the same order, and so holds the same state.
 const waiting = new Map();
+let sent = Promise.resolve();
 
 export const newId = () => crypto.randomUUID().replaceAll("-", "").slice(0, 16);
 
@@ -8,7 +9,9 @@ export function tell(message) {
   const serial = newId();
   return new Promise((resolve) => {
     waiting.set(serial, resolve);
-    fetch("/", { method: "POST", body: JSON.stringify({ ...message, serial }) });
+    const body = JSON.stringify({ ...message, serial });
+    // One client's messages keep their order, as on a socket.
+    sent = sent.then(() => fetch("/", { method: "POST", body })).catch(() => {});
   });
 }
 
