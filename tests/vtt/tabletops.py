@@ -35,6 +35,14 @@ class Screen:
         self.panel.get_by_role("button", name=name).first.click()
         expect(self.panel.locator(".board")).to_be_visible()
 
+    def link_campaign(self, server, name):
+        self.connect(server)
+        self.button(name).click()
+        self.is_between_fights(name)
+
+    def is_between_fights(self, name):
+        expect(self.panel.get_by_role("heading", name=name)).to_be_visible()
+
     def shows(self, revision):
         expect(self.panel.locator(".board")).to_have_attribute("data-revision", str(revision))
 

@@ -14,6 +14,7 @@ from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.view_pb2 import PHASE_ENDED
 
 TYPINGS = Path(__file__).parents[2] / "clients/node_modules/@league-of-foundry-developers/foundry-vtt-types"
+INHERITED = ("client/documents/abstract/client-document", "common/abstract/document")
 
 
 @pytest.fixture
@@ -221,8 +222,8 @@ def test_the_stand_ins_documents_have_only_members_that_the_typings_declare():
     classes = re.findall(r"^export class (\w+) extends Document \{\n(.*?)^\}", source, re.M | re.S)
     assert [name for name, _ in classes] == ["Actor", "Token", "Combatant", "Combat"]
     for name, body in classes:
-        declared = (TYPINGS / f"src/foundry/client/documents/{name.lower()}.d.mts").read_text()
-        declared += (TYPINGS / f"src/foundry/common/documents/{name.lower()}.d.mts").read_text()
+        files = (f"client/documents/{name.lower()}", f"common/documents/{name.lower()}", *INHERITED)
+        declared = "".join((TYPINGS / f"src/foundry/{file}.d.mts").read_text() for file in files)
         for member in re.findall(r"^  (?:get |static |async )*(?!constructor)(\w+)(?:\(| =)", body, re.M):
             assert re.search(rf"^ +(?:protected |override |get |static )*{member}[(<:]", declared, re.M), (
                 name,

@@ -72,6 +72,13 @@ class Table:
                 return " ".join(real)
             view = self.step()
 
+    def is_marked(self):
+        """Waits for the marker, which passes over turns that are over before Foundry hears of them."""
+        view = self.view
+        places = [place for slot in view.slots for place in slot.places]
+        acting = [p.combatant_id.title() for p in places if p.status == PLACE_STATUS_ACTIVE and not p.extra]
+        eventually(self.gm.turn, (view.round, acting[0] if acting else None))
+
     def has_had(self, events, witness="region"):
         eventually(lambda: self.gm.turn_events(witness), events)
 
@@ -123,6 +130,8 @@ def test_pf2e_gets_each_turn_once_whatever_the_order_of_rows(table, game):
     table.send(commands.start_fight())
     for key in ("rat", "orc", "bo", "ada", "bo"):
         table.choose(key)
+        if key != "orc":
+            table.is_marked()
         table.step()
     table.has_had("+Rat -Rat +Orc -Orc +Bo -Bo +Ada -Ada +Bo -Bo", "game")
     assert "Ada" in table.gm.noted("effects", "refreshed")
@@ -134,6 +143,7 @@ def test_legendary_and_lair_actions_are_no_turns(table, traits):
     table.start_in_order(commands.edit_combatant("orc", Sheet(traits=traits)))
     extras = 0
     while (view := table.view).round == 1:
+        table.is_marked()
         extras += any(p.extra and p.status == PLACE_STATUS_ACTIVE for s in view.slots for p in s.places)
         spending = [
             (p.id, p.options[1].id)

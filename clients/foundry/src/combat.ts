@@ -1,15 +1,41 @@
 import { command, type CommandInit, Phase, PromptKind, type View } from "@turnlog/client";
-import { nextStep } from "@turnlog/tabletop";
+import { awaitsPlace, type Campaign, messageOf, nextStep, takesTotals } from "@turnlog/tabletop";
 
-import { linkOf, warn } from "./configuration.js";
+import { ID, linkOf, PROGRAM, warn } from "./configuration.js";
+import { inGameSystem } from "./marker.js";
 import { rowsOf } from "./order.js";
 import type { Sessions } from "./sessions.js";
+import { pieceOf } from "./tracker.js";
+
+/** OSE's tracker has a button for this in place of Roll All, and OSE calls it as a round ends. */
+interface GroupRolls {
+  smartRerollInitiative?(options?: object): Promise<unknown>;
+}
+
+const beginning = new WeakSet<object>();
+
+/** Starts a Combat as a fight of the campaign: a new one, unless the game master has chosen a prepared one. */
+async function begin(combat: Combat.Implementation, campaign: Campaign): Promise<void> {
+  if (beginning.has(combat)) return;
+  beginning.add(combat);
+  try {
+    const pieces = combat.combatants.map(pieceOf);
+    const link = linkOf(combat) ?? (await campaign.prepare(PROGRAM, pieces));
+    await combat.setFlag(ID, "link", link);
+    await campaign.start(link.encounterId, PROGRAM, pieces);
+  } catch (error) {
+    warn(messageOf(error));
+  } finally {
+    beginning.delete(combat);
+  }
+}
 
 /** Sends a linked Combat's buttons through turnlog. It extends the game system's class, which keeps the rest. */
 export function extendCombat(sessions: Sessions): void {
   const play = async (combat: Combat.Implementation, commands: (view: View) => CommandInit[]) => {
     const session = sessions.of(combat);
-    if (!session) warn("Show this Combat in the tracker first, so that it connects to turnlog.");
+    if (!session)
+      warn("This Combat is not connected to turnlog. Show it in the tracker, and see the turnlog window.");
     return (await session?.play(commands)) ?? false;
   };
   const next = (view: View) => {
@@ -23,10 +49,26 @@ export function extendCombat(sessions: Sessions): void {
   const undo = (view: View) => [command("undo", { revision: view.undoRevision })];
   const reset = (reroll: boolean) => (view: View) => [command("resetRound", { turn: view.turn, reroll })];
 
+  // dnd5e's sheet has made a roll with the advantage and bonus of its dialog, which only Foundry can make.
+  const withOwnRoll = new WeakSet<object>();
+  const hooks = Hooks as unknown as { on(hook: string, callback: (actor: object) => void): void };
+  hooks.on("dnd5e.preRollInitiative", (actor) => void withOwnRoll.add(actor));
+  hooks.on("dnd5e.rollInitiative", (actor) => void withOwnRoll.delete(actor));
+
+  const inherited = CONFIG.Combat.documentClass.prototype as GroupRolls;
+
   class LinkedCombat extends CONFIG.Combat.documentClass {
+    override get nextCombatant(): Combatant.Implementation | undefined {
+      if (!linkOf(this)) return super.nextCombatant;
+      const view = sessions.of(this)?.view;
+      return view && rowsOf(this, view).get(view.nextCombatantIds[0] ?? "");
+    }
+
     override async startCombat(): Promise<this> {
-      if (!linkOf(this)) return super.startCombat();
-      await play(this, () => [command("startFight", {})]);
+      const campaign = sessions.campaignOf(this);
+      if (campaign) await begin(this, campaign);
+      else if (linkOf(this)) await play(this, () => [command("startFight", {})]);
+      else await super.startCombat();
       return this;
     }
 
@@ -59,38 +101,43 @@ export function extendCombat(sessions: Sessions): void {
       return this;
     }
 
-    override async resetAll(): Promise<this | undefined> {
-      if (!linkOf(this)) return super.resetAll();
-      await play(this, reset(true));
+    override async resetAll(...options: []): Promise<this | undefined> {
+      if (!linkOf(this)) return super.resetAll(...options);
+      if (!inGameSystem.has(this)) await play(this, reset(true));
       return this;
+    }
+
+    async smartRerollInitiative(options?: object): Promise<unknown> {
+      if (!linkOf(this)) return inherited.smartRerollInitiative?.call(this, options);
+      return this.rollInitiative([...this.combatants.keys()]);
     }
 
     override async rollInitiative(ids: string | string[], options?: Combat.InitiativeOptions): Promise<this> {
       if (!linkOf(this)) return super.rollInitiative(ids, options);
+      if (inGameSystem.has(this)) return this;
       const asked = new Set([ids].flat());
+      const now = sessions.of(this)?.view;
+      const fromSheet = [...asked].some((id) => withOwnRoll.has(this.combatants.get(id)?.actor ?? {}));
+      // Before the start turnlog asks for no roll. The bridge sends what Foundry rolls, as a total.
+      if (fromSheet || (!this.started && (!now || takesTotals(now))))
+        return super.rollInitiative(ids, options);
       const due = (view: View) => {
         const rows = rowsOf(this, view);
+        const rollers = view.combatants.filter(
+          (who) => awaitsPlace(who, view) && asked.has(rows.get(who.id)?.id ?? ""),
+        );
         return view.prompts.filter(
           ({ kind, yours, combatantIds }) =>
-            kind === PromptKind.ROLL && yours && combatantIds.some((id) => asked.has(rows.get(id)?.id ?? "")),
+            kind === PromptKind.ROLL && yours && rollers.some(({ id }) => combatantIds.includes(id)),
         );
       };
       const rolls = (view: View) => {
         const prompts = due(view);
         if (!prompts.length) warn("No roll is due for them. The turnlog window shows what is awaited.");
-        // A player's request may hold one roll.
-        return prompts
-          .slice(0, game.user.isGM ? undefined : 1)
-          .map(({ id }) => command("rollDue", { promptId: id }));
+        return prompts.map(({ id }) => command("rollDue", { promptId: id }));
       };
       await play(this, rolls);
       return this;
-    }
-
-    // Foundry passes this to `sort` unbound, so `this` is not to be used.
-    protected override _sortCombatants(a: Combatant.Implementation, b: Combatant.Implementation): number {
-      if (!linkOf(a.parent)) return super._sortCombatants(a, b);
-      return (b.initiative ?? 0) - (a.initiative ?? 0) || ((a.id ?? "") < (b.id ?? "") ? -1 : 1);
     }
   }
   CONFIG.Combat.documentClass = LinkedCombat as typeof Combat;

@@ -1,8 +1,9 @@
-import { command, Phase } from "@turnlog/client";
+import { command, Phase, type View } from "@turnlog/client";
 import type { Session } from "@turnlog/tabletop";
 
 import { extendCombat } from "./combat.js";
 import { CHANNEL, ID, registerSettings } from "./configuration.js";
+import { steerCombat } from "./marker.js";
 import { Sessions } from "./sessions.js";
 import { TurnlogWindow } from "./window.js";
 
@@ -18,6 +19,8 @@ const CHANGES = [
   "createActiveEffect",
   "updateActiveEffect",
   "deleteActiveEffect",
+  "createSetting",
+  "updateSetting",
   "userConnected",
   "renderCombatTracker",
 ] as const;
@@ -25,7 +28,7 @@ const CHANGES = [
 let panel: TurnlogWindow | undefined;
 let prompted = "";
 
-const sessions = new Sessions(prompt);
+const sessions = new Sessions(prompt, refresh);
 
 function show(): void {
   void (panel ??= new TurnlogWindow(sessions)).render({ force: true });
@@ -50,7 +53,10 @@ async function end(combat: Combat.Implementation): Promise<void> {
   sessions.close(combat.id ?? "");
   refresh();
   if (game.user.isActiveGM) {
-    await session?.play(({ phase }) => (phase === Phase.ENDED ? [] : [command("endFight", {})]));
+    // A fight that was prepared in a campaign and never started is kept for another day.
+    const stays = ({ phase, campaignId }: View) =>
+      phase === Phase.ENDED || (campaignId && phase === Phase.SETUP);
+    await session?.play((view) => (stays(view) ? [] : [command("endFight", {})]));
   }
   session?.shelf.clear();
 }
@@ -58,6 +64,7 @@ async function end(combat: Combat.Implementation): Promise<void> {
 // Game systems set their Combat class in `init`, which Foundry runs for them before modules.
 Hooks.once("init", () => {
   registerSettings();
+  steerCombat();
   extendCombat(sessions);
 });
 

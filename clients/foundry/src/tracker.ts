@@ -1,42 +1,39 @@
 import type { View } from "@turnlog/client";
-import type { Change, Piece, Tabletop } from "@turnlog/tabletop";
+import { type Change, mayRoll, type Piece, type Table, type Tabletop, type Turns } from "@turnlog/tabletop";
 
 import { CHANNEL, ID, PROGRAM, warn } from "./configuration.js";
-import { standsFor, writeOrder } from "./order.js";
+import { playTurns } from "./events.js";
+import { numberAt, thisGame } from "./games.js";
+import { rollOf, rowsOf, standsFor, writeOrder } from "./order.js";
 
-function numberAt(actor: Actor.Implementation | null, path: string): number | undefined {
-  const value: unknown = actor && foundry.utils.getProperty(actor.system, path);
-  return typeof value === "number" && Number.isFinite(value) ? Math.trunc(value) : undefined;
-}
-
-function pieceOf(combatant: Combatant.Implementation): Piece {
-  const { actor } = combatant;
+export function pieceOf(combatant: Combatant.Implementation): Piece {
+  const [{ actor }, roll] = [combatant, rollOf(combatant)];
   const pool = game.settings.get(ID, "hitPoints");
   // A sheet that nobody has filled in says 0 of 0, which is unknown and not dead.
   const maxHp = numberAt(actor, `${pool}.effectiveMax`) || numberAt(actor, `${pool}.max`) || undefined;
+  // An empty field is no temporary hit points, and a missing one is a game that has none.
+  const hasTemp = maxHp && foundry.utils.getProperty(actor!.system, `${pool}.temp`) !== undefined;
   return {
     id: combatant.id!,
     standsFor: standsFor(combatant),
     name: combatant.name ?? "",
+    alias: actor && thisGame().hidesName?.(combatant) ? "Unknown creature" : undefined,
     hidden: combatant.hidden,
     defeated: combatant.isDefeated,
     maxHp,
     hp: maxHp && numberAt(actor, `${pool}.value`),
-    tempHp: maxHp && (numberAt(actor, `${pool}.temp`) ?? 0),
+    tempHp: hasTemp ? (numberAt(actor, `${pool}.temp`) ?? 0) : undefined,
     playerCharacter: !combatant.isNPC,
     initiativeBonus: numberAt(actor, game.settings.get(ID, "initiativeBonus")),
-    initiative: combatant.initiative === null ? undefined : Math.trunc(combatant.initiative),
-    dexterity: numberAt(actor, "abilities.dex.value"),
+    initiative: roll && Math.trunc(roll),
+    dexterity: numberAt(actor, thisGame().dexterity),
+    traits: thisGame().traits?.(combatant),
   };
 }
 
-/** One Combat's combatants as pieces. */
-export class Tracker implements Tabletop {
-  readonly program = PROGRAM;
-  readonly listsAll = true;
+/** The world's users. */
+export class Users implements Table {
   readonly warn = warn;
-
-  constructor(private readonly combat: Combat.Stored) {}
 
   isGameMaster(): boolean {
     return game.user.isGM;
@@ -46,12 +43,26 @@ export class Tracker implements Tabletop {
     return game.user.isActiveGM;
   }
 
+  send(message: object): void {
+    game.socket.emit(CHANNEL, message);
+  }
+}
+
+/** One Combat's combatants as pieces. */
+export class Tracker extends Users implements Tabletop {
+  readonly program = PROGRAM;
+  readonly listsAll = true;
+
+  constructor(private readonly combat: Combat.Stored) {
+    super();
+  }
+
   pieces(): Promise<Piece[]> {
     return Promise.resolve(this.combat.combatants.map(pieceOf));
   }
 
-  playersOf(pieceId: string): string[] {
-    return this.combat.combatants.get(pieceId)?.players.flatMap((user) => user.id ?? []) ?? [];
+  playersOf(pieceId: string): string[] | undefined {
+    return this.combat.combatants.get(pieceId)?.players.flatMap((user) => user.id ?? []);
   }
 
   async change(pieceId: string, { hp, tempHp, ...flags }: Change): Promise<void> {
@@ -75,11 +86,11 @@ export class Tracker implements Tabletop {
     await this.combat.deleteEmbeddedDocuments("Combatant", present);
   }
 
-  publish(view: View): Promise<void> {
-    return writeOrder(this.combat, view);
-  }
-
-  send(message: object): void {
-    game.socket.emit(CHANNEL, message);
+  async publish(shared: View, whole: View, turns: Turns): Promise<void> {
+    const rows = rowsOf(this.combat, whole);
+    const rolling = whole.combatants.filter((who) => mayRoll(who, whole)).map(({ id }) => rows.get(id));
+    // The marker is an index into the sorted rows, so the order goes first.
+    await writeOrder(this.combat, shared, new Set(rolling));
+    await playTurns(this.combat, shared, whole, turns);
   }
 }

@@ -1,4 +1,4 @@
-import { mount, Panel } from "@turnlog/tabletop";
+import { type Link, mount, Panel } from "@turnlog/tabletop";
 
 import { ID } from "./configuration.js";
 import type { Sessions } from "./sessions.js";
@@ -23,24 +23,29 @@ export class TurnlogWindow extends foundry.applications.api.ApplicationV2 {
   draw(): void {
     const { sessions } = this;
     const combat = ui.combat.viewed;
-    if (!combat) return mount(<p>Create a Combat in the tracker first.</p>, this.host);
+    const link = async (to: Link) => {
+      await combat!.setFlag(ID, "link", to);
+      // The link may be the same as before, with a new token.
+      sessions.close(combat!.id);
+      sessions.refresh();
+      this.draw();
+    };
     mount(
       <Panel
-        key={combat.id}
+        key={combat?.id}
         session={sessions.of(combat)}
+        campaign={sessions.campaign}
+        howToBegin="Begin a Combat in the tracker, or start a fight in turnlog."
         shelf={sessions.shelf}
         gameMaster={game.user.isGM}
         theme={document.body.classList.contains("theme-light") ? "light" : "dark"}
-        onLinked={async (link) => {
-          await combat.setFlag(ID, "link", link);
-          // The link may be the same as before, with a new token.
-          sessions.close(combat.id);
-          sessions.refresh();
-          this.draw();
-        }}
-        onUnlinked={() => combat.setFlag(ID, "link", null)}
+        onLinked={combat ? link : undefined}
+        onUnlinked={async () => combat?.setFlag(ID, "link", null)}
+        onCampaignLinked={(to) => sessions.linkCampaign(to).then(() => this.draw())}
+        onCampaignUnlinked={() => sessions.linkCampaign(null)}
       />,
       this.host,
+      "inline",
     );
   }
 

@@ -10,7 +10,7 @@ export function Players({ scene, view, onChange }: { scene: Scene; view: View; o
   const rows = view.combatants.flatMap(({ id, sheet }) => {
     const tokenId = sheet?.externalIds[PROGRAM];
     if (!tokenId || !sheet.playerCharacter) return [];
-    const [player = ""] = scene.playersOf(tokenId);
+    const [player = ""] = scene.playersOf(tokenId) ?? [];
     const choose = (userId: string) => {
       scene.setPlayer(tokenId, userId);
       onChange();

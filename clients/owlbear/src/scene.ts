@@ -48,8 +48,8 @@ export class Scene implements Tabletop {
   }
 
   /** Kept by the game master. An item's own owner is not followed, as players may be allowed to edit items. */
-  playersOf(tokenId: string): string[] {
-    return this.shelf.get<string[]>(`players ${tokenId}`) ?? [];
+  playersOf(tokenId: string): string[] | undefined {
+    return this.shelf.get<string[]>(`players ${tokenId}`);
   }
 
   setPlayer(tokenId: string, userId: string): void {

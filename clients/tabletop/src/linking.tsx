@@ -1,19 +1,24 @@
-import { Client, type EncounterSummary, Phase, Role } from "@turnlog/client";
-import { NewFight, readLink, signIn } from "@turnlog/web";
+import { Client, Role } from "@turnlog/client";
+import { readLink, signIn } from "@turnlog/web";
 import { useState } from "preact/hooks";
 
+import { Choices, type Offer, offerTo } from "./choices.js";
 import type { Shelf } from "./shelf.js";
-import { type Link, messageOf } from "./tabletop.js";
+import { type CampaignLink, type Link, messageOf } from "./tabletop.js";
 
 export interface LinkingProps {
   shelf: Shelf;
   /** The server, where the tabletop leaves no choice. */
   url?: string;
-  /** The encounter, when the table is linked already and this browser only lacks a token. */
-  encounterId?: string;
+  /** What the table is linked to already, when this browser only lacks a token. */
+  linked?: Link | CampaignLink;
   theme?: "dark" | "light";
-  onLinked: (link: Link) => Promise<unknown>;
+  /** Absent where there is nothing that a single fight could be linked to. */
+  onLinked?: (link: Link) => Promise<unknown>;
+  onCampaignLinked: (link: CampaignLink) => Promise<unknown>;
 }
+
+const idOf = (link: Link | CampaignLink) => ("encounterId" in link ? link.encounterId : link.campaignId);
 
 interface Access {
   url: string;
@@ -29,38 +34,55 @@ async function accessFrom(address: string, pasted: string): Promise<Access> {
   return { url, token: link.signin ? await signIn(url, link.signin) : link.token };
 }
 
-/** Joins the table to a new or existing encounter. */
-export function Linking({ shelf, url, encounterId, theme, onLinked }: LinkingProps) {
+/** The table gets a token for one fight or campaign alone, because it is passed on to other game masters. */
+async function tableToken(client: Client, encounterId: string): Promise<string> {
+  const request = { encounterId, name: "Tabletop", role: Role.GAME_MASTER };
+  // The same request gives the same token, and with it the players' seats from an earlier link.
+  const { token } = await client.call("invite", { ...request, requestId: "tabletop" });
+  try {
+    await new Client({ url: client.url, token, retryMs: 0 }).call("getCaller", {});
+    return token;
+  } catch {
+    return (await client.call("invite", request)).token;
+  }
+}
+
+/** Joins the table to a campaign or to a single fight, new or not. */
+export function Linking({
+  shelf,
+  linked,
+  url = linked?.url,
+  theme,
+  onLinked,
+  onCampaignLinked,
+}: LinkingProps) {
   const [typed, setTyped] = useState(() => shelf.get<Access>("owner") ?? { url: "", token: "" });
-  const [owner, setOwner] = useState<{ client: Client; encounters: EncounterSummary[] }>();
+  const [offer, setOffer] = useState<Offer>();
   const [problem, setProblem] = useState("");
 
   const attempt = (work: Promise<unknown>) => {
     setProblem("");
     work.catch((error) => setProblem(messageOf(error)));
   };
-  const link = (to: Link, token: string) => {
-    shelf.of(to).set("token", token);
+  const link = async (to: Link | CampaignLink, token: string) => {
+    shelf.of(to.url, idOf(to)).set("token", token);
+    if (!("encounterId" in to)) return onCampaignLinked(to);
+    if (!onLinked) throw new Error("That token is for a single fight. Create a Combat in the tracker first.");
     return onLinked(to);
   };
-  // The table gets a token for this encounter alone, because it is passed on to other game masters.
-  const linkAsOwner = async (client: Client, id: string) => {
-    const { token } = await client.call("invite", { encounterId: id, role: Role.GAME_MASTER });
-    await link({ url: client.url, encounterId: id }, token);
-  };
+  const linkAsHost = async (client: Client, to: Link | CampaignLink) =>
+    link(to, await tableToken(client, idOf(to)));
   const connect = async () => {
     const access = await accessFrom(url ?? typed.url, typed.token);
     const client = new Client({ ...access, retryMs: 0 });
-    const caller = (await client.call("getCaller", {})).participant!;
-    if (caller.role === Role.GAME_MASTER) {
-      return link({ url: access.url, encounterId: caller.encounterId }, access.token);
-    }
-    if (caller.role !== Role.OWNER)
+    const { role, account, campaignId, encounterId } = (await client.call("getCaller", {})).participant!;
+    if (role !== Role.OWNER && role !== Role.GAME_MASTER) {
       throw new Error("That token only plays or watches. Use the owner's or a game master's.");
+    }
+    if (!account)
+      return link({ url: access.url, ...(encounterId ? { encounterId } : { campaignId }) }, access.token);
     shelf.set("owner", access);
-    if (encounterId) return linkAsOwner(client, encounterId);
-    const { encounters } = await client.call("listEncounters", {});
-    setOwner({ client, encounters: encounters.filter((one) => one.phase !== Phase.ENDED && !one.problem) });
+    return linked ? linkAsHost(client, linked) : setOffer(await offerTo(client));
   };
 
   return (
@@ -70,31 +92,13 @@ export function Linking({ shelf, url, encounterId, theme, onLinked }: LinkingPro
           {problem}
         </p>
       )}
-      {owner ? (
-        <>
-          {owner.encounters.length > 0 && (
-            <section class="vtt-box vtt-fights">
-              <h2>Join a fight</h2>
-              {owner.encounters.map((one) => (
-                <button
-                  key={one.encounterId}
-                  type="button"
-                  onClick={() => attempt(linkAsOwner(owner.client, one.encounterId))}
-                >
-                  {one.name} ({one.systemId}, {one.round ? `round ${one.round}` : "not started"})
-                </button>
-              ))}
-            </section>
-          )}
-          <div class="vtt-box">
-            <h2>Start a new fight</h2>
-          </div>
-          <NewFight
-            client={owner.client}
-            theme={theme}
-            onCreated={(view) => attempt(linkAsOwner(owner.client, view.encounterId))}
-          />
-        </>
+      {offer ? (
+        <Choices
+          {...offer}
+          theme={theme}
+          singleFights={Boolean(onLinked)}
+          onChoice={(chosen) => attempt(chosen.then((to) => linkAsHost(offer.client, to)))}
+        />
       ) : (
         <form
           class="vtt-box"

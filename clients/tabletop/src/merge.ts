@@ -1,7 +1,15 @@
 // A three-way merge of a tabletop's pieces with an encounter's combatants. It compares states, not events: an
 // echo differs from nothing and so causes nothing, and a break in the connection needs no queue.
-import { type CombatantView, command, type CommandInit, type View, Visibility } from "@turnlog/client";
+import {
+  type CombatantView,
+  command,
+  type CommandInit,
+  type Sheet,
+  type View,
+  Visibility,
+} from "@turnlog/client";
 
+import { rolled } from "./rolls.js";
 import type { Change, Facts, Piece } from "./tabletop.js";
 
 /** What each side held when the two were last brought together. They differ where one cannot follow. */
@@ -9,6 +17,10 @@ export interface Agreed {
   pieceId: string;
   here: Facts;
   there: Facts;
+  /** The piece's rolled total, which has been dealt with. */
+  initiative?: number;
+  /** True for a stand-in: the start of a campaign's fight replaces it with the party's own character. */
+  provisional?: boolean;
 }
 
 /** What brings one combatant and its piece together. */
@@ -16,6 +28,8 @@ export interface Step {
   combatantId: string;
   commands: CommandInit[];
   change: Change;
+  /** Something to tell the game master. */
+  remark?: string;
   /** What holds once the step is done. Absent when the combatant is removed. */
   agreed?: Agreed;
 }
@@ -30,14 +44,14 @@ const MAX_NAME = 200;
 const TWO_WAY = ["hidden", "defeated", "hp", "tempHp"] as const;
 
 const whole = (n: number | undefined) => (n === undefined ? n : Math.max(0, Math.round(n)));
-const same = (a = "", b = "") => a.toLowerCase() === b.toLowerCase();
+export const sameName = (a = "", b = "") => a.trim().toLowerCase() === b.trim().toLowerCase();
 const visibility = (hidden: boolean) => (hidden ? Visibility.HIDDEN : Visibility.VISIBLE);
 
 /** A piece's facts within what turnlog takes: some games count hit points below zero or above the full number. */
 export function factsOfPiece(piece: Piece): Facts {
   const maxHp = whole(piece.maxHp);
   return {
-    name: [...piece.name.trim()].slice(0, MAX_NAME).join("") || "Unnamed",
+    name: [...(piece.alias ?? piece.name).trim()].slice(0, MAX_NAME).join("") || "Unnamed",
     hidden: piece.hidden,
     defeated: piece.defeated,
     maxHp,
@@ -64,23 +78,34 @@ export function paired(program: string, pieces: Piece[], view: View): Map<string
   );
 }
 
-function addition(program: string, piece: Piece): Step {
+export function entryOf(program: string, piece: Piece) {
   const here = factsOfPiece(piece);
-  const { playerCharacter, initiativeBonus, dexterity, initiative } = piece;
+  const { playerCharacter, initiativeBonus, dexterity, traits, initiative, character } = piece;
+  const known: Partial<Omit<Sheet, "$typeName">> = character?.sheet ?? {};
   const sheet = {
-    name: here.name,
-    maxHp: here.maxHp,
-    visibility: visibility(here.hidden),
-    externalIds: { [program]: piece.id },
     playerCharacter,
     initiativeBonus,
     dexterity,
+    traits,
+    name: here.name,
+    // The game master must still be able to tell who it is.
+    note: piece.alias && piece.name,
+    externalIds: { [program]: piece.id },
+    ...known,
+    maxHp: here.maxHp ?? known.maxHp,
+    visibility: visibility(here.hidden),
   };
-  // With the piece's id as its own, a combatant cannot be added twice.
-  const entry = { id: piece.id, count: 1, sheet, hp: here.hp, tempHp: here.tempHp, initiative };
+  const { hp = character?.vitals?.hp, tempHp = character?.vitals?.tempHp } = here;
+  // With an id of its own, a combatant cannot be added twice.
+  return { id: character?.id ?? piece.id, count: 1, portable: true, sheet, hp, tempHp, initiative };
+}
+
+export function addition(program: string, piece: Piece): Step {
+  const [here, entry] = [factsOfPiece(piece), entryOf(program, piece)];
   const commands = [command("addCombatants", { entries: [entry] })];
-  if (here.defeated) commands.push(command("setVitals", { combatantId: piece.id, defeated: true }));
-  return { combatantId: piece.id, commands, change: {}, agreed: { pieceId: piece.id, here, there: here } };
+  if (here.defeated) commands.push(command("setVitals", { combatantId: entry.id, defeated: true }));
+  const agreed = { pieceId: piece.id, here, there: here, initiative: piece.initiative };
+  return { combatantId: entry.id, commands, change: {}, agreed };
 }
 
 function commandsFor(who: CombatantView, sent: Partial<Facts>, wasKnown: boolean): CommandInit[] {
@@ -97,20 +122,52 @@ function commandsFor(who: CombatantView, sent: Partial<Facts>, wasKnown: boolean
   const { hp = there.hp ?? 0, tempHp = there.tempHp ?? 0, defeated } = sent;
   const [lostHp, lostTemp] = [(there.hp ?? 0) - hp, (there.tempHp ?? 0) - tempHp];
   // A loss is sent as damage, because only damage spoils a spell or tests concentration.
-  const struck = wasKnown && sent.maxHp === undefined && lostHp > 0 && lostTemp >= 0 && tempHp === 0;
+  const lost = lostHp + lostTemp;
+  const struck = wasKnown && sent.maxHp === undefined && lostHp >= 0 && lostTemp >= 0 && lost > 0;
   if (struck) {
-    commands.push(
-      command("damage", { targetIds: [combatantId], amount: { expression: `${lostHp + lostTemp}` } }),
-    );
+    const amount = { expression: `${lost}` };
+    commands.push(command("damage", { targetIds: [combatantId], amount, ignoreDefences: true }));
   }
-  const vitals = struck ? { defeated } : { hp: sent.hp, tempHp: sent.tempHp, defeated };
+  let vitals = { hp: sent.hp, tempHp: sent.tempHp, defeated };
+  // Damage takes temporary hit points first, which the tabletop may not have done.
+  if (struck)
+    vitals = lostHp && tempHp ? { hp, tempHp, defeated } : { hp: undefined, tempHp: undefined, defeated };
   if (Object.values(vitals).some((value) => value !== undefined)) {
     commands.push(command("setVitals", { combatantId, ...vitals }));
   }
   return commands;
 }
 
-function merged(who: CombatantView, piece: Piece, last: Agreed | undefined, names: Set<string>): Step {
+function namesIn(view: View): Set<string> {
+  return new Set(view.combatants.map(({ sheet }) => sheet?.name.toLowerCase() ?? ""));
+}
+
+/** A piece's new name, unless that is taken. An alias cannot wait for that, and gets a number instead. */
+function newName(
+  who: CombatantView,
+  piece: Piece,
+  last: Agreed | undefined,
+  names: Set<string>,
+): string | undefined {
+  const { name } = factsOfPiece(piece);
+  const renamed = last ? name !== last.here.name : piece.alias && !who.sheet?.name.startsWith(name);
+  if (!renamed || piece.standsFor) return undefined;
+  let free = name;
+  const unmasked = who.sheet?.note === piece.name;
+  for (let number = 2; (piece.alias || unmasked) && names.has(free.toLowerCase()); number++)
+    free = `${name} ${number}`;
+  if (names.has(free.toLowerCase())) return undefined;
+  names.add(free.toLowerCase());
+  return free;
+}
+
+function merged(
+  who: CombatantView,
+  piece: Piece,
+  last: Agreed | undefined,
+  names: Set<string>,
+  view: View,
+): Step {
   const [here, there] = [factsOfPiece(piece), factsOf(who)];
   const sent: Partial<Facts> = {};
   const change: Change = {};
@@ -126,31 +183,46 @@ function merged(who: CombatantView, piece: Piece, last: Agreed | undefined, name
   }
   // A new full number would move the present one with it.
   if (sent.maxHp !== undefined) sent.hp = Math.min(change.hp ?? here.hp ?? sent.maxHp, sent.maxHp);
-  if (last && !piece.standsFor && leads("name") && !names.has(here.name.toLowerCase())) {
-    sent.name = here.name;
-    names.add(here.name.toLowerCase());
-  }
-  const agreed = { pieceId: piece.id, here, there: { ...there, ...sent } };
-  return { combatantId: who.id, commands: commandsFor(who, sent, Boolean(last)), change, agreed };
+  const name = newName(who, piece, last, names);
+  if (name) sent.name = name;
+  const { initiative } = piece;
+  const roll =
+    initiative === undefined || initiative === last?.initiative ? undefined : rolled(who, initiative, view);
+  return {
+    combatantId: who.id,
+    commands: [...commandsFor(who, sent, Boolean(last)), ...(roll?.commands ?? [])],
+    change,
+    remark: roll?.remark,
+    agreed: { pieceId: piece.id, here, there: { ...there, ...sent }, initiative },
+  };
 }
 
 /** Brings new pieces in. Each takes over a combatant of its name that has no piece, or else becomes a new one. */
 export function joined(program: string, fresh: Piece[], pairs: Map<string, Piece>, view: View): Step[] {
   const free = new Set(view.combatants.filter(({ id }) => !pairs.has(id) || pairs.get(id)?.standsFor));
+  const names = namesIn(view);
   return fresh.map((piece) => {
-    const who = [...free].find(
-      ({ sheet, vitals }) =>
-        same(sheet?.name, piece.name.trim()) && vitals?.defeated === Boolean(piece.defeated),
-    );
+    const namesake = ({ sheet, vitals }: CombatantView) =>
+      sameName(sheet?.name, piece.name) && vitals?.defeated === Boolean(piece.defeated);
+    const who = [...free].find(({ id }) => id === piece.character?.id) ?? [...free].find(namesake);
     if (!who) return addition(program, piece);
     free.delete(who);
-    const step = merged(who, piece, undefined, new Set());
+    const step = merged(who, piece, undefined, names, view);
     const sheet = { externalIds: { [program]: piece.id } };
     return {
       ...step,
       commands: [command("editCombatant", { combatantId: who.id, sheet }), ...step.commands],
     };
   });
+}
+
+/** Sorts the pieces that have no combatant into new ones, and those whose combatant has left. */
+export function unpaired(program: string, pieces: Piece[], view: View, past: Map<string, Agreed>) {
+  const taken = new Set(paired(program, pieces, view).values());
+  const known = new Set([...past.values()].map(({ pieceId }) => pieceId));
+  const loose = pieces.filter((piece) => !taken.has(piece));
+  const left = (piece: Piece) => Boolean(piece.standsFor) || known.has(piece.id);
+  return { fresh: loose.filter((piece) => !left(piece)), left: loose.filter(left) };
 }
 
 export function plan(
@@ -160,25 +232,18 @@ export function plan(
   past: Map<string, Agreed>,
 ): Plan {
   const pairs = paired(program, pieces, view);
-  const [taken, known] = [new Set(pairs.values()), new Set([...past.values()].map(({ pieceId }) => pieceId))];
-  const loose = pieces.filter((piece) => !taken.has(piece));
-  const left = (piece: Piece) => Boolean(piece.standsFor) || known.has(piece.id);
-  const steps = joined(
-    program,
-    loose.filter((piece) => !left(piece)),
-    pairs,
-    view,
-  );
+  const { fresh, left } = unpaired(program, pieces, view, past);
+  const steps = joined(program, fresh, pairs, view);
   const settled = new Set(steps.map(({ combatantId }) => combatantId));
-  const names = new Set(view.combatants.map(({ sheet }) => sheet?.name.toLowerCase() ?? ""));
+  const names = namesIn(view);
   for (const who of view.combatants) {
     if (settled.has(who.id)) continue;
     const [piece, last] = [pairs.get(who.id), past.get(who.id)];
-    if (piece) steps.push(merged(who, piece, last?.pieceId === piece.id ? last : undefined, names));
+    if (piece) steps.push(merged(who, piece, last?.pieceId === piece.id ? last : undefined, names, view));
     else if (last && listsAll) {
       const commands = [command("removeCombatants", { combatantIds: [who.id] })];
       steps.push({ combatantId: who.id, commands, change: {} });
     }
   }
-  return { steps, dropped: loose.filter(left).map(({ id }) => id) };
+  return { steps, dropped: left.map(({ id }) => id) };
 }

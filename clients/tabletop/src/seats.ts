@@ -6,12 +6,12 @@ import type { Member, Tabletop } from "./tabletop.js";
 interface Seat {
   participantId: string;
   token: string;
-  /** What the service was last told. */
-  combatantIds: string[];
 }
 
-/** The tokens that a game master's client has made for the table: one for each player. */
+/** The tokens that a game master's client has made for a fight or a campaign: one for each player. */
 export class Seats {
+  private assigned = "";
+
   constructor(
     private readonly client: Client,
     private readonly encounterId: string,
@@ -22,47 +22,41 @@ export class Seats {
     return new Map(this.shelf.get<[string, Seat][]>("seats"));
   }
 
-  private keep(userId: string, seat: Seat): void {
-    this.shelf.set("seats", [...this.players.set(userId, seat)]);
-  }
-
-  /** A repeated request id gives the same token, so asking twice seats nobody twice. */
-  private invite(key: string, name: string, role: Role) {
-    return this.client.call("invite", { requestId: key, encounterId: this.encounterId, name, role });
-  }
-
   async tokenFor({ id, name }: Member): Promise<string> {
     const known = this.players.get(id);
     if (known) return known.token;
-    const { participant, token } = await this.invite(`seat ${id}`, name, Role.PLAYER);
-    this.keep(id, { participantId: participant!.id, token, combatantIds: participant!.combatantIds });
+    // A repeated request id gives the same token, so asking twice seats nobody twice.
+    const request = { requestId: `seat ${id}`, encounterId: this.encounterId, name, role: Role.PLAYER };
+    const { participant, token } = await this.client.call("invite", request);
+    this.shelf.set("seats", [...this.players.set(id, { participantId: participant!.id, token })]);
     return token;
   }
 
-  async spectator(): Promise<string> {
-    const token =
-      this.shelf.get<string>("spectator") ??
-      (await this.invite("tracker", "Shared tracker", Role.SPECTATOR)).token;
-    this.shelf.set("spectator", token);
-    return token;
-  }
-
-  /** Gives each player the combatants whose pieces are theirs. */
+  /** Gives each player the combatants whose pieces are theirs. One that the tabletop does not know stays as it is. */
   async assign(view: View, tabletop: Tabletop): Promise<void> {
-    const played = view.combatants.map(({ id, sheet }) => ({
-      id,
-      by: tabletop.playersOf(sheet?.externalIds[tabletop.program] ?? ""),
-    }));
-    for (const [userId, seat] of this.players) {
-      const combatantIds = played.filter(({ by }) => by.includes(userId)).map(({ id }) => id);
-      if (combatantIds.join() === seat.combatantIds.join()) continue;
-      const { encounterId } = this;
-      await this.client.call("assignCombatants", {
-        encounterId,
-        participantId: seat.participantId,
-        combatantIds,
-      });
-      this.keep(userId, { ...seat, combatantIds });
+    const [{ client, encounterId }, seats] = [this, this.players];
+    const players = new Map(
+      view.combatants.map(({ id, sheet }) => [
+        id,
+        tabletop.playersOf(sheet?.externalIds[tabletop.program] ?? ""),
+      ]),
+    );
+    const wanted = JSON.stringify([[...seats.keys()], [...players].filter(([, users]) => users)]);
+    if (!seats.size || wanted === this.assigned) return;
+    const { participants } = await client.call("listParticipants", { encounterId });
+    // A campaign's member can be given only characters of its party.
+    const cast =
+      encounterId === view.encounterId ? view : (await client.call("getEncounter", { encounterId })).view!;
+    for (const [userId, { participantId }] of seats) {
+      const seat = participants.find(({ id }) => id === participantId);
+      if (!seat || seat.revoked) continue;
+      const had = new Set(seat.combatantIds);
+      const combatantIds = cast.combatants
+        .map(({ id }) => id)
+        .filter((id) => players.get(id)?.includes(userId) ?? had.has(id));
+      if (combatantIds.length === had.size && combatantIds.every((id) => had.has(id))) continue;
+      await client.call("assignCombatants", { encounterId, participantId, combatantIds });
     }
+    this.assigned = wanted;
   }
 }

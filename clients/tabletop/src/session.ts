@@ -1,79 +1,55 @@
-import { Client, type CommandInit, TurnlogError, type View } from "@turnlog/client";
+import { type Client, type CommandInit, TurnlogError, type View, type WatchOptions } from "@turnlog/client";
 
 import { Bridge } from "./bridge.js";
-import { type Envelope, Keys } from "./envelope.js";
+import type { Campaign } from "./campaign.js";
+import { Connection } from "./connection.js";
 import { joined, paired } from "./merge.js";
-import { Seats } from "./seats.js";
+import { enrol } from "./party.js";
 import type { Shelf } from "./shelf.js";
-import { type Link, type Member, messageOf, type Piece, type Tabletop } from "./tabletop.js";
+import { type Link, messageOf, type Piece, type Tabletop } from "./tabletop.js";
 
-const RETRY_MS = 3000;
-
-type Message = { encounterId: string } & (
-  { type: "offer" } | { type: "ask"; key: string } | { type: "grant"; envelope: Envelope }
-);
-
-/** One browser's part in one linked encounter: its token, its stream and, if it writes for the table, the bridge. */
-export class Session {
-  client?: Client;
+/** One browser's part in one linked fight: its view and, if it writes for the table, the bridge. */
+export class Session extends Connection {
   view?: View;
-  /** Absent until the first attempt to connect has an outcome. */
-  online?: boolean;
-  /** Why the service will not serve this token. */
-  refusal = "";
 
-  readonly shelf: Shelf;
-  private token?: string;
-  private seats?: Seats;
   private bridge?: Bridge;
-  private watch?: AbortController;
   private working?: Promise<void>;
   private due = false;
   private failure = "";
-  private readonly keys = new Keys();
-  private readonly listeners = new Set<() => void>();
-  private readonly timer: number;
 
+  /** A fight of a linked campaign is played with the campaign's token and seats. */
   constructor(
     readonly link: Link,
     private readonly tabletop: Tabletop,
     shelf: Shelf,
+    readonly campaign?: Campaign,
   ) {
-    this.shelf = shelf.of(link);
-    this.timer = window.setInterval(() => {
-      if (!this.token) this.ask();
-      if (this.failure) void this.sync();
-    }, RETRY_MS);
-    const token = this.shelf.get<string>("token");
-    if (token) this.use(token);
-    this.ask();
+    super(link.url, link.encounterId, tabletop, shelf);
+    this.repeat(() => this.failure && void this.sync());
+    if (!campaign) this.findToken();
+    else {
+      const borrow = () => {
+        if (campaign.client && campaign.client !== this.client) this.connect(campaign.client, campaign.seats);
+        void this.sync();
+      };
+      this.closing.signal.addEventListener("abort", campaign.subscribe(borrow));
+      borrow();
+    }
   }
 
-  close(): void {
-    clearInterval(this.timer);
-    this.watch?.abort();
+  override close(): void {
+    super.close();
     this.bridge = undefined;
-    this.listeners.clear();
-  }
-
-  /** Calls back after every change of `view`, `online` or `refusal`. It gives the way to stop that. */
-  subscribe(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
-  }
-
-  get unreachable(): string {
-    return `turnlog cannot be reached at ${this.link.url}. Trying again; it catches up by itself.`;
   }
 
   /** Sends what a button of the tabletop asks for, judged by the view on screen. A failure is told to the user. */
-  async play(commands: (view: View) => CommandInit[]): Promise<boolean> {
+  async play(commands: (view: View) => CommandInit[] | Promise<CommandInit[]>): Promise<boolean> {
     try {
       await this.working;
-      if (!this.client) throw new Error("You have no seat yet. The game master's browser hands them out.");
-      if (!this.view || !this.online) throw new Error(this.refusal || this.unreachable);
-      const asked = commands(this.view);
-      if (asked.length) this.advance((await this.client.submit(this.link.encounterId, ...asked)).view!);
+      const client = this.connected();
+      if (!this.view) throw new Error(this.unreachable);
+      const asked = await commands(this.view);
+      if (asked.length) this.advance((await client.submit(this.link.encounterId, ...asked)).view!);
       await this.sync();
       return true;
     } catch (error) {
@@ -83,13 +59,14 @@ export class Session {
   }
 
   /** Brings in pieces of a tabletop that has no list of its own of who fights. */
-  async enlist(pieces: Piece[]): Promise<boolean> {
-    const { program } = this.tabletop;
-    const present = this.view ? await this.tabletop.pieces(this.view) : [];
-    const fresh = pieces.filter((piece) => !present.some(({ id }) => id === piece.id));
-    return this.play((view) =>
-      joined(program, fresh, paired(program, present, view), view).flatMap((step) => step.commands),
-    );
+  enlist(pieces: Piece[]): Promise<boolean> {
+    const [{ program }, { campaignId }] = [this.tabletop, this.link];
+    return this.play(async (view) => {
+      const present = await this.tabletop.pieces(view);
+      let fresh = pieces.filter((piece) => !present.some(({ id }) => id === piece.id));
+      if (campaignId) fresh = await enrol(this.connected(), campaignId, program, fresh);
+      return joined(program, fresh, paired(program, present, view), view).flatMap((step) => step.commands);
+    });
   }
 
   /** Call it whenever the tabletop may have changed. Passes never overlap, and it never throws. */
@@ -110,102 +87,40 @@ export class Session {
       } catch (error) {
         const told = messageOf(error) === this.failure || (error instanceof TurnlogError && error.transient);
         this.failure = messageOf(error);
-        if (!told) this.tabletop.warn(this.failure);
+        if (!told && !this.closing.signal.aborted) this.tabletop.warn(this.failure);
       }
     }
     this.working = undefined;
   }
 
   private advance(view: View): void {
-    if (view.revision > (this.view?.revision ?? 0)) this.show(view);
-  }
-
-  private show(view: View): void {
+    if (view.revision <= (this.view?.revision ?? 0)) return;
     this.view = view;
     this.announce();
     void this.sync();
   }
 
-  private announce(): void {
-    for (const listener of this.listeners) listener();
-  }
-
-  private use(token: string): void {
-    this.watch?.abort();
-    this.watch = new AbortController();
-    this.shelf.set("token", (this.token = token));
-    this.client = new Client({ url: this.link.url, token, retryMs: RETRY_MS });
-    if (this.tabletop.isGameMaster()) {
-      this.seats = new Seats(this.client, this.link.encounterId, this.shelf);
-      this.bridge = new Bridge(this.client, this.tabletop, this.shelf, this.seats);
-    }
-    [this.online, this.refusal] = [undefined, ""];
-    void this.follow(this.client, this.watch.signal);
-  }
-
-  private async follow(client: Client, signal: AbortSignal): Promise<void> {
-    const arrive = (view: View) => {
+  protected async watch(client: Client, options: WatchOptions): Promise<void> {
+    this.bridge = this.seats && new Bridge(client, this.link, this.tabletop, this.shelf, this.seats);
+    for await (const view of client.watchTurnOrder(this.link.encounterId, options)) {
       // A player's view also changes with no new revision, when they are given a combatant.
-      if (this.online && view.revision < (this.view?.revision ?? 0)) return;
-      if (!this.online) {
-        this.bridge?.resume(view);
-        if (this.tabletop.writes()) this.post({ type: "offer" });
-      }
-      this.online = true;
-      this.show(view);
-    };
-    const onConnection = (online: boolean) => {
-      if (online && !this.online) {
-        // A resumed stream yields a view right after this call, but only if it is a new one.
-        setTimeout(() => !this.online && !signal.aborted && this.view && arrive(this.view));
-      } else if (!online && this.online !== false) {
-        this.online = false;
-        this.tabletop.warn(this.unreachable);
-        this.announce();
-      }
-    };
-    try {
-      for await (const view of client.watchTurnOrder(this.link.encounterId, { signal, onConnection }))
-        arrive(view);
-    } catch (error) {
-      [this.online, this.view, this.refusal] = [false, undefined, messageOf(error)];
-      this.tabletop.warn(this.refusal);
-      this.announce();
+      if (this.online && view.revision < (this.view?.revision ?? 0)) continue;
+      this.view = view;
+      this.arrived();
+      void this.sync();
     }
   }
 
-  private post(message: { type: Message["type"]; key?: string; envelope?: Envelope }): void {
-    this.tabletop.send({ ...message, encounterId: this.link.encounterId });
+  protected override resumed(): void {
+    if (this.view) this.bridge?.resume(this.view);
+    void this.sync();
   }
 
-  private ask(): void {
-    if (!this.seats || this.refusal) this.post({ type: "ask", key: this.keys.public });
+  protected forget(): void {
+    this.view = undefined;
   }
 
-  /** Takes what another client passed to `Tabletop.send`. */
-  async receive(data: unknown, sender: Member): Promise<void> {
-    const message = data as Message | null;
-    if (message?.encounterId !== this.link.encounterId) return;
-    try {
-      if (message.type === "ask") await this.answer(message.key, sender);
-      else if (!sender.gameMaster) return;
-      else if (message.type === "offer") this.ask();
-      else {
-        const token = this.keys.open(message.envelope);
-        if (token && token !== this.token) this.use(token);
-      }
-    } catch (error) {
-      // Whoever has no token asks again.
-      console.warn("turnlog: a request for a seat failed", error);
-    }
-  }
-
-  private async answer(key: string, sender: Member): Promise<void> {
-    if (!this.seats || !this.token || !this.online) return;
-    if (!sender.gameMaster && !this.tabletop.writes()) return;
-    // Game masters share one token, so that each finds the same seats when they take over.
-    const token = sender.gameMaster ? this.token : await this.seats.tokenFor(sender);
-    await this.sync();
-    this.post({ type: "grant", envelope: this.keys.seal(token, key) });
+  protected seated(): Promise<void> {
+    return this.sync();
   }
 }

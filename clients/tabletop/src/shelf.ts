@@ -1,5 +1,3 @@
-import type { Link } from "./tabletop.js";
-
 /** A private window denies storage to a frame of another site. Values then last until the page is left. */
 function openStorage(): Record<string, string | undefined> {
   try {
@@ -20,8 +18,8 @@ export class Shelf {
   }
 
   /** The address is part of the key, so a token is never sent to another server when a link changes. */
-  of(link: Link): Shelf {
-    return new Shelf([...this.path, link.url, link.encounterId]);
+  of(url: string, id: string): Shelf {
+    return new Shelf([...this.path, url, id]);
   }
 
   get<T>(key: string): T | undefined {

@@ -1,9 +1,19 @@
-import type { View } from "@turnlog/client";
+import type { CombatantView, View } from "@turnlog/client";
+
+import type { Turns } from "./turns.js";
 
 /** Which encounter a table plays. It holds no secret, so it is kept where every client can read it. */
 export interface Link {
   url: string;
   encounterId: string;
+  /** Set when the table came to this fight through its link to a campaign. */
+  campaignId?: string;
+}
+
+/** Which campaign a table follows into each of its fights. It holds no secret either. */
+export interface CampaignLink {
+  url: string;
+  campaignId: string;
 }
 
 /** What both sides know of a combatant. A fact that a tabletop does not keep is absent. */
@@ -27,8 +37,14 @@ export interface Piece extends Facts {
   playerCharacter?: boolean;
   initiativeBonus?: number;
   dexterity?: number;
-  /** A total that was rolled before the piece joined. */
+  /** Traits for the initiative system. Those that it has no field for are left out. */
+  traits?: Record<string, boolean>;
+  /** A total that was rolled on the tabletop. */
   initiative?: number;
+  /** What to call a piece whose name is kept from players. */
+  alias?: string;
+  /** Who the piece is in the campaign's party. The bridge fills this in. */
+  character?: CombatantView;
 }
 
 /** A user, as the tabletop itself vouches for them. Never take this from a message's own content. */
@@ -38,26 +54,30 @@ export interface Member {
   gameMaster: boolean;
 }
 
+/** How a tabletop's users reach each other. */
+export interface Table {
+  isGameMaster(): boolean;
+  /** True in the one client that writes for the table. */
+  writes(): boolean;
+  /** Passes a message to `Connection.receive` in the other clients. Anyone may overhear it. */
+  send(message: object): void;
+  warn(text: string): void;
+}
+
 /** All that a tabletop must supply to be joined to an encounter. */
-export interface Tabletop {
+export interface Tabletop extends Table {
   /** The key in `Sheet.external_ids` under which a piece's id is kept. */
   program: string;
   /** True when `pieces` gives every piece of the fight, so that a missing one was removed. */
   listsAll: boolean;
-  isGameMaster(): boolean;
-  /** True in the one client that writes for the table. */
-  writes(): boolean;
   pieces(view: View): Promise<Piece[]>;
-  /** The users who play a piece, whether or not it is in sight now. */
-  playersOf(pieceId: string): string[];
+  /** The users who play a piece, whether or not it is in sight now. Absent when the tabletop cannot say. */
+  playersOf(pieceId: string): string[] | undefined;
   change(pieceId: string, change: Change): Promise<void>;
   /** Takes out pieces whose combatants have left the encounter. */
   drop?(pieceIds: string[]): Promise<void>;
-  /** Writes to where every user can read. It is given a spectator's view, and so cannot leak. */
-  publish?(view: View): Promise<void>;
-  /** Passes a message to `Session.receive` in the other clients. Anyone may overhear it. */
-  send(message: object): void;
-  warn(text: string): void;
+  /** Shows the fight. Only `shared`, a spectator's view, may be written to where every user can read. */
+  publish?(shared: View, whole: View, turns: Turns): Promise<void>;
 }
 
 export function messageOf(error: unknown): string {

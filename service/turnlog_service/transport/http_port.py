@@ -26,7 +26,7 @@ from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
 from turnlog_service.transport.http_connection import HttpConnection
-from turnlog_service.transport.pages import Pages, foundry_manifest
+from turnlog_service.transport.pages import Pages, foundry_manifest, foundry_module
 from turnlog_service.transport.websocket import SocketCall
 
 
@@ -57,6 +57,7 @@ def _application(node: Node, calls: Sequence[Call], config: Config) -> ASGIApp:
         Route("/healthz", health),
         Route("/metrics", scrape),
         Route("/foundry/module.json", partial(foundry_manifest, config.public_url)),
+        Route("/foundry/turnlog.zip", partial(foundry_module, config.public_url)),
         Mount("/", GZipMiddleware(Pages(), compresslevel=4)),
     ]
     site = Starlette(routes=routes)

@@ -1,8 +1,11 @@
 """The web table and the virtual tabletops' files."""
 
+import io
 import json
 import mimetypes
+from importlib.metadata import version
 from pathlib import Path
+from zipfile import ZipFile
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -10,18 +13,27 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 STATIC = Path(__file__).parent.parent / "static"
+_VERSION = version("turnlog")
 _POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'"
 # On Windows, Python takes these from the registry, where other programs often call a script plain text.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def foundry_manifest(public_url: str, request: Request) -> Response:
-    """Foundry installs a module only from whole URLs."""
+    """Foundry installs a module only from whole URLs, and updates it when the version rises."""
     secure = request.headers.get("x-forwarded-proto", request.url.scheme).startswith("https")
     base = public_url or f"{'https' if secure else 'http'}://{request.url.netloc}"
     manifest = json.loads((STATIC / "foundry" / "module.json").read_bytes())
     links = {"manifest": f"{base}/foundry/module.json", "download": f"{base}/foundry/turnlog.zip"}
-    return JSONResponse(manifest | links, headers={"cache-control": "no-store"})
+    return JSONResponse(manifest | links | {"version": _VERSION}, headers={"cache-control": "no-store"})
+
+
+def foundry_module(public_url: str, request: Request) -> Response:
+    """Foundry looks for updates where the manifest inside the module says."""
+    module = io.BytesIO((STATIC / "foundry" / "turnlog.zip").read_bytes())
+    with ZipFile(module, "a") as archive:
+        archive.writestr("module.json", bytes(foundry_manifest(public_url, request).body))
+    return Response(module.getvalue(), media_type="application/zip", headers={"cache-control": "no-store"})
 
 
 class Pages(StaticFiles):

@@ -116,6 +116,9 @@ export class Combat extends Document {
     const changes = difference(this._source, data);
     if (Object.keys(changes).length) await write({ kind: "updateCombat", id: this.id, changes, options });
   }
+  activate() {
+    return write({ kind: "viewCombat", id: this.id });
+  }
   delete() {
     return write({ kind: "deleteCombat", id: this.id });
   }

@@ -163,6 +163,7 @@ const APPLY = {
     game.combats.get(id)?._onUpdate(changes, options, userId);
     return game.combats.get(id);
   },
+  viewCombat: ({ id }) => (ui.combat.viewed = game.combats.get(id)),
   deleteCombat({ id }) {
     const deleted = game.combats.get(id);
     game.combats.delete(id);
