@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
+from websockets.sync.client import connect
 
 from tests.server import TURNLOG, Server
+from turnlog.v1.encounter_pb2 import WatchTurnOrderRequest
 
 WITHOUT_UNIX = {"PYTHONPATH": str(Path(__file__).with_name("without_unix"))}
 
@@ -67,6 +69,18 @@ def test_a_fight_is_played_exported_and_kept_through_ctrl_c(run, served, tmp_pat
     # Windows keeps the name `con` for its console.
     run("report", "con-encounter-with-secrets.jsonl", "-o", "report.html")
     assert "Łucja" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_page_follows_a_fight_on_a_websocket(run, served):
+    run("new", "Ambush", "--system", "dnd5e")
+    fight = json.loads(run("show", "--json"))["encounter_id"]
+    url = f"ws://{urlsplit(served.url).netloc}/turnlog.v1.EncounterService/WatchTurnOrder"
+    with connect(url, proxy=None) as page:
+        page.send(f"Bearer {served.token}")
+        page.send(WatchTurnOrderRequest(encounter_id=fight).SerializeToString())
+        assert b"Ambush" in page.recv(60)
+        run("add", "Łucja")
+        assert "Łucja".encode() in page.recv(60)
 
 
 def test_the_demo_plays_and_removes_its_database(run):
