@@ -120,7 +120,8 @@ def _each_way(server, feature, times):
         "python": milliseconds(feature.python, times),
         "typescript": on_node(server, feature.rpc, request(), times),
         "cli": milliseconds(
-            partial(subprocess.check_output, [TURNLOG, *feature.words], env=env), min(3, times)
+            partial(subprocess.run, [TURNLOG, *feature.words], env=env, capture_output=True, check=True),
+            min(3, times),
         ),
     }
 
