@@ -1,3 +1,4 @@
+import inspect
 import io
 import json
 from urllib.request import urlopen
@@ -7,8 +8,11 @@ import pytest
 
 from tests.vtt.relay import Relay
 from tests.vtt.tabletops import Foundry, Owlbear
-from tests.web.browser import browser, open_page  # noqa: F401
+from tests.web import browser as chromium
+from tests.web.browser import PATIENCE_MS, open_page  # noqa: F401
 from turnlog import Client
+
+browser = pytest.fixture(scope="package")(inspect.unwrap(chromium.browser))
 
 
 @pytest.fixture
@@ -39,13 +43,45 @@ def room():
         yield relay
 
 
+@pytest.fixture(scope="package")
+def spare_tabs(browser):
+    """A new browser context costs as much as a short test, so those of Foundry's users are used again."""
+    return []
+
+
 @pytest.fixture
-def foundry(world, open_page):  # noqa: F811
+def open_tab(browser, spare_tabs):
+    """Opens an address in a context that no other user has. An uncaught error fails the test."""
+    tabs, problems = [], []
+
+    def note(error):
+        problems.append(error.stack)
+
+    def open_tab(url):
+        tab = spare_tabs.pop() if spare_tabs else browser.new_context(reduced_motion="reduce").new_page()
+        tabs.append(tab)
+        tab.set_default_timeout(PATIENCE_MS)
+        tab.on("pageerror", note)
+        tab.goto(url)
+        return tab
+
+    yield open_tab
+    for tab in tabs:
+        if not tab.is_closed():
+            tab.remove_listener("pageerror", note)
+            tab.evaluate("localStorage.clear()")
+            tab.goto("about:blank")
+            spare_tabs.append(tab)
+    assert not problems
+
+
+@pytest.fixture
+def foundry(world, open_tab):
     """Lets a user into the world. The first finds a Combat with no rows."""
 
-    def enter(user, *game, **version):
+    def enter(user, *game, **options):
         first = not world.heard
-        screen = Foundry(open_page, world, user, *game, **version)
+        screen = Foundry(open_tab, world, user, *game, **options)
         if first:
             screen.new_combat()
         return screen

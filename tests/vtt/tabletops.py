@@ -12,7 +12,7 @@ from tests.web.browser import PATIENCE_MS
 def eventually(read, wanted):
     deadline = time.monotonic() + PATIENCE_MS / 1000
     while (got := read()) != wanted and time.monotonic() < deadline:
-        time.sleep(0.05)
+        time.sleep(0.02)
     assert got == wanted, f"{got!r} is not {wanted!r}"
 
 
@@ -48,11 +48,28 @@ class Screen:
 
 
 class Foundry(Screen):
-    def __init__(self, open_page, relay, user, game="other", version=13):
+    def __init__(self, open_page, relay, user, game="other", version=13, window=True):
         query = urlencode({"user": user, "game": game, "version": version})
         self.page = open_page(f"{relay.url}/foundry.html?{query}")
         self.panel = self.page.locator("#turnlog")
-        self.open_window()
+        self.page.wait_for_function("window.game?.ready")
+        if window:
+            self.open_window()
+
+    def link(self, client, server, system_id, **options):
+        """Links the Combat to a new fight as the window would, without the time that drawing it takes."""
+        fight = client.create_encounter(system_id, **options).encounter_id
+        secret = client.invite(fight, role="ROLE_GAME_MASTER").token
+        self.page.evaluate(
+            """([link, token]) => {
+                const path = ["foundry", game.world.id, game.user.id, link.url, link.encounterId];
+                localStorage[`turnlog ${path.map(encodeURIComponent).join(" ")} token`] =
+                JSON.stringify(token); return combat.setFlag("turnlog", "link", link);
+            }""",
+            [{"url": server.url, "encounterId": fight}, secret],
+        )
+        eventually(lambda: client.get_encounter(fight).revision, 2)
+        return fight
 
     def new_combat(self):
         self.do("CONFIG.Combat.documentClass.create()")

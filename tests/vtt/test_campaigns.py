@@ -70,6 +70,8 @@ def test_each_combat_becomes_a_fight_of_the_campaign_with_the_same_seats(foundry
     eventually(lambda: sorted(ann.rows()), ["Ada", "Troll"])
     assert hit_points(client, second) == {"Troll": 30, "Ada": 20} and gm.hp("ada") == 20
     assert client.get_encounter(second).combatants[1].sheet.armor_class == 17
+    gm.add_row("bo", id="bo-late")
+    eventually(lambda: client.get_encounter(second).combatants[-1].id, "bo")
     assert players(client, saga) == [("Ann", ["own-ada"])]
     assert not gm.notices() and not ann.notices()
 

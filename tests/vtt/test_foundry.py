@@ -175,9 +175,7 @@ def test_changes_made_while_the_server_is_down_are_sent_afterwards_even_after_a_
 
 def test_a_hit_is_damage_though_temporary_hit_points_take_it_and_is_not_reduced_twice(gm, server, client):
     gm.set_hp("ogre", 8, "attributes.hp.temp")
-    gm.create(server, "dnd5e")
-    fight = gm.encounter_id
-    gm.shows(2)
+    fight = gm.link(client, server, "dnd5e")
     client.edit_combatant(fight, "ogre", Sheet(resistances=["all"]))
 
     def hits():

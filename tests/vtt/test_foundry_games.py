@@ -1,7 +1,6 @@
 """The game systems dnd5e, pf2e and ose, with no setting changed."""
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.vtt.tabletops import eventually, hit_points
 from turnlog import commands
@@ -14,17 +13,15 @@ def labels(client, fight):
 
 
 def test_dnd5e_keeps_what_the_roll_dialog_gives_and_recovers_once(foundry, server, client):
-    gm = foundry("GM", "dnd5e")
+    gm = foundry("GM", "dnd5e", window=False)
     gm.add("Ada", 20, owner="Ann")
     gm.add("Orc", 15, bonus=-30)
     gm.do("game.actors.get('orc').update({'system.attributes.init.roll.mode': 1})")
-    gm.create(server, "dnd5e")
-    fight, ann = gm.encounter_id, foundry("Ann", "dnd5e")
-    gm.shows(2)
+    fight, ann = gm.link(client, server, "dnd5e"), foundry("Ann", "dnd5e", window=False)
     assert client.get_encounter(fight).combatants[1].sheet.traits["advantage"]
 
     ann.do("game.actors.get('ada').rollInitiativeDialog(27.14)")
-    gm.shows(3)
+    eventually(lambda: client.get_encounter(fight).revision, 3)
     assert ann.noted("chat", 27.14) == ["Ada"]
     gm.do("combat.startCombat()")
     assert gm.numbers() == {"Ada": 27.14, "Orc": None}, "a roll stays on show until there is an order"
@@ -37,12 +34,10 @@ def test_dnd5e_keeps_what_the_roll_dialog_gives_and_recovers_once(foundry, serve
 
 
 def test_pf2e_has_its_bonus_and_keeps_a_sheets_roll(foundry, server, client):
-    gm = foundry("GM", "pf2e")
+    gm = foundry("GM", "pf2e", window=False)
     gm.add("Ada", 20, bonus=7, owner="Ann")
     gm.add("Orc", 15, bonus=40)
-    gm.create(server, "pf2e")
-    fight, ann = gm.encounter_id, foundry("Ann", "pf2e")
-    gm.shows(2)
+    fight, ann = gm.link(client, server, "pf2e"), foundry("Ann", "pf2e", window=False)
     assert [who.sheet.initiative_bonus for who in client.get_encounter(fight).combatants] == [7, 40]
     client.start_fight(fight)
     ann.do("combat.setInitiative('ada', 70)")
@@ -63,10 +58,9 @@ def test_pf2e_has_its_bonus_and_keeps_a_sheets_roll(foundry, server, client):
     ids=["players may not enter rolls", "the system has other dice"],
 )
 def test_turnlog_rolls_where_a_sheets_roll_cannot_count(foundry, server, client, system_id, settings):
-    gm = foundry("GM", "pf2e")
+    gm = foundry("GM", "pf2e", window=False)
     gm.add("Ada", 20, owner="Ann")
-    fight = client.create_encounter(system_id, f"Own dice in {system_id}", settings=settings).encounter_id
-    gm.join(server, f"Own dice in {system_id}")
+    fight = gm.link(client, server, system_id, settings=settings)
     gm.do("combat.startCombat()")
     gm.do("combat.setInitiative('ada', 50)")
     eventually(gm.turn, (1, "Ada"))
@@ -75,7 +69,7 @@ def test_turnlog_rolls_where_a_sheets_roll_cannot_count(foundry, server, client,
 
 
 def test_a_name_that_pf2e_hides_never_reaches_players(foundry, server, client):
-    gm = foundry("GM", "pf2e")
+    gm = foundry("GM", "pf2e", window=False)
     for name in ("Lich", "Ghoul"):
         gm.add(name, 30)
 
@@ -89,8 +83,7 @@ def test_a_name_that_pf2e_hides_never_reaches_players(foundry, server, client):
         return [who.sheet.name for who in client.get_encounter(fight, as_spectator=True).combatants]
 
     show_name("lich", False)
-    gm.create(server, "pf2e")
-    fight = gm.encounter_id
+    fight = gm.link(client, server, "pf2e")
     eventually(names, ["Unknown creature", "Ghoul"])
     show_name("ghoul", False)
     eventually(names, ["Unknown creature", "Unknown creature 2"])
@@ -102,16 +95,14 @@ def test_a_name_that_pf2e_hides_never_reaches_players(foundry, server, client):
 
 @pytest.mark.parametrize("each_round", ["reset", "reroll"])
 def test_ose_plays_on_from_round_to_round_in_turnlogs_order(foundry, server, client, each_round):
-    gm = foundry("GM", "ose")
+    gm = foundry("GM", "ose", window=False)
     gm.do(f"game.settings.set('ose', 'rerollInitiative', '{each_round}')")
     groups = [{"id": "green", "initiative": None}, {"id": "red", "initiative": None}]
     gm.page.evaluate("groups => combat.createEmbeddedDocuments('CombatantGroup', groups)", groups)
     gm.add("Ada", 8, bonus=60, owner="Ann", group="green")
     gm.add("Orc", 6, bonus=30, group="red")
     gm.add("Bo", 5, owner="Bob", group="green")
-    gm.create(server, "dnd5e")
-    fight = gm.encounter_id
-    gm.shows(2)
+    fight = gm.link(client, server, "dnd5e")
     gm.do("combat.startCombat()")
     gm.do("combat.smartRerollInitiative()")
     eventually(gm.turn, (1, "Ada"))
@@ -129,13 +120,12 @@ def test_ose_plays_on_from_round_to_round_in_turnlogs_order(foundry, server, cli
 
 
 def test_ose_hit_points_flow_both_ways(foundry, server, client):
-    gm = foundry("GM", "ose")
+    gm = foundry("GM", "ose", window=False)
     gm.add("Orc", 6)
-    gm.create(server, "side")
-    fight = gm.encounter_id
+    fight = gm.link(client, server, "side")
     eventually(lambda: hit_points(client, fight), {"Orc": 6})
     client.submit(fight, commands.damage("orc", 2), commands.heal("orc", 5, temporary=True))
     eventually(lambda: gm.hp("orc", "hp.value"), 4)
     gm.set_hp("orc", 1, "hp.value")
     eventually(lambda: hit_points(client, fight), {"Orc": 1})
-    expect(gm.panel.get_by_role("alert")).to_have_count(0)
+    assert not gm.notices()

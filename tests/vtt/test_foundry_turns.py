@@ -26,9 +26,7 @@ class Table:
         gm.add("Bo", 20, owner="Bob")
         gm.add("Orc", 15, hidden=hidden)
         gm.add("Rat", 4)
-        gm.create(server, system_id)
-        gm.shows(2)
-        self.fight = gm.encounter_id
+        self.fight = gm.link(client, server, system_id)
 
     @property
     def view(self):
@@ -86,13 +84,13 @@ class Table:
 @pytest.fixture
 def table(foundry, server, client):
     def table(system_id, game="dnd5e", version=14, hidden=False):
-        return Table(foundry("GM", game, version=version), server, client, system_id, hidden)
+        return Table(foundry("GM", game, version=version, window=False), server, client, system_id, hidden)
 
     return table
 
 
 def test_the_stand_in_gives_events_to_every_row_that_the_marker_passes_and_none_on_the_way_back(foundry):
-    gm = foundry("GM", "dnd5e")
+    gm = foundry("GM", "dnd5e", window=False)
     for key, total in TOTALS.items():
         gm.add(key.title(), 5, initiative=total)
     gm.do("combat.startCombat()")
@@ -176,6 +174,7 @@ def test_a_turn_that_is_played_again_after_an_undo_or_a_reset_is_the_same_turn(t
     gm = table.gm
     table.start_in_order()
     eventually(gm.turn, (1, "Ada"))
+    assert gm.page.evaluate("combat.nextCombatant.name") == "Bo"
     for button, marked in (
         ("nextTurn", "Bo"),
         ("previousTurn", "Ada"),

@@ -4,7 +4,7 @@ import { Campaign, type CampaignLink, type Link, messageOf, Session, Shelf } fro
 import { campaignLink, ID, linkOf, warn } from "./configuration.js";
 import { Tracker, Users } from "./tracker.js";
 
-// A browser allows six connections to a host, and each stream holds one.
+// Where no WebSocket opens, each stream holds one of the six connections that a browser allows to a host.
 const MAX_STREAMS = 3;
 
 /** This client's connections: one for the world's campaign, and one for each linked Combat that it follows. */

@@ -239,8 +239,12 @@ export function plan(
   for (const who of view.combatants) {
     if (settled.has(who.id)) continue;
     const [piece, last] = [pairs.get(who.id), past.get(who.id)];
-    if (piece) steps.push(merged(who, piece, last?.pieceId === piece.id ? last : undefined, names, view));
-    else if (last && listsAll) {
+    // The tabletop may have made a row to stand for them in the moment after their own was deleted.
+    const deleted =
+      listsAll && last && (!piece || (piece.standsFor && !pieces.some(({ id }) => id === last.pieceId)));
+    if (piece && !deleted)
+      steps.push(merged(who, piece, last?.pieceId === piece.id ? last : undefined, names, view));
+    else if (deleted) {
       const commands = [command("removeCombatants", { combatantIds: [who.id] })];
       steps.push({ combatantId: who.id, commands, change: {} });
     }

@@ -1,31 +1,25 @@
 // Every client applies the same messages in the same order, and so holds the same state.
 const waiting = new Map();
-let sent = Promise.resolve();
+let connected;
+const connection = new Promise((resolve) => (connected = resolve));
 
 export const newId = () => crypto.randomUUID().replaceAll("-", "").slice(0, 16);
 
 /** Resolves once this client has applied the message. */
 export function tell(message) {
   const serial = newId();
-  return new Promise((resolve) => {
-    waiting.set(serial, resolve);
-    const body = JSON.stringify({ ...message, serial });
-    // One client's messages keep their order, as on a socket.
-    sent = sent.then(() => fetch("/", { method: "POST", body })).catch(() => {});
-  });
+  const text = JSON.stringify({ ...message, serial });
+  void connection.then((socket) => socket.send(text));
+  return new Promise((resolve) => waiting.set(serial, resolve));
 }
 
-export async function listen(apply) {
-  for (let count = 0; ;) {
-    const messages = await fetch(`/after/${count}`).then(
-      (response) => response.json(),
-      () => null,
-    );
-    if (!messages) return;
-    for (const message of messages) {
-      count++;
+export function listen(apply) {
+  const socket = new WebSocket(`ws://${location.host}/`);
+  socket.onopen = () => connected(socket);
+  socket.onmessage = ({ data }) => {
+    for (const message of JSON.parse(data)) {
       apply(message);
       waiting.get(message.serial)?.();
     }
-  }
+  };
 }
