@@ -1,12 +1,16 @@
 """The cache and the changes between views, against the plain functions."""
 
 from contextlib import suppress
+from functools import reduce
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from turnlog.changes import apply_change
+from turnlog.commands import reveal
 from turnlog.v1.view_pb2 import View, ViewChange
+from turnlog_service.encounter.state import Fight
 from turnlog_service.refusal import Refusal
 from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, Play, player
 from turnlog_service.testing.random_commands import RandomCommands
@@ -75,3 +79,63 @@ def test_changes_add_up_to_the_view(system_id, seed, caller):
         for name in NOT_IN_A_CHANGE:
             expected.ClearField(name)
         assert rebuilt == expected
+
+
+def sight_of_its_own(play, caller, state):
+    """It shares no piece with another sight, and has no trace of a place or a slot that is not shown."""
+    sight = ViewCache(play.rules, "play").news(caller, None, state, bytes(32)).sight
+    slots = {
+        key: slot._replace(places={who: place for who, place in slot.places.items() if place})
+        for key, slot in sight.pieces.slots.items()
+        if slot.whole
+    }
+    return replace(sight, pieces=replace(sight.pieces, slots=slots, fight=Fight(slots=(*slots,))))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_bytes_of_a_change_tell_no_more_than_the_two_views(system_id, seed):
+    play = random_fight(system_id, seed)
+    for caller in SPECTATOR, player(*list(play.states[2].fight.combatants)[:2]):
+        cache, shown, plain = ViewCache(play.rules, "play"), None, None
+        for state in play.states[1:]:
+            earlier, plain = plain, sight_of_its_own(play, caller, state)
+            shown, _, message = cache.news(caller, shown, state, bytes(32))
+            if earlier:
+                assert message == ViewCache(play.rules, "play")._since(caller, earlier, plain).message
+
+
+def changes_for(play, caller):
+    cache, shown = ViewCache(play.rules, "play"), None
+    for state in play.states[1:]:
+        shown, _, message = cache.news(caller, shown, state, bytes(32))
+        yield message
+
+
+def test_a_hidden_combatant_in_a_shared_slot_does_not_show_in_the_form_of_a_change():
+    sent = []
+    for lurker_side in ("Foes", "Others"):
+        play = Play("side")
+        for name in ("Orc", "Imp"):
+            play.add(name, side="Foes")
+        play.add("Ada", player_character=True)
+        play.add("Lurker", side=lurker_side, visibility="VISIBILITY_HIDDEN")
+        play.do("start_fight")
+        play.do("declare", combatant_ids=[*play.fight.combatants], declaration=play.system.samples[0])
+        play.roll("Orc", 6)
+        play.roll("Ada", 3)
+        if lurker_side == "Others":
+            play.roll("Lurker", 1)
+        play.do("end_turn", combatant_id="Orc")
+        change = ViewChange.FromString([*changes_for(play, SPECTATOR)][-1])
+        sent.append([[len(slot.places) for slot in slots] for slots in (change.places, change.view.slots)])
+    assert sent[0] == sent[1] == [[], [2]]
+
+
+def test_a_players_characters_stay_theirs_when_a_hidden_one_is_revealed():
+    play, both = Play("dnd5e"), player("Ada", "Bo")
+    play.add("Ada", player_character=True)
+    play.add("Bo", player_character=True, visibility="VISIBILITY_HIDDEN")
+    play.submit([reveal("Bo")])
+    whole, *changes = changes_for(play, both)
+    view = reduce(apply_change, map(ViewChange.FromString, changes), View.FromString(whole))
+    assert [who.yours for who in view.combatants] == [True, True]

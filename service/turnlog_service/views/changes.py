@@ -1,6 +1,7 @@
 """The difference between two views, as a `ViewChange`. `turnlog.changes` applies one."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from turnlog.v1.turn_pb2 import Slot
 from turnlog.v1.view_pb2 import KeptPrompts, Splice, View, ViewChange
@@ -40,11 +41,15 @@ def _splice(field: int, old: list[str], new: list[str]) -> bytes:
 
 def _some_places(slot_id: str, old: SlotPiece | None, new: SlotPiece) -> bytes:
     """A serialized `Slot` with only the places that have changed. Empty if more than places has."""
-    if old is None or old.head != new.head or len(new.places) < 3 or [*old.places] != [*new.places]:
+    if old is None or old.head != new.head or len(new.places) < 3:
         return b""
-    changed = [key for key in differing(old.places, new.places) if old.places[key] != new.places[key]]
-    if not all(old.places[key] and new.places[key] for key in changed):
+    # Places that are not seen must not decide the form of a change.
+    before, seen = ([*compress(places, places.values())] for places in (old.places, new.places))
+    if len(seen) < 3 or before != seen:
         return b""
+    changed = [
+        key for key in differing(old.places, new.places) if old.places.get(key, b"") != new.places[key]
+    ]
     return Slot(id=slot_id).SerializeToString() + b"".join(new.places[key] for key in changed)
 
 
@@ -60,7 +65,12 @@ def _combatant(before: CombatantPiece | None, piece: CombatantPiece) -> bytes:
 
 def as_own(before: CombatantPiece | None, piece: CombatantPiece | None) -> bytes:
     """Added to a change that many share, it gives one combatant again, as the viewer's own."""
-    again = _combatant(before and before.as_yours(), piece.as_yours()) if piece else b""
+    # A piece that is made anew but alike may follow from a secret, so it must add nothing.
+    if piece is None or piece == before:
+        return b""
+    own = piece.as_yours()
+    same_sheet = before is not None and before.sheet == own.sheet
+    again = as_field(View.COMBATANTS_FIELD_NUMBER, own.condition) if same_sheet else own.whole
     return as_field(ViewChange.VIEW_FIELD_NUMBER, again)
 
 
