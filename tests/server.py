@@ -11,13 +11,13 @@ TURNLOG = str(Path(sys.executable).with_name("turnlog"))
 class Server:
     """A restart keeps the folder and the ports."""
 
-    def __init__(self, data, *flags, env=None, disk=None):
-        """`disk` is a `SmallDisk` that holds the folder."""
+    def __init__(self, data, *flags, env=None, disk=None, enter=()):
+        """`disk` is a `SmallDisk` that holds the folder. `enter` goes before the command, as `nsenter` does."""
         self.data = data
         self.flags = flags
         self.env = env or {}
         self.announced = {}
-        self._enter = disk.enter if disk else ()
+        self._enter = disk.enter if disk else enter
         self._readable = disk.outside(data) if disk else data
 
     def _port(self, name):

@@ -2,6 +2,7 @@ import pytest
 
 from tests.web.browser import browser, open_page  # noqa: F401
 from tests.web.fight import Fight
+from tests.web.group import Group
 from turnlog import Client
 
 
@@ -17,3 +18,8 @@ def new_fight(server, owner, open_page):  # noqa: F811
         return Fight(server, owner, open_page, system_id, **options)
 
     return new_fight
+
+
+@pytest.fixture
+def group(server, owner, open_page):  # noqa: F811
+    return Group(server, owner, open_page)

@@ -15,6 +15,7 @@ import { EntryDialog, FromFileDialog } from "./sheets.js";
 
 const MOST_SHOWN = 8;
 
+const alike = (one = "", other = "") => one.trim().toLowerCase() === other.trim().toLowerCase();
 const save = (...entries: Entry[]) => command("saveCreatures", { entries });
 
 /** Without what holds in one fight alone. Regeneration is a part of them. */
@@ -37,9 +38,7 @@ export function KeepDialog({ fight }: { fight: View }) {
   const { library } = useCampaign();
   const [picked, setPicked] = useState<string[]>([]);
   const creatures = combatants(fight, picked).map(creatureFrom);
-  const replaced = library.filter((name) =>
-    creatures.some(({ sheet }) => sheet?.name.toLowerCase() === name.toLowerCase()),
-  );
+  const replaced = library.filter((name) => creatures.some(({ sheet }) => alike(sheet?.name, name)));
   return (
     <FormDialog
       title="Save to the library"
@@ -54,15 +53,34 @@ export function KeepDialog({ fight }: { fight: View }) {
   );
 }
 
+/** With no `entry`, for a new one. */
+function CreatureDialog({ entry }: { entry?: Entry }) {
+  const { library } = useCampaign();
+  const was = entry?.sheet?.name;
+  return (
+    <EntryDialog
+      title={was ?? "Add a creature"}
+      action="Save"
+      initial={entry ?? create(EntrySchema, { portable: true })}
+      searches={!entry}
+      caution={(name) => {
+        const taken = library.find((other) => other !== was && alike(other, name));
+        return taken && `Saved under this name, it replaces the library's ${taken}.`;
+      }}
+      commands={(changed) => [
+        ...(was && !alike(was, changed.sheet?.name) ? [command("removeCreatures", { names: [was] })] : []),
+        save(changed),
+      ]}
+    />
+  );
+}
+
 function Creature({ name }: { name: string }) {
   const { client, view, send, report, open } = useTable();
   const edit = async () => {
     const request = { campaignId: view.encounterId, query: name, pageSize: 1 };
     const [entry] = (await client.call("searchBestiary", request)).entries;
-    if (entry)
-      open(
-        <EntryDialog title={name} action="Save" initial={entry} commands={(changed) => [save(changed)]} />,
-      );
+    if (entry) open(<CreatureDialog entry={entry} />);
   };
   return (
     <li>
@@ -100,18 +118,9 @@ export function Library() {
   const { library } = useCampaign();
   const [search, setSearch] = useState("");
   const found = library.filter((name) => name.toLowerCase().includes(search.trim().toLowerCase()));
-  const adding = (
-    <EntryDialog
-      title="Add a creature"
-      action="Save"
-      initial={create(EntrySchema, { portable: true })}
-      searches
-      commands={(entry) => [save(entry)]}
-    />
-  );
   const tools = (
     <>
-      <button type="button" aria-label="Add a creature" onClick={() => open(adding)}>
+      <button type="button" aria-label="Add a creature" onClick={() => open(<CreatureDialog />)}>
         Add
       </button>
       <button type="button" onClick={() => open(<FromFileDialog allToLibrary />)}>

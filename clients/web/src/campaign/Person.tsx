@@ -39,9 +39,9 @@ export function AssignDialog({ client, view, person, onChange, onClose }: Props 
   );
 }
 
-export function partOf(view: View, { role, combatantIds }: Participant): string {
+export function partOf(view: View, { role, combatantIds }: Participant): string | undefined {
   const own = combatants(view, combatantIds).map(nameOf);
-  return own.length ? `plays ${listed(own)}` : (ROLES.get(role) ?? "Was not let in");
+  return own.length ? `plays ${listed(own)}` : ROLES.get(role);
 }
 
 /** A guest or a member in a list, for the game master. */

@@ -29,16 +29,20 @@ interface EntryProps {
   /** Offers the creatures whose names are like what is typed, to start from. */
   searches?: boolean;
   commands: (entry: Entry) => CommandInit[];
+  /** What to say of the name that is typed. */
+  caution?: (name: string) => string | undefined;
 }
 
-export function EntryDialog({ title, action, initial, searches, commands }: EntryProps) {
+export function EntryDialog({ title, action, initial, searches, commands, caution }: EntryProps) {
   const { send, close } = useTable();
-  const [base, setBase] = useState(initial);
+  const [picked, setPicked] = useState<Entry>();
+  const base = picked ?? initial;
   const [typed, setTyped] = useState<Partial<Sheet>>({});
   const sheet = { ...(base.sheet ?? create(SheetSchema)), ...typed };
   const change = (changed: Partial<Sheet>) => setTyped({ ...typed, ...changed });
+  const warning = caution?.(sheet.name);
   const startFrom = (creature: Entry) => {
-    setBase(creature);
+    setPicked(creature);
     setTyped({});
   };
   return (
@@ -48,9 +52,10 @@ export function EntryDialog({ title, action, initial, searches, commands }: Entr
       onClose={close}
       onSubmit={() => send(...commands({ ...base, sheet }))}
     >
-      <div class="stack" key={base}>
+      <div class="stack" key={picked}>
         <Input label="Name" initial={sheet.name} required autofocus onText={(name) => change({ name })} />
-        {searches && base === initial && sheet.name.trim().length > 1 && (
+        {warning && <p class="caution">{warning}</p>}
+        {searches && !picked && sheet.name.trim().length > 1 && (
           <Bestiary query={sheet.name.trim()} onPick={startFrom} />
         )}
         <SheetFields sheet={sheet} onChange={change} />

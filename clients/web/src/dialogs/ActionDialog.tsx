@@ -1,4 +1,12 @@
-import { type Action, ActionSchema, type CombatantView, command, create, type Option } from "@turnlog/client";
+import {
+  type Action,
+  ActionSchema,
+  type CombatantView,
+  command,
+  create,
+  type Option,
+  Phase,
+} from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { OneOf, spelt } from "../controls/chips.js";
@@ -37,7 +45,9 @@ function likelyFirst(everyone: CombatantView[], side: string | undefined, harms:
 /** Takes an action from its targets to its dice, in one request. */
 export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: Props) {
   const { view, system, ruleset, odds, send, close } = useTable();
-  const askForFaces = useRealDice();
+  // Between fights nobody is asked for dice.
+  const inFight = view.phase !== Phase.PARTY;
+  const askForFaces = useRealDice() && inFight;
   const sheet = among[0]?.sheet;
   const onSheet = among.flatMap((who) => who.sheet?.actions ?? []);
   const choices = outOfTurn ? onSheet.toSorted((a, b) => Number(b.reaction) - Number(a.reaction)) : [];
@@ -91,7 +101,7 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
       title={`${labelOf(among)}: ${given ?? (outOfTurn ? "react" : "act")}`}
       action={`${verb} ${listed(targets.map(nameOf), 2)}`.trim()}
       disabled={!actorIds.length}
-      buttons={<RealDice />}
+      buttons={inFight && <RealDice />}
       onClose={close}
       onSubmit={submit}
     >

@@ -70,7 +70,7 @@ function Session({ link, address }: { link: HeldLink; address: Address }) {
     );
   }
   if (encounterId) return <Encounter key={encounterId} {...shown} encounterId={encounterId} back={start} />;
-  return <Home client={client} link={link} />;
+  return screen === "overlay" ? null : <Home client={client} link={link} />;
 }
 
 /** Takes in a link that was just opened. A browser that is signed in goes on as it was, even if the code is spent. */

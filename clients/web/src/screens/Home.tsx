@@ -160,7 +160,10 @@ export function Home({ client, link: { key, name } }: { client: Client; link: He
         <Systems client={client} games={games} />
         <section aria-label="From an archive">
           <h2>From an archive</h2>
-          <p>Bring back a fight or a whole campaign from the archive that its game master downloaded.</p>
+          <p>
+            Bring back a fight or a whole campaign from the archive that its game master downloaded. Its
+            players need new links.
+          </p>
           <ImportButton client={client} />
         </section>
         <Accounts client={client} owner={owner} />
