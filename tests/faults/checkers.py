@@ -144,6 +144,12 @@ def checkable_dice(record):
         yield "the fight had no roll to check"
 
 
+def wounds_count_once(record):
+    for where, due, found in record.party:
+        if found != due:
+            yield f"a character had {found} hit points {where}, and not {due}"
+
+
 CHECKERS = (
     durable,
     exactly_once,
@@ -152,6 +158,7 @@ CHECKERS = (
     secrets_stay,
     tamper_evident,
     checkable_dice,
+    wounds_count_once,
 )
 
 

@@ -29,12 +29,11 @@ def _command(random, number):
     )[0]
 
 
-class Clients:
-    def __init__(self, nodes, table, tally):
-        self._nodes, self._table, self._tally = nodes, table, tally
-        self._latest = Answer(1, table.opening.head, table.opening.turn)
-        self.record = Record(self._latest)
-        self.stalled_until = 0
+class Sender:
+    """Calls any node that is up, and tries again as the API asks."""
+
+    def __init__(self, nodes, tally):
+        self._nodes, self._tally = nodes, tally
 
     async def _stub(self, random):
         while not (up := [node for node in self._nodes if node.up.is_set()]):
@@ -54,19 +53,31 @@ class Clients:
                 raise
             return "CANCELLED", ""
 
-    async def _send(self, random, request):
+    async def until_answered(self, random, method, request):
+        """The answer, or the name of the status code that refuses it for good."""
         async with asyncio.timeout(PATIENCE):
             while True:
                 # Some deadlines pass while the request is on its way, being decided or being committed.
                 deadline = random.uniform(0.001, 0.02) if random.random() < 0.03 else PATIENCE
-                stub = await self._stub(random)
-                outcome, _ = await self._attempt(stub.Submit(request, metadata=bearer(), timeout=deadline))
-                if not isinstance(outcome, str):
-                    return Answer(outcome.revision, outcome.head, outcome.turn)
-                if outcome not in _RETRIED:
+                call = getattr(await self._stub(random), method)
+                outcome, _ = await self._attempt(call(request, metadata=bearer(), timeout=deadline))
+                if not isinstance(outcome, str) or outcome not in _RETRIED:
                     return outcome
                 self._tally[f"retries after {outcome}"] += 1
                 await asyncio.sleep(random.uniform(0, 0.05))
+
+
+class Clients(Sender):
+    def __init__(self, nodes, table, tally):
+        super().__init__(nodes, tally)
+        self._table = table
+        self._latest = Answer(1, table.opening.head, table.opening.turn)
+        self.record = Record(self._latest)
+        self.stalled_until = 0
+
+    async def _send(self, random, request):
+        outcome = await self.until_answered(random, "Submit", request)
+        return outcome if isinstance(outcome, str) else Answer(outcome.revision, outcome.head, outcome.turn)
 
     async def submit(self, random, name, commands, turn=None):
         request_id = f"{REQUEST}{name}"

@@ -53,6 +53,10 @@ class Node:
         self.stub, self.proxied = map(EncounterServiceStub, self._channels)
         self.up.set()
 
+    @property
+    def alive(self):
+        return self._process.is_alive()
+
     async def kill(self):
         if self.up.is_set():
             self.up.clear()

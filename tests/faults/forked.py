@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import sys
 
-from tests.faults import planted
+from tests.faults import flow_back, planted
 from turnlog_service import cli
 
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -17,6 +17,7 @@ _CONTEXT.set_forkserver_preload(["tests.faults.preloaded"])
 def _serve(arguments, token, bug, output):
     sys.stdout = os.fdopen(output.fileno(), "w", closefd=False)
     os.environ["TURNLOG_OWNER_TOKEN"] = token
+    flow_back.install()
     if bug:
         getattr(planted, bug)()
     sys.argv = [

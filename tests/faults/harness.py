@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import math
+import os
 import time
 from collections import Counter
 from random import Random
 
-from tests.faults import forked
+from tests.faults import flow_back, forked
 from tests.faults.clients import REQUEST, Clients
 from tests.faults.cluster import OWNER
+from tests.faults.evenings import Evenings
 from tests.faults.table import PATIENCE, Table
 
 _WRITERS = 3
@@ -39,6 +42,19 @@ class _Faults:
         await asyncio.sleep(self._random.uniform(0, 0.01))
         await node.kill()
         await node.start()
+
+    async def _kill_at(self, moment):
+        node = self._random.choice(self._cluster.nodes)
+        os.kill(node.pid, moment)
+        await until(lambda: not node.alive)
+        await node.kill()
+        await node.start()
+
+    async def kill_before_flow_back(self):
+        await self._kill_at(flow_back.BEFORE)
+
+    async def kill_after_flow_back(self):
+        await self._kill_at(flow_back.AFTER)
 
     async def _cut(self, proxy, after, marker=REQUEST):
         cuts = proxy.cuts
@@ -76,6 +92,7 @@ class _Faults:
     async def inflict(self, kills, commands, report):
         """Spreads the faults over the commands, so that each meets a busy server."""
         plan = [self.kill] * kills + self.others * max(1, kills // 25)
+        plan += [self.kill_before_flow_back, self.kill_after_flow_back] * math.ceil(kills / 10)
         self._random.shuffle(plan)
         for done, fault in enumerate([*plan, None]):
             share = commands * (done + self._random.uniform(0.5, 1)) / len(plan) if fault else commands
@@ -100,8 +117,10 @@ async def run(cluster, seed, kills, commands, tables=4, report=lambda tally: Non
     def random():
         return Random(seeds.random())
 
+    evenings = Evenings(cluster.nodes, tally, random())
     async with asyncio.TaskGroup() as group:
-        writers, watchers = [], []
+        # Only a kill can come between a fight and its campaign.
+        writers, watchers = [group.create_task(evenings.play(done))] if kills else [], []
         for clients, (player, spectator) in zip(everyone, tokens, strict=True):
             writers += [group.create_task(clients.write(random(), n, done)) for n in range(_WRITERS)]
             watchers += [
@@ -123,6 +142,8 @@ async def run(cluster, seed, kills, commands, tables=4, report=lambda tally: Non
     node = cluster.nodes[-1]
     await node.kill()
     await node.start()
+    await evenings.look_back()
+    everyone[0].record.party = evenings.found
     for table, clients, (_, spectator) in zip(opened, everyone, tokens, strict=True):
         clients.record.archive = await table.archive(node.stub)
         clients.record.spectator_archive = await table.archive(node.stub, spectator)

@@ -91,6 +91,18 @@ def checkable_dice():
     _replace(fair, loaded)
 
 
+def wounds_count_once():
+    """Forgets at each start which fights are unreported, which only a kill before a flow back can show."""
+    from turnlog_service.log.sqlite.schema import open_writer
+
+    def forgetful(path):
+        connection = open_writer(path)
+        connection.execute("DELETE FROM unreported")
+        return connection
+
+    _replace(open_writer, forgetful)
+
+
 def _before_get_caller(fault):
     from turnlog_service.runtime.calls.participants import ParticipantCalls
 

@@ -57,6 +57,8 @@ class Record:
     broken_streams: list = field(default_factory=list)
     # Every message and error that reached the player or the spectator.
     outsiders_got: list = field(default_factory=list)
+    # Of the campaign that was played beside it: where hit points were looked at, those due, and those found.
+    party: list = field(default_factory=list)
     archive: bytes = b""
     spectator_archive: bytes = b""
 

@@ -15,6 +15,7 @@ def short_run(cluster):
 def test_every_guarantee_holds_through_every_fault_on_sqlite(on_nodes):
     records, tally = on_nodes(short_run)
     assert violations(records) == {}
+    assert tally["fault: kill before flow back"] and tally["fault: kill after flow back"]
     assert tally["fault: kill"] == 3 and tally["retries after UNAVAILABLE"] and tally["streams resumed"]
 
 
@@ -28,7 +29,8 @@ def test_every_guarantee_holds_through_every_fault_on_postgresql(on_nodes):
 
 @pytest.mark.parametrize("checker", [check.__name__ for check in CHECKERS])
 def test_a_checker_finds_the_bug_planted_against_its_guarantee(on_nodes, checker):
-    records, _ = on_nodes(lambda c: harness.run(c, seed=1, kills=0, commands=400, tables=1), bug=checker)
+    kills = int(checker == "wounds_count_once")
+    records, _ = on_nodes(lambda c: harness.run(c, seed=1, kills=kills, commands=400, tables=1), bug=checker)
     assert checker in violations(records)
 
 
