@@ -12,7 +12,8 @@ class Server:
     """A restart keeps the folder and the ports."""
 
     def __init__(self, data, *flags, env=None, disk=None, enter=()):
-        """`disk` is a `SmallDisk` that holds the folder. `enter` goes before the command, as `nsenter` does."""
+        """`disk` is a `SmallDisk` that holds the folder. `enter` goes before the command, as `nsenter`
+        does."""
         self.data = data
         self.flags = flags
         self.env = env or {}

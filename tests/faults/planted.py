@@ -36,7 +36,11 @@ def exactly_once():
     from turnlog_service.runtime.requests import RequestId
 
     make = RequestId.__init__
-    RequestId.__init__ = lambda self, caller, _, request: make(self, caller, os.urandom(8).hex(), request)
+
+    def forgetful(self, caller, _, request, within=""):
+        make(self, caller, os.urandom(8).hex(), request, within)
+
+    RequestId.__init__ = forgetful
 
 
 def no_double_step():

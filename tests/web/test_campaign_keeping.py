@@ -51,6 +51,7 @@ def test_a_player_heals_rests_and_keeps_their_own_sheet(group):
     button(dialog(phone).get_by_role("group").first, "Ada").tap()
     send_dialog(phone, "Use on Ada")
     expect(hit_points(phone, "Ada")).to_have_text("14")
+    expect(panel(phone, "Party")).to_contain_text("Ada regains 4")
 
     row_menu(phone, "Ada", "Import the sheet")
     upload(dialog(phone), "mine.csv", ROSTER)

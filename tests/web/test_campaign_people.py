@@ -92,11 +92,12 @@ def test_a_browser_that_the_released_page_signed_in_stays_signed_in(server, open
     expect(page.get_by_role("heading", name="On this device")).to_have_count(0)
 
 
-def test_a_lost_link_is_replaced_and_a_double_click_revokes_only_one(group):
+def test_a_lost_link_is_replaced_and_a_double_click_revokes_only_one(group, open_page):
     phone = group.player("Ann", "ada")
     group.link("Ben", "bo")
     group.link("Cat", "cy")
-    master = group.game_master()
+    master = open_page(group.link("Second", role="ROLE_GAME_MASTER"), **DESKTOP)
+    expect(master.get_by_role("group", name="More for Second").locator("button")).to_have_text(["Rename"])
     row_menu(panel(master, "People"), "Ann", "New link")
     button(master, "Replace the link").dblclick()
     expect(phone.get_by_role("alert")).to_contain_text("revoked")

@@ -6,6 +6,7 @@ import { Board } from "../play/Play.js";
 import { useTable } from "../play/table.js";
 import { linkTo, openEncounter, replaceAddress } from "../screens/address.js";
 import { update } from "../screens/device.js";
+import { Downloads } from "../screens/Downloads.js";
 import { Encounter, FightPage, type ScreenProps } from "../screens/Encounter.js";
 import { Page } from "../screens/Page.js";
 import { Welcome } from "../screens/Welcome.js";
@@ -111,6 +112,8 @@ export function Campaign(props: Props) {
     return <PartyOverlay campaign={campaign} party={party} online={online} />;
   }
   if (refused) return <Welcome error={error} />;
+  // A fight stands by itself, also when its campaign cannot be opened.
+  if (error && encounterId) return <Encounter {...props} encounterId={encounterId} />;
   if (party) {
     return (
       <CampaignContext.Provider value={campaign}>
@@ -121,7 +124,12 @@ export function Campaign(props: Props) {
     );
   }
   return (
-    <Page title={campaign?.name ?? "turnlog"} back={back} online={online}>
+    <Page
+      title={campaign?.name ?? "turnlog"}
+      back={back}
+      online={online}
+      links={error && account && <Downloads client={client} encounterId={campaignId} />}
+    >
       {error ? (
         <div class="card lone">
           <h2>This campaign cannot be shown</h2>

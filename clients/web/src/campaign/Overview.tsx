@@ -1,4 +1,5 @@
 import { SettingsDialog } from "../dialogs/SettingsDialog.js";
+import { useIncoming } from "../play/incoming.js";
 import { useTable } from "../play/table.js";
 import { counted } from "../round/reading.js";
 import { replaceAddress } from "../screens/address.js";
@@ -12,6 +13,7 @@ import { People } from "./People.js";
 import { Clashes, Newcomers } from "./Questions.js";
 import { runsIt } from "./reading.js";
 import { RowMenu } from "./RowMenu.js";
+import { FromFileDialog } from "./sheets.js";
 
 function CampaignMenu() {
   const { client, open } = useTable();
@@ -42,9 +44,10 @@ function CampaignMenu() {
 
 /** A campaign's own page, for a game master or a player. */
 export function Overview({ back, online }: { back: Back; online: boolean }) {
-  const { system } = useTable();
+  const { system, open } = useTable();
   const campaign = useCampaign();
   const master = runsIt(campaign);
+  useIncoming(master, (roster) => open(<FromFileDialog given={roster} />));
   return (
     <Page
       title={campaign.name}
@@ -59,7 +62,7 @@ export function Overview({ back, online }: { back: Back; online: boolean }) {
         <Running />
         {!master && !campaign.runningId && (
           <p class="hint" role="status">
-            Between fights. The next one opens here by itself.
+            Between fights. The next opens by itself.
           </p>
         )}
         <div class="columns">

@@ -62,6 +62,17 @@ function Character({ who }: { who: CombatantView }) {
   );
 }
 
+/** What the latest healing or damage came to, with its dice, until anything else happens. */
+function Outcome() {
+  const events = useTable().revisions.at(-1)?.events ?? [];
+  const told = events.filter(({ event }) => ["rolled", "healed", "damaged"].includes(event?.kind.case ?? ""));
+  return (
+    <p class="done" aria-live="polite">
+      {told.map(({ text }) => text).join(" ")}
+    </p>
+  );
+}
+
 function LogDialog() {
   const { revisions, close } = useTable();
   return (
@@ -103,6 +114,7 @@ export function Party() {
           <Character key={who.id} who={who} />
         ))}
       </ul>
+      <Outcome />
       {(view.combatants.length > 0 || view.undoRevision > 0) && (
         <div class="row fill" role="group" aria-label="Between fights">
           {wounds && button("Heal", () => open(<DamageDialog heal />))}

@@ -1,5 +1,5 @@
 import { type Client, command, type Participant, Role, type View } from "@turnlog/client";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
 import type { Entries } from "../controls/entries.js";
@@ -7,6 +7,7 @@ import { Input } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
 import { combatants, listed, nameOf } from "../round/reading.js";
 import { Confirm } from "./Confirm.js";
+import { CampaignContext } from "./live.js";
 import { NewLink } from "./NewLink.js";
 import { RowMenu } from "./RowMenu.js";
 
@@ -49,6 +50,8 @@ export function Person(props: Props) {
   const { client, view, person, onChange } = props;
   const { id: participantId, name, role, revoked, campaignId } = person;
   const { encounterId } = view;
+  // Ending their own link would lock a second game master out before they had seen the new one.
+  const other = useContext(CampaignContext)?.you?.id !== participantId;
   const rename = (entries: Entries, requestId: string) => {
     const commands = [command("editMember", { memberId: participantId, name: entries.text("name") })];
     return client.call("submit", { requestId, encounterId, commands, brief: true }).then(onChange);
@@ -79,32 +82,34 @@ export function Person(props: Props) {
               </FormDialog>
             ),
           },
-          !!campaignId && {
-            label: "New link",
-            run: (close) => (
-              <NewLink
-                client={client}
-                name={name}
-                overlay={role === Role.SPECTATOR}
-                replace={replace}
-                onClose={close}
-              />
-            ),
-          },
-          !revoked && {
-            label: "Revoke",
-            danger: true,
-            run: (close) => (
-              <Confirm
-                title={`Revoke ${name}`}
-                action="Revoke"
-                onClose={close}
-                onConfirm={() => client.call("revoke", { encounterId, participantId }).then(onChange)}
-              >
-                Their link stops working at once. {campaignId && "A new link lets them back in."}
-              </Confirm>
-            ),
-          },
+          !!campaignId &&
+            other && {
+              label: "New link",
+              run: (close) => (
+                <NewLink
+                  client={client}
+                  name={name}
+                  overlay={role === Role.SPECTATOR}
+                  replace={replace}
+                  onClose={close}
+                />
+              ),
+            },
+          !revoked &&
+            other && {
+              label: "Revoke",
+              danger: true,
+              run: (close) => (
+                <Confirm
+                  title={`Revoke ${name}`}
+                  action="Revoke"
+                  onClose={close}
+                  onConfirm={() => client.call("revoke", { encounterId, participantId }).then(onChange)}
+                >
+                  Their link stops working at once. {campaignId && "A new link lets them back in."}
+                </Confirm>
+              ),
+            },
         ]}
       />
     </li>

@@ -84,12 +84,16 @@ function ofTheParty(entries: Entry[]): Entry[] {
   return entries.filter((entry) => entry.sheet?.playerCharacter || sides.includes(sideOf(entry)));
 }
 
+/** In a file that marks no player character, those on the party's side are taken for them, or else everyone. */
+function unmarkedCharacters(entries: Entry[]): Entry[] {
+  if (entries.some(({ sheet }) => sheet?.playerCharacter)) return [];
+  const party = ofTheParty(entries);
+  return party.length ? party : entries;
+}
+
 function Sorting({ roster, allToLibrary }: { roster: ReadRosterResponse; allToLibrary: boolean }) {
   const known = new Set(useCampaign().library.map((name) => name.toLowerCase()));
-  const unmarked = !allToLibrary && !roster.entries.some(({ sheet }) => sheet?.playerCharacter);
-  const marked = new Set(
-    unmarked ? (ofTheParty(roster.entries).length ? ofTheParty(roster.entries) : roster.entries) : [],
-  );
+  const marked = new Set(allToLibrary ? [] : unmarkedCharacters(roster.entries));
   const entries = roster.entries.map((entry) =>
     marked.has(entry) && entry.sheet ? { ...entry, sheet: { ...entry.sheet, playerCharacter: true } } : entry,
   );
@@ -114,9 +118,16 @@ function Sorting({ roster, allToLibrary }: { roster: ReadRosterResponse; allToLi
   return <RosterPreview roster={{ ...roster, entries, remarks }} adding={sort} />;
 }
 
-export function FromFileDialog({ allToLibrary = false }: { allToLibrary?: boolean }) {
+export function FromFileDialog({
+  given,
+  allToLibrary = false,
+}: {
+  given?: File | string;
+  allToLibrary?: boolean;
+}) {
   return (
     <RosterDialog
+      given={given}
       preview={(roster) => <Sorting key={roster} roster={roster} allToLibrary={allToLibrary} />}
     />
   );
