@@ -1,6 +1,7 @@
 """Plays batches of fights in processes of their own, which give way to everything else on the machine."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -28,6 +29,8 @@ def _prepare() -> None:
     else:
         os.nice(_LOWEST_PRIORITY)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Fights leave few cycles, so the collector's usual pace is time lost.
+    gc.set_threshold(20_000)
 
 
 def _end_with_parent() -> None:
