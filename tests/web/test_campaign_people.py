@@ -70,6 +70,7 @@ def test_a_device_keeps_each_link_to_its_own_tab_until_signing_out_reaches_them_
         expect(page.locator("main")).to_contain_text("Ogre")
         expect(page.locator("main")).not_to_contain_text("Lurker")
 
+    elsewhere.bring_to_front()
     elsewhere.get_by_role("link", name="Your links").click()
     button(elsewhere, "Forget Saga").click()
     send_dialog(elsewhere, "Forget the link")
