@@ -16,7 +16,7 @@ from turnlog_service.encounter import actions, attempts, damage
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Outcome, first_face
 from turnlog_service.encounter.state import Combatant, Fight
-from turnlog_service.odds import expressions
+from turnlog_service.odds import allowance, expressions
 from turnlog_service.odds.chances import chance
 
 _MOST_AMOUNTS = 500
@@ -42,14 +42,13 @@ def _readings(dice: str) -> tuple[Counter[tuple[int, int]], int]:
     return ways, 0
 
 
-@lru_cache(maxsize=256)
 def _amounts(expression: str, types: tuple[str, ...]) -> list[tuple[float, Amounts]]:
     """Each roll of damage, with its share. Where there are too many, each type is taken by itself, which can
     differ in the rounding."""
-    each = [
-        [(count / sum(ways.values()), kind, max(0, total)) for total, count in ways.items()]
-        for kind, ways in expressions.totals_by_type(expression, types).items()
-    ]
+    each = []
+    for kind, ways in expressions.totals_by_type(expression, types).items():
+        out_of = sum(ways.values())
+        each.append([(count / out_of, kind, max(0, total)) for total, count in ways.items()])
     if prod(map(len, each)) > _MOST_AMOUNTS:
         return [(share, {kind: amount}) for parts in each for share, kind, amount in parts]
     return [
@@ -63,8 +62,11 @@ class Aim:
 
     def __init__(self, rules: Rules, fight: Fight, actor: Combatant, target: Combatant) -> None:
         self._rules, self._fight, self._actor, self._target = rules, fight, actor, target
+        # A multiattack repeats its parts.
+        self._averages: dict[tuple[str, str, Outcome], float] = {}
 
     def _outcomes(self, action: Action, save: str, earlier_attacks: int = 0) -> tuple[Counter[Outcome], int]:
+        allowance.check()
         attempt = Attempt(
             actor_id=self._actor.id,
             target_id=self._target.id,
@@ -82,10 +84,17 @@ class Aim:
         """On average."""
         if not expression:
             return 0
+        if (key := (action.name, expression, outcome)) in self._averages:
+            return self._averages[key]
         ruleset, tags, taken = self._rules.ruleset, actions.tags(action), 0.0
-        for share, rolled in _amounts(expression, damage.types_of(ruleset, expression, "")):
+        for index, (share, rolled) in enumerate(
+            _amounts(expression, damage.types_of(ruleset, expression, ""))
+        ):
+            if index % 64 == 0:
+                allowance.check()
             dealt = ruleset.damage_dealt(rolled, outcome, action.half_on_save)
             taken += share * sum(ruleset.damage_taken(self._fight, self._target, dealt, tags).values())
+        self._averages[key] = taken
         return taken
 
     def _against_save(self, action: Action, expression: str) -> AttackOdds:

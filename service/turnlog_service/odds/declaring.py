@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
 from typing import NamedTuple
 
 from google.protobuf.json_format import ParseDict
@@ -16,7 +15,7 @@ from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import actions, declarations, forms, limits
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Declaration, Fight
-from turnlog_service.odds import known
+from turnlog_service.odds import allowance, known
 from turnlog_service.odds.attacks import Aim
 from turnlog_service.odds.races import Races, Runner
 from turnlog_service.odds.tactics import average_damage
@@ -25,6 +24,7 @@ from turnlog_service.views.knowledge import Knowledge
 
 MAX_ACTIONS = 100
 MAX_OPPOSED = 12
+MAX_SECONDS = 2
 # Orders that one request may work through before it samples, and the samples for each action then.
 _MOST_ORDERS, _SAMPLES = 2_500, 400
 
@@ -77,10 +77,13 @@ class _Question:
         self._rules, self._fight, self._request, self._knows_foes = rules, fight, request, knows_foes
         self._declares, self._settled = rules.system.declaration_type is not None, fight.phase >= PHASE_TURNS
         self._setting = replace(known.setting_of(fight), round=max(1, fight.round + self._settled))
-        self._sheets_suffice, self._ids = rules.system.places_alone(fight), map(str, count())
+        self._sheets_suffice = rules.system.places_alone(fight)
+        # Actions that the system cannot tell apart share a runner, and so the work.
+        self._runners: dict[Hashable, Runner] = {}
         self._able = [who for who in fight.combatants.values() if not (who.defeated or who.down)]
 
     def _likeness(self, who: Combatant) -> Hashable:
+        allowance.check()
         sheet, fight = Sheet.FromString(who.sheet.SerializeToString()), self._fight
         for name in ("name", "external_ids", "note", "max_hp"):
             sheet.ClearField(name)
@@ -106,23 +109,21 @@ class _Question:
         self, alike: Sequence[Combatant], declaration: Declaration | None, action: Action | None = None
     ) -> _Plan:
         who = alike[0]
-        copy = replace(
-            who,
-            id=next(self._ids),
-            group="",
-            hidden=False,
-            initiative=None if self._settled else who.initiative,
-        )
         kind = (
             actions.kind_in(self._rules.system.action_kinds, actions.category(who.sheet, action))
             if action
             else ""
         )
-        return _Plan(alike, Runner(copy, declaration, kind), action)
+        if (key := (who.id, who.side, declaration, kind)) not in self._runners:
+            initiative = None if self._settled else who.initiative
+            copy = replace(who, id=str(len(self._runners)), group="", hidden=False, initiative=initiative)
+            self._runners[key] = Runner(copy, declaration, kind)
+        return _Plan(alike, self._runners[key], action)
 
     def _worded(
         self, who: Combatant, form: Struct | Mapping[str, object], action: Action | None = None
     ) -> Declaration:
+        allowance.check()
         return declaration_from(self._rules, self._fight, who, form, action)
 
     def _saved(self, alike: Sequence[Combatant]) -> Iterator[_Plan]:
@@ -249,4 +250,5 @@ def odds(rules: Rules, knowledge: Knowledge, request: pb.GetOddsRequest) -> list
             f"Odds come against at most {MAX_OPPOSED} things at once.", "Name fewer.", limit=MAX_OPPOSED
         )
     ids = _asked_for(knowledge, request.combatant_ids)
-    return _Question(rules, known.as_known(knowledge), request, knowledge.everything).answer(ids)
+    with allowance.at_most(MAX_SECONDS, "Odds", "Name fewer combatants, or one declaration."):
+        return _Question(rules, known.as_known(knowledge), request, knowledge.everything).answer(ids)

@@ -13,6 +13,7 @@ import icepool
 from turnlog.v1.dice_pb2 import Roll
 from turnlog_service.dice import notation
 from turnlog_service.dice.terms import Faces, Handful, Keep, Term, combine, number
+from turnlog_service.odds import allowance
 
 T = TypeVar("T")
 Die: TypeAlias = "icepool.Die[int]"
@@ -22,7 +23,7 @@ Ways = Mapping[int, int]
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv}
 # Past these, working it out takes longer than someone at a table would wait.
 _WIDEST, _MOST_KEPT_FROM = 400, 8
-_MOST_THROWS = 1_000
+_MOST_THROWS, _LONGEST_THROW = 1_000, 12
 SAMPLES = 400
 
 
@@ -60,13 +61,16 @@ def _handful(shape: Handful) -> Die:
 
 
 def _die(term: Term) -> Die:
+    allowance.check()
     if not term.dice:
         return icepool.Die([term.low])
     if term.high - term.low > _WIDEST:
         raise TooMany
     if term.made_of:
         left, sign, right = term.made_of
-        return _OPERATIONS[sign](_die(left), _die(right))
+        sides = _die(left), _die(right)
+        allowance.check()
+        return _OPERATIONS[sign](*sides)
     if isinstance(term.shape, Handful):
         return _handful(term.shape)
     assert term.shape is not None
@@ -103,7 +107,7 @@ def throws(expression: str) -> list[tuple[Fraction, tuple[int, ...]]]:
             found.append((chance, faces))
         except _Unrolled as next_die:
             low, high = next_die.args
-            if len(found) + len(unfinished) + high - low >= _MOST_THROWS:
+            if len(found) + len(unfinished) + high - low >= _MOST_THROWS or faces[_LONGEST_THROW:]:
                 raise TooMany from None
             unfinished += [(chance / (high - low + 1), (*faces, face)) for face in range(low, high + 1)]
     return found
@@ -111,6 +115,7 @@ def throws(expression: str) -> list[tuple[Fraction, tuple[int, ...]]]:
 
 def sampled(outcome: Callable[[Faces], T], count: int = SAMPLES) -> Counter[T]:
     """The same question always gets the same answer."""
+    allowance.check()
     faces = faces_from(Random(0))
     return Counter(outcome(faces) for _ in range(count))
 
@@ -122,12 +127,13 @@ def _likely(term: Term) -> Ways:
         return sampled(lambda faces: term.roll(faces, Roll().dice), min(2_000, int(20_000 / term.dice)))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def likely_totals(expression: str) -> Ways:
     """As `totals`, or sampled."""
     return _likely(notation.parse(expression))
 
 
+@lru_cache(maxsize=4096)
 def average(expression: str) -> float:
     ways = likely_totals(expression) if expression else {0: 1}
     return sum(total * count for total, count in ways.items()) / sum(ways.values())
@@ -142,9 +148,7 @@ def _addends(term: Term) -> list[Term]:
     ]
 
 
-@lru_cache(maxsize=1024)
-def totals_by_type(expression: str, types: tuple[str, ...]) -> Mapping[str, Ways]:
-    """`types` has the damage type of each addend."""
+def _by_type(expression: str, types: tuple[str, ...]) -> Mapping[str, Ways]:
     addends = _addends(notation.parse(expression))
     if len(set(types)) == 1 or len(addends) != len(types):
         return {types[0]: likely_totals(expression)}
@@ -152,3 +156,12 @@ def totals_by_type(expression: str, types: tuple[str, ...]) -> Mapping[str, Ways
     for kind, addend in zip(types, addends, strict=True):
         summed[kind] = combine(summed[kind], "+", addend) if kind in summed else addend
     return {kind: _likely(term) for kind, term in summed.items()}
+
+
+# Each type can have thousands of totals, so few expressions of many types are kept.
+_by_few_types, _by_many_types = lru_cache(maxsize=256)(_by_type), lru_cache(maxsize=4)(_by_type)
+
+
+def totals_by_type(expression: str, types: tuple[str, ...]) -> Mapping[str, Ways]:
+    """`types` has the damage type of each addend."""
+    return (_by_few_types if len(set(types)) <= 3 else _by_many_types)(expression, types)

@@ -20,6 +20,7 @@ from turnlog_service.encounter.decide import Context, Decision, create
 from turnlog_service.encounter.occasion import Party
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight
+from turnlog_service.odds import allowance
 from turnlog_service.odds.expressions import faces_from
 from turnlog_service.odds.scratch import Scratch, counted_ids
 from turnlog_service.odds.tactics import FOES, PARTY, Repertoire, able
@@ -148,16 +149,16 @@ def _unjudged(
     rules: Rules, fight: Fight, actor: Combatant, targets: Sequence[Combatant]
 ) -> Iterator[tuple[Attempt, Combatant]]:
     repertoire = Repertoire(rules.system, actor)
-    for action in (*repertoire.harmful, *repertoire.legendary):
-        for part in actions.parts(actor.sheet, action):
+    used = (*repertoire.harmful, *repertoire.legendary)
+    for part in {part.name: part for action in used for part in actions.parts(actor.sheet, action)}.values():
+        allowance.check()
+        # An empty save stands for the roll to hit.
+        for save in [""] * actions.is_attack(part) + [part.save] * bool(part.save):
             for target in targets:
-                for save in (
-                    {""} if not part.save else {part.save, "" if actions.is_attack(part) else part.save}
-                ):
-                    attempt = Attempt(actor_id=actor.id, target_id=target.id, action=part, save=save)
-                    contest = (rules.ruleset.save if save else rules.ruleset.attack)(fight, attempt)
-                    if (save or actions.is_attack(part)) and not contest.judge(10, 10):
-                        yield attempt, target
+                attempt = Attempt(actor_id=actor.id, target_id=target.id, action=part, save=save)
+                contest = (rules.ruleset.save if save else rules.ruleset.attack)(fight, attempt)
+                if not contest.judge(10, 10):
+                    yield attempt, target
 
 
 def _one_of_each(combatants: Sequence[Combatant]) -> list[Combatant]:

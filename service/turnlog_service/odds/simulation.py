@@ -1,12 +1,13 @@
 """Shares a simulation's fights out into batches, plays them, and adds up what they show."""
 
+import time
 from collections.abc import Iterator, Sequence
 from random import Random
 
 from msgspec import Struct
 
 from turnlog.v1.odds_pb2 import SimulateResponse
-from turnlog_service.odds import page
+from turnlog_service.odds import allowance, page
 from turnlog_service.odds.scenario import Scenario, difficulty
 from turnlog_service.odds.tactics import Repertoire, Tactics
 from turnlog_service.odds.tally import Tally
@@ -15,8 +16,11 @@ from turnlog_service.refusal import over_limit
 USUAL_FIGHTS = 1_000
 MAX_FIGHTS = 100_000
 MAX_VARIANTS = 12
-# Combatants times fights, in a batch. It keeps a batch short, and so a cancellation quick.
+MAX_SECONDS_OF_A_FIGHT = 10
+# Combatants times fights, in a batch.
 _BATCH = 400
+# A batch cannot be stopped from outside, so a slow one gives back what is left of it after this long.
+_BATCH_SECONDS = 0.5
 
 
 def random_for(seed: int, number: int) -> Random:
@@ -32,17 +36,21 @@ class Batch(Struct, frozen=True):
     numbers: range
 
 
-def play(batch: Batch) -> tuple[int, Tally]:
-    """Gives the batch's `index` too. It may run in another process."""
+def play(batch: Batch) -> tuple[Tally, range]:
+    """Also gives the numbers that it has not played. It may run in another process."""
     rules, tally, repertoires = batch.scenario.rules, Tally(), dict[str, Repertoire]()
+    end = time.thread_time() + _BATCH_SECONDS
     for number in batch.numbers:
         random = random_for(batch.seed, number)
-        table, tactics = batch.scenario.table(random), Tactics(rules, random, repertoires)
-        start = table.fight
-        while tactics.step(table):
-            pass
+        with allowance.at_most(MAX_SECONDS_OF_A_FIGHT, "One simulated fight", "Make it smaller."):
+            table, tactics = batch.scenario.table(random), Tactics(rules, random, repertoires)
+            start = table.fight
+            while tactics.step(table):
+                pass
         tally.count(start, table.fight, table.events)
-    return batch.index, tally
+        if time.thread_time() > end:
+            break
+    return tally, batch.numbers[tally.fights :]
 
 
 def check_size(variants: int, fights: int) -> None:
@@ -60,10 +68,11 @@ class Run:
         self._scenarios, self._fights, self._seed = scenarios, fights or USUAL_FIGHTS, seed
         self._tallies = [Tally() for _ in scenarios]
         self.total = len(scenarios) * self._fights
+        self._sizes = [max(1, _BATCH // len(scenario.sample.combatants)) for scenario in scenarios]
 
     def batches(self) -> Iterator[Batch]:
         for index, scenario in enumerate(self._scenarios):
-            size = max(1, _BATCH // len(scenario.sample.combatants))
+            size = self._sizes[index]
             for first in range(0, self._fights, size):
                 yield Batch(index, scenario, self._seed, range(first, min(first + size, self._fights)))
 

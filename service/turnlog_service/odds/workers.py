@@ -10,6 +10,8 @@ from collections.abc import AsyncGenerator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 
+from msgspec.structs import replace
+
 from turnlog.v1.odds_pb2 import SimulateResponse
 from turnlog_service.odds.simulation import Run, play
 
@@ -45,14 +47,16 @@ def pool() -> ProcessPoolExecutor:
 async def progress_of(run: Run, workers: ProcessPoolExecutor) -> AsyncGenerator[SimulateResponse]:
     """Few batches are handed out ahead, so that simulations take turns, and closing this stops the work."""
     loop, batches = asyncio.get_running_loop(), run.batches()
-    playing = {loop.run_in_executor(workers, play, batch) for batch in islice(batches, 2 * CORES)}
+    playing = {loop.run_in_executor(workers, play, batch): batch for batch in islice(batches, 2 * CORES)}
     try:
         while playing:
-            played, playing = await asyncio.wait(playing, return_when=asyncio.FIRST_COMPLETED)
-            playing |= {loop.run_in_executor(workers, play, batch) for batch in islice(batches, len(played))}
-            for batch in played:
-                run.add(*batch.result())
+            played, _ = await asyncio.wait(playing, return_when=asyncio.FIRST_COMPLETED)
+            for job in played:
+                batch, (tally, left) = playing.pop(job), job.result()
+                run.add(batch.index, tally)
+                if following := replace(batch, numbers=left) if left else next(batches, None):
+                    playing[loop.run_in_executor(workers, play, following)] = following
             yield run.progress()
     finally:
-        for batch in playing:
-            batch.cancel()
+        for job in playing:
+            job.cancel()

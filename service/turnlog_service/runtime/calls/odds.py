@@ -17,7 +17,7 @@ from turnlog.v1.view_pb2 import PHASE_SETUP
 from turnlog_service.audit.fork import as_set_up, survivors
 from turnlog_service.encounter.occasion import Party
 from turnlog_service.encounter.state import Encounter
-from turnlog_service.odds import declaring, scenario, simulation, workers
+from turnlog_service.odds import allowance, declaring, scenario, simulation, workers
 from turnlog_service.refusal import exhausted, invalid, over_limit
 from turnlog_service.runtime import reporting
 from turnlog_service.runtime.access import Grant
@@ -27,7 +27,7 @@ from turnlog_service.runtime.node import Node
 from turnlog_service.views.knowledge import Knowledge
 
 MAX_SIMULATIONS, MAX_OF_A_TABLE = 8, 2
-MAX_SECONDS = 600
+MAX_SECONDS, MAX_SECONDS_TO_PREPARE = 600, 5
 _PROGRESS_SECONDS = 0.2
 # Workers take long to start, and much memory to keep.
 _IDLE_SECONDS = 60
@@ -66,6 +66,12 @@ def _scenarios(
     )
 
 
+def _run(request: pb.SimulateRequest, encounter: Encounter | None, party: Party | None) -> simulation.Run:
+    way_out = "Give it fewer combatants, actions or systems."
+    with allowance.at_most(MAX_SECONDS_TO_PREPARE, "The start of a simulation", way_out):
+        return simulation.Run(_scenarios(request, encounter, party), request.fights, request.seed)
+
+
 class OddsCalls:
     def __init__(self, node: Node) -> None:
         self._node, self._running = node, Counter[str]()
@@ -83,8 +89,8 @@ class OddsCalls:
         encounter = await self._fight(grant, request.encounter_id)
         now = encounter.now
         work = partial(declaring.odds, encounter.rules, Knowledge(grant.caller, now.state.fight), request)
-        # The table's own lane is kept free for its views.
-        combatants = await self._node.lane(f"odds of {encounter.id} {grant.caller.game_master}").run(work)
+        # The table's own lane is kept free for its views. A token with many fights still has one thread.
+        combatants = await self._node.lane(f"odds of {grant.scope} {grant.caller.game_master}").run(work)
         return pb.GetOddsResponse(revision=now.revision, combatants=combatants)
 
     def _send_workers_home(self) -> None:
@@ -121,10 +127,7 @@ class OddsCalls:
             party = (
                 await reporting.party_of(self._node, campaign) if campaign and not state.fight.round else None
             )
-        scenarios = await self._node.lane(f"odds of {grant.scope}").run(
-            partial(_scenarios, request, state, party)
-        )
-        return simulation.Run(scenarios, request.fights, request.seed)
+        return await self._node.lane(f"odds of {grant.scope}").run(partial(_run, request, state, party))
 
     async def simulate(self, request: pb.SimulateRequest, grant: Grant) -> AsyncIterator[pb.SimulateResponse]:
         grant.check_game_master()
