@@ -9,7 +9,7 @@ from turnlog.v1.access_pb2 import Account
 from turnlog_service.cli import links, render
 from turnlog_service.cli.asking import Yes, confirm
 from turnlog_service.cli.connection import Connection, connected
-from turnlog_service.cli.options import AsJson, number
+from turnlog_service.cli.options import AsJson, Named, number
 from turnlog_service.cli.terminal import draw, say
 from turnlog_service.cli.whereabouts import pick_id
 from turnlog_service.refusal import quoted
@@ -17,7 +17,6 @@ from turnlog_service.refusal import quoted
 app, account = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(account, name="account", help="Host other game masters, each with fights of their own.")
 
-Named = Annotated[list[str], typer.Argument(help="A name or an id.", show_default=False)]
 Whose = Annotated[str, typer.Option("--account", help="For the owner: that game master's.")]
 Fights = Annotated[int, number("--fights", "The most fights and campaigns that it may keep.")]
 Megabytes = Annotated[int, number("--megabytes", "The most that it may store.")]

@@ -20,6 +20,7 @@ from turnlog_service.cli.encounters import Habits
 from turnlog_service.cli.options import (
     AsJson,
     ExternalIds,
+    Named,
     Options,
     Roster,
     Ruleset,
@@ -35,8 +36,6 @@ from turnlog_service.refusal import invalid, quoted
 
 app, campaign = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(campaign, name="campaign", help="Keep a party and its players' links from fight to fight.")
-
-Named = Annotated[list[str], typer.Argument(help="A name or an id.", show_default=False)]
 
 
 def _in_the_party(entries: Sequence[Entry]) -> list[Entry]:

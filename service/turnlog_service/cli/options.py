@@ -39,6 +39,7 @@ Options = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID` or `turnlog rulesets ID`."),
 ]
+Named = Annotated[list[str], typer.Argument(help="A name or an id.", show_default=False)]
 ExternalIds = Annotated[
     list[str] | None, typer.Option("--external-id", help="PROGRAM=ID: its id in another program.")
 ]

@@ -7,11 +7,10 @@ from turnlog.v1 import action_pb2 as pb
 from turnlog_service.rosters import sheets
 from turnlog_service.rosters.fifth.figures import ability
 from turnlog_service.rosters.foundry import formulas
-from turnlog_service.rosters.foundry.documents import system_of
+from turnlog_service.rosters.foundry.documents import WEAPON_TAGS, system_of
 from turnlog_service.rosters.notations import typed
 from turnlog_service.rosters.records import NOTHING, Record
 
-_TAGS = {"mgc": "magical", "sil": "silvered", "ada": "adamantine"}
 _OLD_TYPES = {"mwak": "attack", "rwak": "attack", "msak": "attack", "rsak": "attack", "heal": "heal"}
 _CANTRIP_LEVELS = (5, 11, 17)
 
@@ -189,7 +188,7 @@ class Activity:
         )
 
     def figures(self) -> pb.Action:
-        action = pb.Action(tags=[tag for key, tag in _TAGS.items() if key in self._properties])
+        action = pb.Action(tags=[tag for key, tag in WEAPON_TAGS.items() if key in self._properties])
         action.damage = "+".join(typed(*part) for part in self.damage_parts() if self._type != "heal")
         action.category = pb.CATEGORY_POWER
         if self._type == "attack":

@@ -9,7 +9,7 @@ from turnlog_service.rosters.fifth.creature import complete
 from turnlog_service.rosters.fifth.features import LEGENDARY_RESISTANCE
 from turnlog_service.rosters.fifth.figures import ABILITIES
 from turnlog_service.rosters.foundry import formulas
-from turnlog_service.rosters.foundry.documents import system_of
+from turnlog_service.rosters.foundry.documents import WEAPON_TAGS, system_of
 from turnlog_service.rosters.foundry.items import Items
 from turnlog_service.rosters.reading import Reading
 from turnlog_service.rosters.records import NOTHING, Record
@@ -17,7 +17,6 @@ from turnlog_service.rosters.stat_blocks import stat_block, wound
 
 # The most Dexterity that counts in armor which states no limit of its own.
 _DEXTERITY_IN_ARMOR = {"light": 99, "medium": 2, "heavy": 0}
-_BYPASSES = {"mgc": "magical", "sil": "silvered", "ada": "adamantine"}
 
 
 def _armor_class(actor: Record, dexterity: int | None) -> Record:
@@ -47,7 +46,7 @@ def _armor_class(actor: Record, dexterity: int | None) -> Record:
 
 def _defences(trait: Record) -> str:
     """What bypasses a defence does so only for the physical types."""
-    bypasses = " or ".join(_BYPASSES.get(key, key) for key in trait["bypasses"].texts)
+    bypasses = " or ".join(WEAPON_TAGS.get(key, key) for key in trait["bypasses"].texts)
     types = [
         # Before version 2.1 this one word stood for the usual condition.
         f"{', '.join(PHYSICAL)} unless magical" if name == "physical" else name

@@ -5,6 +5,7 @@ import re
 from turnlog_service.rosters import markup
 from turnlog_service.rosters.records import Record
 
+WEAPON_TAGS = {"mgc": "magical", "sil": "silvered", "ada": "adamantine"}
 # Far more than any character carries.
 _MAX_ITEMS = 1_000
 _MAX_HTML = 20_000
