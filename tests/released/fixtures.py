@@ -19,10 +19,17 @@ from turnlog_service.transport.server import DATABASE_FILE
 FIRST = Path(__file__).with_name("0.1.0")
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/fights.json.xz"))
 assert RELEASES
+# More of the same release, which had no rulesets, campaigns or accounts.
+FIRST_MORE = FIRST.with_name("0.1.0-more")
 
 
 def read(release, name):
     return lzma.decompress((release / f"{name}.xz").read_bytes())
+
+
+def unpacked(release, name):
+    with tarfile.open(release / f"{name}.xz") as packed:
+        return {member.name: packed.extractfile(member).read() for member in packed}
 
 
 @cache
@@ -37,8 +44,7 @@ def archives(release):
     """By file name."""
     if release == FIRST:
         return {path.stem: read(FIRST, path.stem) for path in FIRST.glob("*.jsonl.xz")}
-    with tarfile.open(release / "archives.tar.xz") as packed:
-        return {member.name: packed.extractfile(member).read() for member in packed}
+    return unpacked(release, "archives.tar")
 
 
 @cache

@@ -5,9 +5,10 @@ It needs PostgreSQL. The seeds and tokens in the fixtures guard nothing.
 
 | File | Holds |
 |---|---|
-| `database.sqlite3.xz`, `postgres.sql.xz` | the fights of `scenes.py`, in each store |
-| `archives.tar.xz` | each viewer's archive of each of them |
-| `fights.json.xz` | their tokens and views, what their systems read, and how the release played on |
+| `database.sqlite3.xz`, `postgres.sql.xz` | the fights of `scenes.py` and the accounts of `campaign.py`, in
+each store | | `archives.tar.xz` | each viewer's archive of each of those fights |
+| `fights.json.xz` | their tokens and views, what their rules read, and how the release played on |
+| `campaign.tar.xz`, `campaign.json.xz` | the same two things for the campaign |
 | `programs.tar.xz` | the Python client, its manual, and the example plug-in |
 | `protos.binpb.gz` | the protos, for `buf breaking` |
 """
@@ -25,15 +26,18 @@ from importlib.metadata import version
 from pathlib import Path
 
 import turnlog
+from tests.audit.campaigns import unzipped
 from tests.audit.fights import export
 from tests.postgres import Postgres
-from tests.released.pinned import as_json, as_the_system_reads, events_in
+from tests.released import campaign
+from tests.released.pinned import as_json, as_the_ruleset_reads, as_the_system_reads, events_in
 from tests.released.scenes import SCENES, set_up, wind_up
 from tests.released.table import Table
 from tests.server import TURNLOG, Server
 from turnlog import Client, commands
 from turnlog.v1.access_pb2 import ROLE_SPECTATOR
 from turnlog.v1.event_pb2 import Event
+from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.systems import registry
 from turnlog_service.transport.server import DATABASE_FILE
 
@@ -70,14 +74,19 @@ def play_scene(server, owner, name, archives):
         "revision_of_note": repeated,
         "views": views,
         "read": as_the_system_reads(archives[f"{name}/game master.jsonl"]),
+        "ruleset read": as_the_ruleset_reads(archives[f"{name}/game master.jsonl"]),
         "sequel": [("redo", {}), ("redo", {}), *first_moves],
     }
 
 
 def play_on(table, first_moves):
+    stored = table.view.revision
     for index in range(len(first_moves) + MOVES_AFTER):
         move = first_moves[index] if index < len(first_moves) else table.next_move()
         yield {"move": move, "refused": table.attempt(move), "view": as_json(table.view)}
+    for revision in table.client.list_events(table.id, after_revision=stored, kinds="rolled"):
+        drawn = [logged.text for logged in revision.events if logged.event.rolled.roll.number]
+        assert not drawn, f"No later version can repeat these rolls in {table.view.name}: {drawn}"
 
 
 def postgres_dump(data):
@@ -99,9 +108,14 @@ def tar(files):
     return packed.getvalue()
 
 
-def check_coverage(archives):
+def check_coverage(fights, archives, campaign_archives):
     assert {one.system_id for one in SCENES.values()} == set(registry.installed()), "A system has no scene"
-    whole = (content for name, content in archives.items() if "game master" in name)
+    played_under = {known["views"]["game master"]["ruleset_id"] for known in fights.values()}
+    assert played_under == set(rulesets.installed()), "A ruleset has no scene"
+    whole = [content for name, content in archives.items() if "game master" in name]
+    whole += [
+        log for name, log in unzipped(campaign_archives["imported.zip"]).items() if name.endswith(".jsonl")
+    ]
     kinds = {event.WhichOneof("kind") for archive in whole for event in events_in(archive)}
     missing = {field.name for field in Event.DESCRIPTOR.oneofs_by_name["kind"].fields} - kinds
     assert not missing, f"No scene has these kinds of event: {missing}"
@@ -110,20 +124,25 @@ def check_coverage(archives):
 def make(folder, scratch):
     if folder.exists():
         sys.exit(f"{folder} exists, and a release's fixtures are never made again. Name another folder.")
-    data, archives = scratch / "data", {}
+    data, archives, campaign_archives = scratch / "data", {}, {}
     with Server(data) as server, Client(server.address, server.token) as owner:
         fights = {name: play_scene(server, owner, name, archives) for name in SCENES}
-    check_coverage(archives)
+        saga = campaign.set_up(server, owner, campaign_archives)
+    check_coverage(fights, archives, campaign_archives)
     files = {
         "database.sqlite3": (data / DATABASE_FILE).read_bytes(),
         "postgres.sql": postgres_dump(shutil.copytree(data, scratch / "moved")),
         "archives.tar": tar(archives),
+        "campaign.tar": tar(campaign_archives),
         "programs.tar": output("git", "archive", "HEAD", *PROGRAMS, cwd=CHECKOUT),
     }
     with Server(data) as server, Client(server.address, server.token) as owner:
         for known in fights.values():
             known["sequel"] = list(play_on(Table(owner, known["id"]), known["sequel"]))
+        with Client(server.address, saga["tokens"]["game master"]) as gm:
+            saga["sequel"] = list(campaign.play_on(gm, saga["id"]))
     files["fights.json"] = json.dumps(fights).encode()
+    files["campaign.json"] = json.dumps(saga).encode()
     folder.mkdir()
     for name, content in files.items():
         (folder / f"{name}.xz").write_bytes(lzma.compress(content, preset=9 | lzma.PRESET_EXTREME))

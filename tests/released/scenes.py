@@ -18,12 +18,16 @@ REVEAL = [
     ("edit_combatant", {"combatant_id": key, "sheet": {"visibility": "VISIBILITY_VISIBLE"}})
     for key in ("shade", "lurker")
 ]
+AXE = {"name": "Axe", "attack": True, "attack_bonus": 5, "damage": "1d12+3[slashing]"}
 
 
 class Scene(NamedTuple):
     system_id: str
     play: Callable
     options: dict
+    # Empty for the system's own.
+    ruleset_id: str
+    ruleset_options: dict
     # By combatant.
     traits: dict
 
@@ -31,9 +35,11 @@ class Scene(NamedTuple):
 SCENES = {}
 
 
-def scene(system_id, options=None, **traits):
+def scene(system_id, options=None, ruleset_id="", ruleset_options=None, **traits):
     def register(play):
-        SCENES[play.__name__] = Scene(system_id, play, options or {}, traits)
+        SCENES[play.__name__] = Scene(
+            system_id, play, options or {}, ruleset_id, ruleset_options or {}, traits
+        )
 
     return register
 
@@ -44,6 +50,14 @@ def act(who, kind, **fields):
 
 def hit(table, who, by, amount="1d4"):
     table.do("damage", target_ids=[who], source_id=by, amount={"expression": amount})
+
+
+def equip(table, who, **sheet):
+    table.do("edit_combatant", combatant_id=who, sheet=sheet)
+
+
+def use(action, *targets, **fields):
+    return "use_action", {"name": action, "target_ids": list(targets), **fields}
 
 
 def set_up(server, owner, name):
@@ -58,7 +72,13 @@ def set_up(server, owner, name):
         "goblin2": {"group": "Goblins", "dexterity": 13},
         "lurker": {"dexterity": 11, "visibility": HIDDEN},
     }
-    created = owner.create_encounter(chosen.system_id, name, options=chosen.options)
+    created = owner.create_encounter(
+        chosen.system_id,
+        name,
+        options=chosen.options,
+        ruleset_id=chosen.ruleset_id,
+        ruleset_options=chosen.ruleset_options,
+    )
     table = Table(owner, created.encounter_id, server.address)
     entries = [
         {"id": key, "sheet": {"name": key.title(), "max_hp": 40, "traits": chosen.traits.get(key), **sheet}}
@@ -196,7 +216,56 @@ def whole_fight(table):
     return []
 
 
+@scene("dnd5e", ruleset_options={"rules": "2024"})
+def a_save_owed(table):
+    """Ada's save against a hold is still to be rolled, Bo is dying, and an attack can still be overruled."""
+    hold = {"name": "Hold", "save": "wisdom", "save_dc": 14, "uses": 2, "concentration": True}
+    hold["effects"] = [{"name": "Paralyzed", "recurring": {"save": "wisdom", "save_dc": 14}}]
+    equip(table, "orc", actions=[AXE, hold], stats={"condition_immunities": ["poisoned"]})
+    equip(table, "ada", armor_class=15, stats={"wisdom_save": 1}, counters=[{"name": "Arrows", "max": 20}])
+    equip(table, "bo", armor_class=12)
+    table.roll(ada=9, bo=12, shade=6, orc=3, goblin1=4, lurker=2)
+    table.do("set_initiative", combatant_id="orc", total=25)
+    table.to_turn("orc")
+    table.do("set_counter", combatant_id="ada", name="Arrows", spend=3)
+    table.do("apply_effect", name="Poisoned", bearer_ids=["orc"])
+    hit(table, "bo", "orc", "40")
+    for kind, fields in (
+        use("Axe", "ada", faces=[20, 3, 4]),
+        ("overrule", {"outcome": "OUTCOME_MISS", "reason": "cover"}),
+        use("Axe", "ada", ask_for_faces=True),
+        ("roll_due", {"who": "orc", "faces": [14]}),
+        ("roll_due", {"who": "orc", "faces": [5]}),
+        use("Hold", "ada"),
+    ):
+        table.do(kind, **fields)
+    return [("overrule", {"outcome": "OUTCOME_MISS", "target_id": "ada"}), use("Axe", "ada", faces=[19, 2])]
+
+
 @scene("pf2e")
+def a_second_strike(table):
+    """The orc's next attack takes the penalty for its first, and a fright is wearing off."""
+    equip(table, "orc", actions=[AXE], stats={"level": 2, "will": 4})
+    equip(table, "ada", armor_class=15, vulnerabilities=["slashing 2"])
+    table.roll(ada=18, bo=3, shade=4, orc=15, goblin1=7, lurker=1)
+    table.do("apply_effect", name="Frightened", value=3, bearer_ids=["ada"])
+    table.to_turn("orc")
+    table.do("use_action", name="Axe", target_ids=["ada"], faces=[12, 6])
+    return [use("Axe", "ada", faces=[12, 6])]
+
+
+@scene("side", {"whole_fight": True}, ruleset_options={"edition": "2e", "ascending_armor_class": True})
+def morale(table):
+    """A first death has made a morale check due, for which the table will use its own dice."""
+    for who in ("orc", "goblin1", "goblin2"):
+        equip(table, who, stats={"thac0": 19, "hit_dice": "1-1", "morale": 7, "save_spells": 16})
+    table.roll(ada=16, orc=7)
+    hit(table, "goblin1", "ada", "40")
+    table.choose("by_hand")
+    return []
+
+
+@scene("pf2e", ruleset_id="dnd5e")
 def everything_else(table):
     """The kinds of event that the other scenes lack, and enough revisions for a snapshot."""
     table.roll(ada=18, bo=12, shade=4, orc=15, goblin1=7, lurker=1)

@@ -16,7 +16,7 @@ _PROMPTED = {"roll_due": turn_pb2.PROMPT_KIND_ROLL, "choose": turn_pb2.PROMPT_KI
 
 def _command(view, kind, fields):
     fields = dict(fields)
-    if kind in ("end_turn", "move_on", "reset_round", "record_action"):
+    if kind in ("end_turn", "move_on", "reset_round", "record_action", "use_action"):
         fields["turn"] = view.turn
     elif kind in _PROMPTED:
         who, label = fields.pop("who"), fields.pop("label", None)
@@ -64,8 +64,10 @@ class Table:
         self.do("choose", who=who, label=label)
 
     def next_move(self):
-        """Answers what is awaited, with entered dice."""
-        prompt = next(prompt for prompt in self.view.prompts if not prompt.optional)
+        """Answers what is awaited, with entered dice. That includes optional rolls, such as a death save,
+        which the service would else make with dice that no later version can repeat."""
+        optional_rolls = [p for p in self.view.prompts if p.optional and p.kind == turn_pb2.PROMPT_KIND_ROLL]
+        prompt = next(iter(optional_rolls or [p for p in self.view.prompts if not p.optional]))
         who, random = next(iter(prompt.combatant_ids), ""), self._random
         if prompt.kind == turn_pb2.PROMPT_KIND_DECLARE:
             sample = random.choice(registry.require(self.view.system_id).samples)
