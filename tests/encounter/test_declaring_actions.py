@@ -48,7 +48,7 @@ def own_prompt(play):
         ("advancer", "Breath", "Breath (breath)"),
         ("adnd2e", "Long sword", "long sword"),
         ("adnd2e", "Mace", "Mace (footman's mace)"),
-        ("adnd2e", "Flail of Doom", "Flail of Doom (weapon speed)"),
+        ("adnd2e", "Flail of Doom", "Flail of Doom (weapon speed 9)"),
         ("adnd2e", "Two blows", "Two blows (long sword)"),
         ("adnd2e", "Frenzy", "Frenzy (medium natural weapons)"),
         ("adnd2e", "Fireball", "Fireball (spell, casting time 3)"),

@@ -152,7 +152,7 @@ class SavageWorlds(System):
                 key, ids = f"{_DRAW}{len(cards) + 1}:{holder}", tuple([who.id for who in members])
                 then = partial(_rolled, holder, ids, deck)
                 call = RollCall(key, f"1d{len(deck)}", "a card", ids, open=True, then=then)
-                words = f"a number for one of {len(deck)} cards"
+                words = f"a number from 1 to {len(deck)}"
                 yield replace(call, sealed=memory.unseen, words=words, verb="draw")
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:

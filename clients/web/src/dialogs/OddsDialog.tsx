@@ -1,3 +1,5 @@
+import { Phase } from "@turnlog/client";
+
 import { Dialog } from "../controls/Dialog.js";
 import { useTable } from "../play/table.js";
 import { effectLines, orderLines } from "../round/chances.js";
@@ -19,6 +21,9 @@ export function OddsDialog() {
   }));
   return (
     <Dialog title="Odds" wide onClose={close}>
+      {view.phase === Phase.TURNS && alike.some(({ actions }) => actions[0]?.order.length) && (
+        <p>Chances in the order are for the next round.</p>
+      )}
       {!alike.length && <p class="empty">There are none just now.</p>}
       {alike.map(({ ids, actions }) => (
         <table key={ids[0]} class="odds">

@@ -6,7 +6,7 @@ import { useTable } from "./table.js";
 
 interface Props {
   name: string;
-  /** Whose odds to show. */
+  /** Whose odds to show. Without it, the button has none. */
   combatantId?: string;
   style: string;
   keyShortcut?: string;
@@ -16,8 +16,9 @@ interface Props {
 }
 
 /** A saved action with its odds. They arrive later, so the button's size must not depend on them. */
-export function ActionButton({ name, combatantId = "", style, keyShortcut, roomy, onClick }: Props) {
-  const { view, odds: all } = useTable();
+export function ActionButton({ name, combatantId, style, keyShortcut, roomy, onClick }: Props) {
+  const { view, odds: known } = useTable();
+  const all = combatantId ? known : undefined;
   const odds = oddsOf(all, combatantId, name);
   const declaring = view.phase !== Phase.TURNS;
   const order = odds && declaring ? orderLines(view, odds) : [];
@@ -25,7 +26,7 @@ export function ActionButton({ name, combatantId = "", style, keyShortcut, roomy
   const likely = declaring && odds?.likely;
   const shown = roomy
     ? [likely, order[0], effects[0]]
-    : [odds && briefly(view, combatantId, odds, declaring)];
+    : [odds && combatantId && briefly(view, combatantId, odds, declaring)];
   return (
     <button
       type="button"

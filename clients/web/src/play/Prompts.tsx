@@ -1,8 +1,9 @@
 import { command, Phase, type Prompt, PromptKind } from "@turnlog/client";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+import { EndDialog } from "../dialogs/occasional.js";
 import { SimulateDialog } from "../dialogs/SimulateDialog.js";
-import { combatants, owed } from "../round/reading.js";
+import { combatants, isGameMaster, owed, stanceOf, standing } from "../round/reading.js";
 import { Declaring } from "./Declaring.js";
 import { Rolls } from "./Rolls.js";
 import { rowsOf } from "./rows.js";
@@ -81,6 +82,22 @@ function Offers({ prompts }: { prompts: Prompt[] }) {
   );
 }
 
+/** The fight does not end by itself, since more foes may come. */
+function Decided() {
+  const { view, open } = useTable();
+  const foes = view.combatants.filter((who) => stanceOf(view, who.sheet?.side) === "hostile");
+  const running = view.phase === Phase.INITIATIVE || view.phase === Phase.TURNS;
+  if (!isGameMaster(view) || !running || !foes.length || standing(foes).length) return null;
+  return (
+    <p class="row decided">
+      No foe is standing.
+      <button type="button" onClick={() => open(<EndDialog />)}>
+        End the fight…
+      </button>
+    </p>
+  );
+}
+
 /** What the fight waits for from the viewer, and what it offers them. */
 export function Prompts() {
   const { view } = useTable();
@@ -110,6 +127,7 @@ export function Prompts() {
       {rolls.length > 0 && (
         <Rolls prompts={rolls} leading={!declarations.length && view.phase !== Phase.SETUP} />
       )}
+      <Decided />
       <Offers prompts={questions.filter(isOffer)} />
     </section>
   );

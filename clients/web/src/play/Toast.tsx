@@ -44,16 +44,18 @@ function Told({ view, news: { rolls, heading, lines } }: { view: View; news: New
       {lines.slice(0, MOST_LINES).map((line, index) => (
         <li key={index}>{line}</li>
       ))}
-      {rolls.slice(0, MOST_LINES).map(({ roll, purpose, words, side, combatantIds }, index) => (
-        <li key={index}>
-          <span class="about">
-            {side || listed(combatants(view, combatantIds).map(nameOf), 2)}{" "}
-            <small>{purpose || words || roll?.expression}</small>
-          </span>
-          {roll && <Faces roll={roll} />}
-          <b class="total">= {roll?.total}</b>
-        </li>
-      ))}
+      {rolls
+        .slice(0, MOST_LINES)
+        .map(({ rolled: { roll, purpose, words, side, combatantIds }, ruling }, index) => (
+          <li key={index}>
+            <span class="about">
+              {side || listed(combatants(view, combatantIds).map(nameOf), 2)}{" "}
+              <small>{ruling || purpose || words || roll?.expression}</small>
+            </span>
+            {roll && <Faces roll={roll} />}
+            <b class="total">= {roll?.total}</b>
+          </li>
+        ))}
       {count > MOST_LINES && (
         <li>
           <small>and {count - MOST_LINES} more in the log</small>

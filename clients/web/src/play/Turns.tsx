@@ -17,7 +17,7 @@ export function ActionButtons({ row, keyed }: { row: Row; keyed: boolean }) {
         <ActionButton
           key={name}
           name={name}
-          combatantId={offered(row, name)[0]}
+          combatantId={declared && name !== declared ? undefined : offered(row, name)[0]}
           style={name === declared ? "chosen" : declared ? "quiet" : ""}
           keyShortcut={keyed ? digit(index) : undefined}
           onClick={() => open(<ActionDialog among={combatants(view, offered(row, name))} name={name} />)}

@@ -9,7 +9,8 @@ const RESULTS = new Set(["judged", "damaged", "healed"]);
 
 /** What the sender is shown of an answer, for a moment. */
 export interface News {
-  rolls: Rolled[];
+  /** Each with what the system made of it, such as the card that it stands for. */
+  rolls: { rolled: Rolled; ruling?: string }[];
   /** "Undone" or "Redone", with the log's lines that it concerns. */
   heading?: string;
   lines: string[];
@@ -23,9 +24,15 @@ function newsOf({ events, undoneEvents }: SubmitResponse): News {
     const lines = (major.length ? major : told).map(({ text }) => text);
     return { rolls: [], heading: kinds.includes("undone") ? "Undone" : "Redone", lines };
   }
-  const rolled = events.flatMap(({ event }) => (event?.kind.case === "rolled" ? event.kind.value : []));
+  const rolls = events.flatMap(({ event }, index) => {
+    if (event?.kind.case !== "rolled" || !event.kind.value.roll?.dice.length) return [];
+    const [rolled, next] = [event.kind.value, events[index + 1]?.event?.kind];
+    const about =
+      next?.case === "ruled" && next.value.combatantIds.some((id) => rolled.combatantIds.includes(id));
+    return { rolled, ruling: about ? next.value.text : undefined };
+  });
   const hasResult = kinds.some((kind) => RESULTS.has(kind));
-  return { rolls: hasResult ? [] : rolled.filter(({ roll }) => roll?.dice.length), lines: [] };
+  return { rolls: hasResult ? [] : rolls, lines: [] };
 }
 
 /** Sends commands, and shows their outcome without waiting for the stream to bring it. */

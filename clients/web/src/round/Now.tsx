@@ -1,7 +1,7 @@
 import { Phase, type View } from "@turnlog/client";
 
 import { Clock } from "./Clock.js";
-import { callToViewer, combatants, headline, listed, nameOf, stage } from "./reading.js";
+import { callToViewer, combatants, headline, inShort, stage } from "./reading.js";
 import { waitingFor } from "./statuses.js";
 import { Token } from "./Token.js";
 
@@ -26,7 +26,7 @@ export function Now({ view, past = false }: { view: View; past?: boolean }) {
         {next.length > 0 && (
           <p class="next">
             {next.some((who) => who.yours) ? <b>You are next</b> : "Next"}
-            {view.nextRound && ", in the next round"}: {listed(next.map(nameOf))}
+            {view.nextRound && ", in the next round"}: {inShort(next, 4)}
           </p>
         )}
         {view.notices.map(({ text }) => (

@@ -93,7 +93,7 @@ export function Sides(props: Props) {
     <div class="sides">
       {view.sides.map(({ name }) => {
         const members = view.combatants.filter((who) => who.sheet?.side === name);
-        const standing = members.filter((who) => who.status !== TurnStatus.DOWN);
+        const standing = members.filter((who) => who.vitals?.health !== Health.DOWN);
         const waiting = members.filter((who) => who.status === TurnStatus.TO_COME).length;
         return (
           members.length > 0 && (

@@ -2,9 +2,11 @@ import { Phase, type Place, PlaceStatus, type Slot, SlotStatus, type View } from
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { combatant, listed, nameOf } from "./reading.js";
+import { combatant, combatants, grouped, labelOf, listed, nameOf } from "./reading.js";
 import { whyMissed } from "./statuses.js";
 import { Token } from "./Token.js";
+
+const MOST_APART = 8;
 
 interface Bar {
   /** The index of the slot in which it completes; the number of slots when that is in a later round. */
@@ -44,15 +46,28 @@ function Lanes({ bars, row }: { bars: Bar[]; row: number }) {
   );
 }
 
-function Actor({ view, place }: { view: View; place: Place }) {
-  const who = combatant(view, place.combatantId);
+/** In a crowded slot, the members of a group who fare alike are drawn as one. */
+function drawnTogether(view: View, { places }: Slot): Place[][] {
+  const keyOf = ({ combatantId, status, completesCasting }: Place) => {
+    const who = combatant(view, combatantId);
+    const group = places.length > MOST_APART && !completesCasting && !who?.yours && who?.sheet?.group;
+    return JSON.stringify([group ? [group] : combatantId, status, completesCasting]);
+  };
+  return [...grouped(places, keyOf).values()];
+}
+
+function Actor({ view, places }: { view: View; places: Place[] }) {
+  const [place] = places;
+  if (!place) return null;
+  const members = combatants(view, [...new Set(places.map(({ combatantId }) => combatantId))]);
+  const [who] = members;
   const missed = whyMissed(place.status);
   const finished = place.status === PlaceStatus.DONE;
   return (
     <span class={`actor ${missed ? "out" : ""} ${finished ? "finished" : ""}`}>
       <Token view={view} who={who} />
       <span class="called">
-        <span class="name">{nameOf(who)}</span>
+        <span class="name">{labelOf(members)}</span>
         {who?.yours && <span class="tag you">you</span>}
         {place.completesCasting && !missed && (
           <span class="tag spell">{finished ? "completed" : (who?.casting?.name ?? "completes")}</span>
@@ -116,8 +131,8 @@ export function Timeline({ view, extra, children }: Props) {
               >
                 <span class="label">{slot.label}</span>
                 <span class="actors">
-                  {slot.places.map((place, index) => (
-                    <Actor key={index} view={view} place={place} />
+                  {drawnTogether(view, slot).map((places, index) => (
+                    <Actor key={index} view={view} places={places} />
                   ))}
                 </span>
                 {slot.status === SlotStatus.DONE && <span class="spoken">done</span>}

@@ -35,7 +35,7 @@ export function orderInWords(view: View, { opponentIds, against, first, together
   const whom = foes.length ? joined(" ", labelOf(foes), against && `(${against})`) : against || "a foe";
   return joined(
     ", ",
-    `before ${whom} ${percent(first)}`,
+    `before ${whom}: ${percent(first)}`,
     !!together?.value && `together ${percent(together)}`,
   );
 }
@@ -72,9 +72,10 @@ export function briefly(view: View, combatantId: string, odds: ActionOdds, decla
   const [only] = odds.attacks;
   const success = percent(...odds.attacks.map((attack) => attack.success));
   const armor = only && !only.opponentIds.length && only.armorClass !== undefined && `AC ${only.armorClass}`;
-  const verb = action?.save && !rollsToHit(action) ? "fail" : armor || "hit";
+  const saves = action?.save && !rollsToHit(action);
+  const lands = saves ? `${success} fail` : armor ? `${success} on ${armor}` : `hit ${success}`;
   const amount = damage(odds.attacks) || (odds.averageDamage > 0 && odds.averageDamage.toFixed(1));
   const first = declaring && percent(...odds.order.map((order) => order.first));
-  const parts = [first && `first ${first}`, success && `${verb} ${success}`, amount && `${amount} dmg`];
+  const parts = [first && `first ${first}`, success && lands, amount && `${amount} dmg`];
   return parts.filter(Boolean).slice(0, 2).join(" · ");
 }

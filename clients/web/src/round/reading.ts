@@ -12,6 +12,8 @@ import {
   type Vitals,
 } from "@turnlog/client";
 
+const FEW = 3;
+
 const indexes = new WeakMap<View, Map<string, CombatantView>>();
 
 export function combatant(view: View, id: string): CombatantView | undefined {
@@ -59,6 +61,15 @@ export function labelOf(members: readonly CombatantView[]): string {
   const group = members[0]?.sheet?.group;
   const asOne = group && members.length > 1 && members.every((who) => who.sheet?.group === group);
   return asOne ? `${group} ×${members.length}` : listed(members.map(nameOf));
+}
+
+/** "Ash and Goblin ×12". A few members of a group keep their own names. */
+export function inShort(members: readonly CombatantView[], most?: number): string {
+  const groups = [...grouped(members, (who) => who.sheet?.group || who.id).values()];
+  return listed(
+    groups.flatMap((group) => (group.length > FEW ? labelOf(group) : group.map(nameOf))),
+    most,
+  );
 }
 
 export function counted(count: number, noun: string): string {
@@ -138,6 +149,6 @@ export function stage({ phase, round }: { phase: Phase; round: number }): string
 export function headline(view: View): string {
   if (view.phase === Phase.SETUP) return "Before the fight";
   if (view.phase === Phase.ENDED) return "The fight is over";
-  if (view.activeCombatantIds.length) return listed(combatants(view, view.activeCombatantIds).map(nameOf));
+  if (view.activeCombatantIds.length) return inShort(combatants(view, view.activeCombatantIds));
   return view.phase === Phase.INITIATIVE ? "Initiative" : "Between turns";
 }

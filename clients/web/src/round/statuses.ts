@@ -1,7 +1,7 @@
 /** The view's statuses in the table's words. */
 import { type CombatantView, PlaceStatus, PromptKind, TurnStatus, type View } from "@turnlog/client";
 
-import { combatants, isAwaitedPrompt, listed, nameOf } from "./reading.js";
+import { combatants, inShort, isAwaitedPrompt } from "./reading.js";
 
 // Someone who is down is told by their health.
 const OF_COMBATANTS: Partial<Record<TurnStatus, string>> = {
@@ -40,6 +40,6 @@ export function waitingFor(view: View): string {
   const [first] = owed;
   if (!first) return "";
   const ids = new Set(owed.flatMap(({ kind, combatantIds }) => (kind === first.kind ? combatantIds : [])));
-  const names = listed(combatants(view, [...ids]).map(nameOf), 6);
+  const names = inShort(combatants(view, [...ids]), 6);
   return names ? `Waiting for ${names} to ${OWED[first.kind] ?? "answer"}` : first.text;
 }

@@ -4,7 +4,7 @@ import { useRef } from "preact/hooks";
 import { Clock } from "../round/Clock.js";
 import { useFit } from "../round/fit.js";
 import { Now } from "../round/Now.js";
-import { combatants, headline, healthOf, listed, nameOf, stage } from "../round/reading.js";
+import { combatants, headline, healthOf, inShort, stage } from "../round/reading.js";
 import { Sides } from "../round/Sides.js";
 import { waitingFor } from "../round/statuses.js";
 import { Timeline } from "../round/Timeline.js";
@@ -77,7 +77,7 @@ export function Overlay({ view, online }: { view: View; online: boolean }) {
             <li key={slot.id} aria-current={slot.status === SlotStatus.ACTIVE ? "step" : undefined}>
               <Token view={view} who={first} />
               <span>
-                <b>{listed(actors.map(nameOf), 2)}</b>
+                <b>{inShort(actors, 2)}</b>
                 <small>
                   {[slot.label, first && actors.length === 1 && healthOf(first)].filter(Boolean).join(" · ")}
                 </small>

@@ -10,7 +10,13 @@ from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Notice, Placing, RollCall, System
 from turnlog_service.refusal import not_now, quoted
-from turnlog_service.systems.adnd2e.modifiers import CASTS, Modifier, declaration_of, modifiers
+from turnlog_service.systems.adnd2e.modifiers import (
+    CASTS,
+    UNNAMED_WEAPON,
+    Modifier,
+    declaration_of,
+    modifiers,
+)
 from turnlog_service.systems.declaring import acting, kept_turns, titled
 from turnlog_service.systems.ranking import Team, rerolled_until_apart, rolled_once, side_teams, teams
 
@@ -109,7 +115,7 @@ class Adnd2e(System):
         made = typed(Adnd2eDeclaration, form)
         action, added = modifiers(form, combatant.traits)
         parts = [
-            label if index == 0 and action not in CASTS else f"{label} {value}"
+            label if index == 0 and action not in CASTS and label != UNNAMED_WEAPON else f"{label} {value}"
             for index, (label, value) in enumerate(added)
         ]
         if action in CASTS:

@@ -15,6 +15,8 @@ from turnlog_service.systems.declaring import bad_declaration
 # What is added, and why.
 Modifier = tuple[str, int]
 
+# The label of a speed factor that was given as a number.
+UNNAMED_WEAPON = "weapon speed"
 CASTS = ("spell", "scroll")
 NATURAL_WEAPONS = {"tiny": 0, "small": 3, "medium": 3, "large": 6, "huge": 9, "gargantuan": 12}
 ACTIONS = {
@@ -93,7 +95,7 @@ def weapon_speed(weapon: str) -> Modifier:
     """Takes a name or a speed factor, with any magical plus before or after it."""
     plain, plus = _without_plus(weapon)
     if re.fullmatch(r"[0-9]{1,3}", plain):
-        label, speed = "weapon speed", int(plain)
+        label, speed = UNNAMED_WEAPON, int(plain)
     elif name := _BY_LETTERS.get(_letters(plain)):
         label, speed = name, SPEEDS[name]
     else:
