@@ -1,5 +1,6 @@
-"""Fixtures that drive Chromium."""
+"""Fixtures that drive Chromium, or Firefox where a module's `BROWSER` or TURNLOG_TEST_BROWSER names it."""
 
+import os
 import shutil
 
 import pytest
@@ -12,17 +13,26 @@ LEAN = [
     "--disable-software-rasterizer",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
 ]
+# Without a display, Firefox would tell pages that it has no mouse.
+WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6}
 
 
 # Playwright keeps an event loop running in this thread, so it must be gone before other modules' tests.
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium")
+def browser(request):
+    name = getattr(request.module, "BROWSER", os.environ.get("TURNLOG_TEST_BROWSER", "chromium"))
+    path = shutil.which(name)
     if not path:
-        pytest.skip("Chromium is not installed")
+        pytest.skip(f"{name} is not installed")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=LEAN)
+        if name == "firefox":
+            # This channel speaks WebDriver BiDi to a Firefox that was not patched for Playwright.
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=path, firefox_user_prefs=WITH_A_MOUSE
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=LEAN)
 
 
 @pytest.fixture

@@ -31,6 +31,11 @@ def test_odds_stand_beside_each_action_and_move_no_button(new_fight):
     expect(button(phone, "Fireball")).to_contain_text("before long sword: 64%, together 8%")
     expect(button(phone, "Long sword")).to_contain_text("on AC 12: 70%")
     assert button(phone, "Long sword").bounding_box() == before
+    button(phone, "Other…").click()
+    button(dialog(phone), "Spell").click()
+    phone.get_by_label("Casting time").fill("5")
+    expect(dialog(phone)).to_contain_text("before long sword: 45%, together 10%")
+    phone.keyboard.press("Escape")
     master.keyboard.press("o")
     expect(dialog(master)).to_contain_text("before Ogre (long sword): 64%, together 8%")
     master.keyboard.press("Escape")

@@ -5,7 +5,19 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.fight import CAST, button, entry, headline, member, more, send_dialog, shows, slot, status
+from tests.web.fight import (
+    CAST,
+    button,
+    entry,
+    headline,
+    member,
+    more,
+    send_dialog,
+    several,
+    shows,
+    slot,
+    status,
+)
 from turnlog import commands
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog.v1.command_pb2 import Settings
@@ -71,6 +83,20 @@ def test_someone_who_cannot_act_is_told_so_and_offered_nothing(new_fight):
     expect(button(phone, "React")).to_have_count(0)
     fight.submit(commands.remove_effect(fight.who("Ash").effects[-1].id))
     expect(button(phone, "React")).to_be_visible()
+
+
+def test_a_large_group_is_named_once_and_the_end_is_offered_when_no_foe_stands(new_fight):
+    fight = new_fight(cast=[CAST[0], entry("Rat", 25, count=9)])
+    page = fight.game_master()
+    expect(headline(page)).to_have_text(several("Rat", 9))
+    rats = [who.id for who in fight.view.combatants[1:]]
+    fight.submit(commands.end_turn(fight.view.turn, rats[0]), commands.damage(rats[:-1], 30))
+    expect(page.locator(".timeline .name")).to_have_text(["Rat 1", several("Rat", 8), "Ash"])
+    expect(button(page, "End the fight…")).to_have_count(0)
+    fight.submit(commands.damage(rats[-1], 30))
+    button(page, "End the fight…").click()
+    send_dialog(page, "End the fight")
+    expect(headline(page)).to_have_text("The fight is over")
 
 
 def test_undo_and_redo_say_what_they_concern(new_fight):

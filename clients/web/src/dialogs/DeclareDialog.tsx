@@ -8,6 +8,7 @@ import { Picker } from "../controls/Picker.js";
 import { meets, SystemForm, type Values } from "../controls/SystemForm.js";
 import { useTable } from "../play/table.js";
 import { combatants, isGameMaster, labelOf } from "../round/reading.js";
+import { DeclarationOdds } from "./DeclarationOdds.js";
 
 interface Props {
   /** One combatant, or members of one group. */
@@ -20,7 +21,7 @@ interface Props {
 
 /** A declaration by the system's own form, alone or added to a saved action. */
 export function DeclareDialog({ among, actions, refused }: Props) {
-  const { view, system, send, close } = useTable();
+  const { view, system, odds, send, close } = useTable();
   const [round] = useState(view.round);
   const [combatantIds, setCombatantIds] = useState(among.map((who) => who.id));
   const [action, setAction] = useState(refused?.action);
@@ -82,6 +83,9 @@ export function DeclareDialog({ among, actions, refused }: Props) {
           />
         )}
         <SystemForm compact form={{ fields }} values={typed} onValues={setTyped} />
+        {odds && !override && !action && combatantIds[0] && (
+          <DeclarationOdds combatantId={combatantIds[0]} declaration={declaration} />
+        )}
         {override && (
           <p class="caution" role="alert">
             Dice are known already. They stand, and the log records this change as an override.

@@ -77,7 +77,14 @@ function toolsFor({ view, odds, shortcuts, declaringIds, act, open }: Table): To
     master && { label: "Invite", key: "I", place: "bar", run: () => open(<InviteDialog />) },
     master &&
       live && { label: "Paste, or add from a file", place: "menu", run: () => open(<RosterDialog />) },
-    running && odds && { label: "Odds", key: "O", place: "menu", run: () => open(<OddsDialog />) },
+    running &&
+      odds && {
+        label: "Odds",
+        key: "O",
+        place: "menu",
+        disabled: !odds.size,
+        run: () => open(<OddsDialog />),
+      },
     master && live && { label: "Simulate", place: "menu", run: () => open(<SimulateDialog />) },
     live && { label: "Write a note", place: "menu", run: () => open(<NoteDialog />) },
     master &&

@@ -6,11 +6,16 @@ import { playable } from "../round/reading.js";
 
 // The service's limit for one question.
 const MOST_ACTIONS = 100;
-// A game master who declares for one after another needs no odds in between.
 const SETTLE_MS = 150;
 
 /** The odds of what each combatant could do, by their id. It has those who declare or act now. */
 export type Odds = ReadonlyMap<string, readonly ActionOdds[]>;
+
+/** Someone who types, or declares for one after another, needs no odds in between. */
+export async function settle(signal: AbortSignal): Promise<void> {
+  await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+  signal.throwIfAborted();
+}
 
 function stateOf({ effects, declared, counters, vitals }: CombatantView) {
   const conditions = effects.map(({ condition, value }) => [condition, value]);
@@ -58,8 +63,7 @@ export function useOdds(client: Client, view: View): Odds | undefined {
     useCallback(
       async (signal): Promise<Odds> => {
         if (!grounds) return new Map();
-        await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
-        signal.throwIfAborted();
+        await settle(signal);
         const combatantIds = JSON.parse(ids) as string[];
         const { combatants } = await client.call("getOdds", { encounterId, combatantIds }, { signal });
         return new Map(combatants.flatMap((alike) => alike.combatantIds.map((id) => [id, alike.actions])));
