@@ -41,6 +41,25 @@ def test_a_misspelt_field_or_broken_json_is_an_error_that_names_it(server, body,
     assert cause in error["message"]
 
 
+@pytest.mark.parametrize(
+    ("method", "sent", "wanted"),
+    [
+        ("ListSystems", "application/x-www-form-urlencoded", "application/json or application/proto"),
+        ("WatchEvents", "application/json", "application/connect+json or application/connect+proto"),
+    ],
+)
+def test_a_wrong_content_type_is_told_the_right_ones(server, method, sent, wanted):
+    answer = fetch(f"{server.url}/{SERVICE.full_name}/{method}", b"{}", content_type=sent)
+    assert (answer.status, answer.headers["accept-post"]) == (415, wanted.replace(" or", ","))
+    assert wanted in json.loads(answer.text)["message"]
+
+
+def test_a_wrong_http_method_is_told_to_post(server):
+    answer = fetch(f"{server.url}/{SERVICE.full_name}/ListSystems", b"{}", method="PUT")
+    assert answer.status == 405
+    assert "Send a POST" in json.loads(answer.text)["message"]
+
+
 def test_a_strangers_body_is_not_parsed(server):
     assert post(server, "Submit", "{", token="tl_made_up").status == 401
 

@@ -1,13 +1,14 @@
 """What both clients know about their server: how to reach it, and when to try again."""
 
 import random
+import re
 import time
 from collections.abc import Callable
 from typing import Any
 
 import grpc
 
-from turnlog.errors import NO_ANSWER, TurnlogError, from_rpc
+from turnlog.errors import GIVE_GRPC_PORT, NO_ANSWER, TurnlogError, from_rpc
 from turnlog.methods import Methods
 from turnlog.plans import Step
 from turnlog.v1 import service_pb2
@@ -17,6 +18,8 @@ DEFAULT_ADDRESS = "127.0.0.1:7420"
 
 _METHODS = service_pb2.DESCRIPTOR.services_by_name["EncounterService"].methods_by_name
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+# A scheme that is not one of gRPC's own, or a path after the port.
+_URL = re.compile(r"\s*(?!(dns|unix|unix-abstract|ipv4|ipv6|vsock|xds):)(\w[\w+.-]*://|[^/]+:\d+/)", re.I)
 _OPTIONS = (
     # A view of a thousand combatants with their effects is far beyond the default of 4 MiB.
     ("grpc.max_receive_message_length", -1),
@@ -56,6 +59,10 @@ class Channel(Methods):
         an answer is sent again for `retry_for` seconds, and a watch for ever. `on_retry` hears of each
         failure that will be retried.
         """
+        if _URL.match(address):
+            # It is not quoted, since a link may hold a token.
+            message = f"The address is a URL. {GIVE_GRPC_PORT}"
+            raise TurnlogError(grpc.StatusCode.INVALID_ARGUMENT, "BAD_ADDRESS", message)
         token = token.strip()
         if not (token.isascii() and token.isprintable()):
             message = "The token holds characters that no token has. Copy it again."

@@ -36,6 +36,9 @@ class TurnlogError(Exception):
 
 
 NO_ANSWER = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.DEADLINE_EXCEEDED}
+GIVE_GRPC_PORT = "Give the gRPC port as HOST:PORT, such as 127.0.0.1:7420. `turnlog serve` prints it."
+# How versions of gRPC say that something answered, but not in HTTP/2.
+_NOT_GRPC = ("Failed parsing HTTP/2", "http1.x server")
 
 
 def from_rpc(error: Any, address: str, request_id: str) -> TurnlogError:
@@ -48,6 +51,11 @@ def from_rpc(error: Any, address: str, request_id: str) -> TurnlogError:
             for detail in status_pb2.Status.FromString(value).details:
                 detail.Unpack(info)
     if not info.reason and code in NO_ANSWER:
+        if any(sign in message for sign in _NOT_GRPC):
+            cause = f"What answers at {address} does not speak gRPC. It may be turnlog's HTTP port."
+            return TurnlogError(
+                code, TurnlogError.UNREACHABLE, f"{cause} {GIVE_GRPC_PORT}", request_id, {"cause": cause}
+            )
         message = f"No answer from turnlog at {address}: {message}"
         return TurnlogError(code, TurnlogError.UNREACHABLE, message, request_id)
     return TurnlogError(code, info.reason or code.name, message, request_id, dict(info.metadata))

@@ -176,7 +176,9 @@ class Connection:
             reworded(error.reason, error.message, error.metadata),
             error.code.name == "UNAUTHENTICATED",
         )
-        if error.reason == error.UNREACHABLE:
+        if error.reason == error.UNREACHABLE and "cause" in error.metadata:
+            message = f"{error.metadata['cause']} Give --server the gRPC port, as HOST:PORT."
+        elif error.reason == error.UNREACHABLE:
             message = (
                 f"No server answers at {self.address}. Start one with `turnlog serve`, "
                 "or check --server, --tls and --tls-ca."

@@ -1,6 +1,7 @@
 """The service over Connect and gRPC-Web, which browsers and curl can speak."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from contextvars import ContextVar
@@ -44,6 +45,7 @@ T = TypeVar("T")
 _Context = RequestContext[Any, Any]
 # Converting JSON takes microseconds for each value, so a larger message is converted in the background.
 _SMALL_BYTES = 4_000
+_WRONG_METHOD, _WRONG_CONTENT_TYPE = 405, 415
 # The present call's admission, and what reads its body.
 _EXCHANGE: ContextVar[tuple[Admission, Any]] = ContextVar("exchange")
 
@@ -73,6 +75,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
         self._call = call
         self._most_bytes = _with_base64(call.max_request_bytes)
         streams = call.method.server_streaming
+        self._content_types = [f"application/{'connect+' * streams}{codec}" for codec in ("json", "proto")]
         method = MethodInfo(
             name=call.method.name,
             service_name=SERVICE.full_name,
@@ -104,12 +107,34 @@ class ConnectMethod(ConnectASGIApplication[None]):
         admission = Admission()
         _EXCHANGE.set((admission, receive))
         try:
-            await super().__call__(scope, receive, partial(send_in_pieces, send))
+            await super().__call__(scope, receive, partial(self._send, send))
         except asyncio.CancelledError:
             if not admission.cut_off:
                 raise
         finally:
             admission.end()
+
+    def _advice(self, status: int) -> str:
+        name = self._call.method.name
+        if status == _WRONG_METHOD:
+            return f"{name} does not take this HTTP method. Send a POST."
+        return (
+            f"{name} does not take this Content-Type. Use {' or '.join(self._content_types)}, "
+            "or application/grpc-web+proto for gRPC-Web."
+        )
+
+    async def _send(self, send: Any, event: Any) -> None:
+        """The library refuses a wrong method or content type with no body, so this gives it one."""
+        if (status := event.get("status")) not in (_WRONG_METHOD, _WRONG_CONTENT_TYPE):
+            await send_in_pieces(send, event)
+            return
+        # The library's Accept-Post names the types of a call that does not stream, whatever the call.
+        headers = [(name, value) for name, value in event["headers"] if name.lower() != b"accept-post"]
+        headers += [(b"accept-post", ", ".join(self._content_types).encode())]
+        await send(event | {"headers": [*headers, (b"content-type", b"application/json")]})
+        body = json.dumps({"code": Code.INVALID_ARGUMENT.value, "message": self._advice(status)})
+        # The library's empty body follows, and ends the answer.
+        await send({"type": "http.response.body", "body": body.encode(), "more_body": True})
 
     def _check_size(self, size: int, grant: Grant) -> None:
         if size > (limit := _with_base64(self._call.most_bytes(grant))):

@@ -97,6 +97,26 @@ def test_every_rpc_and_command_is_a_documented_method():
     assert methods <= set(re.findall(r"`(\w+)`", PAGE))
 
 
+@pytest.mark.parametrize("client_type", [Client, AsyncClient])
+@pytest.mark.parametrize("form", ["http://{}", "HTTPS://{}/#token=tl_secret", "grpc://{}", "{}/"])
+def test_a_url_for_an_address_is_refused_at_once(server, client_type, form):
+    with pytest.raises(TurnlogError, match="gRPC port as HOST:PORT") as raised:
+        client_type(form.format(server.address), server.token)
+    assert raised.value.reason == "BAD_ADDRESS"
+    assert "tl_secret" not in raised.value.message
+
+
+def test_grpcs_own_form_of_an_address_works(connect, server):
+    assert connect(f"dns:///{server.address}").list_systems()
+
+
+@pytest.mark.parametrize("retry_for", [0, 0.5])
+def test_the_http_port_is_told_from_the_grpc_port(connect, server, retry_for):
+    client = connect(server.url.removeprefix("http://"), server.token, retry_for=retry_for)
+    with pytest.raises(TurnlogError, match="gRPC port as HOST:PORT"):
+        client.list_systems()
+
+
 def test_the_examples_run(server, capsys):
     blocks = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     exec("\n".join(blocks).replace("127.0.0.1:7420", server.address), {"token": server.token})
