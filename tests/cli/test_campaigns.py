@@ -208,6 +208,21 @@ def test_a_player_imports_their_own_sheet_and_keeps_what_the_file_lacks(saga, an
     assert "whose sheet" in saga.refused(f"import-sheet {sheet}")
 
 
+def test_an_import_shows_only_the_sheet_that_it_takes(saga, tmp_path):
+    (file := tmp_path / "all.csv").write_text(ROSTER.replace("Ada,30", "Ada,33"))
+    said = told(saga, f"import-sheet {file} ada")
+    assert "1 combatant " in said and "Ada Party 33" in said
+    assert "Bog witch" not in said and "Bo " not in said
+
+
+def test_a_start_tells_of_no_change_to_the_settings(saga):
+    saga("new Ford", "add Orc")
+    assert "set" not in told(saga, "start ford")
+    assert "Ford is set up with the default settings." in told(saga, "log --kind configured")
+    changed = told(saga, "configure --auto-roll --turn-seconds 30")
+    assert "Ford is set up with automatic rolls; turns of 30 seconds." in changed
+
+
 def test_the_library_comes_before_the_bestiary(saga, ann):
     saga("new Ambush", "add --monster 'Troll x2' --hp 99 --hidden", "library save troll", "new Bridge")
     saga("add --monster troll", "add --monster goblin")

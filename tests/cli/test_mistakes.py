@@ -73,7 +73,12 @@ MISTAKES = {
     "damage 3 gob": "Goblin 1, Goblin 2",
     "damage 3 goblin 7": "goblin 7",
     "damage 3 ,": "empty",
-    "damage ogre 3": "'3'",
+    "damage ogre 3": "'ogre' is neither a number nor dice. Give the amount first",
+    "damage goblin 2 1d6": "amount first",
+    "heal ogre 3": "as in `heal 2d6 ogre`",
+    "heal ogre": "amount first",
+    "heal 3": "who takes it",
+    "effect ogre Slow": "The effect comes first",
     "damage 2d ogre": "as dice",
     "damage 2d6 ogre --faces 3": "faces",
     "damage 2d6 ogre --faces x,y": "whole numbers",
@@ -142,6 +147,20 @@ def test_a_server_that_is_down_is_named(terminal):
         message = terminal(server=address).refused("show")
     assert address in message
     assert "turnlog serve" in message
+
+
+def test_the_http_port_is_told_from_the_grpc_port(terminal, server):
+    message = terminal(server=server.url.removeprefix("http://"), token=server.token).refused("list")
+    assert "Give --server the gRPC port" in message
+
+
+def test_a_third_side_is_told_how_to_join_a_coalition(gm):
+    gm("new -s advancer", "add Mira --pc", "add Orc", "add Wolf --side Wolves")
+    assert "`turnlog side NAME --coalition COALITION`" in gm.refused("start")
+    assert "The side Wolves is hostile, in the coalition bad." in gm("side Wolves --coalition bad")
+    renamed = gm("side Foes --coalition bad --rename Orcs")
+    assert "The side Foes is now called Orcs, and is hostile, in the coalition bad." in renamed
+    gm("start")
 
 
 def test_a_damaged_memory_is_named(gm, tmp_path):

@@ -16,6 +16,12 @@ def imported(system, *entries):
     return play
 
 
+def test_a_foes_note_does_not_repeat_its_reason(system):
+    play = imported(system, ("Ada", 18, HERO), ("Troll", 12, {}))
+    places = [(place.reason, place.note) for slot in play.view().slots for place in slot.places]
+    assert places == [("initiative 18, brought along", ""), ("initiative", "total 12, brought along")]
+
+
 def test_the_roll_is_made_once_and_the_highest_goes_first(system):
     play = enter(started(system, Ada=HERO | {"initiative_bonus": 5}, Orc={}), Ada=10, Orc=14)
     assert play.order == [("count 15", ["Ada"]), ("count 14", ["Orc"])]

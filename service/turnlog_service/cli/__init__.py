@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from turnlog.names import UnclearName
+from turnlog_service.cli import option_words
 from turnlog_service.cli.terminal import plain
 from turnlog_service.cli.words import rejoined
 from turnlog_service.refusal import Refusal
@@ -120,6 +121,14 @@ def _set_encoding() -> None:
             stream.reconfigure(encoding="utf-8" if narrow else None, errors="backslashreplace")
 
 
+def _run(arguments: list[str]) -> None:
+    from typer.main import get_command
+
+    command = get_command(build(*arguments[:1]))
+    line, loose = option_words.read(command, rejoined(arguments))
+    command(line, prog_name="turnlog", obj=loose)
+
+
 def main() -> None:
     # Most of a command's time goes to imports, which leave no garbage to look for, then or at the exit.
     gc.set_threshold(200_000)
@@ -134,7 +143,7 @@ def main() -> None:
         except UnicodeEncodeError:
             sys.exit("turnlog: The command line is not valid UTF-8. Set the terminal to UTF-8.")
         try:
-            build(*sys.argv[1:2])(rejoined(sys.argv[1:]), prog_name="turnlog")
+            _run(sys.argv[1:])
         finally:
             sys.stdout.flush()
     except (Refusal, UnclearName) as refusal:

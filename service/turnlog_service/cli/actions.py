@@ -18,6 +18,7 @@ from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
 from turnlog_service.cli.options import OUTCOMES, Anyone, Done, faces_in, number, outcome_named, spread
 from turnlog_service.cli.terminal import say
+from turnlog_service.cli.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_found, not_now, quoted
 
 app = typer.Typer()
@@ -118,6 +119,7 @@ def _hint_at_offers(
 
 @app.command()
 @connected
+@whole_names
 @spread("options")
 def attack(
     connection: Connection,

@@ -17,6 +17,7 @@ from turnlog_service.cli.render_campaign import counters
 from turnlog_service.cli.roster import RosterOptions, roster_entries
 from turnlog_service.cli.sheets import SheetOptions
 from turnlog_service.cli.terminal import draw, say
+from turnlog_service.cli.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_now
 
 app = typer.Typer()
@@ -28,6 +29,7 @@ Rename = Annotated[str, typer.Option(help="A new name.")]
 
 @app.command()
 @connected
+@whole_names
 @spread("options")
 @spread("reading")
 def add(
@@ -74,6 +76,7 @@ def add(
 
 @app.command()
 @connected
+@whole_names
 @spread("options")
 def edit(
     connection: Connection,

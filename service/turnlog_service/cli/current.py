@@ -175,11 +175,14 @@ class CurrentEncounter:
         if self._followed:
             self._where.went_to(self.id)
         self.view, draw = answer.view, False
+        # A prepared fight repeats its settings as it starts, for the players who could not see them.
+        starts = any(logged.event.HasField("party_taken") for logged in answer.events)
+        untold = (*_UNTOLD, "configured") if starts else _UNTOLD
         for logged in answer.events:
             kind = logged.event.WhichOneof("kind")
             overridden = bool(logged.event.order_changed.overridden_ids)
             draw |= kind == "order_settled" or overridden or _corrects(logged.event)
-            if overridden or kind not in _UNTOLD:
+            if overridden or kind not in untold:
                 render.print_event(logged)
         for logged in answer.undone_events:
             render.print_event(logged, f"  {logged.event.revision}: ")

@@ -8,7 +8,7 @@ import typer
 
 from turnlog import commands, names
 from turnlog.v1.campaign_pb2 import FIGHT_STATUS_RUNNING, Settlement
-from turnlog.v1.combatant_pb2 import Entry
+from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter
@@ -85,6 +85,20 @@ def _whose_sheet(party: CurrentEncounter, typed: str, entries: Sequence[Entry]) 
     return fitting[0]
 
 
+def _sheet_for(character: CombatantView, entries: Sequence[Entry]) -> Sheet:
+    own = [entry for entry in entries if entry.sheet.name.casefold() == character.sheet.name.casefold()]
+    if len(own := own or list(entries)) > 1:
+        cause = f"The file has several sheets, and it is not clear which is {quoted(character.sheet.name)}."
+        raise invalid("MISSING_NAME", cause, "Say which with --pick NAME.")
+    return own[0].sheet
+
+
+def _clear_table_fields(sheet: Sheet, but: str = "") -> None:
+    for name in _NOT_FROM_A_FILE:
+        if name != but:
+            sheet.ClearField(name)  # type: ignore[arg-type]
+
+
 @app.command()
 @connected
 def import_sheet(
@@ -96,21 +110,19 @@ def import_sheet(
 ) -> None:
     """Bring a character's sheet in the party up to date from a file. What the file does not have stays."""
     party = CurrentEncounter.party(connection)
-    entries = roster_entries(file, RosterOptions(pick=pick, encoding=encoding), change_all=_as_characters)
-    character = _whose_sheet(party, " ".join(who or ()), entries)
-    own = [entry for entry in entries if entry.sheet.name.casefold() == character.sheet.name.casefold()]
-    if len(own := own or entries) > 1:
-        cause = f"The file has several sheets, and it is not clear which is {quoted(character.sheet.name)}."
-        raise invalid("MISSING_NAME", cause, "Say which with --pick NAME.")
-    for name in _NOT_FROM_A_FILE:
-        own[0].sheet.ClearField(name)  # type: ignore[arg-type]
-    party.send(commands.edit_combatant(character.id, own[0].sheet, portable=True))
+
+    def narrow(entries: list[Entry]) -> None:
+        """Leaves only what will be imported, so that the preview and the remarks are about that."""
+        character = _whose_sheet(party, " ".join(who or ()), entries)
+        sheet = _sheet_for(character, entries)
+        _clear_table_fields(sheet, but="name")
+        sheet.side, sheet.player_character = character.sheet.side, character.sheet.player_character
+        entries[:] = [Entry(id=character.id, sheet=sheet, count=1)]
+
+    (entry,) = roster_entries(file, RosterOptions(pick=pick, encoding=encoding), change_all=narrow)
+    _clear_table_fields(entry.sheet)
+    party.send(commands.edit_combatant(entry.id, entry.sheet, portable=True))
     party.tell_how_to_undo()
-
-
-def _as_characters(entries: Sequence[Entry]) -> None:
-    for entry in entries:
-        entry.sheet.player_character = True
 
 
 @connected

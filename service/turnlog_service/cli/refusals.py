@@ -15,6 +15,10 @@ _WAYS_OUT = {
     "UNKNOWN_CAMPAIGN": "Pick one from `turnlog campaign list` with `turnlog campaign use`.",
     "NOT_ADMITTED": "`turnlog watch` shows when they do.",
     "SURVIVORS_ONLY": "Add --survivors to start under another system.",
+    "TOO_MANY_SIDES": (
+        "Join the sides that fight together: run `turnlog side NAME --coalition COALITION` for each, "
+        "with the same COALITION. `turnlog side` lists them."
+    ),
     "UNKNOWN_ENCOUNTER": "Pick one from `turnlog list` with `turnlog use`.",
     "UNKNOWN_GROUP": "`turnlog group` lists them.",
     "UNKNOWN_SIDE": "`turnlog side` lists them.",

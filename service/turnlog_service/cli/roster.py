@@ -19,7 +19,7 @@ from turnlog_service.refusal import invalid, not_found, quoted
 app = typer.Typer()
 
 Change = Callable[[Entry], None]
-ChangeAll = Callable[[Sequence[Entry]], None]
+ChangeAll = Callable[[list[Entry]], None]
 
 
 def _unchanged(entries: object) -> None:
@@ -83,7 +83,7 @@ def _read_file(
     from turnlog_service.rosters import read_roster
     from turnlog_service.rosters.reading import MAX_BYTES
 
-    def changed(entries: Sequence[Entry]) -> None:
+    def changed(entries: list[Entry]) -> None:
         options.mark(entries)
         for entry in entries:
             change(entry)

@@ -25,6 +25,7 @@ from turnlog_service.cli.options import (
 )
 from turnlog_service.cli.render_campaign import print_aftermath, print_other_fights
 from turnlog_service.cli.systems import print_form
+from turnlog_service.cli.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_found, not_now, quoted
 
 app = typer.Typer()
@@ -159,6 +160,7 @@ def roll_due(
 
 @app.command()
 @connected
+@whole_names
 def choose(
     connection: Connection,
     option: Annotated[list[str], typer.Argument(help="Words of the option.", show_default=False)],
@@ -215,6 +217,7 @@ def _actor(fight: CurrentEncounter, by: str, reaction: bool) -> str:
 
 @app.command()
 @connected
+@whole_names
 def act(
     connection: Connection,
     kind: Annotated[str, typer.Argument(help="As the prompt offers, such as melee.", show_default=False)],

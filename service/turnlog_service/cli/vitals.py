@@ -9,7 +9,9 @@ from turnlog.v1 import effect_pb2
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, dice
 from turnlog_service.cli.options import Anyone, By, Faces, Secret, Several, number
-from turnlog_service.refusal import invalid
+from turnlog_service.cli.whole_names import whole_names
+from turnlog_service.cli.words import is_amount
+from turnlog_service.refusal import Refusal, invalid, quoted
 
 app = typer.Typer()
 
@@ -22,8 +24,23 @@ def _source(fight: CurrentEncounter, by: str) -> str:
     return fight.id_of(by) or (own[0] if len(own) == 1 and not fight.game_master else "")
 
 
+def _check_order(command: str, amount: str, has_targets: bool) -> None:
+    way_out = f"Give the amount first and then who takes it, as in `{command} 2d6 ogre`."
+    if not is_amount(amount):
+        # The parser is slow to load, so it is asked only about what is unusual.
+        from turnlog_service.dice import notation
+
+        try:
+            notation.parse(amount)
+        except Refusal:
+            raise invalid("BAD_DICE", f"{quoted(amount)} is neither a number nor dice.", way_out) from None
+    if not has_targets:
+        raise invalid("MISSING_NAME", way_out)
+
+
 @app.command()
 @connected
+@whole_names
 def damage(
     connection: Connection,
     amount: Amount,
@@ -40,8 +57,7 @@ def damage(
     raw: Annotated[bool, typer.Option("--ignore-defences", help="They are counted already.")] = False,
 ) -> None:
     """Deal damage, rolled once for all."""
-    if not (who or half):
-        raise invalid("MISSING_NAME", "Give the amount and then who takes it, as in `damage 2d6 ogre`.")
+    _check_order("damage", amount, bool(who or half))
     fight = CurrentEncounter(connection)
     halved = fight.ids([",".join(half)] if half else (), standing=True)
     whole = [one for one in fight.ids(who, standing=True) if one not in halved]
@@ -62,16 +78,18 @@ def damage(
 
 @app.command()
 @connected
+@whole_names
 def heal(
     connection: Connection,
     amount: Amount,
-    who: Several,
+    who: Anyone = None,
     temporary: Annotated[bool, typer.Option("--temp", help="Grant temporary hit points instead.")] = False,
     by: By = "",
     faces: Faces = "",
     secret: Secret = False,
 ) -> None:
     """Restore hit points."""
+    _check_order("heal", amount, bool(who))
     fight = CurrentEncounter(connection)
     healed, gain = fight.ids(who, standing=True), dice(amount, faces, secret)
     fight.send(commands.heal(healed, gain, source_id=_source(fight, by), temporary=temporary))
@@ -128,8 +146,20 @@ def _with_value(fight: CurrentEncounter, name: str, who: list[str]) -> tuple[str
     return (f"{name} {who[0]}", who[1:]) if condition else (name, who)
 
 
+def _bearers(fight: CurrentEncounter, name: str, who: list[str]) -> list[str]:
+    try:
+        return fight.ids(who, standing=True)
+    except names.UnclearName as unclear:
+        everyone = fight.view.combatants
+        if names.by_whole_name(fight.view, name) or names.matches(name, everyone, lambda w: [w.sheet.name]):
+            advice = "The effect comes first, as in `effect Prone ogre`."
+            raise names.UnclearName(f"{unclear.message} {advice}") from None
+        raise
+
+
 @app.command()
 @connected
+@whole_names
 def effect(
     connection: Connection,
     name: Annotated[
@@ -185,7 +215,7 @@ def effect(
     fight.send(
         commands.apply_effect(
             name,
-            fight.ids(who, standing=True),
+            _bearers(fight, name, who),
             source_id=source,
             rounds=rounds or 0,
             until=until,

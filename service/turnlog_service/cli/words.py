@@ -8,7 +8,6 @@ _TAKE_A_NAME = {
     *("--by", "--half", "--for", "--before", "--after", "--combatant", "--who"),
     *("--until-start", "--until-end", "--until-end-of-next"),
 }
-_TAKE_AN_ACTION = {"--with", "-w"}
 _BEGIN_WITH_A_NUMBER = {"damage", "heal", "check", "choose"}
 _TAKE_DICE = {"damage", "heal", "check", "act", "add", "attack", "action", "effect"}
 _SIGN = "[-+*/]"
@@ -19,8 +18,13 @@ _PARTED_DICE = re.compile(
 )
 
 
+def is_amount(word: str) -> bool:
+    """Whether it begins as a number or dice do."""
+    return bool(re.match(rf"[-+({{\s]*{_TERM}", word))
+
+
 def rejoined(arguments: Sequence[str]) -> list[str]:
-    """As in `damage 2d6 + 3`, `--half goblin 2`, `--faces 3 4` and `attack orc --with long sword`.
+    """As in `damage 2d6 + 3`, `--half goblin 2` and `--faces 3 4`.
 
     Before the first argument a number is that argument, as in `damage --by mira 5 ogre`.
     """
@@ -28,20 +32,14 @@ def rejoined(arguments: Sequence[str]) -> list[str]:
         return []
     command, *words = arguments
     joined, begun = [command], command not in _BEGIN_WITH_A_NUMBER
-    targets_first = command == "attack" and bool(words) and not words[0].startswith("-")
     for word in words:
         option = joined[-2] if len(joined) > 1 else ""
         if joined[-1].startswith("--"):
             # The one before it was a switch, as `--half` is in an action.
             option = ""
         takes_numbers = option in _TAKE_FACES or (begun and option in _TAKE_A_NAME)
-        more_words = targets_first and option in _TAKE_AN_ACTION and not word.startswith("-")
         more_numbers = takes_numbers and re.fullmatch("[0-9][0-9,]*", word)
-        if (
-            more_numbers
-            or more_words
-            or (command in _TAKE_DICE and _PARTED_DICE.fullmatch(f"{joined[-1]}\n{word}"))
-        ):
+        if more_numbers or (command in _TAKE_DICE and _PARTED_DICE.fullmatch(f"{joined[-1]}\n{word}")):
             joined[-1] += f" {word}"
         else:
             begun |= not word.startswith("-") and not joined[-1].startswith("-")

@@ -49,11 +49,11 @@ def read_roster(
     data: bytes,
     picks: Sequence[str] = (),
     encoding: str = "",
-    change: Callable[[Sequence[Entry]], None] | None = None,
+    change: Callable[[list[Entry]], None] | None = None,
 ) -> ReadRosterResponse:
     """What a file would import. Every entry can be added under any system and ruleset.
 
-    `change` may alter the entries before the remarks on them are made.
+    `change` may alter or drop entries before the remarks on them are made.
     """
     if len(data) > MAX_BYTES:
         raise over_limit(f"A roster file may have at most {MAX_BYTES // 2**20} MiB.", "Split it.")

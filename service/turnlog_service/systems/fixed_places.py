@@ -1,5 +1,6 @@
 """What systems share in which each combatant has one total, highest first, and keeps that place."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -123,6 +124,8 @@ class FixedPlaces(System):
                 if first.initiative is None and not self.score(fight, first).dice:
                     # With no die in it, the total is a statistic.
                     label = "fixed score"
+                # The note is read after the reason, so it does not say the same word again.
+                working = re.sub("^initiative ", "total ", working)
                 reason, note = "initiative", f"{working}; {tie}" if tie else working
             for who in team.members:
                 yield Placing(rank, label, Place(who.id, reason, note))

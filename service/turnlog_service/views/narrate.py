@@ -37,6 +37,13 @@ _STANCES = {
     combatant_pb2.STANCE_PARTY: "that of the player characters",
     combatant_pb2.STANCE_NEUTRAL: "neutral",
 }
+_SETTINGS = {
+    "forbid_player_entered_rolls": "no real dice for players",
+    "forbid_player_damage": "no damage or healing recorded by players",
+    "auto_roll": "automatic rolls",
+    "turn_seconds": "turns of {} seconds",
+    "hide_odds": "no odds",
+}
 _STATUSES = {
     campaign_pb2.FIGHT_STATUS_PREPARED: "is prepared",
     campaign_pb2.FIGHT_STATUS_RUNNING: "is running",
@@ -141,6 +148,28 @@ def _plain(value: object) -> str:
         if isinstance(value, Iterable) and not isinstance(value, str)
         else str(value)
     )
+
+
+def _configured(configured: ev.Configured, names: _Names) -> str:
+    """The event holds all the settings, and not which of them changed. When a prepared fight starts, none
+    has."""
+    told = [
+        _SETTINGS.get(field.name, field.name.replace("_", " ")).format(value)
+        for field, value in configured.settings.ListFields()
+    ]
+    for options in (configured.options, configured.ruleset_options):
+        told += [
+            f"{key.replace('_', ' ')} {_plain(item)}" for key, item in sorted(MessageToDict(options).items())
+        ]
+    return f"{configured.name or 'The fight'} is set up with {'; '.join(told) or 'the default settings'}."
+
+
+def _side_set(change: ev.SideSet, names: _Names) -> str:
+    side = change.side
+    renamed = f"{change.former_name} is now called {side.name}, and"
+    subject = side.name if change.former_name in ("", side.name) else renamed
+    coalition = f", in the coalition {side.coalition}" if side.coalition else ""
+    return f"The side {subject} is {_STANCES.get(side.stance, 'hostile')}{coalition}."
 
 
 def _edited(edited: ev.CombatantEdited, names: _Names) -> str:
@@ -284,8 +313,8 @@ def _seed(secret: bool) -> str:
 
 _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "encounter_created": lambda p, n: f"{p.name or 'The fight'} is created, with the {p.system_id} system.",
-    "configured": lambda p, n: f"The settings of {p.name} change.",
-    "side_set": lambda p, n: f"The side {p.side.name} is {_STANCES.get(p.side.stance, 'hostile')}.",
+    "configured": _configured,
+    "side_set": _side_set,
     "side_removed": lambda p, n: f"The side {p.name} is removed.",
     "group_set": lambda p, n: f"The group {p.group.name} {'changes' if p.former_name else 'forms'}.",
     "group_removed": lambda p, n: f"The group {p.name} is dissolved.",
@@ -364,9 +393,16 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "joining_set": lambda p, n: f"The campaign is {'open' if p.open else 'closed'} to newcomers.",
     "campaign_imported": lambda p, n: "The campaign is imported. Its members need new links.",
 }
+# Events of the first format keep the sentences that their archives hold, so that `verify` can compare them.
+_FIRST_FORMAT_SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
+    **_SENTENCES,
+    "configured": lambda p, n: f"The settings of {p.name} change.",
+    "side_set": lambda p, n: f"The side {p.side.name} is {_STANCES.get(p.side.stance, 'hostile')}.",
+}
 
 
 def narrate(event: Event, name_of: NameOf) -> str:
     """Empty for a withheld event."""
     kind = event.WhichOneof("kind")
-    return _SENTENCES[kind](getattr(event, kind), _Names(name_of, event.sender.name)) if kind else ""
+    sentences = _SENTENCES if event.format else _FIRST_FORMAT_SENTENCES
+    return sentences[kind](getattr(event, kind), _Names(name_of, event.sender.name)) if kind else ""

@@ -99,7 +99,9 @@ class Adnd2e(System):
     def check_start(self, fight: Fight) -> None:
         if _by_side(fight) and len(side_teams(fight, fight.standing())) > MAX_SIDES:
             raise not_now(
-                "TOO_MANY_SIDES", f"Group mode takes up to {MAX_SIDES} sides.", "Join some in a coalition."
+                "TOO_MANY_SIDES",
+                f"Group mode takes up to {MAX_SIDES} sides.",
+                "Give those that fight together the same coalition.",
             )
 
     def declares(self, fight: Fight, combatant: Combatant) -> bool:

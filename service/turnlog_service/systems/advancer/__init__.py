@@ -98,7 +98,7 @@ class Advancer(System):
             raise not_now(
                 "TOO_MANY_SIDES",
                 "This system compares two dice.",
-                "Group the sides into two coalitions first.",
+                "Form two coalitions first, by giving the same coalition to sides that fight together.",
             )
 
     def declares(self, fight: Fight, combatant: Combatant) -> bool:
