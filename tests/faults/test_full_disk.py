@@ -7,7 +7,8 @@ from tests.faults.disk import SmallDisk
 from tests.server import Server
 from tests.transport.wire import NOTE, Api, Failed, eventually, fetch, metrics
 
-LONG_NOTES = [{"add_note": {"text": "x" * 4000}}] * 25
+# A server takes requests of over 64 KiB at a slower pace.
+LONG_NOTES = [{"add_note": {"text": "x" * 4000}}] * 16
 
 
 @pytest.fixture

@@ -90,6 +90,16 @@ def test_a_new_face_that_ties_a_third_side_is_rolled_again_by_both():
     assert counts(play) == [("1", "A"), ("2", "orc"), ("3", "wolf")]
 
 
+def test_from_the_third_roll_on_a_side_keeps_the_face_that_it_had_alone():
+    play = sides(A=("Party", SWORD), orc=("Orcs", SWORD), wolf=("Wolves", SWORD))
+    roll(play, A=4, orc=4, wolf=7)
+    roll(play, A=5, orc=5)
+    roll(play, A=7, orc=2)
+    assert [list(prompt.combatant_ids) for prompt in awaited(play)] == [["A"]]
+    roll(play, A=9)
+    assert counts(play) == [("2", "orc"), ("7", "wolf"), ("9", "A")]
+
+
 def test_case_4_in_group_mode_only_a_caster_adds_to_the_die():
     play = sides(A=("Party", SWORD), cleric=("Party", {"casting_time": 5}), orc=("Orcs", SWORD))
     roll(play, A=3, orc=6)
@@ -245,6 +255,7 @@ def test_group_mode_takes_ten_sides_and_no_more():
     play = sides(**{f"C{n}": (f"Side {n}", SWORD) for n in range(10)})
     play.do("roll_due")
     assert [count for count, _ in counts(play)] == [str(n) for n in range(1, 11)]
+    assert len(play.log[-1]) < 150
     with refused("TOO_MANY_SIDES"):
         sides(**{f"C{n}": (f"Side {n}", SWORD) for n in range(11)})
 

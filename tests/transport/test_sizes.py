@@ -85,7 +85,10 @@ def test_a_view_fits_even_when_a_full_fight_has_the_longest_declarations_and_che
     for entry in sheets:
         entry["sheet"]["player_character"] = True
     table.id = table.call(
-        "CreateEncounter", system_id="adnd2e", commands=[{"add_combatants": {"entries": sheets[:-9]}}]
+        "CreateEncounter",
+        system_id="adnd2e",
+        ruleset_id="dnd5e",
+        commands=[{"add_combatants": {"entries": sheets[:-9]}}],
     ).view.encounter_id
     ids = full.ids[:-9]
     effect = {"name": "E" * 63, "duration": {"until": "UNTIL_END_OF_NEXT_TURN"}}

@@ -119,7 +119,8 @@ class Api:
         takes, gives = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
         headers = {"authorization": f"Bearer {self.token}"} if self.token else {}
         if self.protocol == "websocket" and method.server_streaming:
-            socket = socket_to(self.server, name, max_size=None)
+            # With a full queue, the client would not read the answer to its close.
+            socket = socket_to(self.server, name, max_size=None, max_queue=None)
             socket.send(headers.get("authorization", ""))
             socket.send(request.SerializeToString())
             return _on_socket(socket, gives)

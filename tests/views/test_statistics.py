@@ -4,6 +4,7 @@ Twin fights differ in all of those, but by margins that leave every outcome the 
 shown or told must be the same in both.
 """
 
+from functools import cache
 from random import Random
 
 import pytest
@@ -123,5 +124,6 @@ def test_a_player_is_shown_the_same_whatever_the_foes_statistics(system_id):
 @pytest.mark.parametrize("field", ["against", "total"])
 def test_the_twins_differ_if_an_outcome_shows_its_figures(monkeypatch, field):
     monkeypatch.setitem(shown_fields.SHOWN, "Attempt", f"{shown_fields.SHOWN['Attempt']} {field}")
+    monkeypatch.setattr(shown_fields, "_secrets", cache(shown_fields._secrets.__wrapped__))
     with pytest.raises(AssertionError):
         play_both("dnd5e")

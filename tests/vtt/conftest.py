@@ -1,4 +1,3 @@
-import inspect
 import io
 import json
 from urllib.request import urlopen
@@ -8,11 +7,14 @@ import pytest
 
 from tests.vtt.relay import Relay
 from tests.vtt.tabletops import Foundry, Owlbear
-from tests.web import browser as chromium
-from tests.web.browser import PATIENCE_MS, open_page  # noqa: F401
+from tests.web.browser import PATIENCE_MS, launched, open_page  # noqa: F401
 from turnlog import Client
 
-browser = pytest.fixture(scope="package")(inspect.unwrap(chromium.browser))
+
+@pytest.fixture(scope="package")
+def browser():
+    with launched("chromium") as running:
+        yield running
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,6 +14,7 @@ LEAN = [
     "--disable-software-rasterizer",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
 ]
+USUAL_BROWSER = os.environ.get("TURNLOG_TEST_BROWSER", "chromium")
 # Without a display, Firefox would tell pages that it has no mouse.
 WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6}
 
@@ -20,7 +22,12 @@ WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities":
 # Playwright keeps an event loop running in this thread, so it must be gone before other modules' tests.
 @pytest.fixture(scope="module")
 def browser(request):
-    name = getattr(request.module, "BROWSER", os.environ.get("TURNLOG_TEST_BROWSER", "chromium"))
+    with launched(getattr(request.module, "BROWSER", USUAL_BROWSER)) as running:
+        yield running
+
+
+@contextmanager
+def launched(name):
     path = shutil.which(name)
     if not path:
         pytest.skip(f"{name} is not installed")

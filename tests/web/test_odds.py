@@ -27,6 +27,7 @@ def test_odds_stand_beside_each_action_and_move_no_button(new_fight):
     before = button(phone, "Long sword").bounding_box()
     expect(button(master, "Long sword").first).to_have_text(re.compile("first 45% · hit 50%"))
     held[0].continue_()
+    phone.unroute("**/GetOdds")
     # A d10 + 3 is below a d10 + 5 in 64 cases of 100, and level with it in 8.
     expect(button(phone, "Fireball")).to_contain_text("before long sword: 64%, together 8%")
     expect(button(phone, "Long sword")).to_contain_text("on AC 12: 70%")

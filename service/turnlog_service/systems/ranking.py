@@ -1,13 +1,16 @@
 """Who rolls together, and how ties are broken."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Slot, by_rank
 from turnlog_service.encounter.system import Placing, RollCall, TieBreak
+
+# Or else each new face could unsettle another side, and ten sides would need thousands of rolls.
+_ROLLS_UNTIL_FACES_STAND = 3
 
 
 class Team(Struct, frozen=True):
@@ -127,6 +130,13 @@ def rolled_once(fight: Fight, rollers: Sequence[Team], dice: str) -> tuple[list[
     return [team.call("initiative", dice, "initiative") for team in rollers if not faces[team.key]], faces
 
 
+def _must_leave_the_face(tied: Sequence[Team], just_rolled: Container[str]) -> list[Team]:
+    """A side that had the face already keeps it, unless it is hidden and has a rival in sight."""
+    again = _must_roll_again(tied)
+    all_hidden = all(side.hidden for side in tied)
+    return [side for side in again if side.key in just_rolled or (side.hidden and not all_hidden)]
+
+
 def rerolled_until_apart(
     fight: Fight, sides: Sequence[Team], dice: str
 ) -> tuple[list[RollCall], dict[str, int]]:
@@ -144,5 +154,6 @@ def rerolled_until_apart(
             return [replace(call, tie_break=TieBreak.AGAIN) for call in again], faces
         faces |= {side_key: total or 0 for side_key, total in totals.items()}
         ties = ([side for side in sides if faces[side.key] == face] for face in dict.fromkeys(faces.values()))
-        rolling = [side for tied in ties for side in _must_roll_again(tied)]
+        just_rolled = totals if attempt >= _ROLLS_UNTIL_FACES_STAND else faces
+        rolling = [side for tied in ties for side in _must_leave_the_face(tied, just_rolled)]
     return [], faces
