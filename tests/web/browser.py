@@ -1,11 +1,11 @@
-"""Fixtures that drive Chromium, or Firefox where a module's `BROWSER` or TURNLOG_TEST_BROWSER names it."""
+"""Fixtures that drive Chromium, or the browser that a module's `BROWSER` names."""
 
-import os
+import re
 import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, expect, sync_playwright
 
 PATIENCE_MS = 30_000
 # Chromium would start a GPU process, and for each context two more for an address bar that nobody sees.
@@ -14,7 +14,6 @@ LEAN = [
     "--disable-software-rasterizer",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
 ]
-USUAL_BROWSER = os.environ.get("TURNLOG_TEST_BROWSER", "chromium")
 # Without a display, Firefox would tell pages that it has no mouse.
 WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6}
 
@@ -22,7 +21,7 @@ WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities":
 # Playwright keeps an event loop running in this thread, so it must be gone before other modules' tests.
 @pytest.fixture(scope="module")
 def browser(request):
-    with launched(getattr(request.module, "BROWSER", USUAL_BROWSER)) as running:
+    with launched(getattr(request.module, "BROWSER", "chromium")) as running:
         yield running
 
 
@@ -43,19 +42,27 @@ def launched(name):
 
 
 @pytest.fixture
-def open_page(browser):
+def open_page(browser, monkeypatch):
     """Opens an address in a context of its own. An uncaught error or a blocked resource fails the test."""
     contexts, problems = [], []
+    if browser.browser_type.name == "firefox":
+        # Playwright's taps do nothing there.
+        monkeypatch.setattr(Locator, "tap", Locator.click)
 
     def note_violation(message):
         if "Content Security Policy" in message.text:
             problems.append(message.text)
 
+    def note_error(report):
+        # Firefox also reports here each request that was given up or could not connect.
+        if not re.search("Failed to read data from|connection to .*ws://", report.error.stack):
+            problems.append(report.error.stack)
+
     def open_page(url, **options):
         context = browser.new_context(**{"reduced_motion": "reduce"} | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda error: problems.append(error.error.stack))
+        context.on("weberror", note_error)
         context.on("console", note_violation)
         page = context.new_page()
         page.goto(url)
@@ -64,4 +71,4 @@ def open_page(browser):
     yield open_page
     for context in contexts:
         context.close()
-    assert not problems
+    assert not problems, problems

@@ -43,6 +43,7 @@ def fill_in(form, fields, sample):
 
 def answer(page, view, prompt, fields, samples):
     """By keyboard, since a spot that was just clicked takes no other click for a moment."""
+    page.bring_to_front()
     panel = page.get_by_role("region", name="What to do")
     name = next((who.sheet.name for who in view.combatants if who.id in prompt.combatant_ids), "")
     if prompt.kind == turn_pb2.PROMPT_KIND_DECLARE:
