@@ -101,7 +101,8 @@ def test_the_bytes_of_a_change_tell_no_more_than_the_two_views(system_id, seed):
             earlier, plain = plain, sight_of_its_own(play, caller, state)
             shown, _, message = cache.news(caller, shown, state, bytes(32))
             if earlier:
-                assert message == ViewCache(play.rules, "play")._since(caller, earlier, plain).message
+                fresh = ViewCache(play.rules, "play")
+                assert message == fresh._since(caller, fresh._moment_of(state), earlier, plain).message
 
 
 def changes_for(play, caller):

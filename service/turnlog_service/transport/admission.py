@@ -68,7 +68,8 @@ def _places(limit: _Limit, grant: Grant) -> Iterator[_Places]:
         sizes = {grant: limit.of_a_token, (grant.scope, grant.caller.game_master): limit.of_a_table}
     for holder, size in sizes.items():
         if size:
-            yield _semaphores.setdefault((limit.name, holder), _Places(size))
+            key = (limit.name, holder)
+            yield _semaphores.get(key) or _semaphores.setdefault(key, _Places(size))
 
 
 class Admission:

@@ -61,21 +61,30 @@ class News(NamedTuple):
     message: bytes
 
 
+class _Moment(Struct, frozen=True):
+    """The revision that was last shown, with what has been made of it so far."""
+
+    encounter: Encounter
+    company: Company
+    due: Awaited
+    # By audience. The sights of players who only look on are also kept by their `view.Rights`.
+    asked: dict[Hashable, Asked] = {}
+    sights: dict[Hashable, Sight] = {}
+    # By the `id` of the sight that each leads to, with the sight that it leads from.
+    changes: dict[Hashable, tuple[Sight, News]] = {}
+
+
 class ViewCache:
-    """All that it keeps is immutable, so threads may share it."""
+    """It only adds or replaces whole entries, so threads may share it."""
 
     def __init__(self, rules: Rules, encounter_id: str) -> None:
         self._rules, self._encounter_id = rules, encounter_id
         self._company = NO_COMPANY
         # By audience. A revision is drawn before it is stored, while readers still want the one before.
         self._pieces: dict[Hashable, tuple[Pieces, Pieces]] = {}
-        self._sights: dict[Hashable, Sight] = {}
         self._views: dict[Hashable, News] = {}
-        # Each with what it was made from.
-        self._changes: dict[Hashable, tuple[Sight, News]] = {}
         self._shared_change = (NOTHING, NOTHING, b"")
-        # The latest fight shown, what it awaits, and the prompts and notices of each audience so far.
-        self._asked: tuple[Fight, Company, Awaited, dict[Hashable, Asked]] | None = None
+        self._moment: _Moment | None = None
 
     def keep_company(self, company: Company) -> None:
         """For a campaign's fight: who plays whom from now on."""
@@ -94,28 +103,35 @@ class ViewCache:
     def pieces(self, caller: Caller, fight: Fight) -> Pieces:
         return self._pieces_of(_viewer(caller, fight), fight)
 
-    def _prompts(self, caller: Caller, viewer: Caller, fight: Fight, company: Company) -> Asked:
-        asked = self._asked
-        if asked is None or asked[0] is not fight or asked[1] is not company:
-            asked = self._asked = (fight, company, Awaited.of(self._rules, fight), {})
-        _, _, due, worded = asked
-        if viewer is not caller and due.concerns(caller):
-            viewer = caller
-        if (key := audience(viewer)) not in worded:
-            knowledge = Knowledge(viewer, fight)
-            worded[key] = Asked.of(
-                prompts(self._rules, knowledge, due, company), notices(self._rules, knowledge)
-            )
-        return worded[key]
+    def _moment_of(self, encounter: Encounter) -> _Moment:
+        moment = self._moment
+        if moment is None or moment.encounter is not encounter or moment.company is not self._company:
+            due = Awaited.of(self._rules, encounter.fight)
+            moment = self._moment = _Moment(encounter, self._company, due)
+        return moment
 
-    def _sight(self, caller: Caller, encounter: Encounter, head: bytes) -> Sight:
-        sight, company, fight = self._sights.get(key := audience(caller)), self._company, encounter.fight
-        if sight is None or sight.encounter is not encounter or sight.company is not company:
-            viewer = _viewer(caller, fight)
-            pieces, asked = self._pieces_of(viewer, fight), self._prompts(caller, viewer, fight, company)
-            standpoint = view.standpoint(caller, self._encounter_id, encounter, head, company)
-            sight = Sight(encounter, company, pieces, asked, standpoint.SerializeToString())
-            _remember(self._sights, key, sight)
+    def _asked(self, viewer: Caller, moment: _Moment) -> Asked:
+        if (asked := moment.asked.get(key := audience(viewer))) is None:
+            knowledge = Knowledge(viewer, moment.encounter.fight)
+            shown = prompts(self._rules, knowledge, moment.due, moment.company)
+            _remember(moment.asked, key, asked := Asked.of(shown, notices(self._rules, knowledge)))
+        return asked
+
+    def _sight(self, caller: Caller, moment: _Moment, head: bytes) -> Sight:
+        encounter, fight = moment.encounter, moment.encounter.fight
+        if sight := moment.sights.get(key := audience(caller)):
+            return sight
+        viewer = _viewer(caller, fight)
+        answering = caller if viewer is caller or moment.due.concerns(caller) else viewer
+        rights = view.rights_of(caller, encounter)
+        # Players who only look on have one sight between them.
+        shared_key = rights if answering is SPECTATOR else key
+        if (sight := moment.sights.get(shared_key)) is None:
+            standpoint = view.standpoint(rights, self._encounter_id, encounter, head, moment.company)
+            pieces, asked = self._pieces_of(viewer, fight), self._asked(answering, moment)
+            sight = Sight(encounter, moment.company, pieces, asked, standpoint.SerializeToString())
+            _remember(moment.sights, shared_key, sight)
+        _remember(moment.sights, key, sight)
         return sight
 
     def _whole(self, caller: Caller, sight: Sight) -> News:
@@ -138,28 +154,28 @@ class ViewCache:
             kept = self._shared_change = (old, new, change(old, new))
         return kept[2]
 
-    def _since(self, caller: Caller, shown: Sight, sight: Sight) -> News:
-        kept = self._changes.get(key := audience(caller))
-        if kept and kept[0] is shown and kept[1].sight is sight:
-            return kept[1]
-        old, new = shown.pieces, sight.pieces
-        message = change(old, new) if caller.game_master else self._between(old, new)
+    def _since(self, caller: Caller, moment: _Moment, shown: Sight, sight: Sight) -> News:
+        old, new, kept = shown.pieces, sight.pieces, moment.changes.get(id(sight))
+        if kept and kept[0] is shown:
+            news = kept[1]
+        else:
+            message = change(old, new) if caller.game_master else self._between(old, new)
+            news = News(sight, False, message + rest_of_change(shown.asked, sight.asked, sight.standpoint))
+            _remember(moment.changes, id(sight), (shown, news))
         for own in caller.combatant_ids:
-            if old.combatants.get(own) is not new.combatants.get(own):
-                message += as_own(old.combatants.get(own), new.combatants.get(own))
-        message += rest_of_change(shown.asked, sight.asked, sight.standpoint)
-        news = News(sight, False, message) if len(message) < MAX_ANSWER_BYTES else self._whole(caller, sight)
-        _remember(self._changes, key, (shown, news))
-        return news
+            if (before := old.combatants.get(own)) is not (now := new.combatants.get(own)):
+                news = News(sight, False, news.message + as_own(before, now))
+        return news if len(news.message) < MAX_ANSWER_BYTES else self._whole(caller, sight)
 
     def view(self, caller: Caller, encounter: Encounter, head: bytes) -> bytes:
         """A serialized `View`."""
-        return self._whole(caller, self._sight(caller, encounter, head)).message
+        return self.news(caller, None, encounter, head).message
 
     def news(self, caller: Caller, shown: Sight | None, encounter: Encounter, head: bytes) -> News:
         """What has changed since this caller was `shown` something, or else the whole view."""
-        sight = self._sight(caller, encounter, head)
-        return self._since(caller, shown, sight) if shown else self._whole(caller, sight)
+        moment = self._moment_of(encounter)
+        sight = self._sight(caller, moment, head)
+        return self._since(caller, moment, shown, sight) if shown else self._whole(caller, sight)
 
     def change(self, caller: Caller, before: Fight, after: Fight) -> bytes:
         """A serialized `ViewChange`, apart from prompts, notices and `view.standpoint`."""

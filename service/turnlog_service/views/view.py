@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from google.protobuf.struct_pb2 import Struct
 
 from turnlog.v1 import turn_pb2
-from turnlog.v1.access_pb2 import ROLE_GAME_MASTER
+from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, Role
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.view_pb2 import CombatantView, View
 from turnlog_service.encounter import counters
@@ -36,6 +36,8 @@ FRAME_FIELDS = (
 )
 STANDPOINT_FIELDS = ("revision", "head", "campaign_id", "role", "undo_revision", "redo_revision")
 MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id", "next_round", "turn_began_ms")
+# A viewer's role, and the revisions that they can undo and redo.
+Rights = tuple[Role.ValueType, int, int]
 
 
 def frame(knowledge: Knowledge) -> View:
@@ -160,15 +162,19 @@ def slot(knowledge: Knowledge, held: Slot, active_id: str) -> turn_pb2.Slot | No
     return shown if shown.places else None
 
 
+def rights_of(caller: Caller, encounter: Encounter) -> Rights:
+    role = ROLE_GAME_MASTER if caller.game_master else caller.role
+    return role, undoable(encounter, caller), redoable(encounter, caller)
+
+
 def standpoint(
-    caller: Caller, encounter_id: str, encounter: Encounter, head: bytes, company: Company
+    rights: Rights, encounter_id: str, encounter: Encounter, head: bytes, company: Company
 ) -> View:
     """Which revision this is, whose eyes it is for, and what they can undo."""
     view = View()
     view.encounter_id, view.revision, view.head = encounter_id, encounter.revision, head.hex()
     view.campaign_id = company.campaign_id
-    view.role = ROLE_GAME_MASTER if caller.game_master else caller.role
-    view.undo_revision, view.redo_revision = undoable(encounter, caller), redoable(encounter, caller)
+    view.role, view.undo_revision, view.redo_revision = rights
     return view
 
 
@@ -196,7 +202,7 @@ def view(
 ) -> View:
     fight = encounter.fight
     knowledge, borne = Knowledge(caller, fight), effects_by_bearer(fight)
-    whole = standpoint(caller, encounter_id, encounter, head, company)
+    whole = standpoint(rights_of(caller, encounter), encounter_id, encounter, head, company)
     whole.MergeFrom(frame(knowledge))
     (next_ids, next_round), seating = statuses.next_up(rules.system, knowledge), statuses.seating_of(fight)
     whole.MergeFrom(moment(knowledge, next_round))
