@@ -18,9 +18,7 @@ ROLES = ("owner", "game master", "player", "spectator", "stranger")
 
 class Fight:
     """A crowded one has nearly 1,000 combatants and invitations. A heavy one has as many combatants, long
-    sheets and many effects. A long
-    one has large revisions behind it.
-    """
+    sheets and many effects. A long one has large revisions behind it."""
 
     def __init__(self, stub, random, shape, system_id):
         self._stub, self._random, self.shape, self._system = stub, random, shape, registry.require(system_id)

@@ -21,6 +21,8 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/fights.j
 assert RELEASES
 # More of the same release, which had no rulesets, campaigns or accounts.
 FIRST_MORE = FIRST.with_name("0.1.0-more")
+# A browser stays signed in only for as long as the owner token is the same.
+SAME_OWNER = {"TURNLOG_OWNER_TOKEN": "the-owner-of-the-fixtures"}
 
 
 def read(release, name):
@@ -70,4 +72,4 @@ def serve(release, data, store="sqlite", database=None):
         (data / DATABASE_FILE).write_bytes(read(release, "database.sqlite3"))
     if store == "migrated":
         subprocess.run([TURNLOG, "migrate", "--data", data, "--database", database], check=True)
-    return Server(data) if store == "sqlite" else Server(data, "--database", database)
+    return Server(data, *(() if store == "sqlite" else ("--database", database)), env=SAME_OWNER)

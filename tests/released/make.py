@@ -1,12 +1,11 @@
-"""Makes a release's fixtures: `python -m tests.released.make [FOLDER]`. Run it once, and keep them as they
-are.
+"""Makes a release's fixtures: `python -m tests.released.make [FOLDER]`. Run it once, and never change them.
 
 It needs PostgreSQL. The seeds and tokens in the fixtures guard nothing.
 
 | File | Holds |
 |---|---|
-| `database.sqlite3.xz`, `postgres.sql.xz` | the fights of `scenes.py` and the accounts of `campaign.py`, in
-each store | | `archives.tar.xz` | each viewer's archive of each of those fights |
+| `database.sqlite3.xz`, `postgres.sql.xz` | the fights of `scenes.py`, and what `campaign.py` sets up |
+| `archives.tar.xz` | each viewer's archive of each of those fights |
 | `fights.json.xz` | their tokens and views, what their rules read, and how the release played on |
 | `campaign.tar.xz`, `campaign.json.xz` | the same two things for the campaign |
 | `programs.tar.xz` | the Python client, its manual, and the example plug-in |
@@ -30,6 +29,7 @@ from tests.audit.campaigns import unzipped
 from tests.audit.fights import export
 from tests.postgres import Postgres
 from tests.released import campaign
+from tests.released.fixtures import SAME_OWNER
 from tests.released.pinned import as_json, as_the_ruleset_reads, as_the_system_reads, events_in
 from tests.released.scenes import SCENES, set_up, wind_up
 from tests.released.table import Table
@@ -125,7 +125,7 @@ def make(folder, scratch):
     if folder.exists():
         sys.exit(f"{folder} exists, and a release's fixtures are never made again. Name another folder.")
     data, archives, campaign_archives = scratch / "data", {}, {}
-    with Server(data) as server, Client(server.address, server.token) as owner:
+    with Server(data, env=SAME_OWNER) as server, Client(server.address, server.token) as owner:
         fights = {name: play_scene(server, owner, name, archives) for name in SCENES}
         saga = campaign.set_up(server, owner, campaign_archives)
     check_coverage(fights, archives, campaign_archives)
@@ -136,7 +136,7 @@ def make(folder, scratch):
         "campaign.tar": tar(campaign_archives),
         "programs.tar": output("git", "archive", "HEAD", *PROGRAMS, cwd=CHECKOUT),
     }
-    with Server(data) as server, Client(server.address, server.token) as owner:
+    with Server(data, env=SAME_OWNER) as server, Client(server.address, server.token) as owner:
         for known in fights.values():
             known["sequel"] = list(play_on(Table(owner, known["id"]), known["sequel"]))
         with Client(server.address, saga["tokens"]["game master"]) as gm:

@@ -2,8 +2,7 @@
 
 A fight is reported whenever its name or status has changed, with how its characters stand. For each character
 the campaign remembers the last report that it has counted, and applies only the difference from that. So a
-report
-can come twice, late, or after an undo, and a wound still counts once.
+report can come twice, late, or after an undo, and a wound still counts once.
 """
 
 from msgspec import Struct

@@ -38,8 +38,7 @@ def add_characters(rules: Rules, table: Table, command: cmd.AddCombatants) -> No
 
 def edit_character(rules: Rules, table: Table, command: cmd.EditCombatant) -> None:
     """A player keeps their own sheet, apart from what is the game master's on it. That stays as it is, so
-    that
-    a whole sheet from a file can be sent."""
+    that a whole sheet from a file can be sent."""
     who, edit = table.own(command.combatant_id), cmd.EditCombatant()
     edit.CopyFrom(command)
     kept = ("side", "group") if table.caller.game_master else ("side", "group", *_GAME_MASTERS_FIELDS)

@@ -1,6 +1,5 @@
 """The fight that a caller's odds rest on. For a player it is built anew from what they know, so that no
-secret
-can reach the odds."""
+secret can reach the odds."""
 
 from msgspec.structs import replace
 

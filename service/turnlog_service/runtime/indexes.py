@@ -48,8 +48,7 @@ def statements(
     links: Mapping[str, bytes] | None = None,
 ) -> list[Statement]:
     """For a log that goes from `before` to `state` and `size` bytes. `links` has the hash of each member's
-    new
-    token."""
+    new token."""
     old, new = before.state.fight, state.fight
     found: list[Statement] = []
     if isinstance(state, Campaign):

@@ -131,8 +131,7 @@ class Node:
 
     async def encounter(self, grant: Grant, encounter_id: str) -> LiveEncounter:
         """An encounter, or a campaign's party, that the token is good for. It may be behind the store, which
-        a
-        write sees to itself."""
+        a write sees to itself."""
         stream = self.live.get(encounter_id)
         if stream is None or stream.gone or grant.revoked or not grant.reaches(stream.row):
             stream = await self.open(await self.row_of(grant, encounter_id))

@@ -2,8 +2,7 @@
 
 A fight and its campaign are two logs, so no one commit can change both. Instead, the commit that changes a
 fight also marks it as unreported. Whoever finds the mark, at once or after a crash, reports the fight as it
-then
-is.
+then is.
 """
 
 import asyncio

@@ -16,9 +16,7 @@ from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.acting import as_member
 from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.creating import starts, store_new
-from turnlog_service.runtime.encounter import (
-    LiveEncounter,
-)
+from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.history import Committed
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId, create_once
