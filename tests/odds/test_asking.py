@@ -11,6 +11,7 @@ from turnlog import Client, commands
 from turnlog.v1.action_pb2 import CATEGORY_HEAVY_MELEE, Action
 from turnlog.v1.command_pb2 import Settings
 from turnlog.v1.turn_pb2 import PROMPT_KIND_DECLARE
+from turnlog_service.systems import registry
 
 MAUL = Action(name="Secret maul", category=CATEGORY_HEAVY_MELEE, attack_bonus=9, damage="4d6")
 
@@ -87,3 +88,28 @@ def test_what_cannot_be_counted_out_says_that_it_is_sampled(gm):
     key = fight(gm, "dnd5e", entry("Ada", wild, hero=True), entry("Orc"))
     (attack,) = actions_of(gm, key, "ada")["Wild"].attacks
     assert (attack.success.fraction, bool(attack.success.samples)) == ("", True)
+
+
+def test_a_foe_races_the_party_however_many_joined_before_it(gm):
+    foes = [entry(f"Orc{number}", SWORD, armor_class=number) for number in range(30)]
+    key = fight(gm, "dnd5e", *foes, entry("Ada", SWORD, hero=True, initiative_bonus=5))
+    (order,) = actions_of(gm, key, "orc0")["Long sword"].order
+    assert (order.opponent_ids, order.first.fraction) == (["ada"], "21/80")
+
+
+@pytest.mark.parametrize("system_id", ["advancer", "side"])
+def test_odds_against_a_declaration_do_not_depend_on_who_else_is_asked_about(gm, system_id):
+    key = fight(gm, system_id, entry("Ada", SWORD, hero=True), entry("Orc", SWORD))
+    against = registry.require(system_id).samples[:1]
+    alone = [gm.get_odds(key, who, against=against).combatants[0] for who in ("ada", "orc")]
+    assert list(gm.get_odds(key, against=against).combatants) == alone
+
+
+def test_foes_who_are_dealt_alike_share_their_samples_and_three_cards_beat_one_three_times_in_four(gm):
+    foes = [entry(f"Orc{number}", SWORD, armor_class=number) for number in range(12)]
+    foes[-1].sheet.traits.update({"level_headed": "improved"})
+    key = fight(gm, "savage-worlds", entry("Ada", SWORD, hero=True), *foes)
+    *alike, quicker = (order.first for order in actions_of(gm, key, "ada")["Long sword"].order)
+    assert [chance.samples for chance in alike] == [400] * 11
+    assert alike[-1].value == pytest.approx(1 / 2, abs=0.05)
+    assert quicker.value == pytest.approx(1 / 4, abs=0.05)

@@ -1,5 +1,6 @@
 """The odds of what combatants could do, for someone who is about to declare."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.action_pb2 import Action
-from turnlog.v1.combatant_pb2 import Sheet
+from turnlog.v1.combatant_pb2 import STANCE_PARTY, Sheet
 from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import actions, declarations, forms, limits
 from turnlog_service.encounter.rules import Rules
@@ -156,16 +157,29 @@ class _Question:
 
     def _made_up(self, of_the_party: bool) -> list[_Plan]:
         foe = known.made_up("", of_the_party)
+        if of_the_party:
+            # As a side of their own they could come to share a die with those whom they race.
+            sides = (side.name for side in self._fight.sides.values() if side.stance == STANCE_PARTY)
+            foe = replace(foe, side=next(sides, foe.side))
         if not self._declares:
             return [self._plan([foe], None)._replace(alike=())]
         forms_given = self._request.against or self._rules.system.samples[:1]
         return [self._plan([foe], self._worded(foe, form))._replace(alike=()) for form in forms_given]
 
+    def _cast(self, everyone: Sequence[Sequence[Combatant]]) -> Iterator[Sequence[Combatant]]:
+        """The first to have joined, and enough of the party and of the rest, however late they came."""
+        counts = Counter[bool]()
+        for alike in everyone:
+            in_party = self._fight.in_party(alike[0])
+            if counts.total() < 2 * MAX_OPPOSED or counts[in_party] < MAX_OPPOSED:
+                counts[in_party] += 1
+                yield alike
+
     def _add_order(
         self, answers: Sequence[tuple[_Plan, pb.ActionOdds]], everyone: Sequence[Sequence[Combatant]]
     ) -> None:
         fight = self._fight
-        cast = [self._likeliest(alike) for alike in everyone[: 2 * MAX_OPPOSED]]
+        cast = [self._likeliest(alike) for alike in self._cast(everyone)]
         opposed = {}
         for in_party in {fight.in_party(plan.runner.who) for plan, _ in answers}:
             real = [plan for plan in cast if fight.in_party(plan.runner.who) != in_party]

@@ -25,6 +25,9 @@ from turnlog_service.refusal import not_now
 # Rolls that follow from rolls, before they are taken never to end.
 _DEEPEST, _LONGEST_SAMPLE = 12, 1_000
 _FEWEST_SAMPLES = 100
+# So many orders get all their samples, even if counting has used up the work.
+_SAMPLED_IN_FULL = 2
+_EXAMPLES = 8
 
 
 class Landing(NamedTuple):
@@ -108,17 +111,26 @@ class Orderer:
             or type(system).after_order is not System.after_order
         )
         self._chosen: dict[tuple[str, ...], int] = {}
+        self._most_orders, self._sampled = most_orders, 0
 
     def orders(self, fight: Fight) -> Orders:
         """The fight's round is open, and all have declared."""
         try:
             found = self._spread(fight, (), self._rules.system.places_alone(fight) and not self._plays)
         except TooMany:
-            count, random = max(_FEWEST_SAMPLES, min(self._samples, self._orders_left)), Random(0)
+            afforded = self._samples if self._sampled < _SAMPLED_IN_FULL else self._orders_left
+            count, random = max(_FEWEST_SAMPLES, min(self._samples, afforded)), Random(0)
             self._orders_left -= count
+            self._sampled += 1
             return Orders([self._row(1, self._sample(fight, random)) for _ in range(count)], count, count)
         out_of = lcm(*(chance.denominator for chance, _ in found))
         return Orders([self._row(c.numerator * out_of // c.denominator, end) for c, end in found], out_of)
+
+    def examples(self, fight: Fight, key: str) -> tuple[Landing, ...]:
+        """Where a combatant lands in a few rounds, whose dice are the same for everyone."""
+        random = Random(0)
+        rows = (self._row(1, self._sample(fight, random)) for _ in range(_EXAMPLES))
+        return tuple(row.landings.get(key, NOWHERE) for row in rows)
 
     def _table(self, fight: Fight) -> Scratch:
         return Scratch(self._rules, fight, max, fight.turn + len(fight.rolls))
@@ -173,6 +185,13 @@ class Orderer:
                 [fall for _, fall in together],
             )
 
+    def _too_many_in_a_row(self, before: Sequence[RollCall], due: Sequence[RollCall]) -> bool:
+        """Two draws from a deck show at once that counting them out would use up the work."""
+        calls = [*before, *due]
+        if not (before and all(call.then for call in calls)):
+            return False
+        return prod(len(_falls(call.dice, False)) for call in calls) > self._most_orders
+
     def _spread(
         self, fight: Fight, before: Sequence[RollCall], totals_only: bool, depth: int = 0
     ) -> list[tuple[Fraction, Fight]]:
@@ -181,7 +200,7 @@ class Orderer:
             return [(Fraction(1), fight)]
         if before and _starts_over(before, due):
             return []
-        if depth > _DEEPEST:
+        if depth > _DEEPEST or self._too_many_in_a_row(before, due):
             raise TooMany
         found, void = [], Fraction(0)
         for chance, falls in self._ways_to_fall(due, totals_only):

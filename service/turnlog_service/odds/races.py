@@ -1,7 +1,7 @@
 """Who comes first: one thing that a combatant could do, against what an opponent does."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -98,6 +98,9 @@ class Races:
             dict[tuple[str, ...], Orders](),
         )
         self._all = runners
+        self._likenesses: dict[str, Hashable] = {}
+        # The pairs that had to be sampled, by their likenesses.
+        self._sampled: dict[Hashable, tuple[Runner, Runner]] = {}
         everyone = self._round([*others, *runners])
         self._alone = rules.system.places_alone(everyone)
         self._by_side = self._alone and any(
@@ -143,6 +146,23 @@ class Races:
         mixed = {key: ways[key] * scale + tied * tie.ways[key] for key in (FIRST, TOGETHER, SECOND)}
         return Race(Counter(mixed), samples or tie.samples)
 
+    def _likeness(self, runner: Runner) -> Hashable:
+        """Runners are alike if their side and traits are, and the same dice put them in the same places."""
+        who = runner.who
+        if who.id not in self._likenesses:
+            places = self._orderer.examples(self._round([runner]), who.id)
+            self._likenesses[who.id] = (who.side, who.traits, runner.declaration, places)
+        return self._likenesses[who.id]
+
+    def _in_a_pair(self, own: Runner, other: Runner) -> tuple[Orders, str, str]:
+        """The orders of these two, and their ids there. Pairs that are alike share one set of samples."""
+        if self._sampled:
+            own, other = self._sampled.get((self._likeness(own), self._likeness(other)), (own, other))
+        orders = self._orders([own, other])
+        if orders.samples:
+            self._sampled[self._likeness(own), self._likeness(other)] = own, other
+        return orders, own.who.id, other.who.id
+
     def run(
         self, own: Runner, opponents: Sequence[Runner], company: Sequence[Runner] = ()
     ) -> tuple[pb.ActionOdds, list[Race]]:
@@ -150,11 +170,8 @@ class Races:
         key = own.who.id
         if self._alone and not self._by_side:
             return _landings(self._orders([own]), key), [self._apart(own, other) for other in opponents]
-        if self._by_side:
-            each = [self._orders(self._all)] * max(1, len(opponents))
-        elif company:
-            each = [self._orders([own, *company])] * max(1, len(opponents))
-        else:
-            each = [self._orders([own, other]) for other in opponents] or [self._orders([own])]
-        races = [_race(orders, key, other.who.id) for orders, other in zip(each, opponents, strict=False)]
-        return _landings(each[0], key), races
+        if self._by_side or company or not opponents:
+            orders = self._orders(self._all if self._by_side else [own, *company])
+            return _landings(orders, key), [_race(orders, key, other.who.id) for other in opponents]
+        pairs = [self._in_a_pair(own, other) for other in opponents]
+        return _landings(*pairs[0][:2]), [_race(*pair) for pair in pairs]

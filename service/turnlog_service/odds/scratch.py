@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.dice.sources import PlainDice
 from turnlog_service.dice.terms import Faces
+from turnlog_service.encounter.evolve import FORMAT_VERSION
 from turnlog_service.encounter.occasion import Occasion, Party
 from turnlog_service.encounter.replay import reducer
 from turnlog_service.encounter.rules import Rules
@@ -45,7 +46,8 @@ class Scratch(Table):
         self.sequence, self._bytes = sequence, 0
 
     def draft(self, payload: Message | None = None) -> Event:
-        event = Event()
+        # Without the format, a system would read it as it does the events of the first release.
+        event = Event(format=FORMAT_VERSION)
         if payload is not None:
             getattr(event, KINDS[type(payload)]).CopyFrom(payload)
         return event
