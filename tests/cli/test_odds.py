@@ -28,3 +28,18 @@ def test_a_comparison_is_one_page_and_its_exported_fight_verifies_and_replays(te
     assert "mode=group" in page.read_text()
     alone(f"verify {archive}")
     assert "Ogre" in alone(f"replay {archive}")
+
+
+def test_a_crowd_with_more_actions_than_one_request_holds_has_odds(gm, tmp_path):
+    roster = tmp_path / "crowd.csv"
+    roster.write_text("Name,HP,AC\n" + "".join(f"Guard {number},9,{number}\n" for number in range(1, 102)))
+    gm(f"new Crowd -s popcorn --roster {roster}")
+    assert len(json.loads(gm("odds --json"))["combatants"]) == 101
+
+
+def test_a_simulation_takes_a_system_of_several_words_and_one_output(terminal):
+    alone, simulate = terminal(), f"simulate --roster {OLD_MILL} --ruleset dnd5e --fights 1 --json"
+    lines = alone(f"{simulate} -s 'savage worlds' -s 'AD&D 2e group'").splitlines()
+    found = [(result["system"], result["options"]) for result in map(json.loads, lines)]
+    assert found == [("savage-worlds", {}), ("adnd2e", {"mode": "group"})]
+    assert "Only one of" in alone.refused(f"{simulate} -s dnd5e --export -")

@@ -88,3 +88,44 @@ def test_a_number_stays_with_its_name_unless_it_is_the_amount(lair):
     assert lost(lair, "damage --by cave bear 2 1 ogre") == {"Ogre": 1}
     assert "more than one" in lair.refused("damage 3 ogre --by cave bear")
     assert "'bog witch 2'" in lair.refused("damage 3 ogre --by bog witch 2")
+
+
+def test_the_encounter_may_be_named_before_the_arguments(lair):
+    lair("rename Damp Pit")
+    assert lost(lair, "damage -e damp 4 ogre") == lost(lair, "damage 4 -e 'damp pit' ogre") == {"Ogre": 4}
+    lair("add -e damp Cy --note old friend")
+    assert lair.combatants()["Cy"]["sheet"]["note"] == "old friend"
+
+
+def test_a_text_after_the_arguments_names_no_target(lair):
+    assert DRAGON not in lair("edit --side Foes ogre --note hates dragon")
+    lair("group Van ogre", "group Van --rename Big Red", "add -m Young Red Dragon --side Red Hand")
+    lair("add --monster 'Giant Rat' Cy")
+    sheets = {name: who["sheet"] for name, who in lair.combatants().items()}
+    assert list(sheets) == [*CAST, "Young Red Dragon", "Giant Rat", "Cy"]
+    assert sheets["Ogre"]["note"] == "hates dragon"
+    assert {name: sheet["group"] for name, sheet in sheets.items() if "group" in sheet} == {"Ogre": "Big Red"}
+    assert sheets["Young Red Dragon"]["side"] == "Red Hand"
+
+
+def test_a_reason_needs_no_target_before_it(lair):
+    lair("start", "attack ogre --reaction --by witch --bonus 3 --outcome hit --damage 3")
+    assert "half cover" in lair("overrule miss --reason half cover")
+    assert "Luck ogre" not in lair("overrule hit --reason Luck ogre")
+
+
+def test_a_first_argument_needs_no_quotes(lair):
+    def order(line):
+        lair(line)
+        names = {who["id"]: name for name, who in lair.combatants().items()}
+        return [names[place["combatant_id"]] for slot in lair.view()["slots"] for place in slot["places"]]
+
+    lair("add Cave Bear x2 --hp 9 --rolled 5", "start")
+    assert order("move bog witch --last")[-1] == "Bog witch"
+    assert order("move --after bog witch --from count 10 mira the mage")[-2:] == ["Bog witch", CAST[2]]
+    assert order("move --swap cave bear 2 mira the mage")[-1] == "Cave Bear 2"
+    assert f"initiative of {DRAGON} is -2" in lair("initiative red dragon --rolled -2")
+    assert DRAGON in lair("check -1d4 --by red dragon", "log --who red dragon")
+    assert "Red Hand" in lair("side Red Hand --stance neutral")
+    assert "Ann Lee" in lair("invite 'Ann Lee'", "revoke ann lee")
+    assert "Deleted" in lair("rename Empty Lair", "delete Empty Lair --yes")

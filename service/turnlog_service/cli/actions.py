@@ -174,6 +174,7 @@ def attack(
 
 @app.command()
 @connected
+@whole_names
 def overrule(
     connection: Connection,
     outcome: Annotated[str, typer.Argument(help=", ".join(OUTCOMES) + ".", show_default=False)],

@@ -9,7 +9,8 @@ from turnlog.v1.turn_pb2 import PLACE_STATUS_ACTIVE, PLACE_STATUS_WAITING, Slot
 from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import CurrentEncounter, dice
-from turnlog_service.cli.options import SIGNED, Faces, Who, faces_in, number
+from turnlog_service.cli.options import Faces, Who, faces_in, number
+from turnlog_service.cli.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_now, quoted
 
 app = typer.Typer()
@@ -26,6 +27,7 @@ def _slots_of(fight: CurrentEncounter, who: CombatantView) -> list[Slot]:
 
 @app.command()
 @connected
+@whole_names
 def move(
     connection: Connection,
     who: Who,
@@ -40,7 +42,7 @@ def move(
     if bool(before) + bool(after) + bool(swap) + last != 1:
         raise invalid("BAD_MOVE", "Say where to, with one of --before, --after, --last and --swap.")
     fight, target, slot_id = CurrentEncounter(connection), "", ""
-    mover = fight.one(who)
+    mover = fight.one(" ".join(who))
     if before or after:
         ids = [*(slot.id for slot in fight.view.slots), ""]
         target = ids[ids.index(_slots_of(fight, fight.one(before or after))[0].id) + bool(after)]
@@ -53,7 +55,7 @@ def move(
     )
 
 
-@app.command(context_settings=SIGNED)
+@app.command()
 @connected
 def initiative(
     connection: Connection,
@@ -70,7 +72,8 @@ def initiative(
         raise invalid("BAD_FACES", "--bonus-faces goes with --bonus.", "Give the dice too.")
     fight = CurrentEncounter(connection)
     added = dice(bonus, bonus_faces) if bonus else None
-    fight.send(commands.set_initiative(fight.id_of(who), total, faces=faces_in(faces), bonus=added))
+    roller = fight.one(" ".join(who))
+    fight.send(commands.set_initiative(roller.id, total, faces=faces_in(faces), bonus=added))
 
 
 @app.command()

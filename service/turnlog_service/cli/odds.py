@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from turnlog import names
+from turnlog import TurnlogError, names
 from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.system_pb2 import Form
 from turnlog_service.cli import forms, render
@@ -111,6 +112,18 @@ def _lines(action: pb.ActionOdds, name_of: dict[str, str]) -> Iterator[str]:
         yield f"{action.average_damage:.1f} damage on average, if it lands in full"
 
 
+def _in_parts(ask: Callable[[Sequence[str]], pb.GetOddsResponse], ids: Sequence[str]) -> pb.GetOddsResponse:
+    """A crowd's odds can be more than one request may hold."""
+    try:
+        return ask(ids)
+    except TurnlogError as error:
+        if error.reason != "LIMIT_EXCEEDED" or len(ids) < 2:
+            raise
+    response = _in_parts(ask, ids[: len(ids) // 2])
+    response.MergeFrom(_in_parts(ask, ids[len(ids) // 2 :]))
+    return response
+
+
 @app.command()
 @connected
 def odds(
@@ -141,13 +154,15 @@ def odds(
             "BAD_FIELD", "A fight has its own options.", "Give --system too, or leave out --option."
         )
     fight = CurrentEncounter(connection)
-    response = fight.client.get_odds(
+    ask = partial(
+        fight.client.get_odds,
         fight.id,
-        fight.ids(words, standing=True),
         declaration=_declaration(fight.system.declaration, declaring) if declaring else None,
         against=[_declaration(fight.system.declaration, typed) for typed in against or ()],
         armor_classes=armor_class or (),
     )
+    played = [who.id for who in fight.view.combatants if who.yours or fight.game_master]
+    response = _in_parts(ask, fight.ids(words, standing=True) or played)
     if as_json:
         render.print_json(response)
         return

@@ -5,26 +5,33 @@ The parser gives an option one word, and takes the next ones for the command's o
 decides about them once the fight's names are known.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-TAKE_A_COMBATANT = {
-    *("--by", "--half", "--for", "--before", "--after", "--swap", "--combatant"),
-    *("--until-start", "--until-end", "--until-end-of-next"),
-}
+from turnlog_service.cli.words import TAKE_A_COMBATANT, is_amount
+
 TAKE_AN_ACTION = {"--with", "-w", "--name"}
 TAKE_A_SIDE_OR_GROUP = {"--side", "--group"}
+TAKE_A_SLOT = {"--from"}
+# The fight's names show where the value of these ends.
+_TAKE_A_KNOWN_NAME = {*TAKE_A_COMBATANT, *TAKE_AN_ACTION, *TAKE_A_SIDE_OR_GROUP, *TAKE_A_SLOT}
+# These say which fight is meant, so its names cannot help to read them.
+_SAY_WHERE = {"--encounter", "-e", "--campaign"}
 # Any words may be such a text, so it runs to the next option if the command's own arguments came first.
 _TAKE_A_TEXT = {
     *TAKE_AN_ACTION,
     *TAKE_A_SIDE_OR_GROUP,
+    *TAKE_A_SLOT,
+    *_SAY_WHERE,
     *("--rename", "--note", "--reason", "--text", "--counter", "--condition", "--effect", "--coalition"),
-    *("--from", "--sender", "--as", "--play", "--encounter", "-e", "--campaign"),
-    *("--monster", "--pick", "--party", "--foes", "--hide", "--put"),
+    *("--sender", "--as", "--play", "--monster", "-m", "--pick", "--party", "--foes", "--hide", "--put"),
 }
-# With these, `add` needs no name of its own.
-_SAY_WHOM_TO_ADD = {"--monster", "--pick"}
+# With one of these options, a command needs no list of its own.
+_INSTEAD_OF_A_LIST = {"add": {"--monster", "-m", "--roster"}, "save": {"--roster"}, "group": {"--rename"}}
+# A command whose only argument is one of these takes a name, which may have several words.
+_NAME_ARGUMENTS = {"name", "which"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,11 @@ class Loose:
     # Where they are among the command's own arguments.
     places: range
 
+    @property
+    def after_text(self) -> bool:
+        """Whether any words could be more of the option's value."""
+        return self.flag in _TAKE_A_TEXT
+
 
 @dataclass
 class _Part:
@@ -50,7 +62,10 @@ class _Part:
 
     @property
     def may_go_on(self) -> bool:
-        return self.value is not None and (self.flag in TAKE_A_COMBATANT or self.flag in _TAKE_A_TEXT)
+        if self.value is None or self.flag not in _TAKE_A_TEXT:
+            return self.value is not None and self.flag in TAKE_A_COMBATANT
+        # A text with a space was in quotes, unless it is dice that were put together again.
+        return " " not in self.value or is_amount(self.value)
 
     def take(self, count: int) -> None:
         self.value = " ".join([self.value or "", *self.words[:count]])
@@ -73,7 +88,7 @@ def _parts(command: Any, arguments: Sequence[str]) -> list[_Part]:
             parts.append(_Part(word, with_value[word], next(rest, None)))
         elif equals and flag.startswith("--") and flag in with_value:
             parts.append(_Part(flag, with_value[flag], value))
-        elif word.startswith("-") and word != "-":
+        elif re.match("-[^0-9]", word):
             parts.append(_Part(word))
         else:
             parts[-1].words.append(word)
@@ -81,19 +96,23 @@ def _parts(command: Any, arguments: Sequence[str]) -> list[_Part]:
 
 
 def _move_words(command: Any, parts: Sequence[_Part]) -> None:
-    own = [argument.nargs for argument in command.params if argument.param_type_name == "argument"]
+    own = [argument for argument in command.params if argument.param_type_name == "argument"]
+    takes_list = any(argument.nargs == -1 for argument in own)
+    if len(own) == 1 and own[0].name in _NAME_ARGUMENTS and not takes_list:
+        for part in parts:
+            if part.words and not part.may_go_on:
+                part.words = [" ".join(part.words)]
     # A command that takes no list has no use for more words than it has arguments.
-    spare = 0 if -1 in own else sum(len(part.words) for part in parts) - len(own)
-    given = 0
+    spare = 0 if takes_list else sum(len(part.words) for part in parts) - len(own)
+    missing = len(own) - any(part.flag in _INSTEAD_OF_A_LIST.get(command.name, ()) for part in parts)
     for part in parts:
-        if not part.may_go_on:
-            given += len(part.words)
-            continue
-        adds = command.name == "add" and part.flag in _SAY_WHOM_TO_ADD
-        whole_text = part.flag in _TAKE_A_TEXT and (adds or given >= len(own))
-        count = len(part.words) if whole_text else max(0, min(spare, len(part.words)))
-        part.take(count)
-        spare -= count
+        if part.may_go_on:
+            whole_text = part.flag in _TAKE_A_TEXT and missing <= 0
+            count = len(part.words) if whole_text else max(0, min(spare, len(part.words)))
+            part.take(count)
+            spare -= count
+        if not (part.may_go_on and part.flag in _TAKE_A_KNOWN_NAME):
+            missing -= len(part.words)
 
 
 def read(command: Any, arguments: Sequence[str]) -> tuple[list[str], list[Loose]]:
@@ -109,7 +128,7 @@ def read(command: Any, arguments: Sequence[str]) -> tuple[list[str], list[Loose]
     loose, place = [], 0
     for index, part in enumerate(parts):
         line += [part.flag] * bool(part.flag) + ([] if part.value is None else [part.value]) + part.words
-        if part.may_go_on and part.words:
+        if part.may_go_on and part.words and part.flag not in _SAY_WHERE:
             occurrence = sum(earlier.parameter == part.parameter for earlier in parts[:index])
             loose.append(Loose(part.flag, part.parameter, occurrence, range(place, place + len(part.words))))
         place += len(part.words)

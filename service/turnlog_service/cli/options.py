@@ -24,7 +24,7 @@ THE_PARTY = "<the party>"
 # Lets an argument begin with a minus, as "-1d4" does.
 SIGNED = {"ignore_unknown_options": True}
 
-Who = Annotated[str, typer.Argument(help="A combatant.", show_default=False)]
+Who = Annotated[list[str], typer.Argument(help="A combatant.", show_default=False)]
 Several = Annotated[list[str], typer.Argument(help="Combatants, groups or sides.", show_default=False)]
 Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)]
 By = Annotated[str, typer.Option("--by", help="The combatant who does it.")]

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from google.protobuf.json_format import MessageToDict
 
-from turnlog import commands
+from turnlog import commands, names
 from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.system_pb2 import RulesetDescription, SystemDescription
 from turnlog_service.cli import audit_files, forms, render, systems
@@ -27,6 +27,18 @@ app = typer.Typer()
 _MEASURES = (*OF_THE_FIGHT, *OF_THE_SYSTEM)
 
 
+def _system_and_options(offered: Sequence[SystemDescription], typed: str) -> tuple[SystemDescription, str]:
+    """As in "savage worlds" or "adnd2e mode=group". The name is the most words that are a system's."""
+    words = typed.split(" ")
+    count = 1
+    while count < len(words) and "=" not in words[count]:
+        longer = " ".join(words[: count + 1])
+        if not names.matches(longer, offered, lambda system: [system.id, system.name]):
+            break
+        count += 1
+    return pick_system(offered, " ".join(words[:count])), " ".join(words[count:])
+
+
 def _request(
     offered: Sequence[SystemDescription],
     rulesets: Sequence[RulesetDescription],
@@ -35,10 +47,7 @@ def _request(
     option: Sequence[str],
 ) -> pb.SimulateRequest:
     """An option after a system's name is that one's alone."""
-    chosen = [
-        (pick_system(offered, text.strip().partition(" ")[0]), text.strip().partition(" ")[2])
-        for text in typed
-    ]
+    chosen = [_system_and_options(offered, text.strip()) for text in typed]
     rules = pick_ruleset(rulesets, ruleset or chosen[0][0].ruleset_id)
     request = pb.SimulateRequest(ruleset_id=rules.id)
     for system, own in chosen:
@@ -148,6 +157,9 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Play a fight many times, to see how hard it is, or to compare systems. It changes nothing."""
+    if as_json + [html, export].count(audit_files.STANDARD) > 1:
+        cause = "Only one of --json, --html and --export can go to standard output."
+        raise invalid("BAD_FIELD", cause, "Give a file's name in place of the -.")
     entries = roster_entries(roster, reading, quiet=True)
     if export and not roster:
         raise invalid("NO_ROSTER", "--export is for a file.", "Give one with --roster.")

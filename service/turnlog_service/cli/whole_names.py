@@ -10,8 +10,8 @@ import typer
 from turnlog import names
 from turnlog.v1.view_pb2 import View
 from turnlog_service.cli.connection import Connection
-from turnlog_service.cli.option_words import TAKE_A_COMBATANT, TAKE_A_SIDE_OR_GROUP, TAKE_AN_ACTION, Loose
-from turnlog_service.cli.words import is_amount
+from turnlog_service.cli.option_words import TAKE_A_SIDE_OR_GROUP, TAKE_A_SLOT, TAKE_AN_ACTION, Loose
+from turnlog_service.cli.words import BEGIN_WITH_A_NUMBER, TAKE_A_COMBATANT, is_amount
 from turnlog_service.refusal import invalid, quoted
 
 
@@ -22,6 +22,8 @@ def _named(view: View, flag: str, typed: str) -> set[str]:
         return {name for name in known if name.casefold() == typed.casefold()}
     if flag in TAKE_AN_ACTION:
         known = [action.name for who in view.combatants for action in who.sheet.actions]
+    elif flag in TAKE_A_SLOT:
+        known = [slot.label for slot in view.slots]
     elif flag not in TAKE_A_COMBATANT:
         return set()
     elif members := names.by_whole_name(view, typed):
@@ -72,15 +74,32 @@ def _words_of_name(view: View, flag: str, value: str, words: Sequence[str], begu
     return 0
 
 
-def _complete(view: View, loose: Sequence[Loose], own: list[str], options: dict[str, Any]) -> list[str]:
+def _arguments(context: typer.Context) -> list[Any]:
+    return [one for one in context.command.params if one.param_type_name == "argument"]
+
+
+def _is_text(view: View, context: typer.Context, run: Loose, words: Sequence[str], before: int) -> bool:
+    """Whether all the words are more of a text. So many of the command's own arguments come `before` them."""
+    if run.after_text and before >= len(_arguments(context)):
+        return True
+    # A reason may follow the outcome alone, since the target can be left out.
+    return run.flag == "--reason" and before > 0 and not any(_named(view, "--for", word) for word in words)
+
+
+def _complete(view: View, context: typer.Context, own: list[str], options: dict[str, Any]) -> list[str]:
     """Lengthens the names in `options`, and gives what is left of the command's `own` arguments."""
     taken: set[int] = set()
-    for run in loose:
+    for run in context.obj:
         given, places = options[run.parameter], list(run.places)
         value = given[run.occurrence] if isinstance(given, list) else given
-        begun = run.places.start > len(taken)
-        while places and (count := _words_of_name(view, run.flag, value, [own[at] for at in places], begun)):
-            value = " ".join([value, *(own[at] for at in places[:count])])
+        before = run.places.start - len(taken)
+        begun = before > 0 or context.command.name not in BEGIN_WITH_A_NUMBER
+        while words := [own[at] for at in places]:
+            if _is_text(view, context, run, words, before):
+                count = len(words)
+            elif not (count := _words_of_name(view, run.flag, value, words, begun)):
+                break
+            value = " ".join([value, *words[:count]])
             taken.update(places[:count])
             del places[:count]
         if isinstance(given, list):
@@ -91,13 +110,13 @@ def _complete(view: View, loose: Sequence[Loose], own: list[str], options: dict[
 
 
 def _move_words(connection: Connection, context: typer.Context, options: dict[str, Any]) -> None:
-    arguments = [one for one in context.command.params if one.param_type_name == "argument"]
+    arguments = _arguments(context)
     own: list[str] = []
     for argument in arguments:
         given = options[argument.name or ""]
         own += [given] if argument.nargs == 1 else given or ()
     view = connection.client.get_encounter(connection.where.played_in)
-    left = _complete(view, context.obj, own, options)
+    left = _complete(view, context, own, options)
     for argument in arguments:
         if argument.required and not left:
             flag = context.obj[-1].flag

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 _TAKE_FACES = {"--faces", "--roll-faces"}
-_TAKE_A_NAME = {
-    *("--by", "--half", "--for", "--before", "--after", "--combatant", "--who"),
+TAKE_A_COMBATANT = {
+    *("--by", "--half", "--for", "--before", "--after", "--swap", "--combatant", "--who"),
     *("--until-start", "--until-end", "--until-end-of-next"),
 }
-_BEGIN_WITH_A_NUMBER = {"damage", "heal", "check", "choose"}
+BEGIN_WITH_A_NUMBER = {"damage", "heal", "check", "choose"}
 _TAKE_DICE = {"damage", "heal", "check", "act", "add", "attack", "action", "effect"}
 _SIGN = "[-+*/]"
 _TERM = r"[({]*(?:[0-9]|[dD][0-9%])"
@@ -31,13 +31,13 @@ def rejoined(arguments: Sequence[str]) -> list[str]:
     if not arguments:
         return []
     command, *words = arguments
-    joined, begun = [command], command not in _BEGIN_WITH_A_NUMBER
+    joined, begun = [command], command not in BEGIN_WITH_A_NUMBER
     for word in words:
         option = joined[-2] if len(joined) > 1 else ""
         if joined[-1].startswith("--"):
             # The one before it was a switch, as `--half` is in an action.
             option = ""
-        takes_numbers = option in _TAKE_FACES or (begun and option in _TAKE_A_NAME)
+        takes_numbers = option in _TAKE_FACES or (begun and option in TAKE_A_COMBATANT)
         more_numbers = takes_numbers and re.fullmatch("[0-9][0-9,]*", word)
         if more_numbers or (command in _TAKE_DICE and _PARTED_DICE.fullmatch(f"{joined[-1]}\n{word}")):
             joined[-1] += f" {word}"
