@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 
 from google.protobuf import json_format
 from grpc.aio import AioRpcError
@@ -15,6 +16,8 @@ TOO_LARGE = "an answer of over 4 MiB"
 _CONNECT_ERROR = re.compile(rb'\{(?:"error": ?\{)?"code": ?"([a-z_]+)"')
 # A watch never ends, so a stream is left once it has been quiet for so long.
 _QUIET_SECONDS = 0.3
+# A simulation may rightly take minutes, so it is left after so long.
+_SIMULATION_SECONDS = 3
 
 
 def encoded(request, protocol):
@@ -30,12 +33,11 @@ def encoded(request, protocol):
 async def _drain(read, method):
     """Reads until `read` gives nothing. Gives the last two pieces."""
     pieces, watch = [await read()], method.name.startswith("Watch")
-    while pieces[-1]:
-        try:
-            async with asyncio.timeout(_QUIET_SECONDS if watch else PATIENCE):
-                pieces = [*pieces[-2:], await read()]
-        except TimeoutError:
-            break
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SIMULATION_SECONDS if method.name == "Simulate" else None):
+            while pieces[-1]:
+                async with asyncio.timeout(_QUIET_SECONDS if watch else PATIENCE):
+                    pieces = [*pieces[-2:], await read()]
     return pieces
 
 

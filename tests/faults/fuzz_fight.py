@@ -14,6 +14,12 @@ from turnlog_service.testing import bot
 
 SHAPES = ("small", "crowded", "heavy", "long")
 ROLES = ("owner", "game master", "player", "spectator", "stranger")
+# With these, odds have something to work out, and a simulated fight is soon decided.
+_ACTIONS = [
+    {"name": "Maul", "attack_bonus": 5, "damage": "2d6+400"},
+    {"name": "Blast", "attack_bonus": 2, "damage": "8d6[fire]+2d4[cold]"},
+    {"name": "Flurry", "multiattack": ["Maul", "Maul"]},
+]
 
 
 class Fight:
@@ -40,6 +46,8 @@ class Fight:
                 sheet["concentration_bonus"] = 2
             if self.shape == "heavy":
                 sheet |= {"name": f"{number:3} {'N' * 190}", "note": "n" * 1150}
+            else:
+                sheet |= {"armor_class": 11 + number % 8, "actions": _ACTIONS}
             yield {"id": f"c{number}", "sheet": sheet}
 
     async def open(self):

@@ -90,6 +90,10 @@ class Requests:
                 return fight.known[name]
             case "system_id":
                 return [*registry.installed(), *[""] * 20 * ("Fork" in field.containing_type.name)]
+            case "ruleset_id":
+                return ["", "dnd5e", "old-school", "pf2e", "plain"]
+            case "fights":
+                return [1, 12, 900]
             case "kind":
                 return registry.require(view.system_id).action_kinds
             case "kinds":
@@ -148,7 +152,7 @@ class Requests:
             odd = (float("nan"), 1e308, None, deep, {"a": {}}, self._text(_WILD_LENGTHS[:5], "é"), [1] * 101)
             names = ["x", *(name for sample in self._fight.samples for name in sample)]
             form[self._random.choice(names)] = self._random.choice(odd)
-        elif field.name == "declaration" and self._fight.samples:
+        elif field.name in ("declaration", "against") and self._fight.samples:
             form.update(self._random.choice(self._fight.samples))
 
     def _set(self, message, field):
@@ -156,9 +160,11 @@ class Requests:
         self._values += 1
         place = getattr(message, field.name)
         if field.message_type and field.message_type.GetOptions().map_entry:
-            place[self._text(_LENGTHS, "x")] = self._text(_LENGTHS, "x")
+            value = self._scalar(field.message_type.fields_by_name["value"])
+            with suppress(ValueError):
+                place[self._text(_LENGTHS, "x")] = value
         elif field.message_type and field.message_type.full_name == "google.protobuf.Struct":
-            self._form(field, place)
+            self._form(field, place.add() if field.is_repeated else place)
         elif field.message_type:
             self._fill(place.add() if field.is_repeated else place)
         elif (value := self._scalar(field)) is not None:
@@ -201,6 +207,10 @@ class Requests:
                     self._set(message, field)
                     if not self._room():
                         break
+            elif field.name == "declaration" and message.DESCRIPTOR.name == "GetOddsRequest":
+                # With one, the saved actions are left out.
+                if self._chance(0.3):
+                    self._set(message, field)
             elif (field.name in _NEEDED and not self._chance(self._wild)) or self._chance(0.4):
                 self._set(message, field)
 
@@ -213,7 +223,7 @@ class Requests:
 _NEEDED = {
     *("request_id", "encounter_id", "system_id", "participant_id", "request", "role", "data", "code"),
     *("turn", "combatant_id", "actor_id", "source_id", "effect_id", "prompt_id", "option_id", "kind"),
-    *("name", "text", "sheet", "side", "dice", "amount", "expression", "declaration"),
+    *("name", "text", "sheet", "side", "dice", "amount", "expression", "declaration", "fights"),
 }
 # These need nothing to be in the fight already.
 _BY_THEMSELVES = {"add_combatants", "add_note", "add_entropy", "rotate_seed", "configure"}
