@@ -17,6 +17,8 @@ _CONTEXT.set_forkserver_preload(["tests.faults.preloaded"])
 def _serve(arguments, token, bug, output):
     sys.stdout = os.fdopen(output.fileno(), "w", closefd=False)
     os.environ["TURNLOG_OWNER_TOKEN"] = token
+    # A daemon may start no process, and a server starts its workers.
+    multiprocessing.current_process().daemon = False
     flow_back.install()
     if bug:
         getattr(planted, bug)()

@@ -201,7 +201,9 @@ class Requests:
             if field.name == "commands":
                 self._commands(message.commands, first="system_id" in message.DESCRIPTOR.fields_by_name)
             elif field.is_repeated:
-                wanted = field.name.endswith("_ids") or field.name == "entries" or self._chance(0.2)
+                # A simulation is of an encounter or of entries, and is refused with both.
+                entries = field.name == "entries" and not getattr(message, "encounter_id", "")
+                wanted = field.name.endswith("_ids") or entries or self._chance(0.2)
                 counts = _COUNTS if field.name.endswith("_ids") or self._values < 50 else _COUNTS[:4]
                 for _ in range(self._random.choice(counts) * wanted):
                     self._set(message, field)
