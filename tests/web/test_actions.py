@@ -74,6 +74,13 @@ def test_a_fireball_is_one_request_that_spares_the_fallen_and_asks_players_for_t
     expect(master.get_by_role("form", name="Dice that are due")).to_have_count(0)
     expect(results(master)).to_have_count(4)
     assert list(hit_points(fight).values()) == [30, 20, 20, 0, 25, 20, 30]
+    success, failure = (phone.locator(".outcome", has_text=word).first for word in ("Success", "Failure"))
+    expect(results(phone)).to_have_count(4)
+    assert success.bounding_box()["height"] == failure.bounding_box()["height"] < 30
+
+    fight.submit(*(commands.damage("mage", 1) for _ in range(6)))
+    expect(results(master)).to_have_count(10)
+    expect(results(master).last).to_be_in_viewport(ratio=0.9)
 
 
 def test_a_group_attacks_in_one_request_and_a_legendary_action_takes_the_same_way(new_fight):
@@ -128,6 +135,7 @@ def test_actions_are_made_up_and_taken_as_reactions(new_fight):
     button(master, "Attack").last.click()
     expect(master.get_by_role("alert")).to_have_text("Pick a target.")
     button(dialog(master), "Ash").click()
+    expect(master.get_by_role("alert")).to_have_count(0)
     master.get_by_text("More: a known outcome").click()
     master.get_by_label("Outcome").select_option("Hit")
     send_dialog(master, "Attack Ash")

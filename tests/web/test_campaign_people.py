@@ -128,6 +128,7 @@ def test_in_a_fight_newcomers_are_turned_away_and_an_invitation_is_for_the_campa
     button(phone, "Ask to join").tap()
     expect(phone.get_by_role("alert")).to_contain_text("Pick whom you play")
     button(phone, "Bo").tap()
+    expect(phone.get_by_role("alert")).to_have_count(0)
     button(phone, "Ask to join").dblclick()
     expect(master.get_by_role("list", name="Newcomers")).to_contain_text("Dee asks to play Bo")
     row_menu(master, "Dee", "Turn away")

@@ -2,7 +2,19 @@
 
 from playwright.sync_api import expect
 
-from tests.web.fight import CAST, button, dialog, entry, headline, member, more, send_dialog, slot, status
+from tests.web.fight import (
+    CAST,
+    DESKTOP,
+    button,
+    dialog,
+    entry,
+    headline,
+    member,
+    more,
+    send_dialog,
+    slot,
+    status,
+)
 from turnlog import commands
 
 
@@ -85,11 +97,13 @@ def test_a_declaration_is_overridden_once_a_die_is_known_and_once_the_order_is(n
     fight = new_fight("adnd2e")
     view = fight.submit(commands.declare(["ash", "ogre", "bree"], {"weapon": "dagger"}))
     fight.submit(commands.roll_due(prompt_id=view.prompts[0].id, faces=[3]))
-    page = fight.game_master()
+    page = fight.game_master(viewport={"width": 375, "height": 600})
     press(page.get_by_role("group", name="Ogre declares"), "Change")
     page.get_by_label("Weapon", exact=True).fill("club")
     press(page, "Declare for Ogre")
     expect(dialog(page).get_by_role("alert")).to_contain_text("Dice are known")
+    expect(dialog(page).get_by_role("alert")).to_be_in_viewport(ratio=1)
+    page.set_viewport_size(DESKTOP["viewport"])
     assert fight.who("Ogre").declared == "dagger"
     press(page, "Override for Ogre")
     expect(dialog(page)).to_have_count(0)

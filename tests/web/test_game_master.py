@@ -8,6 +8,7 @@ from tests.web.fight import (
     PHONE,
     Fight,
     button,
+    dialog,
     entry,
     headline,
     member,
@@ -27,6 +28,9 @@ def test_the_printed_link_leads_to_a_sample_fight_in_one_click(own_server, open_
     expect(page.locator(".member")).to_have_count(6)
     page.keyboard.press("n")
     expect(page.locator(".timeline [aria-current]")).to_have_count(1)
+    more(page, "Simulate")
+    expect(dialog(page)).to_contain_text("By the book it is hard: 550 XP")
+    page.keyboard.press("Escape")
 
     assert "signin" not in page.url
     assert "token" not in page.url
@@ -184,6 +188,8 @@ def test_a_spell_is_a_bar_up_to_its_slot_and_ties_stand_side_by_side(new_fight):
     assert left["y"] == right["y"]
     spell.get_by_role("button").click()
     expect(spell).to_contain_text("d10 4 + casting time 3")
+    fight.submit(commands.damage("ash", 1))
+    expect(page.locator(".castings")).to_have_text("Ash began casting")
 
 
 def test_an_invitation_has_the_public_url_wherever_the_page_was_opened(tmp_path, open_page):

@@ -31,14 +31,23 @@ def test_odds_stand_beside_each_action_and_move_no_button(new_fight):
     # A d10 + 3 is below a d10 + 5 in 64 cases of 100, and level with it in 8.
     expect(button(phone, "Fireball")).to_contain_text("before long sword: 64%, together 8%")
     expect(button(phone, "Long sword")).to_contain_text("on AC 12: 70%")
+    expect(button(phone, "Fireball").locator("small").last).to_have_text("21.0 damage expected")
     assert button(phone, "Long sword").bounding_box() == before
     button(phone, "Other…").click()
     button(dialog(phone), "Spell").click()
     phone.get_by_label("Casting time").fill("5")
-    expect(dialog(phone)).to_contain_text("before long sword: 45%, together 10%")
+    typed = phone.locator(".typed-odds")
+    expect(typed).to_contain_text("before long sword: 45%, together 10%")
+    expect(typed).to_be_in_viewport(ratio=1)
+    button(dialog(phone), "Spell").click()
+    button(dialog(phone), "Fireball").click()
+    phone.get_by_label("Casting time").fill("")
+    expect(typed).to_have_text("count 6 to 11 · before long sword: 64%, together 8%")
+    button(dialog(phone), "Hasted").click()
+    expect(typed).to_contain_text("Without what you added: count 6 to 11")
     phone.keyboard.press("Escape")
     master.keyboard.press("o")
-    expect(dialog(master)).to_contain_text("before Ogre (long sword): 64%, together 8%")
+    expect(dialog(master)).to_contain_text("before Ogre with long sword: 64%, together 8%")
     master.keyboard.press("Escape")
 
     more(master, "Settings")
@@ -46,6 +55,19 @@ def test_odds_stand_beside_each_action_and_move_no_button(new_fight):
     send_dialog(master, "Save")
     expect(button(phone, "Fireball")).to_have_text("Fireball")
     assert not fight.player().locator(".with-odds").count()
+
+
+def test_typed_odds_cover_every_foe(new_fight):
+    foes = [
+        entry(f"Mage{time}", actions=[Action(name="Bolt", casting_time=time)]) for time in (3, 4, 5, 6, 8)
+    ]
+    page = new_fight("adnd2e", cast=[DUEL[0], *foes]).game_master(**LAPTOP)
+    button(page, "Other…").first.click()
+    button(dialog(page), "Spell").click()
+    page.get_by_label("Casting time").fill("3")
+    # One d10 is below another in 45 cases of 100, and below another + 5 in 85.
+    expect(page.locator(".typed-odds")).to_contain_text("first 45\N{EN DASH}85%")
+    expect(page.locator(".typed-odds")).to_be_in_viewport(ratio=1)
 
 
 def test_odds_are_asked_for_again_only_when_their_grounds_change(new_fight):

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.fight import button, entry, headline, member, send_dialog
+from tests.web.fight import button, entry, headline, member, results, send_dialog
 from turnlog import commands
 from turnlog.v1.command_pb2 import Settings
 
@@ -34,11 +34,24 @@ def test_a_player_enters_real_dice_and_rolls_their_own(new_fight):
     button(phone, "Dice").tap()
     for die in ("d6", "d6", "d8"):
         button(phone, die).tap()
+    colour = "die => getComputedStyle(die).backgroundColor"
+    assert button(phone, "d8").evaluate(colour) == button(phone, "d4").evaluate(colour)
     send_dialog(phone, "Roll")
     *_, last = fight.owner.list_events(fight.id)
     roll = last.events[-1].event.rolled.roll
     assert roll.expression == "2d6+1d8"
     expect(phone.locator(".toast .die")).to_have_text([str(die.face) for die in roll.dice])
+
+
+def test_a_player_still_sees_the_last_blow_of_a_round_while_declaring_for_the_next(new_fight):
+    fight = new_fight("adnd2e", cast=[entry("Ash", player_character=True), entry("Ogre")])
+    view = fight.submit(commands.declare(["ash", "ogre"], {"weapon": "dagger"}))
+    fight.submit(*(commands.roll_due(prompt_id=prompt.id, faces=[4]) for prompt in view.prompts))
+    fight.submit(commands.damage("ash", 7))
+    assert fight.end_turn().round == 2
+    phone = fight.player()
+    expect(results(phone)).to_contain_text(["Ash takes 7 damage"])
+    expect(button(phone, "As before")).to_be_in_viewport(ratio=1)
 
 
 def test_a_player_is_not_offered_what_the_table_forbids(new_fight):
@@ -57,6 +70,14 @@ def test_a_spectator_sees_who_has_acted_and_no_numbers_of_foes(new_fight):
     expect(member(tv, "Bree")).to_contain_text("waiting")
     expect(member(tv, "Ogre").locator(".hp")).to_have_text("bloodied")
     expect(tv.get_by_role("group", name="Tools")).to_have_count(0)
+
+
+def test_the_tv_shows_a_long_declaration_whole(new_fight):
+    fight = new_fight("adnd2e")
+    fight.submit(commands.declare("ash", {"name": "Protection from normal missiles", "casting_time": 3}))
+    declared = member(fight.spectator(), "Ash").locator("em")
+    expect(declared).to_contain_text("casting time 3")
+    assert declared.evaluate("text => text.scrollWidth <= text.clientWidth")
 
 
 def test_the_overlay_is_transparent_and_follows_the_turn(new_fight):

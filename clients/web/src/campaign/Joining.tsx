@@ -21,9 +21,8 @@ export function Joining({ url, code, links }: { url: string; code: string; links
     askAgain,
   } = useAnswer(useCallback((signal) => client.call("getJoinOffer", { code }, { signal }), [client, code]));
   const characters = offer?.characters ?? [];
+  const chosen = characters.some(({ id }) => id === character) ? character : "";
   const ask = async (entries: Entries, requestId: string) => {
-    const chosen = characters.some(({ id }) => id === character) ? character : "";
-    if (characters.length && !chosen && character !== "") throw new Error("Pick whom you play.");
     const request = { requestId, code, name: entries.text("name"), combatantIds: chosen ? [chosen] : [] };
     // Someone else may have been given the character meanwhile.
     const { participant, token } = await client.call("askToJoin", request).finally(askAgain);
@@ -44,7 +43,11 @@ export function Joining({ url, code, links }: { url: string; code: string; links
         {offer && !error && (
           <details open={!held} class={held ? "" : "unfolded"}>
             <summary>Join as someone else</summary>
-            <Form action="Ask to join" onSubmit={ask}>
+            <Form
+              action="Ask to join"
+              objection={characters.length && !chosen && character !== "" ? "Pick whom you play." : undefined}
+              onSubmit={ask}
+            >
               <Input label="Your name" name="name" help="Everyone at the table can see it." required />
               {characters.length > 0 && (
                 <OneOf

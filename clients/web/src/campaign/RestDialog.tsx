@@ -26,12 +26,16 @@ export function RestDialog() {
   const [picked, setPicked] = useState(living.map(({ id }) => id));
   const [length, setLength] = useState("short");
   const long = length === "long";
-  const rest = (entries: Entries) => {
-    if (!picked.length) throw new Error("Pick at least one who rests.");
-    return send(command("rest", { combatantIds: picked, long, fullHitPoints: entries.flag("full") }));
-  };
+  const rest = (entries: Entries) =>
+    send(command("rest", { combatantIds: picked, long, fullHitPoints: entries.flag("full") }));
   return (
-    <FormDialog title="Rest" action={running ? "Rest anyway" : "Rest"} onClose={close} onSubmit={rest}>
+    <FormDialog
+      title="Rest"
+      action={running ? "Rest anyway" : "Rest"}
+      onClose={close}
+      objection={picked.length ? undefined : "Pick at least one who rests."}
+      onSubmit={rest}
+    >
       {running && (
         <p class="caution">
           {running.name} is still running, and its wounds have yet to reach the party. Rest after its end.

@@ -1,5 +1,5 @@
 import { type ComponentChildren, createContext } from "preact";
-import { useContext, useLayoutEffect, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { Problem, useAttempt } from "./attempt.js";
 import { Entries } from "./entries.js";
@@ -49,17 +49,24 @@ interface FormProps {
   /** What it throws is shown in the form, which keeps what was typed. */
   onSubmit: (entries: Entries, requestId: string) => unknown;
   initialError?: Error;
+  /** Why it cannot be sent as it stands. That is said once someone tries, and for as long as it is so. */
+  objection?: string;
+  /** What stays in sight above the buttons, however long the form is. */
+  footer?: ComponentChildren;
   buttons?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Form({ action, danger, disabled, onSubmit, initialError, buttons, children }: FormProps) {
+export function Form(props: FormProps) {
+  const { action, danger, disabled, onSubmit, initialError, objection, footer, buttons, children } = props;
   const { attempt, busy, error } = useAttempt(initialError);
+  const [objected, setObjected] = useState<Error>();
+  const problem = objection && objection === objected?.message ? objected : error;
   const end = useRef<HTMLDivElement>(null);
   // On a phone, a long form's refusal would otherwise be below the screen's edge.
   useLayoutEffect(() => {
-    if (error) end.current?.scrollIntoView({ block: "nearest" });
-  }, [error]);
+    if (problem) end.current?.scrollIntoView({ block: "nearest" });
+  }, [problem]);
   return (
     <form
       class="stack"
@@ -68,13 +75,15 @@ export function Form({ action, danger, disabled, onSubmit, initialError, buttons
       onInvalidCapture={({ target }) => (target as Element).closest("details")?.setAttribute("open", "")}
       onSubmit={(event) => {
         event.preventDefault();
+        if (objection) return setObjected(new Error(objection));
         const entries = new Entries(new FormData(event.currentTarget));
         attempt((requestId) => onSubmit(entries, requestId));
       }}
     >
       {children}
       <div class="form-end" ref={end}>
-        <Problem error={error} />
+        {footer}
+        <Problem error={problem} />
         <div class="row">
           <button class={danger ? "primary danger" : "primary"} disabled={disabled}>
             {action}

@@ -74,13 +74,16 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
     return (meant.length > 0 && attackInWords(view, attack, labelOf(meant))) || [];
   });
 
-  const submit = (entries: Entries) => {
-    if (harms && !targets.length) throw new Error("Pick a target.");
+  const objection = () => {
+    if (harms && !targets.length) return "Pick a target.";
     // The service would make an attack for each target, and so give some a second.
-    if (rollsToHit(action) && targets.length > actorIds.length) {
-      throw new Error(`Pick at most ${counted(actorIds.length, "target")}: one for each who attacks.`);
-    }
-    return send(
+    const tooMany = rollsToHit(action) && targets.length > actorIds.length;
+    return tooMany
+      ? `Pick at most ${counted(actorIds.length, "target")}: one for each who attacks.`
+      : undefined;
+  };
+  const submit = (entries: Entries) =>
+    send(
       command("useAction", {
         ...(name ? { name } : { madeUp: { ...madeUp, name: madeUp.name || (attacks ? "Attack" : "") } }),
         turn: reaction ? 0 : turn,
@@ -94,13 +97,13 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
         rollSaves: entries.flag("rollSaves"),
       }),
     );
-  };
   const verb = attacks ? "Attack" : targets.length ? "Use on" : "Use";
   return (
     <FormDialog
       title={`${labelOf(among)}: ${given ?? (outOfTurn ? "react" : "act")}`}
       action={`${verb} ${listed(targets.map(nameOf), 2)}`.trim()}
       disabled={!actorIds.length}
+      objection={objection()}
       buttons={inFight && <RealDice />}
       onClose={close}
       onSubmit={submit}

@@ -20,7 +20,6 @@ export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boo
   const [halved, setHalved] = useState<string[]>([]);
 
   const submit = (entries: Entries) => {
-    if (!picked.length) throw new Error("Pick at least one target.");
     const amount = { expression: entries.text("amount") };
     if (/^[-−–]/.test(amount.expression)) {
       throw new Error(
@@ -44,7 +43,13 @@ export function DamageDialog({ targetId, heal }: { targetId?: string; heal?: boo
     );
   };
   return (
-    <FormDialog title="Hit points" action={MODES[mode]} onClose={close} onSubmit={submit}>
+    <FormDialog
+      title="Hit points"
+      action={MODES[mode]}
+      objection={picked.length ? undefined : "Pick at least one target."}
+      onClose={close}
+      onSubmit={submit}
+    >
       <div class="chips">
         {(Object.keys(MODES) as Mode[]).map((each) => (
           <Chip key={each} on={each === mode} onClick={() => setMode(each)}>

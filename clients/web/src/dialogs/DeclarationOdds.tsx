@@ -2,21 +2,26 @@ import { useCallback } from "preact/hooks";
 
 import type { Values } from "../controls/SystemForm.js";
 import { useAnswer } from "../live/answer.js";
-import { settle } from "../play/odds.js";
+import { oddsOf, settle } from "../play/odds.js";
 import { useTable } from "../play/table.js";
-import { orderLines } from "../round/chances.js";
+import { orderInShort } from "../round/chances.js";
 
-const MOST_LINES = 3;
+interface Props {
+  combatantId: string;
+  /** The saved action that the declaration adds to. */
+  action?: string;
+  declaration: Values;
+}
 
 /** The odds of a declaration while it is typed. One that is not complete yet has none. */
-export function DeclarationOdds({ combatantId, declaration }: { combatantId: string; declaration: Values }) {
-  const { client, view } = useTable();
+export function DeclarationOdds({ combatantId, action, declaration }: Props) {
+  const { client, view, odds } = useTable();
   const { encounterId } = view;
   const typed = JSON.stringify(declaration);
   const { value, error } = useAnswer(
     useCallback(
       async (signal) => {
-        if (typed === "{}") return undefined;
+        if (action || typed === "{}") return undefined;
         await settle(signal);
         const request = {
           encounterId,
@@ -25,9 +30,17 @@ export function DeclarationOdds({ combatantId, declaration }: { combatantId: str
         };
         return (await client.call("getOdds", request, { signal })).combatants[0]?.actions[0];
       },
-      [client, encounterId, combatantId, typed],
+      [client, encounterId, combatantId, action, typed],
     ),
   );
-  const lines = value && !error ? [value.likely, ...orderLines(view, value).slice(0, MOST_LINES)] : [];
-  return <p class="typed-odds">{lines.filter(Boolean).join(" · ")}</p>;
+  const known = action ? oddsOf(odds, combatantId, action) : !error && value;
+  const words = known && orderInShort(view, known);
+  // The service has odds for a saved action or for a filled form, but not for the two together.
+  const partial = words && action && typed !== "{}";
+  return (
+    <p class="typed-odds">
+      {partial && "Without what you added: "}
+      {words}
+    </p>
+  );
 }

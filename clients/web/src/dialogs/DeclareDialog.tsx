@@ -59,6 +59,19 @@ export function DeclareDialog({ among, actions, refused }: Props) {
         disabled={nobody}
         initialError={refused?.error}
         onSubmit={() => declare({ action, declaration })}
+        footer={
+          <>
+            {odds && !override && combatantIds[0] && (
+              <DeclarationOdds combatantId={combatantIds[0]} action={action} declaration={declaration} />
+            )}
+            {override && (
+              <p class="caution" role="alert">
+                Dice are known already. They stand, and the log records this change as an override.
+              </p>
+            )}
+            <Problem error={error} />
+          </>
+        }
         buttons={
           <button type="button" class="quiet" disabled={nobody} onClick={nothing}>
             Declare nothing
@@ -83,15 +96,6 @@ export function DeclareDialog({ among, actions, refused }: Props) {
           />
         )}
         <SystemForm compact form={{ fields }} values={typed} onValues={setTyped} />
-        {odds && !override && !action && combatantIds[0] && (
-          <DeclarationOdds combatantId={combatantIds[0]} declaration={declaration} />
-        )}
-        {override && (
-          <p class="caution" role="alert">
-            Dice are known already. They stand, and the log records this change as an override.
-          </p>
-        )}
-        <Problem error={error} />
       </Form>
     </Dialog>
   );

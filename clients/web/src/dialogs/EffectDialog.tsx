@@ -14,7 +14,6 @@ export function EffectDialog({ bearerId }: { bearerId?: string }) {
   const [bearerIds, setBearerIds] = useState(bearerId ? [bearerId] : []);
   const [plan, setPlan] = useState(create(EffectPlanSchema));
   const submit = (entries: Entries) => {
-    if (!bearerIds.length) throw new Error("Pick at least one bearer.");
     const { name, condition, value, duration, recurring, incapacitates, secret } = plan;
     return send(
       command("applyEffect", {
@@ -26,7 +25,13 @@ export function EffectDialog({ bearerId }: { bearerId?: string }) {
     );
   };
   return (
-    <FormDialog title="Add an effect" action="Apply" onClose={close} onSubmit={submit}>
+    <FormDialog
+      title="Add an effect"
+      action="Apply"
+      onClose={close}
+      objection={bearerIds.length ? undefined : "Pick at least one bearer."}
+      onSubmit={submit}
+    >
       <EffectFields
         plan={plan}
         onChange={(changed) => setPlan({ ...plan, ...changed })}

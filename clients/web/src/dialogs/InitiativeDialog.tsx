@@ -30,7 +30,13 @@ export function InitiativeDialog({ who }: { who: CombatantView }) {
       {place?.reason && <p>Now: {place.reason}.</p>}
       <OneOf label="Give" choices={spelt([TOTAL, FACES, BONUS])} chosen={given} onChoice={setGiven} />
       {given === TOTAL && (
-        <NumberInput {...typed} label="Total" name="total" min={-1000} help="As it was called out." />
+        <NumberInput
+          {...typed}
+          label="Total"
+          name="total"
+          min={-1000}
+          help="It takes the place of the roll. What the system adds after a roll, such as a weapon's speed, is still added."
+        />
       )}
       {given === FACES && (
         <Input {...typed} label="Faces" name="faces" help="What each die showed, without modifiers." />

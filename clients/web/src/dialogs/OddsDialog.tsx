@@ -11,6 +11,16 @@ const OF_PLAYERS =
 const OF_THE_GAME_MASTER =
   "A foe who has not declared is taken to repeat their last action, or to use their first.";
 
+function Lines({ lines }: { lines: string[] }) {
+  return (
+    <td>
+      {lines.map((line, index) => (
+        <p key={index}>{line}</p>
+      ))}
+    </td>
+  );
+}
+
 /** All the odds of those who are choosing, of which a button has room for a few. */
 export function OddsDialog() {
   const { view, odds, close } = useTable();
@@ -35,8 +45,8 @@ export function OddsDialog() {
                   <b>{action.action || action.summary || "Their turn"}</b>
                   <small>{[action.declared && "declared", action.likely].filter(Boolean).join(" · ")}</small>
                 </th>
-                <td>{orderLines(view, action).join("\n")}</td>
-                <td>{effectLines(view, action).join("\n")}</td>
+                <Lines lines={orderLines(view, action)} />
+                <Lines lines={effectLines(view, action)} />
               </tr>
             ))}
           </tbody>

@@ -1,8 +1,9 @@
 import { type Attempt, Outcome, Phase } from "@turnlog/client";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { OverruleButton } from "../dialogs/OverruleDialog.js";
 import { latestResults, outcomeWord, type Result } from "../round/outcomes.js";
-import { combatant, conditionOf, nameOf } from "../round/reading.js";
+import { combatant, conditionOf, isGameMaster, nameOf } from "../round/reading.js";
 import { useTable } from "./table.js";
 import { Faces } from "./Toast.js";
 
@@ -38,11 +39,23 @@ function Judged({ result: { sequence, name, roll, damage }, attempt }: { result:
 /** How the latest action came out, whoever took it. */
 export function Results() {
   const { view, revisions } = useTable();
-  // Declaring needs the room.
-  const firstRound = view.phase === Phase.INITIATIVE ? view.round : 0;
+  // The game master needs the room to declare. A player may not have seen the round's last blow yet.
+  const firstRound = isGameMaster(view) && view.phase === Phase.INITIATIVE ? view.round : 0;
   const results = view.phase === Phase.ENDED ? [] : latestResults(revisions, firstRound);
+  // When there are more than fit, the latest must not be the one that is out of sight.
+  const section = useRef<HTMLElement>(null);
+  const latest = results.at(-1)?.sequence;
+  useLayoutEffect(() => {
+    section.current?.scrollTo({ top: section.current.scrollHeight });
+  }, [latest]);
   return (
-    <section class="results" aria-label="Result" aria-live="polite" tabIndex={results.length ? 0 : undefined}>
+    <section
+      ref={section}
+      class="results"
+      aria-label="Result"
+      aria-live="polite"
+      tabIndex={results.length ? 0 : undefined}
+    >
       {results.length > 0 && (
         <ul>
           {results.map((result) =>

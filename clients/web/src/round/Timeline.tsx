@@ -11,6 +11,8 @@ const MOST_APART = 8;
 interface Bar {
   /** The index of the slot in which it completes; the number of slots when that is in a later round. */
   end: number;
+  /** Everyone who began one, by name. */
+  casters: string[];
   /** What is still being cast, and by whom. None once all of it has gone off or is lost. */
   castings: string[];
 }
@@ -24,8 +26,9 @@ function spellBars(view: View): Bar[] {
   const bars = new Map<number, Bar>();
   for (const who of view.combatants.filter(({ id, casting }) => casting || ends.has(id))) {
     const end = ends.get(who.id) ?? view.slots.length;
-    const bar = bars.get(end) ?? { end, castings: [] };
+    const bar = bars.get(end) ?? { end, casters: [], castings: [] };
     bars.set(end, bar);
+    bar.casters.push(nameOf(who));
     const due = ends.has(who.id) ? "" : ` (due in round ${who.casting?.dueRound})`;
     if (who.casting) bar.castings.push(`${nameOf(who)} begins ${who.casting.name}${due}`);
   }
@@ -106,13 +109,14 @@ export function Timeline({ view, extra, children }: Props) {
 
   const bars = spellBars(view);
   const casting = bars.flatMap((bar) => bar.castings);
+  const casters = bars.flatMap((bar) => bar.casters);
   return (
     <div class="scroll" ref={scroller}>
       {!view.slots.length && <p class="empty">{EMPTY[view.phase]}</p>}
       {bars.length > 0 && (
         <div class="castings">
           <Lanes bars={bars} row={-1} />
-          <p>{casting.length ? listed(casting) : "The round opens"}</p>
+          <p>{casting.length ? listed(casting) : `${listed(casters)} began casting`}</p>
         </div>
       )}
       <ol class="timeline">

@@ -29,10 +29,10 @@ function damage(attacks: readonly AttackOdds[]): string {
 
 const joined = (gap: string, ...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(gap);
 
-/** "before Ogre (club) 64%, together 8%". A player's is against a kind of action, and no foe. */
+/** "before Ogre with club: 64%, together 8%". A player's is against a kind of action, and no foe. */
 export function orderInWords(view: View, { opponentIds, against, first, together }: OrderOdds): string {
   const foes = combatants(view, opponentIds);
-  const whom = foes.length ? joined(" ", labelOf(foes), against && `(${against})`) : against || "a foe";
+  const whom = foes.length ? joined(" ", labelOf(foes), against && `with ${against}`) : against || "a foe";
   return joined(
     ", ",
     `before ${whom}: ${percent(first)}`,
@@ -48,6 +48,8 @@ export function attackInWords(view: View, attack: AttackOdds, target?: string): 
     percent(attack.success),
     damage([attack]) && `${damage([attack])} damage expected`,
   );
+  // What cannot miss does the same to any armour class.
+  if (!foes.length && !attack.success) return facts;
   const armor = attack.armorClass === undefined ? "a foe" : `AC ${attack.armorClass}`;
   return facts && `on ${target ?? (foes.length ? labelOf(foes) : armor)}: ${facts}`;
 }
@@ -64,6 +66,15 @@ export function effectLines(view: View, odds: ActionOdds): string[] {
 /** A line for each thing that it is up against. */
 export function orderLines(view: View, odds: ActionOdds): string[] {
   return odds.order.map((order) => orderInWords(view, order));
+}
+
+/** Where it lands, and its chance to come first. Against several things, that is a range which covers them all. */
+export function orderInShort(view: View, { likely, order }: ActionOdds): string {
+  const [only, ...others] = order;
+  const first = others.length
+    ? `first ${percent(...order.map((one) => one.first))}, depending on the foe`
+    : only && orderInWords(view, only);
+  return joined(" · ", likely, first);
 }
 
 /** As little as fits under a button's name: "first 64% · hit 60%" to declare, and "hit 60% · 4.5 dmg" to act. */
