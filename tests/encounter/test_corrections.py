@@ -162,6 +162,16 @@ def test_a_called_out_total_answers_a_roll_that_is_due():
     assert play.order == [("count 26", ["Seer"]), ("count 20", ["Brute"])]
 
 
+def test_a_called_out_total_has_the_weapons_speed_in_it_and_a_bonus_adds_to_that():
+    play = declared("adnd2e", {"Fighter": 2, "Orc": 9}, Fighter={"weapon": "5"}, Orc={"weapon": "4"})
+    play.do("set_initiative", combatant_id="Orc", total=10)
+    assert play.order == [("count 7", ["Fighter"]), ("count 10", ["Orc"])]
+    play.do("set_initiative", combatant_id="Orc", bonus={"expression": "-2"})
+    assert play.order[1] == ("count 8", ["Orc"])
+    play.do("set_initiative", combatant_id="Orc", total=4)
+    assert play.order[0] == ("count 4", ["Orc"])
+
+
 def test_a_bonus_die_is_added_to_a_total_and_the_untouched_turn_waits():
     play = three()
     play.do("set_initiative", combatant_id="Orla", bonus={"expression": "1d8", "faces": [8]})

@@ -188,6 +188,8 @@ def set_initiative(rules: Rules, table: Table, command: SetInitiative) -> None:
 
     def change() -> None:
         total = command.total if command.HasField("total") else None
+        if call and total is not None and not call.side:
+            total -= rules.system.added_to_roll(table.fight, who)
         # A side's total is its die's face, which the system may use as such.
         faces = [total] if call and call.side and total is not None else command.faces
         if call and (faces or (total is None and call.key not in table.fight.rolls)):

@@ -178,6 +178,10 @@ class System:
         are broken alike at every total. Saying so makes odds quicker, and changes nothing else."""
         return False
 
+    def added_to_roll(self, fight: Fight, who: Combatant) -> int:
+        """What `placings` adds to their initiative roll. A total that is called out has it in already."""
+        return 0
+
     def after_order(self, table: Table) -> None:
         """Runs once a round's order is settled."""
 

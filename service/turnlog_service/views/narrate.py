@@ -332,7 +332,9 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "turn_ended": lambda p, n: (
         f"The turn of {n.all(p.combatant_ids)} {'is put off' if p.put_off else 'ends'}."
     ),
-    "initiative_set": lambda p, n: f"Override: the initiative of {n.all(p.combatant_ids)} is {p.total}.",
+    "initiative_set": lambda p, n: (
+        f"Override: the initiative roll of {n.all(p.combatant_ids)} counts as {p.total}."
+    ),
     "slot_skipped": lambda p, n: f"The turn of {n.all(p.combatant_ids)} is skipped.",
     "turn_delayed": lambda p, n: f"The turn of {n.all(p.combatant_ids)} is delayed.",
     "delay_ended": lambda p, n: (

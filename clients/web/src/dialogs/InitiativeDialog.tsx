@@ -35,7 +35,7 @@ export function InitiativeDialog({ who }: { who: CombatantView }) {
           label="Total"
           name="total"
           min={-1000}
-          help="It takes the place of the roll. What the system adds after a roll, such as a weapon's speed, is still added."
+          help="As it was called out, with all modifiers. For a die that a whole side shares, give its face."
         />
       )}
       {given === FACES && (

@@ -31,5 +31,7 @@ def rate(party: Sequence[Combatant], foes: Sequence[Combatant]) -> Difficulty:
     points = sum(_POINTS.get(lead, 0) for lead in leads)
     budgets = {word: four + each * (len(party) - 4) for word, (four, each) in _BUDGETS.items()}
     rating = next((word for word, budget in budgets.items() if points <= budget), "beyond extreme")
-    listed = ", ".join(f"{word} {budget}" for word, budget in budgets.items())
-    return Difficulty(rating=rating, working=f"{points} XP at level {level}, against budgets of: {listed}.")
+    listed = ", ".join(f"{word} up to {budget}" for word, budget in budgets.items())
+    return Difficulty(
+        rating=rating, working=f"{points} XP at level {level}. For this party a fight is {listed}."
+    )

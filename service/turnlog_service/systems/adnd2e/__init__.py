@@ -144,6 +144,9 @@ class Adnd2e(System):
                     spell=True,
                 )
 
+    def added_to_roll(self, fight: Fight, who: Combatant) -> int:
+        return _count(fight, who, 0)[0]
+
     def places_alone(self, fight: Fight) -> bool:
         return True
 
