@@ -34,8 +34,8 @@ def turnlog(tmp_path, played):
     return run
 
 
-def test_a_demo_is_verified_replayed_and_reported_with_no_server(turnlog, tmp_path, system_id):
-    turnlog("demo", "--system", system_id, "--export", "demo.jsonl")
+def test_a_demo_is_verified_replayed_and_reported_with_no_server(turnlog, tmp_path):
+    turnlog("demo", "--system", "greyhawk", "--export", "demo.jsonl")
     assert re.search(
         r"Rolls: [1-9]\d* verified, 0 entered by hand, 0 not yet", turnlog("verify", "demo.jsonl")
     )

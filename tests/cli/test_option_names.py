@@ -124,7 +124,7 @@ def test_a_first_argument_needs_no_quotes(lair):
     assert order("move bog witch --last")[-1] == "Bog witch"
     assert order("move --after bog witch --from count 10 mira the mage")[-2:] == ["Bog witch", CAST[2]]
     assert order("move --swap cave bear 2 mira the mage")[-1] == "Cave Bear 2"
-    assert f"initiative of {DRAGON} is -2" in lair("initiative red dragon --rolled -2")
+    assert f"roll of {DRAGON} counts as -2" in lair("initiative red dragon --rolled -2")
     assert DRAGON in lair("check -1d4 --by red dragon", "log --who red dragon")
     assert "Red Hand" in lair("side Red Hand --stance neutral")
     assert "Ann Lee" in lair("invite 'Ann Lee'", "revoke ann lee")

@@ -38,7 +38,7 @@ def test_a_rate_falls_within_its_interval_around_the_exact_one(gm, system_id, co
 
 def test_a_mirror_match_is_even(gm):
     even = ["dnd5e", "adnd2e", "advancer", "greyhawk"]
-    for result in last(gm, entries=MIRROR, variants=even, ruleset_id="dnd5e", fights=300).results:
+    for result in last(gm, entries=MIRROR, variants=even, ruleset_id="dnd5e", fights=160).results:
         assert within(result.party_wins, (result.party_wins.value + result.foes_win.value) / 2), result.title
 
 

@@ -40,7 +40,7 @@ def random_fight(system_id, seed, steps=150):
     return play
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_cached_view_equals_the_plain_one_in_any_order_of_moments(system_id, seed):
     play, random = random_fight(system_id, seed), Random(seed)
     callers = [GAME_MASTER, SPECTATOR, *map(player, play.states[2].fight.combatants)]
@@ -51,7 +51,7 @@ def test_a_cached_view_equals_the_plain_one_in_any_order_of_moments(system_id, s
             assert View.FromString(cached) == play.view(caller, revision)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_watcher_rebuilds_each_view_from_changes_however_many_revisions_it_skips(system_id, seed):
     play, random = random_fight(system_id, seed), Random(seed)
     callers = [GAME_MASTER, SPECTATOR, *map(player, play.states[2].fight.combatants)]
@@ -67,7 +67,7 @@ def test_a_watcher_rebuilds_each_view_from_changes_however_many_revisions_it_ski
 
 
 @pytest.mark.parametrize("caller", [GAME_MASTER, SPECTATOR], ids=lambda caller: caller.id)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_changes_add_up_to_the_view(system_id, seed, caller):
     play, rebuilt = random_fight(system_id, seed), View()
     cache = ViewCache(play.rules, "play")

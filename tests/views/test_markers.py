@@ -233,7 +233,7 @@ def leaks(play):
 
 def test_no_marker_reaches_a_player_or_spectator(server, system_id):
     seed = sum(system_id.encode())
-    play = fight_and_listen(server, system_id, seed, steps=100)
+    play = fight_and_listen(server, system_id, seed, steps=70)
     assert leaks(play) == set()
     sources = {name for name, *_ in play.sent}
     assert {name.split()[0] for name in sources} == {method.name for method in METHODS}

@@ -1,6 +1,7 @@
 """What is meant once happens once, and to those who are meant."""
 
 import re
+from threading import Event
 
 from playwright.sync_api import expect
 
@@ -22,9 +23,19 @@ from turnlog.v1.action_pb2 import Action
 SUBMIT = "**/Submit"
 
 
-def lose_the_answer(route):
-    route.fetch()
-    route.abort()
+def lose_answers(page, address):
+    """Until the event that it gives is set. To remove the route would race with a request under way."""
+    mended = Event()
+
+    def pass_on(route):
+        if mended.is_set():
+            route.continue_()
+        else:
+            route.fetch()
+            route.abort()
+
+    page.route(address, pass_on)
+    return mended
 
 
 def type_damage(page, amount, targets="og"):
@@ -49,7 +60,7 @@ def barrier(page):
 def test_damage_that_is_entered_again_while_unanswered_lands_once(new_fight):
     fight = new_fight()
     page = fight.game_master()
-    page.route(SUBMIT, lose_the_answer)
+    mended = lose_answers(page, SUBMIT)
     waiting = page.get_by_role("status", name="Waiting to be sent")
     type_damage(page, "5")
     expect(waiting).to_contain_text("5 damage to Ogre")
@@ -57,7 +68,7 @@ def test_damage_that_is_entered_again_while_unanswered_lands_once(new_fight):
     expect(waiting).to_contain_text("The server cannot be reached")
     expect(waiting).not_to_contain_text("fetch")
     type_damage(page, "5")
-    page.unroute(SUBMIT)
+    mended.set()
     expect(dialog(page)).to_have_count(0)
     expect(waiting).to_have_count(0)
     assert [(hit.taken, hit.source_id) for hit in fight.events("damaged")] == [(5, "ash")]
@@ -89,13 +100,13 @@ def test_what_waits_can_be_given_up_and_a_late_answer_leaves_another_dialog_open
 
 def test_a_form_that_is_sent_again_after_a_timeout_makes_one_fight(server, owner, open_page):
     page = open_page(f"{server.url}/#token={server.token}", **DESKTOP)
-    page.route("**/CreateEncounter", lose_the_answer)
+    mended = lose_answers(page, "**/CreateEncounter")
     button(page, "New fight").first.click()
     with page.expect_request("**/CreateEncounter"):
         page.keyboard.type("Made once\n")
     page.clock.set_system_time("2100-01-01")
     expect(dialog(page).get_by_role("alert")).to_contain_text("cannot be reached")
-    page.unroute("**/CreateEncounter")
+    mended.set()
     button(page, "Create the fight").click()
     expect(page.locator(".board")).to_be_visible()
     assert [summary.name for summary in owner.list_encounters()].count("Made once") == 1
