@@ -37,6 +37,23 @@ def test_a_hit_costs_under_500_bytes_at_any_size(server, protocol, count):
             assert (sent.ByteSize() < 500, view) == (True, watcher.view())
 
 
+def test_watchers_who_are_pushed_to_one_after_another_each_get_their_own_view(server):
+    table = Api(server, "websocket").fight()
+    screen, ada, orc = table.invite("SPECTATOR"), table.invite("PLAYER", "ada"), table.invite("PLAYER", "orc")
+    watchers = [
+        (api, api.call("WatchTurnOrder", changes=changes))
+        for changes in (True, False)
+        for api in (table, screen, screen, ada, ada, table.invite("PLAYER", "bo"), orc, table)
+    ]
+    views = [next(stream).view for _, stream in watchers]
+    for sender, target in ((table, "orc"), (ada, "ada"), (table, "bo")):
+        sender.submit(hit(target), brief=True)
+        for index, (api, stream) in enumerate(watchers):
+            sent = next(stream)
+            views[index] = sent.view if sent.HasField("view") else apply_change(views[index], sent.change)
+            assert views[index] == api.view()
+
+
 def test_a_round_of_declarations_costs_each_watcher_no_more_than_its_size(server):
     def cost(count):
         table = Api(server, "websocket").create(crowd(count), {"start_fight": {}}, system_id="adnd2e")

@@ -7,10 +7,11 @@ from types import TracebackType
 from turnlog_service.encounter.state import Caller
 from turnlog_service.refusal import Refusal, exhausted
 from turnlog_service.runtime.access import Grant
-from turnlog_service.runtime.encounter import LiveEncounter
+from turnlog_service.runtime.encounter import LiveEncounter, Response
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.watchers import OUTLET, Push
 from turnlog_service.views.cache import Sight
+from turnlog_service.views.knowledge import audience
 from turnlog_service.wire import as_field
 
 MAX_WATCHERS = 10_000
@@ -29,21 +30,20 @@ def _too_many(cause: str) -> Refusal:
 class Following:
     """What one watcher has been shown of one fight."""
 
-    __slots__ = ("_change_field", "_view_field", "caller", "fight", "shown")
+    __slots__ = ("_change_field", "_kind", "_view_field", "caller", "fight", "shown")
 
     def __init__(self, fight: LiveEncounter, caller: Caller, view_field: int, change_field: int) -> None:
         """The numbers are those of the response's fields. With 0 for changes, each view is sent whole."""
-        self.fight, self.caller, self._view_field, self._change_field = (
-            fight,
-            caller,
-            view_field,
-            change_field,
-        )
+        self.fight, self.caller = fight, caller
+        self._view_field, self._change_field = view_field, change_field
+        self._kind = (audience(caller), view_field, change_field)
         self.shown: Sight | None = None
 
+    def _is_current(self, sight: Sight) -> bool:
+        return sight.encounter is self.fight.now.state and sight.company is self.fight.find_company()
+
     def behind(self) -> bool:
-        shown, fight = self.shown, self.fight
-        return not (shown and shown.encounter is fight.now.state and shown.company is fight.find_company())
+        return not (self.shown and self._is_current(self.shown))
 
     def _response(self, sight: Sight, whole: bool, message: bytes) -> bytes:
         self.shown = sight
@@ -51,8 +51,15 @@ class Following:
 
     def catch_up_at_once(self) -> bytes:
         """For a fight that is not large."""
-        now, since = self.fight.now, self.shown if self._change_field else None
-        return self._response(*self.fight.views().news(self.caller, since, now.state, now.head))
+        fight, since = self.fight, self.shown if self._change_field else None
+        # Watchers of one kind follow each other, so the last response often serves again.
+        last = fight.last_response
+        if last and last.kind == self._kind and last.since is since and self._is_current(last.sight):
+            self.shown = last.sight
+            return last.message
+        news = fight.views().news(self.caller, since, fight.now.state, fight.now.head)
+        fight.last_response = Response(self._kind, since, news.sight, self._response(*news))
+        return fight.last_response.message
 
     async def catch_up(self) -> bytes:
         now, since = self.fight.now, self.shown if self._change_field else None
