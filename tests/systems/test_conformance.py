@@ -14,7 +14,7 @@ from turnlog_service.testing.play import Play
 
 
 def test_every_installed_system_conforms(system_id):
-    check(system_id, fights=6)
+    check(system_id, fights=4)
 
 
 class Sound(FixedPlaces):

@@ -1,9 +1,17 @@
 import pytest
 
+from tests.server import Server
 from tests.web.browser import browser, open_page  # noqa: F401
 from tests.web.fight import Fight
 from tests.web.group import Group
 from turnlog import Client
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """The owner's start page lists every fight, so those of other modules would get in a test's way."""
+    with Server(tmp_path_factory.mktemp("data")) as running:
+        yield running
 
 
 @pytest.fixture
