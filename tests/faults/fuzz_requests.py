@@ -184,7 +184,7 @@ class Requests:
             kinds = [kind for kind in kinds if kind.name in _FOR_PLAYERS]
         if first and self._chance(0.8):
             kinds = [kind for kind in kinds if kind.name in _BY_THEMSELVES]
-        kinds = self._random.sample(kinds, self._random.choice((1, 1, 1, 2, 5)))
+        kinds = self._random.sample(kinds, min(len(kinds), self._random.choice((1, 1, 1, 2, 5))))
         alike = self._chance(0.5)
         for index in range(self._random.choice(_COUNTS[:5] if self._role == "player" else _COUNTS)):
             if alike and index >= len(kinds):
