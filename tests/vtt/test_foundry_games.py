@@ -40,6 +40,8 @@ def test_pf2e_has_its_bonus_and_keeps_a_sheets_roll(foundry, server, client):
     fight, ann = gm.link(client, server, "pf2e"), foundry("Ann", "pf2e", window=False)
     assert [who.sheet.initiative_bonus for who in client.get_encounter(fight).combatants] == [7, 40]
     client.start_fight(fight)
+    for screen in (gm, ann):
+        screen.page.wait_for_function("() => combat.started")
     ann.do("combat.setInitiative('ada', 70)")
     gm.do("combat.rollAll()")
     eventually(lambda: labels(client, fight).get("ada"), "count 70")
