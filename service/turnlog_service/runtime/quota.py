@@ -18,3 +18,9 @@ async def check_room(store: Store, account_id: str, more_logs: int = 0, more_byt
     if usage.stored_bytes + more_bytes > usage.most_megabytes * MEGABYTE:
         cause = f"This account may store at most {usage.most_megabytes:,} MB."
         raise exhausted("QUOTA_SPENT", cause, _WAY_OUT, limit=usage.most_megabytes * MEGABYTE)
+
+
+async def bytes_left(store: Store, account_id: str) -> int | None:
+    """How much more the account may store. None for the owner."""
+    usage = None if account_id == OWNER else await store.access.usage(account_id)
+    return max(0, usage.most_megabytes * MEGABYTE - usage.stored_bytes) if usage else None
