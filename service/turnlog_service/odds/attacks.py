@@ -16,7 +16,7 @@ from turnlog_service.encounter import actions, attempts, damage
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Outcome, first_face
 from turnlog_service.encounter.state import Combatant, Fight
-from turnlog_service.odds import allowance, expressions
+from turnlog_service.odds import expressions
 from turnlog_service.odds.chances import chance
 
 _MOST_AMOUNTS = 500
@@ -66,7 +66,6 @@ class Aim:
         self._averages: dict[tuple[str, str, Outcome], float] = {}
 
     def _outcomes(self, action: Action, save: str, earlier_attacks: int = 0) -> tuple[Counter[Outcome], int]:
-        allowance.check()
         attempt = Attempt(
             actor_id=self._actor.id,
             target_id=self._target.id,
@@ -87,11 +86,7 @@ class Aim:
         if (key := (action.name, expression, outcome)) in self._averages:
             return self._averages[key]
         ruleset, tags, taken = self._rules.ruleset, actions.tags(action), 0.0
-        for index, (share, rolled) in enumerate(
-            _amounts(expression, damage.types_of(ruleset, expression, ""))
-        ):
-            if index % 64 == 0:
-                allowance.check()
+        for share, rolled in _amounts(expression, damage.types_of(ruleset, expression, "")):
             dealt = ruleset.damage_dealt(rolled, outcome, action.half_on_save)
             taken += share * sum(ruleset.damage_taken(self._fight, self._target, dealt, tags).values())
         self._averages[key] = taken

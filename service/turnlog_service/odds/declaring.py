@@ -16,7 +16,7 @@ from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter import actions, declarations, forms, limits
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Declaration, Fight
-from turnlog_service.odds import allowance, known
+from turnlog_service.odds import known
 from turnlog_service.odds.attacks import Aim
 from turnlog_service.odds.races import Races, Runner
 from turnlog_service.odds.tactics import average_damage
@@ -25,7 +25,6 @@ from turnlog_service.views.knowledge import Knowledge
 
 MAX_ACTIONS = 100
 MAX_OPPOSED = 12
-MAX_SECONDS = 2
 # Orders that one request may work through before it samples, and the samples for each action then.
 _MOST_ORDERS, _SAMPLES = 2_500, 400
 
@@ -84,7 +83,6 @@ class _Question:
         self._able = [who for who in fight.combatants.values() if not (who.defeated or who.down)]
 
     def _likeness(self, who: Combatant) -> Hashable:
-        allowance.check()
         sheet, fight = Sheet.FromString(who.sheet.SerializeToString()), self._fight
         for name in ("name", "external_ids", "note", "max_hp"):
             sheet.ClearField(name)
@@ -124,7 +122,6 @@ class _Question:
     def _worded(
         self, who: Combatant, form: Struct | Mapping[str, object], action: Action | None = None
     ) -> Declaration:
-        allowance.check()
         return declaration_from(self._rules, self._fight, who, form, action)
 
     def _saved(self, alike: Sequence[Combatant]) -> Iterator[_Plan]:
@@ -264,5 +261,4 @@ def odds(rules: Rules, knowledge: Knowledge, request: pb.GetOddsRequest) -> list
             f"Odds come against at most {MAX_OPPOSED} things at once.", "Name fewer.", limit=MAX_OPPOSED
         )
     ids = _asked_for(knowledge, request.combatant_ids)
-    with allowance.at_most(MAX_SECONDS, "Odds", "Name fewer combatants, or one declaration."):
-        return _Question(rules, known.as_known(knowledge), request, knowledge.everything).answer(ids)
+    return _Question(rules, known.as_known(knowledge), request, knowledge.everything).answer(ids)

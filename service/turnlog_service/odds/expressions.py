@@ -13,7 +13,6 @@ import icepool
 from turnlog.v1.dice_pb2 import Roll
 from turnlog_service.dice import notation
 from turnlog_service.dice.terms import Faces, Handful, Keep, Term, combine, number
-from turnlog_service.odds import allowance
 
 T = TypeVar("T")
 Die: TypeAlias = "icepool.Die[int]"
@@ -61,7 +60,6 @@ def _handful(shape: Handful) -> Die:
 
 
 def _die(term: Term) -> Die:
-    allowance.check()
     if not term.dice:
         return icepool.Die([term.low])
     if term.high - term.low > _WIDEST:
@@ -69,7 +67,6 @@ def _die(term: Term) -> Die:
     if term.made_of:
         left, sign, right = term.made_of
         sides = _die(left), _die(right)
-        allowance.check()
         return _OPERATIONS[sign](*sides)
     if isinstance(term.shape, Handful):
         return _handful(term.shape)
@@ -115,7 +112,6 @@ def throws(expression: str) -> list[tuple[Fraction, tuple[int, ...]]]:
 
 def sampled(outcome: Callable[[Faces], T], count: int = SAMPLES) -> Counter[T]:
     """The same question always gets the same answer."""
-    allowance.check()
     faces = faces_from(Random(0))
     return Counter(outcome(faces) for _ in range(count))
 

@@ -17,7 +17,7 @@ from turnlog_service.encounter import answers, awaited, rounds
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Fight, Rank, Result, Slot, Turn, by_rank
 from turnlog_service.encounter.system import Placing, Question, RollCall, System, TieBreak
-from turnlog_service.odds import allowance, expressions
+from turnlog_service.odds import expressions
 from turnlog_service.odds.expressions import TooMany
 from turnlog_service.odds.scratch import Scratch
 from turnlog_service.refusal import not_now
@@ -83,7 +83,6 @@ def _higher_equal_lower(
     for (one_chance, one), (other_chance, other) in product(
         _falls(first, totals_only), _falls(second, totals_only)
     ):
-        allowance.check()
         key = (one.total > other.total) - (one.total < other.total)
         so_far, example = found.get(key, (Fraction(0), (one, other)))
         found[key] = (so_far + one_chance * other_chance, example)
@@ -137,7 +136,6 @@ class Orderer:
 
     def _due(self, fight: Fight) -> tuple[Fight, list[RollCall]]:
         """The next rolls, once all that needs none is done. There are none when the order is known."""
-        allowance.check()
         due = list(awaited.initiative_rolls(self._rules.system, fight))
         if self._plays and not due:
             table = self._table(fight)
@@ -247,7 +245,6 @@ class Orderer:
         return next(chain(casts, allows), 0)
 
     def _row(self, ways: int, fight: Fight) -> Row:
-        allowance.check()
         placed: dict[str, list[Placing]] = {}
         for placing in self._placings(fight):
             if not placing.place.extra:

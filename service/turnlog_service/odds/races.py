@@ -11,7 +11,6 @@ from turnlog.v1 import odds_pb2 as pb
 from turnlog_service.encounter import awaited, rounds
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Declaration, Fight
-from turnlog_service.odds import allowance
 from turnlog_service.odds.chances import chance
 from turnlog_service.odds.orders import NOWHERE, Landing, Orderer, Orders, Row
 from turnlog_service.odds.scratch import Scratch
@@ -46,7 +45,6 @@ def _outcome(own: Landing, other: Landing) -> int:
 
 
 def _race(orders: Orders, own: str, other: str) -> Race:
-    allowance.check()
     ways = Counter[int]()
     for row in orders.rows:
         ways[_outcome(row.landings.get(own, NOWHERE), row.landings.get(other, NOWHERE))] += row.ways
@@ -129,7 +127,6 @@ class Races:
         before = tied = 0
         example: tuple[Row, Row] | None = None
         for row in ours.rows:
-            allowance.check()
             rank = row.landings.get(own.who.id, NOWHERE).rank
             before += row.ways * sum(
                 [theirs_row.ways for theirs_rank, theirs_row in placed if rank < theirs_rank]

@@ -20,7 +20,6 @@ from turnlog_service.encounter.decide import Context, Decision, create
 from turnlog_service.encounter.occasion import Party
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight
-from turnlog_service.odds import allowance
 from turnlog_service.odds.expressions import faces_from
 from turnlog_service.odds.scratch import Scratch, counted_ids
 from turnlog_service.odds.tactics import FOES, PARTY, Repertoire, able
@@ -151,7 +150,6 @@ def _unjudged(
     repertoire = Repertoire(rules.system, actor)
     used = (*repertoire.harmful, *repertoire.legendary)
     for part in {part.name: part for action in used for part in actions.parts(actor.sheet, action)}.values():
-        allowance.check()
         # An empty save stands for the roll to hit.
         for save in [""] * actions.is_attack(part) + [part.save] * bool(part.save):
             for target in targets:

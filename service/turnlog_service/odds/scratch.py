@@ -14,13 +14,7 @@ from turnlog_service.encounter.replay import reducer
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Encounter, Fight
 from turnlog_service.encounter.table import KINDS, Table
-from turnlog_service.odds import allowance
-from turnlog_service.refusal import over_limit
 from turnlog_service.views.knowledge import GAME_MASTER, Knowledge
-
-MAX_EVENTS, MAX_BYTES = 100_000, 10_000_000
-# Most fights are over before they are first measured.
-_MEASURED_EVERY = 500
 
 
 def counted_ids(sequence: int) -> Callable[[], str]:
@@ -43,7 +37,7 @@ class Scratch(Table):
             party=party,
         )
         super().__init__(Encounter(fight, sequence=sequence), occasion, reducer(rules.system))
-        self.sequence, self._bytes = sequence, 0
+        self.sequence = sequence
 
     def draft(self, payload: Message | None = None) -> Event:
         # Without the format, a system would read it as it does the events of the first release.
@@ -56,15 +50,4 @@ class Scratch(Table):
         self.events.append(event)
         event.sequence = self.sequence = self.sequence + 1
         event.round = self.fight.round
-        if len(self.events) % _MEASURED_EVERY == 0:
-            self._measure()
         return event
-
-    def _measure(self) -> None:
-        allowance.check()
-        self._bytes += sum(event.ByteSize() for event in self.events[-_MEASURED_EVERY:])
-        if len(self.events) > MAX_EVENTS or self._bytes > MAX_BYTES:
-            cause = (
-                f"A simulated fight may have at most {MAX_EVENTS:,} events, of {MAX_BYTES:,} bytes in all."
-            )
-            raise over_limit(cause, "Make it smaller.")

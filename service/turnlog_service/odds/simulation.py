@@ -7,7 +7,7 @@ from random import Random
 from msgspec import Struct
 
 from turnlog.v1.odds_pb2 import SimulateResponse
-from turnlog_service.odds import allowance, page
+from turnlog_service.odds import page
 from turnlog_service.odds.scenario import Scenario, difficulty
 from turnlog_service.odds.tactics import Repertoire, Tactics
 from turnlog_service.odds.tally import Tally
@@ -16,10 +16,9 @@ from turnlog_service.refusal import over_limit
 USUAL_FIGHTS = 1_000
 MAX_FIGHTS = 100_000
 MAX_VARIANTS = 12
-MAX_SECONDS_OF_A_FIGHT = 10
 # Combatants times fights, in a batch.
 _BATCH = 400
-# A batch cannot be stopped from outside, so a slow one gives back what is left of it after this long.
+# A slow batch gives back what is left of it after this long, so that others get their turn at its worker.
 _BATCH_SECONDS = 0.5
 
 
@@ -37,16 +36,15 @@ class Batch(Struct, frozen=True):
 
 
 def play(batch: Batch) -> tuple[Tally, range]:
-    """Also gives the numbers that it has not played. It may run in another process."""
+    """Also gives the numbers that it has not played."""
     rules, tally, repertoires = batch.scenario.rules, Tally(), dict[str, Repertoire]()
     end = time.thread_time() + _BATCH_SECONDS
     for number in batch.numbers:
         random = random_for(batch.seed, number)
-        with allowance.at_most(MAX_SECONDS_OF_A_FIGHT, "One simulated fight", "Make it smaller."):
-            table, tactics = batch.scenario.table(random), Tactics(rules, random, repertoires)
-            start = table.fight
-            while tactics.step(table):
-                pass
+        table, tactics = batch.scenario.table(random), Tactics(rules, random, repertoires)
+        start = table.fight
+        while tactics.step(table):
+            pass
         tally.count(start, table.fight, table.events)
         if time.thread_time() > end:
             break

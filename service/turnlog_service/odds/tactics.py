@@ -29,7 +29,6 @@ from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import CONCENTRATION_ROLL, Combatant, Fight, Turn
 from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.table import Table
-from turnlog_service.odds import allowance
 from turnlog_service.odds.expressions import average
 from turnlog_service.refusal import Refusal
 
@@ -72,7 +71,6 @@ class Repertoire:
     """What a combatant chooses from. It is worked out once for all fights."""
 
     def __init__(self, system: System, who: Combatant) -> None:
-        allowance.check()
         self.legendary = [action for action in harmful(who.sheet) if action.legendary_cost]
         self.harmful = [action for action in harmful(who.sheet) if not action.legendary_cost]
         self.healing = healing(who.sheet)

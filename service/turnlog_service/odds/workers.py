@@ -1,56 +1,35 @@
-"""Plays batches of fights in processes of their own, which give way to everything else on the machine."""
+"""Hands a simulation's batches to the pool's workers."""
 
 import asyncio
-import gc
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections.abc import AsyncGenerator
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, closing
+from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
 
 from turnlog.v1.odds_pb2 import SimulateResponse
-from turnlog_service.odds.simulation import Run, play
+from turnlog_service.odds.simulation import Batch, Run, play
+from turnlog_service.odds.tally import Tally
+from turnlog_service.pool import CORES, Cap, Payer, Pool
 
-# On Windows a pool takes at most 61 workers.
-CORES = min(os.cpu_count() or 1, 61)
-_LOWEST_PRIORITY = 19
-
-
-def _prepare() -> None:
-    # Ctrl-C reaches every process of a terminal. The parent decides what follows.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform == "win32":
-        import win32process
-
-        win32process.SetPriorityClass(win32process.GetCurrentProcess(), win32process.IDLE_PRIORITY_CLASS)
-    else:
-        os.nice(_LOWEST_PRIORITY)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    # Fights leave few cycles, so the collector's usual pace is time lost.
-    gc.set_threshold(20_000)
+_BATCH = Cap("One simulated fight", "Make it smaller.", seconds=10)
+_ALONE = Payer("", "")
 
 
-def _end_with_parent() -> None:
-    """A parent that was killed cannot send its workers home."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def pool() -> AbstractContextManager[Pool]:
+    """For a simulation with no server. Its share, which is half of this pool, is every core."""
+    return closing(Pool(2 * CORES))
 
 
-def pool() -> ProcessPoolExecutor:
-    """A fork would copy the server's threads in the middle of their work."""
-    return ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"), _prepare)
+async def progress_of(run: Run, workers: Pool, payer: Payer = _ALONE) -> AsyncGenerator[SimulateResponse]:
+    """Each batch waits for its turn, so simulations share the workers. Closing this stops the work."""
 
+    def begin(batch: Batch) -> asyncio.Task[tuple[Tally, range]]:
+        return asyncio.create_task(workers.run(payer, _BATCH, partial(play, batch)))
 
-async def progress_of(run: Run, workers: ProcessPoolExecutor) -> AsyncGenerator[SimulateResponse]:
-    """Few batches are handed out ahead, so that simulations take turns, and closing this stops the work."""
-    loop, batches = asyncio.get_running_loop(), run.batches()
-    playing = {loop.run_in_executor(workers, play, batch): batch for batch in islice(batches, 2 * CORES)}
+    batches = run.batches()
+    playing = {begin(batch): batch for batch in islice(batches, workers.size)}
     try:
         while playing:
             played, _ = await asyncio.wait(playing, return_when=asyncio.FIRST_COMPLETED)
@@ -58,8 +37,9 @@ async def progress_of(run: Run, workers: ProcessPoolExecutor) -> AsyncGenerator[
                 batch, (tally, left) = playing.pop(job), job.result()
                 run.add(batch.index, tally)
                 if following := replace(batch, numbers=left) if left else next(batches, None):
-                    playing[loop.run_in_executor(workers, play, following)] = following
+                    playing[begin(following)] = following
             yield run.progress()
     finally:
         for job in playing:
             job.cancel()
+        await asyncio.gather(*playing, return_exceptions=True)

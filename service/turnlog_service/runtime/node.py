@@ -11,6 +11,7 @@ from turnlog_service.log.database import unavailable
 from turnlog_service.log.directory import DELETED, unreported_statement
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import CAMPAIGN, OWNER, StreamRow
+from turnlog_service.pool import Pool
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.access import Access, Grant
 from turnlog_service.runtime.background import Lane
@@ -41,6 +42,7 @@ class Node:
         self.heartbeat_seconds = min(heartbeat_seconds, HEARTBEAT_SECONDS)
         self.live: dict[str, LiveEncounter] = {}
         self.watchers = 0
+        self.pool = Pool()
         # What `GetCaller` says about this server's addresses.
         self.public_url = self.public_grpc_address = ""
         self.health = StoreHealth(store)
@@ -275,6 +277,7 @@ class Node:
         return not self.health.problem and not self.ending
 
     async def close(self) -> None:
+        self.pool.close()
         for task in self._tasks:
             task.cancel()
         if loops := [stream.end(unavailable) for stream in self.live.values()]:

@@ -14,6 +14,7 @@ from turnlog_service.log.store import Store
 from turnlog_service.refusal import not_now
 from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.runtime.access import checked_token, owner_token
+from turnlog_service.runtime.calls.odds import prepare_worker
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.other_nodes import OtherNodes
 from turnlog_service.runtime.reporting import keep_reporting
@@ -27,6 +28,8 @@ from turnlog_service.transport.http_port import HttpPort
 __all__ = ["DATABASE_FILE", "Config", "Running", "require_postgres", "serving"]
 
 DATABASE_FILE = "turnlog.sqlite3"
+# A server that lasts this long starts a worker, so that the first odds need not wait for one.
+_WARM_AFTER_SECONDS = 5
 
 
 class Running(Struct, frozen=True, kw_only=True):
@@ -80,6 +83,8 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         rulesets.installed()
         node = Node(store, token, config.heartbeat_seconds, config.idle_seconds)
         stack.push_async_callback(node.close)
+        node.pool.prepare_with(prepare_worker)
+        stack.callback(asyncio.get_running_loop().call_later(_WARM_AFTER_SECONDS, node.pool.warm).cancel)
         if store.shared:
             stack.callback(asyncio.create_task(OtherNodes(node).follow()).cancel)
         stack.callback(asyncio.create_task(keep_reporting(node)).cancel)

@@ -11,6 +11,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+# It sees that this is Linux, and so needs `resource`. On Windows it has code of its own.
+import psutil  # noqa: F401
+
 for name in ("fcntl", "grp", "pty", "pwd", "readline", "resource", "syslog", "termios", "tty", "uvloop"):
     sys.modules[name] = None
 

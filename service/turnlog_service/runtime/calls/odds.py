@@ -1,10 +1,8 @@
 """The calls that give odds and run simulations. Neither writes anything."""
 
-import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import aclosing, contextmanager
 from functools import partial
 
@@ -14,23 +12,41 @@ from msgspec.structs import replace
 from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.command_pb2 import AddCombatants, Command
 from turnlog.v1.view_pb2 import PHASE_SETUP
+from turnlog_service import games
 from turnlog_service.audit.fork import as_set_up, survivors
 from turnlog_service.encounter.occasion import Party
-from turnlog_service.encounter.state import Encounter
-from turnlog_service.odds import allowance, declaring, scenario, simulation, workers
+from turnlog_service.encounter.state import Caller, Encounter, Fight
+from turnlog_service.odds import declaring, scenario, simulation, workers
+from turnlog_service.pool import Cap
 from turnlog_service.refusal import exhausted, invalid, over_limit
+from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.runtime import reporting
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.encounter import LiveEncounter, check_playable
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.payers import own_row, payer_for
+from turnlog_service.systems import registry as systems
 from turnlog_service.views.knowledge import Knowledge
+from turnlog_service.wire import MAX_ANSWER_BYTES
 
-MAX_SIMULATIONS, MAX_OF_A_TABLE = 8, 2
-MAX_SECONDS, MAX_SECONDS_TO_PREPARE = 600, 5
+MAX_OF_AN_ACCOUNT, MAX_OF_A_TABLE = 32, 2
+MAX_SECONDS = 600
 _PROGRESS_SECONDS = 0.2
-# Workers take long to start, and much memory to keep.
-_IDLE_SECONDS = 60
+_ODDS = Cap("Working out odds", "Name fewer combatants, or one declaration.", 2, MAX_ANSWER_BYTES)
+_START = Cap("The start of a simulation", "Give it fewer combatants, actions or systems.", 5)
+_RESULTS = _START._replace(work="Summing up a simulation", message_bytes=MAX_ANSWER_BYTES)
+
+
+def prepare_worker() -> None:
+    """Odds must be quick, so a worker imports this module and the plug-ins before it is asked for any."""
+    systems.installed()
+    rulesets.installed()
+
+
+def _odds(caller: Caller, fight: Fight, request: pb.GetOddsRequest, revision: int) -> bytes:
+    combatants = declaring.odds(games.rules_of(fight), Knowledge(caller, fight), request)
+    return pb.GetOddsResponse(revision=revision, combatants=combatants).SerializeToString()
 
 
 def _scenarios(
@@ -66,17 +82,18 @@ def _scenarios(
     )
 
 
-def _run(request: pb.SimulateRequest, encounter: Encounter | None, party: Party | None) -> simulation.Run:
-    way_out = "Give it fewer combatants, actions or systems."
-    with allowance.at_most(MAX_SECONDS_TO_PREPARE, "The start of a simulation", way_out):
-        return simulation.Run(_scenarios(request, encounter, party), request.fights, request.seed)
+def _start(
+    request: pb.SimulateRequest, encounter: Encounter | None, party: Party | None
+) -> tuple[simulation.Run, pb.SimulateResponse]:
+    run = simulation.Run(_scenarios(request, encounter, party), request.fights, request.seed)
+    return run, run.opening()
 
 
 class OddsCalls:
     def __init__(self, node: Node) -> None:
-        self._node, self._running = node, Counter[str]()
-        self._pool: ProcessPoolExecutor | None = None
-        self._going_home: asyncio.TimerHandle | None = None
+        self._node = node
+        # By account, and by the scope of a token within it.
+        self._running: Counter[object] = Counter()
 
     async def _fight(self, grant: Grant, encounter_id: str) -> LiveEncounter:
         encounter = await self._node.current(grant, encounter_id)
@@ -85,70 +102,56 @@ class OddsCalls:
         check_playable(encounter.now.state.fight)
         return encounter
 
-    async def get_odds(self, request: pb.GetOddsRequest, grant: Grant) -> pb.GetOddsResponse:
+    async def get_odds(self, request: pb.GetOddsRequest, grant: Grant) -> bytes:
         encounter = await self._fight(grant, request.encounter_id)
         now = encounter.now
-        work = partial(declaring.odds, encounter.rules, Knowledge(grant.caller, now.state.fight), request)
-        # The table's own lane is kept free for its views. A token with many fights still has one thread.
-        combatants = await self._node.lane(f"odds of {grant.scope} {grant.caller.game_master}").run(work)
-        return pb.GetOddsResponse(revision=now.revision, combatants=combatants)
-
-    def _send_workers_home(self) -> None:
-        if self._pool and not self._running:
-            self._pool.shutdown(wait=False, cancel_futures=True)
-            self._pool = None
+        work = partial(_odds, grant.caller, now.state.fight, request, now.revision)
+        return await self._node.pool.run(payer_for(grant, encounter.row), _ODDS, work)
 
     @contextmanager
-    def _place(self, scope: str) -> Iterator[None]:
-        if self._running[scope] >= MAX_OF_A_TABLE or self._running.total() >= MAX_SIMULATIONS:
+    def _place(self, account_id: str, scope: str) -> Iterator[None]:
+        """The server holds each simulation's fight in memory while it runs."""
+        table = (account_id, scope)
+        if self._running[table] >= MAX_OF_A_TABLE or self._running[account_id] >= MAX_OF_AN_ACCOUNT:
             cause = (
-                f"A game master may run {MAX_OF_A_TABLE} simulations at once, and a server {MAX_SIMULATIONS}."
+                f"A game master may run {MAX_OF_A_TABLE} simulations at once, "
+                f"and an account's tables {MAX_OF_AN_ACCOUNT}."
             )
             raise exhausted("TOO_MANY_SIMULATIONS", cause, "Wait for one to finish, or cancel it.")
-        self._running[scope] += 1
+        self._running.update([account_id, table])
         try:
             yield
         finally:
-            self._running -= Counter([scope])
-            if self._going_home:
-                self._going_home.cancel()
-            self._going_home = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._send_workers_home)
+            self._running -= Counter([account_id, table])
 
-    async def _prepared(self, request: pb.SimulateRequest, grant: Grant) -> simulation.Run:
-        simulation.check_size(len(request.variants), request.fights)
-        state = party = None
-        if request.encounter_id:
-            if request.entries:
-                raise invalid(
-                    "BAD_FIELD", "A simulation is of an encounter or of combatants.", "Give one of the two."
-                )
-            encounter = await self._fight(grant, request.encounter_id)
-            state, campaign = encounter.now.state, await self._node.campaign_of(encounter)
-            party = (
-                await reporting.party_of(self._node, campaign) if campaign and not state.fight.round else None
-            )
-        return await self._node.lane(f"odds of {grant.scope}").run(partial(_run, request, state, party))
+    async def _party(self, encounter: LiveEncounter) -> Party | None:
+        campaign = await self._node.campaign_of(encounter)
+        if campaign is None or encounter.now.state.fight.round:
+            return None
+        return await reporting.party_of(self._node, campaign)
 
     async def simulate(self, request: pb.SimulateRequest, grant: Grant) -> AsyncIterator[pb.SimulateResponse]:
         grant.check_game_master()
-        with self._place(grant.scope):
-            run, lane = await self._prepared(request, grant), self._node.lane(f"odds of {grant.scope}")
-            yield await lane.run(run.opening)
+        simulation.check_size(len(request.variants), request.fights)
+        if request.encounter_id and request.entries:
+            cause = "A simulation is of an encounter or of combatants."
+            raise invalid("BAD_FIELD", cause, "Give one of the two.")
+        encounter = await self._fight(grant, request.encounter_id) if request.encounter_id else None
+        row = encounter.row if encounter else await own_row(self._node, grant)
+        pool, payer = self._node.pool, payer_for(grant, row, simulating=True)
+        with self._place(payer.account_id, grant.scope):
+            state, party = (encounter.now.state, await self._party(encounter)) if encounter else (None, None)
+            run, opening = await pool.run(payer, _START, partial(_start, request, state, party))
+            yield opening
             began = shown = time.monotonic()
-            pool = self._pool = self._pool or workers.pool()
-            try:
-                async with aclosing(workers.progress_of(run, pool)) as steps:
-                    async for progress in steps:
-                        grant.check_valid()
-                        self._node.check_serving()
-                        if time.monotonic() > began + MAX_SECONDS:
-                            cause = f"A simulation may take at most {MAX_SECONDS // 60} minutes."
-                            raise over_limit(cause, "Ask for fewer fights.", limit=MAX_SECONDS)
-                        if time.monotonic() > shown + _PROGRESS_SECONDS:
-                            shown = time.monotonic()
-                            yield progress
-            except BrokenExecutor:
-                # A worker was killed, perhaps for want of memory. The next simulation gets new ones.
-                self._pool = None if self._pool is pool else self._pool
-                raise
-            yield await lane.run(run.results)
+            async with aclosing(workers.progress_of(run, pool, payer)) as steps:
+                async for progress in steps:
+                    grant.check_valid()
+                    self._node.check_serving()
+                    if time.monotonic() > began + MAX_SECONDS:
+                        cause = f"A simulation may take at most {MAX_SECONDS // 60} minutes."
+                        raise over_limit(cause, "Ask for fewer fights.", limit=MAX_SECONDS)
+                    if time.monotonic() > shown + _PROGRESS_SECONDS:
+                        shown = time.monotonic()
+                        yield progress
+            yield await pool.run(payer, _RESULTS, run.results)

@@ -1,6 +1,6 @@
 """The calls that read and write other programs' files, and the bestiary's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from turnlog.v1 import roster_pb2 as pb
@@ -8,26 +8,32 @@ from turnlog.v1.access_pb2 import ROLE_PLAYER
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.view_pb2 import View
 from turnlog_service import bestiary
+from turnlog_service.pool import Cap
 from turnlog_service.refusal import over_limit
-from turnlog_service.rosters import roll20
+from turnlog_service.rosters import read_roster, roll20
 from turnlog_service.runtime.access import Grant
-from turnlog_service.runtime.background import Lane
 from turnlog_service.runtime.node import Node
-from turnlog_service.runtime.roster_reader import read_apart, read_here
+from turnlog_service.runtime.payers import own_row, payer_for
 from turnlog_service.views.knowledge import SPECTATOR
 from turnlog_service.wire import MAX_ANSWER_BYTES
 
 MAX_PLAYERS_FILE_BYTES = 4 * 2**20
 _USUAL_PAGE_SIZE = 20
-# Starting a process takes longer than reading a file of this size.
-_SMALL_FILE_BYTES = 2**18
+_READING = Cap("Reading a roster", "Split the file, or save the roster alone as CSV.", seconds=20)
+
+
+def _read(data: bytes, picks: Sequence[str], encoding: str) -> bytes:
+    """A serialized `ReadRosterResponse`."""
+    answer = read_roster(data, picks, encoding).SerializeToString()
+    if len(answer) > MAX_ANSWER_BYTES:
+        cause = "This file's combatants take over 4 MiB, which is more than an answer holds."
+        raise over_limit(cause, "Pick some by name.", limit=MAX_ANSWER_BYTES)
+    return answer
 
 
 class RosterCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
-        # One at a time, since a parsed file takes many times its size.
-        self._large_files = Lane()
 
     async def read_roster(self, request: pb.ReadRosterRequest, grant: Grant) -> bytes:
         # A campaign's player keeps their own sheet, and may have it in a file.
@@ -37,9 +43,9 @@ class RosterCalls:
             cause = f"A player's file may have at most {MAX_PLAYERS_FILE_BYTES // 2**20} MiB."
             raise over_limit(cause, "Export only your own character.", limit=MAX_PLAYERS_FILE_BYTES)
         async with grant.reading():
-            if len(request.data) > _SMALL_FILE_BYTES:
-                return await self._large_files.run(partial(read_apart, request))
-            return await self._node.lane(f"rosters of {grant.scope}").run(partial(read_here, request))
+            payer = payer_for(grant, await own_row(self._node, grant))
+            work = partial(_read, request.data, request.picks[:], request.encoding)
+            return await self._node.pool.run(payer, _READING, work)
 
     async def _meant_for(
         self, request: pb.SearchBestiaryRequest, grant: Grant
