@@ -1,8 +1,9 @@
-"""Turns a stored fight or campaign into a file, a little at a time."""
+"""Turns a stored fight or campaign into a file. The server lists its logs, and a worker does the rest."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from turnlog.v1.campaign_pb2 import FIGHT_STATUS_DELETED
 from turnlog_service import games
@@ -13,26 +14,26 @@ from turnlog_service.audit.entries import Redactor, Sealed, unpacked
 from turnlog_service.audit.extract import Extract
 from turnlog_service.audit.verify import Verifier
 from turnlog_service.audit.zip_file import ZipWriter
-from turnlog_service.encounter.state import Caller, Encounter
+from turnlog_service.encounter.state import Caller
 from turnlog_service.log.directory import Listing
 from turnlog_service.refusal import Refusal, too_late
 from turnlog_service.runtime import reporting
 from turnlog_service.runtime.campaign import LiveCampaign, reducer_for
 from turnlog_service.runtime.encounter import LiveEncounter
-from turnlog_service.runtime.history import Committed, History
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.spool import spooled
-
-T = TypeVar("T")
+from turnlog_service.runtime.stored_log import StoredLog
 
 # The next bytes of a file, and how many revisions are done.
-Pieces = AsyncGenerator[tuple[bytes, int]]
+Pieces = Iterator[tuple[bytes, int]]
 
+PIECE_BYTES = 2**18
+_PIECE_SECONDS = 0.2
 _FIGHTS_AT_ONCE = 200
 
 
 class _Log(NamedTuple):
-    history: History[Encounter]
+    stored: StoredLog
     header: Header
     # In a campaign: its file, and its name if it is a fight.
     file: str = ""
@@ -63,7 +64,8 @@ async def _logs_of(node: Node, campaign: LiveCampaign, caller: Caller) -> list[_
     now, fights = campaign.now, campaign.state.book.fights
     if caller.game_master and stored.keys() - fights.keys():
         raise _fights_changed()
-    logs = [_Log(campaign.history, Header.of(caller, now.revision, now.head), OWN_FILE)]
+    own = StoredLog.of(node, campaign.row, now.revision)
+    logs = [_Log(own, Header.of(caller, now.revision, now.head), OWN_FILE)]
     for key, record in fights.items():
         if record.listing.status != FIGHT_STATUS_DELETED and (record.known or caller.game_master):
             seen = stored.get(key)
@@ -72,54 +74,45 @@ async def _logs_of(node: Node, campaign: LiveCampaign, caller: Caller) -> list[_
             _, head = await store.streams.end(key, revision)
             if row is None or head is None or row.campaign_id != campaign.id:
                 raise _fights_changed()
-            history, name = History(store, row, reducer_for(row), campaign.lane), record.listing.name
+            log, name = StoredLog.of(node, row, revision), record.listing.name
             # Players do not know what a fight is called once its start is undone.
-            logs.append(
-                _Log(history, Header.of(caller, revision, head), file_of(key), name * caller.game_master)
-            )
+            logs.append(_Log(log, Header.of(caller, revision, head), file_of(key), name * caller.game_master))
     return logs
 
 
 class Export:
     """Of what is stored as it begins."""
 
-    def __init__(self, stream: LiveEncounter, caller: Caller, logs: Sequence[_Log]) -> None:
-        self._lane, self._caller, self._logs = stream.lane, caller, logs
-        self.campaign = isinstance(stream, LiveCampaign)
+    def __init__(self, caller: Caller, logs: Sequence[_Log], campaign: bool) -> None:
+        self._caller, self._logs, self.campaign = caller, logs, campaign
         self.total = sum(log.header.revisions for log in logs)
 
     @classmethod
     async def of(cls, node: Node, stream: LiveEncounter, caller: Caller) -> "Export":
         if isinstance(stream, LiveCampaign):
-            return cls(stream, caller, await _logs_of(node, stream, caller))
+            return cls(caller, await _logs_of(node, stream, caller), campaign=True)
         now = stream.now
-        return cls(stream, caller, [_Log(stream.history, Header.of(caller, now.revision, now.head))])
+        log = _Log(StoredLog.of(node, stream.row, now.revision), Header.of(caller, now.revision, now.head))
+        return cls(caller, [log], campaign=False)
 
-    async def _slices(self, log: _Log, each: Callable[[Sealed], T]) -> AsyncIterator[list[T]]:
-        caller, through = self._caller, log.header.revisions
-        if caller.game_master:
-            # With no fold, so that even a log that cannot be played can be exported.
-            async for page in log.history.pages(0, through):
-                async for results in self._lane.in_slices(each(unpacked(*row[:3])) for row in page):
-                    yield results
-            return
+    def _redacted(self, log: StoredLog) -> Iterator[Sealed]:
+        reducer = reducer_for(log.row)
+        apply, before = reducer.replay(reducer.initial, log.targets()), reducer.initial.fight
         redactor: Redactor | None = None
+        for revision, head, body, _ in log.revisions():
+            after = apply(body).fight
+            redactor = redactor or Redactor(games.rules_of(after), self._caller)
+            yield redactor.redacted(unpacked(revision, head, body), before, after)
+            before = after
 
-        def redacted(committed: Committed[Encounter]) -> T:
-            nonlocal redactor
-            before, after = committed.before, committed.after
-            redactor = redactor or Redactor(games.rules_of(after.state.fight), caller)
-            whole = unpacked(after.revision, after.head, committed.body)
-            return each(redactor.redacted(whole, before.state.fight, after.state.fight))
-
-        async for results in log.history.map(0, through, redacted):
-            yield results
-
-    async def _each_revision(self, log: _Log, each: Callable[[Sealed], T]) -> AsyncIterator[list[T]]:
-        """Calls `each` in the background with every revision as the caller's archive holds it."""
+    def _revisions(self, log: _Log) -> Iterator[Sealed]:
+        """As the caller's archive holds them."""
         try:
-            async for results in self._slices(log, each):
-                yield results
+            if self._caller.game_master:
+                # With no fold, so that even a log that cannot be played can be exported.
+                yield from (unpacked(*row[:3]) for row in log.stored.revisions())
+            else:
+                yield from self._redacted(log.stored)
         except Refusal as refusal:
             if not self.campaign:
                 raise
@@ -128,37 +121,48 @@ class Export:
             with naming(log.file, log.name):
                 raise
 
-    async def _lines(self, log: _Log, pack: Callable[[bytes], bytes], done: int) -> Pieces:
+    def _lines(self, log: _Log, pack: Callable[[bytes], bytes], done: int) -> Pieces:
         writer = Writer(log.header)
         yield pack(writer.first_line), done
-        async for pieces in self._each_revision(log, lambda sealed: pack(writer.lines(sealed))):
-            yield b"".join(pieces), (done := done + len(pieces))
+        for sealed in self._revisions(log):
+            yield pack(writer.lines(sealed)), done + sealed.revision
 
-    async def _zipped(self) -> Pieces:
+    def _zipped(self) -> Pieces:
         done = 0
         with closing(ZipWriter()) as zipped:
             for log in self._logs:
                 zipped.begin(log.file)
-                async for piece in self._lines(log, zipped.write, done):
-                    yield piece
+                yield from self._lines(log, zipped.write, done)
                 done += log.header.revisions
-            async for pieces in self._lane.in_slices(zipped.finish()):
-                yield b"".join(pieces), done
+            for data in zipped.finish():
+                yield data, done
 
-    async def _document(self, chosen: Format) -> Pieces:
+    def _document(self, chosen: Format) -> Pieces:
         """Made from the revisions of the caller's archive, so it can hold nothing that the archive does
         not."""
         extracts, done = {}, 0
         with spooled() as spool:
             for log in self._logs:
                 extract = extracts[log.file] = Extract(log.header, spool)
-                async for added in self._each_revision(log, extract.add):
-                    yield b"", (done := done + len(added)) // 2
+                for sealed in self._revisions(log):
+                    yield b"", (done + extract.add(sealed)) // 2
+                done += log.header.revisions
             source = CampaignVerifier(extracts) if self.campaign else Verifier(extract)
-            async for pieces in self._lane.in_slices(render(source, chosen)):
-                yield b"".join(data for data, _ in pieces), (self.total + pieces[-1][1]) // 2
+            for data, rendered in render(source, chosen):
+                yield data, (self.total + rendered) // 2
 
-    def pieces(self, chosen: Format) -> Pieces:
+    def _pieces(self, chosen: Format) -> Pieces:
         if chosen.write:
             return self._document(chosen)
         return self._zipped() if self.campaign else self._lines(self._logs[0], bytes, 0)
+
+    def write(self, chosen: Format, put: Callable[[bytes, int], None]) -> None:
+        """For a worker. It gives `put` the file's next bytes, and how many revisions are done."""
+        waiting, due = bytearray(), time.monotonic() + _PIECE_SECONDS
+        for data, done in self._pieces(chosen):
+            waiting += data
+            while len(waiting) >= PIECE_BYTES or time.monotonic() > due:
+                put(bytes(waiting[:PIECE_BYTES]), done)
+                del waiting[:PIECE_BYTES]
+                due = time.monotonic() + _PIECE_SECONDS
+        put(bytes(waiting), self.total)

@@ -1,6 +1,5 @@
 """The call that makes an encounter from another."""
 
-import asyncio
 from functools import partial
 
 from google.protobuf.struct_pb2 import Struct
@@ -19,6 +18,7 @@ from turnlog_service.runtime.creating import store_new
 from turnlog_service.runtime.encounter import LiveEncounter, check_playable
 from turnlog_service.runtime.history import Point
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.payers import payer_for
 from turnlog_service.runtime.requests import RequestId, create_once
 from turnlog_service.systems import registry
 from turnlog_service.wire import as_field
@@ -38,8 +38,6 @@ async def _before_the_start(encounter: LiveEncounter, point: Point[Encounter]) -
 class CopyCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
-        # Each copy of a log takes a thread, and holds a fight in memory.
-        self._copying = asyncio.Semaphore(2)
 
     async def fork_encounter(self, request: pb.ForkEncounterRequest, grant: Grant) -> bytes:
         anew = request.survivors or request.copy
@@ -68,8 +66,7 @@ class CopyCalls:
         )
         if not (request.survivors or request.copy):
             check_playable(fight)
-            async with self._copying:
-                await fork_log(self._node, request_id, grant.account_id, old, parent, name)
+            await fork_log(self._node, payer_for(grant), request_id, old.row, parent, name)
             return
         system = registry.require(request.system_id or fight.system_id)
         same = system.id == fight.system_id

@@ -1,19 +1,24 @@
 """The call that gives a fight or a campaign as a file."""
 
-import time
+import asyncio
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, closing, suppress
+from functools import partial
 
 from turnlog.v1 import audit_pb2 as pb
 from turnlog.v1.access_pb2 import ROLE_SPECTATOR
 from turnlog_service.audit.documents import CAMPAIGN_ARCHIVE, FORMATS, Format
 from turnlog_service.encounter.state import Caller
+from turnlog_service.pool import Payer, callback
 from turnlog_service.refusal import exhausted, invalid
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.exporting import Export
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.payers import payer_for
+from turnlog_service.runtime.spool import Backlog
+from turnlog_service.runtime.stored_log import long_cap
 from turnlog_service.views.knowledge import SPECTATOR
 
 PART_BYTES = 256 * 1024
@@ -22,33 +27,47 @@ MAX_EXPORTS_OF_A_TOKEN = 4
 MAX_EXPORTS = 12
 # A part goes out this often even when it is empty, so that a long export shows progress.
 _PART_SECONDS = 0.5
+_EXPORTING = long_cap("An export", "Export the archive, or one fight at a time.")
 
 
 async def _parts(
-    node: Node, stream: LiveEncounter, caller: Caller, chosen: Format
+    node: Node, payer: Payer, stream: LiveEncounter, caller: Caller, chosen: Format
 ) -> AsyncGenerator[pb.ExportEncounterResponse]:
     export, fight = await Export.of(node, stream, caller), stream.now.state.fight
-    pieces, kind = export.pieces(chosen), CAMPAIGN_ARCHIVE if export.campaign and not chosen.write else chosen
+    kind = CAMPAIGN_ARCHIVE if export.campaign and not chosen.write else chosen
     title = fight.name if caller.game_master or not fight.prepared else ""
     part = pb.ExportEncounterResponse(
         file_name=kind.file_name(title, secrets=caller.role != ROLE_SPECTATOR), media_type=kind.media_type
     )
-    waiting, due = bytearray(), time.monotonic() + _PART_SECONDS
+    done, backlog, has_more = 0, Backlog(), asyncio.Event()
 
-    def next_part(done: int) -> pb.ExportEncounterResponse:
-        nonlocal part
-        full, part = part, pb.ExportEncounterResponse()
-        full.data, full.done, full.total = bytes(waiting[:PART_BYTES]), done, export.total
-        del waiting[:PART_BYTES]
-        return full
+    async def put(data: bytes, revisions: int) -> None:
+        """It does not wait for the client, who could otherwise hold a worker by not reading."""
+        nonlocal done
+        done = revisions
+        backlog.add(data)
+        if backlog.size >= PART_BYTES:
+            has_more.set()
 
-    async with aclosing(pieces):
-        async for data, done in pieces:
-            waiting += data
-            while len(waiting) >= PART_BYTES or time.monotonic() > due:
-                yield next_part(done)
-                due = time.monotonic() + _PART_SECONDS
-    yield next_part(export.total)
+    job = asyncio.create_task(node.pool.run(payer, _EXPORTING, partial(export.write, chosen, callback(put))))
+    job.add_done_callback(lambda _: has_more.set())
+    with closing(backlog):
+        try:
+            while True:
+                if backlog.size < PART_BYTES and not job.done():
+                    has_more.clear()
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(has_more.wait(), _PART_SECONDS)
+                if finished := job.done():
+                    job.result()
+                part.data, part.done, part.total = backlog.take(PART_BYTES), done, export.total
+                yield part
+                if finished and not backlog.size:
+                    return
+                part = pb.ExportEncounterResponse()
+        finally:
+            job.cancel()
+            await asyncio.gather(job, return_exceptions=True)
 
 
 class ExportCalls:
@@ -77,9 +96,11 @@ class ExportCalls:
             raise exhausted("TOO_MANY_EXPORTS", cause, "Wait for one to finish.")
         self._running.update([grant, table])
         try:
-            async with aclosing(
-                _parts(self._node, encounter, SPECTATOR if request.as_spectator else grant.caller, chosen)
-            ) as parts:
+            caller, payer = (
+                SPECTATOR if request.as_spectator else grant.caller,
+                payer_for(grant, encounter.row),
+            )
+            async with aclosing(_parts(self._node, payer, encounter, caller, chosen)) as parts:
                 async for part in parts:
                     grant.check_valid()
                     yield part
