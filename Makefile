@@ -38,6 +38,7 @@ soak: .venv/dev.stamp
 	$(BIN)/python -m tests.faults.soak
 	$(BIN)/python -m tests.faults.churn
 	$(BIN)/python -m tests.faults.limits
+	$(BIN)/python -m tests.faults.isolation
 	$(BIN)/python -m tests.faults.fuzz --rounds 12
 
 $(BIN)/python:

@@ -2,7 +2,7 @@
 
 import asyncio
 import resource
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -40,8 +40,8 @@ def channel(port):
 class Node:
     """Each start takes a new port, since another program may have taken the old one."""
 
-    def __init__(self, arguments, bug):
-        self._setup = arguments, OWNER, bug
+    def __init__(self, folder, flags, bug):
+        self._folder, self._setup = folder, (("--data", str(folder), *flags), OWNER, bug)
         self.proxy = Proxy(None)
         self.up = asyncio.Event()
 
@@ -74,6 +74,20 @@ class Node:
             name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")
         }
 
+    def internal_errors(self):
+        """This also counts those whose caller had given up."""
+        return sum(count for name, count in self.metrics().items() if '"INTERNAL"' in name)
+
+    def spooled_bytes(self):
+        """The size of the files that the server has open, apart from its store."""
+        size = 0
+        for link in Path(f"/proc/{self.pid}/fd").iterdir():
+            with suppress(OSError):
+                # The first three are its terminal or its log.
+                if int(link.name) > 2 and not link.readlink().is_relative_to(self._folder):
+                    size += link.stat().st_size
+        return size
+
     def status(self, field):
         """A figure from /proc, in MiB."""
         lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
@@ -89,6 +103,14 @@ class Cluster:
     async def sql(self, statement):
         async with await psycopg.AsyncConnection.connect(self.url, autocommit=True) as connection:
             return (await connection.execute(statement)).rowcount
+
+    async def stored_bytes(self):
+        """The store's size on disk."""
+        if not self.postgres:
+            return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file())
+        async with await psycopg.AsyncConnection.connect(self.url) as connection:
+            rows = await connection.execute("SELECT pg_database_size(current_database())")
+            return (await rows.fetchone())[0]
 
     async def lose_notifications(self):
         """Gives the number of listeners that were cut off."""
@@ -129,18 +151,20 @@ class Cluster:
 
 
 @asynccontextmanager
-async def running(folder, postgres=None, bug=""):
-    """One node on SQLite, or three on PostgreSQL, of which the first reaches it through a proxy."""
+async def running(folder, postgres=None, bug="", alone=False):
+    """One node on SQLite. On PostgreSQL, one `alone`, or three of which the first goes through a proxy."""
     cluster = Cluster(folder, postgres)
     async with AsyncExitStack() as ending:
         flags = [()]
-        if postgres:
+        if postgres and alone:
+            flags = [("--database", cluster.url)]
+        elif postgres:
             cluster.database_proxy = await Proxy(postgres.port).start()
             ending.push_async_callback(cluster.database_proxy.close)
             proxied = postgres.url(cluster.url.rpartition("/")[2], cluster.database_proxy.port)
             flags = [("--database", url) for url in (proxied, cluster.url, cluster.url)]
         for number, own in enumerate(flags):
-            node = Node(("--data", str(folder / str(number)), *own), bug)
+            node = Node(folder / str(number), own, bug)
             ending.push_async_callback((await node.proxy.start()).close)
             ending.push_async_callback(node.kill)
             cluster.nodes.append(node)

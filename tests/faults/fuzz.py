@@ -1,48 +1,37 @@
 """Random requests to every method, beside another table: `python -m tests.faults.fuzz`.
 
 It fails if that table waits 250 ms for a turn, if the server takes 1 GiB, or if an answer is INTERNAL or too
-large for a stock gRPC client. The seed fixes the rounds, apart from what the server's dice and ids change.
+large for a stock gRPC client. It also fails if a method is never accepted, since its work then goes untested.
+The seed fixes the rounds, apart from what the server's dice and ids change.
 """
 
 import argparse
-import asyncio
 import contextlib
-import gzip
 import sys
 import tempfile
 import time
 from collections import Counter
-from functools import partial
 from itertools import cycle, islice, product
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 import uvloop
-from grpc.aio import AioRpcError
 
 from tests.faults import fuzz_calls
-from tests.faults.cluster import channel, running
+from tests.faults.account import Account
+from tests.faults.cluster import running
 from tests.faults.fuzz_fight import ROLES, SHAPES, Fight
-from tests.faults.fuzz_requests import Requests
-from tests.faults.neighbour import Neighbour
-from tests.faults.table import note
+from tests.faults.fuzz_moves import RAW_FRAMES, SMALL_COMMANDS, Move, play
+from tests.faults.neighbour import MOST_MIB, MOST_SECONDS, Neighbour
+from tests.faults.raw_frames import TRANSPORTS
 from tests.postgres import Postgres
 from tests.transport.wire import SERVICE
 from turnlog_service.systems import registry
 from turnlog_service.transport.process import allow_many_files
 
-MOST_SECONDS, MOST_MIB = 0.25, 1024
 _FAULTS = {"INTERNAL", "UNKNOWN", "DATA_LOSS", "DEADLINE_EXCEEDED", fuzz_calls.TOO_LARGE}
-_WAYS = ("once", "flood", "stalled", "given up")
-_FLOOD, _FLOOD_BYTES, _FLOOD_SECONDS = 128, 1500 * 2**20, 3
 ROUNDS_FOR_ALL_MOVES, _SUBMITS_IN_A_ROUND = 12, 50
-
-
-class Move(NamedTuple):
-    method: str
-    role: str
-    protocol: str
 
 
 class Round(NamedTuple):
@@ -52,27 +41,32 @@ class Round(NamedTuple):
     moves: list
 
 
-# The owner comes twice, since some methods are the owner's alone.
 _ALL_MOVES = [
-    Move(method.name, role, protocol)
-    for method, role, protocol in product(SERVICE.methods, ("owner", *ROLES), fuzz_calls.PROTOCOLS)
-    if protocol == "grpc" or not method.client_streaming
+    *(
+        Move(method.name, role, protocol)
+        for method, role, protocol in product(SERVICE.methods, ROLES, fuzz_calls.PROTOCOLS)
+        if protocol == "grpc" or not method.client_streaming
+    ),
+    *(Move(RAW_FRAMES, role, transport) for role in ("player", "stranger") for transport in TRANSPORTS),
 ]
+PLAIN_MOVES = [Move(method.name, "owner", "grpc", plain=True) for method in SERVICE.methods]
+_WRITERS = ("game master", "player", "member")
 
 
 def rounds(seed):
-    """Each has a fight of its own, its share of all moves, and many more `Submit`s."""
+    """Each has its own fight, a plain call of each method, its share of all moves, and more `Submit`s."""
     random, deck, systems = Random(seed), _ALL_MOVES.copy(), list(registry.installed())
     random.shuffle(systems)
     for number, (shape, system_id) in enumerate(zip(cycle(SHAPES), cycle(systems), strict=False)):
         if not (share := number % ROUNDS_FOR_ALL_MOVES):
             random.shuffle(deck)
         moves = deck[share::ROUNDS_FOR_ALL_MOVES] + [
-            Move("Submit", random.choice(("game master", "player")), random.choice(fuzz_calls.PROTOCOLS))
+            Move("Submit", random.choice(_WRITERS), random.choice(fuzz_calls.PROTOCOLS))
             for _ in range(_SUBMITS_IN_A_ROUND)
         ]
+        moves += [Move(SMALL_COMMANDS, role, "grpc") for role in _WRITERS]
         random.shuffle(moves)
-        yield Round(number, shape, system_id, moves)
+        yield Round(number, shape, system_id, PLAIN_MOVES + moves)
 
 
 class Fuzzer:
@@ -81,69 +75,6 @@ class Fuzzer:
         self.statuses, self.waits, self.failures = Counter(), [], []
         self.peak_mib = self.repeats = self._internal = 0
 
-    def _sender(self, random, connection, move, request):
-        """A function of the token, the request's number and what to await before reading."""
-        method, data = SERVICE.methods_by_name[move.method], fuzz_calls.encoded(request, move.protocol)
-        packs = move.protocol != "grpc" and random.random() < 0.2
-        packed = gzip.compress(data, 1) if packs else b""
-        inner = getattr(request, "request", request)
-        request_id = getattr(inner, "request_id", "").encode()
-
-        def send(token, number, stall):
-            # With an id of its own, each request of a flood is carried out.
-            own = data.replace(request_id, b"%016x" % number, 1) if number and len(request_id) == 16 else data
-            if move.protocol == "grpc":
-                return fuzz_calls.over_grpc(connection, method, token, own, stall)
-            as_json = move.protocol == "connect-json"
-            return fuzz_calls.over_connect(
-                self._node.http_address, method, token, own, stall, as_json, packed
-            )
-
-        return send, len(data)
-
-    async def _give_up(self, random, send):
-        for _ in range(40):
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(send(number=random.getrandbits(60)), random.uniform(0, 0.05))
-
-    async def _play(self, random, fight, move):
-        """Gives what was done in words, and the statuses."""
-        method = SERVICE.methods_by_name[move.method]
-        request = Requests(random, fight, move.role).make(method)
-        (how,) = random.choices(_WAYS, (16, 2, 0.6, 1) if move.method == "Submit" else (4, 4, 2, 1))
-        tokens = fight.tokens[move.role][: random.choice((1, 8))]
-        async with channel(self._node.port) as connection:
-            send, size = self._sender(random, connection, move, request)
-            # The owner may open any number of streams, each with a request on its way.
-            room = _FLOOD_BYTES // (10 if method.client_streaming and move.role == "owner" else 1)
-            count = 1 if how in ("once", "given up") else min(_FLOOD, room // max(size, 1))
-            reading, first = asyncio.Event(), random.getrandbits(60)
-            calls = [
-                asyncio.create_task(send(token, number and first + number, reading.wait))
-                for number, token in enumerate(islice(cycle(tokens), count))
-            ]
-            if how == "stalled":
-                # Meanwhile the fight goes on, so that there is more to send them.
-                for _ in range(3):
-                    await asyncio.sleep(0.2)
-                    with contextlib.suppress(AioRpcError, TimeoutError):
-                        await asyncio.wait_for(fight.submit(*[note("x" * 4_000)] * 200), 1)
-            reading.set()
-            if how == "given up":
-                await self._give_up(random, partial(send, tokens[0], stall=reading.wait))
-            # What is left of a flood by then is given up, which a server must stand too.
-            done, left = await asyncio.wait(calls, timeout=None if how == "once" else _FLOOD_SECONDS)
-            for call in left:
-                call.cancel()
-            await asyncio.gather(*left, return_exceptions=True)
-        commands = getattr(getattr(request, "request", request), "commands", ())
-        kinds = Counter(command.WhichOneof("kind") for command in commands)
-        words = (
-            f"{move.method} by the {move.role} over {move.protocol}, {how}, "
-            f"{size:,} bytes {dict(kinds) or ''}"
-        )
-        return words, Counter(call.result() for call in done)
-
     async def _judge(self, place, statuses=()):
         """Notes what has failed since the last call. Says whether there was a long wait of unclear cause."""
         waits, peak = await self._neighbour.waits(), self._node.status("VmHWM")
@@ -151,8 +82,7 @@ class Fuzzer:
         longest = max(waits)
         self.waits += waits
         found = [f"it got {status}" for status in _FAULTS.intersection(statuses)]
-        # This also counts those whose caller had given up.
-        internal = sum(count for name, count in self._node.metrics().items() if '"INTERNAL"' in name)
+        internal = self._node.internal_errors()
         if internal > self._internal:
             found.append("the server counted an INTERNAL error")
         if peak > max(self.peak_mib, MOST_MIB):
@@ -169,36 +99,49 @@ class Fuzzer:
             print(f"{'FAILED ' * bool(found)}{place}: {dict(statuses)}, {figures}", file=sys.stderr)
         return longest.seconds >= MOST_SECONDS and not found
 
-    async def _clear(self, fight):
-        listed = await fight.call("ListEncounters", page_size=500)
-        for encounter_id in {found.encounter_id for found in listed.encounters} - {
-            self._neighbour.encounter_id
-        }:
-            await fight.call("DeleteEncounter", encounter_id=encounter_id)
+    async def _clear(self):
+        """Deletes all but the other table."""
+        call = self._owner.call
+        for account_id in ("", self._host.id):
+            while campaigns := (await call("ListCampaigns", account_id=account_id)).campaigns:
+                for campaign in campaigns:
+                    await call("DeleteCampaign", campaign_id=campaign.campaign_id)
+            while True:
+                listed = (await call("ListEncounters", account_id=account_id)).encounters
+                if not (ids := {found.encounter_id for found in listed} - {self._neighbour.encounter_id}):
+                    break
+                for encounter_id in ids:
+                    await call("DeleteEncounter", encounter_id=encounter_id)
 
     async def _round(self, plan):
         """Gives the moves, by their numbers, during which the other table waited for no clear cause."""
         name, suspects = f"round {plan.number} ({plan.shape} {plan.system_id})", {}
-        fight = Fight(self._node.stub, Random(f"{self._seed} {plan.number}"), plan.shape, plan.system_id)
+        random = Random(f"{self._seed} {plan.number}")
+        fight = Fight(self._host, self._spare_account.id, random, plan.shape, plan.system_id)
         await fight.open()
         if await self._judge(f"{name}, opening"):
             suspects["opening"] = f"{name}, opening"
         for index, move in enumerate(plan.moves):
             random, began = Random(f"{self._seed} {plan.number} {index}"), time.monotonic()
-            words, statuses = await self._play(random, fight, move)
+            words, statuses = await play(self._node, random, fight, move)
             self.statuses.update({(move.method, status): count for status, count in statuses.items()})
-            if (move.method, move.role) == ("DeleteEncounter", "owner"):
+            if move.method.startswith("Delete") and await fight.is_gone():
+                await self._clear()
                 await fight.open()
             await (fight.move_along() if random.random() < 0.3 else fight.look())
             place = f"{name}, move {index}: {words} in {time.monotonic() - began:.1f} s"
             if await self._judge(place, statuses):
                 suspects[index] = place
-        await self._clear(fight)
+        await self._clear()
         if await self._judge(f"{name}, deleting"):
             suspects["deleting"] = f"{name}, deleting"
         return suspects
 
     async def run(self, plans):
+        stub = self._node.stub
+        # The quota must not keep a round from its fight, whatever its floods have stored.
+        self._host = await Account.create(stub, logs=100_000, megabytes=100_000)
+        self._owner, self._spare_account = Account(stub), await Account.create(stub)
         for plan in plans:
             # A wait while the server was not computing may be the machine's doing. Then it does not recur.
             if suspects := await self._round(plan):
@@ -208,16 +151,22 @@ class Fuzzer:
 
 
 async def fuzz(cluster, seed, plans, verbose=False):
-    for idle in cluster.nodes[:-1]:
-        await idle.kill()
-    with Neighbour(cluster.nodes[-1]) as neighbour:
-        fuzzer = Fuzzer(cluster.nodes[-1], neighbour, seed, verbose)
+    (node,) = cluster.nodes
+    with Neighbour(node) as neighbour:
+        fuzzer = Fuzzer(node, neighbour, seed, verbose)
         await fuzzer.run(plans)
+    tried = {method for method, _ in fuzzer.statuses} - {RAW_FRAMES}
+    if cluster.postgres:
+        # PostgreSQL is backed up with its own tools, so the server rightly refuses.
+        tried.discard("BackUp")
+    fuzzer.failures += [
+        f"{name} was never accepted" for name in sorted(tried) if not fuzzer.statuses[name, "OK"]
+    ]
     return fuzzer
 
 
 async def _run(folder, postgres, options):
-    async with running(folder, postgres) as cluster:
+    async with running(folder, postgres, alone=True) as cluster:
         plans = islice(rounds(options.seed), options.first, options.first + options.rounds)
         return await fuzz(cluster, options.seed, plans, options.verbose)
 
@@ -235,7 +184,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="turnlog-fuzz-") as folder, database as postgres:
         fuzzer = uvloop.run(_run(Path(folder), postgres, options))
     print(f"{options.store}, seed {options.seed}, {options.rounds} rounds, {time.monotonic() - began:.0f} s")
-    for name in SERVICE.methods_by_name:
+    for name in (*SERVICE.methods_by_name, SMALL_COMMANDS):
         answers = {status: count for (method, status), count in fuzzer.statuses.items() if method == name}
         print(f"  {name:22}{sum(answers.values()):>8,} answered{answers.get('OK', 0):>8,} accepted")
     waits = sorted(wait.seconds * 1000 for wait in fuzzer.waits)

@@ -5,11 +5,13 @@ import re
 from contextlib import suppress
 
 from google.protobuf import json_format
+from grpc import StatusCode
 from grpc.aio import AioRpcError
 
 from tests.faults.cluster import bearer
 from tests.faults.table import PATIENCE
 from tests.transport.wire import SERVICE
+from turnlog.v1.encounter_pb2 import SubmitStreamResponse
 
 PROTOCOLS = ("grpc", "connect", "connect-json")
 TOO_LARGE = "an answer of over 4 MiB"
@@ -30,6 +32,14 @@ def encoded(request, protocol):
     return request.SerializeToString()
 
 
+async def status_of(call):
+    try:
+        await call
+    except AioRpcError as error:
+        return error.code().name
+    return "OK"
+
+
 async def _drain(read, method):
     """Reads until `read` gives nothing. Gives the last two pieces."""
     pieces, watch = [await read()], method.name.startswith("Watch")
@@ -48,7 +58,11 @@ async def over_grpc(connection, method, token, data, stall):
     call = kind(f"/{SERVICE.full_name}/{method.name}")(data, metadata=bearer(token), timeout=PATIENCE)
     try:
         await stall()
-        await (_drain(call.read, method) if method.server_streaming else call)
+        pieces = await (_drain(call.read, method) if method.server_streaming else call)
+        if method.name == "SubmitStream" and pieces[0]:
+            # It gives a refusal as an answer.
+            code = SubmitStreamResponse.FromString(pieces[0]).refused.code
+            return next(status.name for status in StatusCode if status.value[0] == code)
     except AioRpcError as error:
         too_large = "CLIENT: Received message larger" in error.details()
         return TOO_LARGE if too_large else error.code().name

@@ -1,40 +1,53 @@
-"""The fight that a round of the fuzz run works on, with a token for each role."""
+"""The fight that a round of the fuzz run works on, its account and campaign, and tokens for each role."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from grpc.aio import AioRpcError
 
-from tests.faults.cluster import OWNER, bearer
-from tests.faults.table import PATIENCE, note
-from tests.transport.wire import message
+from tests.faults.account import Account, costly_actions
+from tests.faults.cluster import OWNER
+from tests.faults.fuzz_calls import status_of
+from tests.faults.table import note
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.systems import registry
 from turnlog_service.testing import bot
 
 SHAPES = ("small", "crowded", "heavy", "long")
-ROLES = ("owner", "game master", "player", "spectator", "stranger")
+# A member is a player of the campaign. "Many tables" are the game masters of the account's other fights.
+ROLES = ("owner", "account", "many tables", "game master", "player", "member", "spectator", "stranger")
+_OTHER_TABLES = 36
 # With these, odds have something to work out, and a simulated fight is soon decided.
 _ACTIONS = [
     {"name": "Maul", "attack_bonus": 5, "damage": "2d6+400"},
     {"name": "Blast", "attack_bonus": 2, "damage": "8d6[fire]+2d4[cold]"},
     {"name": "Flurry", "multiattack": ["Maul", "Maul"]},
 ]
+# It is nearly as large as a player's may be.
+_LARGE_SHEET = {
+    "max_hp": 900,
+    "actions": [*_ACTIONS, *({"name": f"Lore {number}", "text": "t" * 4_000} for number in range(14))],
+}
+
+
+class Seat(NamedTuple):
+    token: str
+    # The fight that its requests name.
+    encounter_id: str
 
 
 class Fight:
     """A crowded one has nearly 1,000 combatants and invitations. A heavy one has as many combatants, long
     sheets and many effects. A long one has large revisions behind it."""
 
-    def __init__(self, stub, random, shape, system_id):
-        self._stub, self._random, self.shape, self._system = stub, random, shape, registry.require(system_id)
+    def __init__(self, host, spare_account_id, random, shape, system_id):
+        self.host, self.spare_account_id, self._random, self.shape = host, spare_account_id, random, shape
+        self._system = registry.require(system_id)
         self.samples = self._system.samples
 
-    def call(self, name, **fields):
-        return getattr(self._stub, name)(message(name, **fields), metadata=bearer(), timeout=PATIENCE)
-
     async def submit(self, *commands):
-        await self.call("Submit", encounter_id=self.id, commands=commands, brief=True)
+        await self.host.submit(self.id, *commands)
 
     def _entries(self):
         count, random = {"small": 8, "long": 20}.get(self.shape, 990), self._random
@@ -48,27 +61,59 @@ class Fight:
                 sheet |= {"name": f"{number:3} {'N' * 190}", "note": "n" * 1150}
             else:
                 sheet |= {"armor_class": 11 + number % 8, "actions": _ACTIONS}
+            if number == 0:
+                sheet |= _LARGE_SHEET
             yield {"id": f"c{number}", "sheet": sheet}
 
+    async def _open_campaign(self):
+        """Gives its players' seats."""
+        host, system_id = self.host, self._system.id
+        hero = {"id": "hero", "sheet": {"name": "Hero", "player_character": True, **_LARGE_SHEET}}
+        self.campaign_id = await host.campaign([hero], {"set_joining": {"open": True}}, system_id=system_id)
+        self.spare_campaign_id = await host.campaign([hero], system_id=system_id)
+        members = [await host.invite(self.campaign_id, "PLAYER", ["hero"]) for _ in range(9)]
+        self.spare_member_id = members.pop().participant.id
+        self.member_ids = [member.participant.id for member in members]
+        self.campaign_archive = await host.archive(self.campaign_id)
+        return [Seat(member.token, self.id) for member in members]
+
+    async def _open_other_tables(self):
+        """Gives a game master's seat at each. Their combatants have the ids of this fight's first two."""
+        sheet, seats = {"max_hp": 900, "armor_class": 12}, []
+        entries = [
+            {
+                "id": "c0",
+                "sheet": sheet | {"name": "Ida", "player_character": True, "actions": costly_actions(10)},
+            },
+            {"id": "c1", "sheet": sheet | {"name": "Ogre", "actions": _ACTIONS}},
+        ]
+        for _ in range(_OTHER_TABLES):
+            fight = await self.host.fight(entries, system_id=self._system.id)
+            seats.append(Seat((await self.host.invite(fight, "GAME_MASTER")).token, fight))
+        self.spare_fight_id = await self.host.fight(entries, system_id=self._system.id)
+        return seats
+
+    async def _guests(self, role, combatant_ids=()):
+        return [Seat((await self._invite(role, combatant_ids)).token, self.id) for _ in range(8)]
+
     async def open(self):
-        created = await self.call(
-            "CreateEncounter",
-            system_id=self._system.id,
-            settings={"auto_roll": self._random.random() < 0.3},
-            commands=[{"add_combatants": {"entries": self._entries()}}],
-        )
-        self.id, ids = created.view.encounter_id, [who.id for who in created.view.combatants]
-        parts = self.call("ExportEncounter", encounter_id=self.id)
-        self.archive = b"".join([part.data async for part in parts])
+        entries, settings = list(self._entries()), {"auto_roll": self._random.random() < 0.3}
+        self.id = await self.host.fight(entries, system_id=self._system.id, settings=settings)
+        ids, self.archive = [entry["id"] for entry in entries], await self.host.archive(self.id)
         self.played = ids[: self._random.choice((2, len(ids))) : 2]
         self.spare_participant_ids = [(await self._invite("PLAYER")).participant.id]
-        self.tokens = {
-            "owner": [OWNER],
-            "stranger": ["tl_made_up"],
-            "game master": [(await self._invite("GAME_MASTER")).token for _ in range(8)],
-            "player": [(await self._invite("PLAYER", self.played)).token for _ in range(8)],
-            "spectator": [(await self._invite("SPECTATOR")).token for _ in range(8)],
+        self.seats = {
+            "owner": [Seat(OWNER, self.id)],
+            "account": [Seat(self.host.token, self.id)],
+            "many tables": await self._open_other_tables(),
+            "game master": await self._guests("GAME_MASTER"),
+            "player": await self._guests("PLAYER", self.played),
+            "member": await self._open_campaign(),
+            "spectator": await self._guests("SPECTATOR"),
+            "stranger": [Seat("tl_made_up", self.id)],
         }
+        if self._random.random() < 0.5:
+            await self.host.call("MoveEncounter", encounter_id=self.id, campaign_id=self.campaign_id)
         if self.shape == "heavy":
             held = {"name": "E" * 60, "concentration": True, "duration": {"rounds": 1}}
             await self.submit(
@@ -84,7 +129,12 @@ class Fight:
             await self.move_along()
 
     def _invite(self, role, combatant_ids=()):
-        return self.call("Invite", encounter_id=self.id, role=f"ROLE_{role}", combatant_ids=combatant_ids)
+        return self.host.invite(self.id, role, combatant_ids)
+
+    async def is_gone(self):
+        """Whether the fight or the campaign has been deleted."""
+        calls = (self.host.call("GetEncounter", encounter_id=key) for key in (self.id, self.campaign_id))
+        return "NOT_FOUND" in [await status_of(call) for call in calls]
 
     async def move_along(self):
         """Answers what the fight is waiting for."""
@@ -96,7 +146,8 @@ class Fight:
         await self.look()
 
     async def look(self):
-        self.view = view = (await self.call("GetEncounter", encounter_id=self.id)).view
+        self.view = view = (await self.host.call("GetEncounter", encounter_id=self.id)).view
+        campaign = (await self.host.call("GetCampaign", campaign_id=self.campaign_id)).campaign
         self.combatant_ids = [who.id for who in view.combatants]
         self.visible_ids = [who.id for who in view.combatants if who.sheet.visibility != VISIBILITY_HIDDEN]
         self.prompt_ids = [prompt.id for prompt in view.prompts]
@@ -104,5 +155,6 @@ class Fight:
             "option_id": [option.id for prompt in view.prompts[:3] for option in prompt.options],
             "effect_id": [effect.id for who in view.combatants for effect in who.effects],
             "before_slot_id": [slot.id for slot in view.slots],
-            "code": [(await self.call("CreateSignIn")).code],
         }
+        self.join_code = campaign.join_code
+        self.sign_in_code = (await Account(self.host.stub).call("CreateSignIn")).code

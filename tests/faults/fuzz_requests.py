@@ -2,11 +2,12 @@
 
 import json
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
+from tests.faults import packed_files
 from turnlog_service.systems import registry
 
 # Texts are sized at and near the limits on ids, names and notes.
@@ -41,7 +42,7 @@ _MOST_VALUES, _MOST_BYTES = 60_000, 6_000_000
 
 @cache
 def rosters():
-    """Small files, and the costliest of 32 MiB."""
+    """Small files, costly compressed ones, and the costliest of 32 MiB."""
     most, monster = (
         32 * 2**20,
         {"index": "orc", "name": "Orc", "hit_points": 15, "hit_dice": "2d8", "dexterity": 12},
@@ -49,11 +50,34 @@ def rosters():
     return (
         b"Name,HP\nOrc,15\n",
         json.dumps([monster] * 50).encode(),
+        packed_files.shared_string_workbook(rows=50, letters=40),
+        packed_files.shared_string_workbook(rows=19_000, letters=10**6),
+        packed_files.wide_workbook(3_000_000),
+        packed_files.wide_workbook(30_000_000),
+        packed_files.zipped({f"{number}.xml": "" for number in range(20_000)}),
         b"Name,HP,Notes\n" + b"".join(b"Orc %d,15,%b\n" % (n, b"n" * 1600) for n in range(20_000)),
         b"Name,HP\n" + b"Orc \xe9,1\n" * 20_000 + b"\n" * (most - 200_000),
         b"[" + b"[]," * 1_400_000 + b'"' + b"x" * (most - 4_300_000) + b'"]',
         b"Name" + b"," * (most - 10),
     )
+
+
+@lru_cache(maxsize=1)
+def _zipped_archives(campaign_archive):
+    """A true one, some that unpack to far more, and the roster files that are ZIPs."""
+    fillers = ((b"\n", 15), (b"[", 15), (b"\0", 200))
+    return (
+        campaign_archive,
+        *(packed_files.swollen(campaign_archive, *filler) for filler in fillers),
+        *(data for data in rosters() if data.startswith(b"PK")),
+    )
+
+
+def _is_needed(field):
+    if field.name == "campaign_id":
+        # The others take it as an option.
+        return field.containing_type.name.startswith(("Get", "Watch", "Delete", "Move", "Replace"))
+    return field.name in _NEEDED
 
 
 class Requests:
@@ -73,20 +97,36 @@ class Requests:
         """Values that are likely to be accepted, or None."""
         fight, view, name = self._fight, self._fight.view, field.name
         own = fight.played if self._role == "player" else fight.combatant_ids
+        request = field.containing_type.name
+        if self._role == "member" and name in _COMBATANT_FIELDS:
+            return ["hero"]
         match name:
             case "request_id":
                 return [f"{self._random.getrandbits(64):016x}"]
             case "encounter_id":
-                return [view.encounter_id]
-            case "combatant_id" | "combatant_ids" | "source_id" | "actor_id":
+                to_the_party = 6 if self._role == "member" else 1
+                return [*[fight.id] * 4, *[fight.campaign_id] * to_the_party]
+            case "campaign_id":
+                return [fight.campaign_id]
+            case "account_id":
+                return [fight.spare_account_id if "Update" in request else fight.host.id]
+            case "member_id":
+                return fight.member_ids
+            case "as_member_id":
+                return [fight.member_ids[0], *[""] * 8]
+            case "code":
+                return [fight.sign_in_code if request == "SignInRequest" else fight.join_code]
+            case "edition" | "encoding":
+                return [""]
+            case "combatant_id" | "combatant_ids" | "source_id" | "actor_id" | "actor_ids":
                 return own
             case "target_ids" | "half_target_ids" | "bearer_ids":
                 return fight.visible_ids
             case "participant_id":
-                return fight.spare_participant_ids
+                return [fight.spare_member_id] if "Link" in request else fight.spare_participant_ids
             case "prompt_id":
                 return ["", *fight.prompt_ids]
-            case "option_id" | "effect_id" | "before_slot_id" | "code":
+            case "option_id" | "effect_id" | "before_slot_id":
                 return fight.known[name]
             case "system_id":
                 return [*registry.installed(), *[""] * 20 * ("Fork" in field.containing_type.name)]
@@ -118,8 +158,10 @@ class Requests:
                 return ["", "Foes", "Pack", self._text(_LENGTHS, "x")]
             case "text" | "note":
                 return [self._text((1, 200, 200 if "Entropy" in field.containing_type.name else 4_000), "x")]
+            case "data" if "Import" in request:
+                return [*[fight.archive] * 4, *_zipped_archives(fight.campaign_archive)]
             case "data":
-                return [fight.archive] if "Import" in field.containing_type.name else rosters()
+                return rosters()
             case "page_token" | "after_head" | "faces" | "picks" | "hp" | "id":
                 return []
         return None
@@ -182,11 +224,15 @@ class Requests:
         del commands[:]
         if self._role == "player" and self._chance(0.9):
             kinds = [kind for kind in kinds if kind.name in _FOR_PLAYERS]
+        if self._role == "member" and self._chance(0.9):
+            kinds = [kind for kind in kinds if kind.name in _FOR_MEMBERS]
         if first and self._chance(0.8):
             kinds = [kind for kind in kinds if kind.name in _BY_THEMSELVES]
         kinds = self._random.sample(kinds, min(len(kinds), self._random.choice((1, 1, 1, 2, 5))))
         alike = self._chance(0.5)
-        for index in range(self._random.choice(_COUNTS[:5] if self._role == "player" else _COUNTS)):
+        for index in range(
+            self._random.choice(_COUNTS[:5] if self._role in ("player", "member") else _COUNTS)
+        ):
             if alike and index >= len(kinds):
                 commands.append(commands[index - len(kinds)])
                 self._bytes += commands[-1].ByteSize()
@@ -213,7 +259,7 @@ class Requests:
                 # With one, the saved actions are left out.
                 if self._chance(0.3):
                     self._set(message, field)
-            elif (field.name in _NEEDED and not self._chance(self._wild)) or self._chance(0.4):
+            elif (_is_needed(field) and not self._chance(self._wild)) or self._chance(0.4):
                 self._set(message, field)
 
     def make(self, method):
@@ -226,10 +272,16 @@ _NEEDED = {
     *("request_id", "encounter_id", "system_id", "participant_id", "request", "role", "data", "code"),
     *("turn", "combatant_id", "actor_id", "source_id", "effect_id", "prompt_id", "option_id", "kind"),
     *("name", "text", "sheet", "side", "dice", "amount", "expression", "declaration", "fights"),
+    *("account_id", "member_id", "program", "external_id"),
+}
+_COMBATANT_FIELDS = {
+    *("combatant_id", "combatant_ids", "source_id", "actor_id", "actor_ids"),
+    *("target_ids", "bearer_ids"),
 }
 # These need nothing to be in the fight already.
 _BY_THEMSELVES = {"add_combatants", "add_note", "add_entropy", "rotate_seed", "configure"}
 _FOR_PLAYERS = {
     *("declare", "roll_due", "choose", "record_action", "end_turn", "roll_dice", "damage", "heal"),
-    *("apply_effect", "remove_effect", "add_note", "add_entropy", "undo", "redo"),
+    *("apply_effect", "remove_effect", "add_note", "add_entropy", "undo", "redo", "use_action"),
 }
+_FOR_MEMBERS = {*_FOR_PLAYERS, "edit_combatant", "rest", "set_absent", "set_counter"}

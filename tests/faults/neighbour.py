@@ -13,12 +13,14 @@ from tests.faults.table import Table
 from tests.postgres import children_of
 from turnlog.v1.service_pb2_grpc import EncounterServiceStub
 
+MOST_SECONDS, MOST_MIB = 0.25, 1024
+
 
 class Wait(NamedTuple):
     seconds: float
     # What the server's process computed meanwhile. On a busy machine that is less.
     server_seconds: float
-    # The memory of the server and its worker together, after every eighth turn.
+    # The memory of the server and its workers together, after every eighth turn.
     mib: float
 
 
@@ -27,10 +29,14 @@ def _cpu_seconds(pid):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def _program(pid):
+    return Path(f"/proc/{pid}/cmdline").read_bytes()
+
+
 def _mib_with_workers(pid):
     with suppress(OSError):
         # Until it has begun its own program, a worker shows the server's memory.
-        workers = [one for one in children_of(pid) if b"roster" in Path(f"/proc/{one}/cmdline").read_bytes()]
+        workers = [one for one in children_of(pid) if _program(one) != _program(pid)]
         pages = sum(int(Path(f"/proc/{one}/statm").read_text().split()[1]) for one in (pid, *workers))
         return pages * os.sysconf("SC_PAGESIZE") / 2**20
     return 0

@@ -36,8 +36,20 @@ def test_a_checker_finds_the_bug_planted_against_its_guarantee(on_nodes, checker
 
 def test_the_fuzz_run_comes_to_every_method_with_every_role_over_every_protocol():
     moves = {move for plan in islice(fuzz.rounds(seed=1), fuzz.ROUNDS_FOR_ALL_MOVES) for move in plan.moves}
+    calls = {move for move in moves if move.method in SERVICE.methods_by_name and not move.plain}
     streaming = sum(method.client_streaming for method in SERVICE.methods)
-    assert len(moves) == 5 * (3 * len(SERVICE.methods) - 2 * streaming)
+    assert len(calls) == len(fuzz.ROLES) * (3 * len(SERVICE.methods) - 2 * streaming)
+
+
+def test_the_fuzz_run_gets_every_method_accepted(on_nodes):
+    plan = fuzz.Round(0, "small", "dnd5e", fuzz.PLAIN_MOVES)
+    fuzzer = on_nodes(lambda cluster: fuzz.fuzz(cluster, 1, [plan]))
+    assert set(fuzzer.statuses) == {(name, "OK") for name in SERVICE.methods_by_name}
+
+
+def test_the_fuzz_run_fails_if_a_method_is_never_accepted(on_nodes):
+    plan = fuzz.Round(0, "small", "dnd5e", [fuzz.Move("ListAccounts", "player", "grpc")])
+    assert "ListAccounts was never accepted" in on_nodes(lambda c: fuzz.fuzz(c, 1, [plan])).failures
 
 
 @pytest.mark.parametrize(
