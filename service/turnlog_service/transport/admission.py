@@ -13,6 +13,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from turnlog.v1.access_pb2 import ROLE_OWNER
 from turnlog_service.refusal import Refusal, exhausted
 from turnlog_service.runtime.access import ANONYMOUS, Grant
+from turnlog_service.transport.turns import turns
 
 SMALL_REQUEST_BYTES = 2**16
 _GRACE_SECONDS = 2
@@ -82,8 +83,9 @@ class Admission:
         self._for_request: list[_Places] = []
 
     async def begin(self, grant: Grant, method: MethodDescriptor) -> None:
-        # What needs no token is cheap, and one stranger must not keep it from everyone.
+        # Strangers hold no places, since one of them could then keep all from everyone.
         if grant is ANONYMOUS:
+            await turns().wait("calls without a token")
             return
         self._grant = grant
         grant.on_revoked.add(self._cut_off_soon)

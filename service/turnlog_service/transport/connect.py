@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from connectrpc.code import Code
-from connectrpc.compression.gzip import GzipCompression
 from connectrpc.errors import ConnectError
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
@@ -33,11 +32,14 @@ from turnlog_service.transport.calls import (
 from turnlog_service.transport.connect_bodies import (
     Body,
     Codec,
+    Gzip,
     discard_body,
     from_json,
     send_in_pieces,
     to_json,
+    unpacked,
 )
+from turnlog_service.transport.meter import Meter
 from turnlog_service.transport.metrics import CALLS
 
 T = TypeVar("T")
@@ -46,8 +48,8 @@ _Context = RequestContext[Any, Any]
 # Converting JSON takes microseconds for each value, so a larger message is converted in the background.
 _SMALL_BYTES = 4_000
 _WRONG_METHOD, _WRONG_CONTENT_TYPE = 405, 415
-# The present call's admission, and what reads its body.
-_EXCHANGE: ContextVar[tuple[Admission, Any]] = ContextVar("exchange")
+# The present call's admission, what reads its body, and its connection's meter.
+_EXCHANGE: ContextVar[tuple[Admission, Any, Meter | None]] = ContextVar("exchange")
 
 
 def _with_base64(limit: int) -> int:
@@ -59,6 +61,11 @@ def _size(context: _Context) -> int | None:
     """The request's, if its headers tell it."""
     length, encoding = map(context.request_headers.get, ("content-length", "content-encoding"))
     return int(length) if length and encoding in (None, "identity") else None
+
+
+def _claim(grant: Grant) -> None:
+    if grant is not ANONYMOUS and (meter := _EXCHANGE.get()[2]):
+        meter.claim(grant.scope)
 
 
 def _connect_error(call: Call, error: Exception) -> ConnectError:
@@ -96,7 +103,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
             read_max_bytes=self._most_bytes,
             codecs=[Codec("proto"), Codec("json")],
             # Compressing happens on the event loop, so it must be quick.
-            compressions=[GzipCompression(level=1)],
+            compressions=[Gzip(level=1)],
         )
 
     @property
@@ -105,7 +112,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         admission = Admission()
-        _EXCHANGE.set((admission, receive))
+        _EXCHANGE.set((admission, receive, scope["state"].get("meter")))
         try:
             await super().__call__(scope, receive, partial(self._send, send))
         except asyncio.CancelledError:
@@ -146,7 +153,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
     async def on_start(self, ctx: _Context) -> None:
         """Runs before the body is read, so that a stranger's is never parsed."""
         CALLS[self._call.method.name] += 1
-        (admission, receive), size = _EXCHANGE.get(), _size(ctx)
+        (admission, receive, _), size = _EXCHANGE.get(), _size(ctx)
         large = size is None or size > SMALL_REQUEST_BYTES
         try:
             grant = await self._grant(ctx)
@@ -154,9 +161,12 @@ class ConnectMethod(ConnectASGIApplication[None]):
             await admission.begin(grant, self._call.method)
             if large and grant is not ANONYMOUS:
                 await admission.wait_to_read()
+            # Nothing limits how many streamed calls wait for their request, so those claim after it.
+            if not self._call.method.server_streaming:
+                _claim(grant)
         except Exception as error:
             if large:
-                await discard_body(receive)
+                await discard_body(receive, size)
             raise _connect_error(self._call, error) from None
 
     async def on_end(self, token: None, ctx: _Context, error: Exception | None) -> None:
@@ -174,9 +184,19 @@ class ConnectMethod(ConnectASGIApplication[None]):
             return convert(data)
         return await self._call.lane(grant).run(partial(convert, data))
 
+    async def _unpacked(self, data: bytes, grant: Grant) -> bytes:
+        limit = _with_base64(self._call.most_bytes(grant))
+        if len(data) <= SMALL_REQUEST_BYTES:
+            content = unpacked(self._call, min(limit, SMALL_REQUEST_BYTES), data)
+            if len(content) <= SMALL_REQUEST_BYTES:
+                return content
+        return await self._call.lane(grant).run(partial(unpacked, self._call, limit, data))
+
     async def _request(self, body: Body, grant: Grant) -> Message:
         # The library keeps the body for as long as the call lasts.
         data, body.data = body.data, b""
+        if body.is_packed:
+            data = await self._unpacked(data, grant)
         _EXCHANGE.get()[0].has_read(len(data))
         self._check_size(len(data), grant)
         if not body.is_json:
@@ -202,7 +222,9 @@ class ConnectMethod(ConnectASGIApplication[None]):
         context.response_headers["x-accel-buffering"] = "no"
         try:
             grant = await self._grant(context)
-            async with aclosing(self._call.handler(await self._request(body, grant), grant)) as responses:
+            request = await self._request(body, grant)
+            _claim(grant)
+            async with aclosing(self._call.handler(request, grant)) as responses:
                 async for response in responses:
                     yield await self._answer(body, response, grant)
         except Exception as error:

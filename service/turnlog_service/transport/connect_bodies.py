@@ -1,11 +1,12 @@
 """The bytes of a Connect call: its two encodings, and how large ones are read and sent."""
 
-import asyncio
+import zlib
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
 from typing import Any
 
 from connectrpc.compat import google_protobuf_json_codec
+from connectrpc.compression.gzip import GzipCompression
 from google.protobuf import json_format
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
@@ -15,11 +16,11 @@ from msgspec import Struct
 from turnlog_service.refusal import over_limit
 from turnlog_service.runtime.access import Grant
 from turnlog_service.transport.calls import Call, bad_message
+from turnlog_service.transport.http_connection import MOST_BODY_BYTES
 
 _STRICT_JSON = google_protobuf_json_codec(ignore_unknown_fields=False)
 _GAME_MASTER_COMMAS, _GUEST_COMMAS = 100_000, 10_000
 _PIECE_BYTES = 2**18
-_DISCARDING = asyncio.Lock()
 
 
 class Body(Struct):
@@ -27,6 +28,30 @@ class Body(Struct):
 
     data: bytes
     is_json: bool
+    is_packed: bool
+
+
+class _Packed(bytes):
+    """Bytes that are still to be unpacked."""
+
+
+class Gzip(GzipCompression):
+    """The library would unpack on the event loop, so this leaves that to `ConnectMethod`."""
+
+    def decompress(self, data: bytes | bytearray | memoryview, read_max_bytes: int | None = None) -> bytes:
+        return _Packed(data)
+
+
+def unpacked(call: Call, limit: int, data: bytes) -> bytes:
+    """Stops one byte past the limit."""
+    unpacker = zlib.decompressobj(wbits=31)
+    try:
+        content = unpacker.decompress(data, limit + 1)
+    except zlib.error:
+        raise bad_message(call, "it cannot be unpacked. Send gzip, or name no encoding.") from None
+    if data and len(content) <= limit and (unpacker.unused_data or not unpacker.eof):
+        raise bad_message(call, "it is not one whole gzip stream. Compress it in one piece.")
+    return content
 
 
 class Codec:
@@ -39,7 +64,7 @@ class Codec:
         return self._name
 
     def decode(self, data: bytes | bytearray, message_class: type[Message]) -> Any:
-        return Body(bytes(data), self._name == "json")
+        return Body(bytes(data), self._name == "json", isinstance(data, _Packed))
 
     def encode(self, message: Any) -> bytes:
         return bytes(message)
@@ -75,8 +100,8 @@ async def send_in_pieces(send: Callable[[Any], Awaitable[None]], event: Any) -> 
         await send(event | {"body": body[start : start + _PIECE_BYTES], "more_body": more})
 
 
-async def discard_body(receive: Callable[[], Awaitable[Any]]) -> None:
-    """One piece in each turn of the event loop. After the answer, the port would read it at full speed."""
-    while (await receive()).get("more_body"):
-        async with _DISCARDING:
-            await asyncio.sleep(0)
+async def discard_body(receive: Callable[[], Awaitable[Any]], size: int | None) -> None:
+    """Many clients read no answer until they have sent all. One that would be closed first is not awaited."""
+    left = MOST_BODY_BYTES if (size or 0) <= MOST_BODY_BYTES else 0
+    while left > 0 and (event := await receive()).get("more_body"):
+        left -= len(event["body"])

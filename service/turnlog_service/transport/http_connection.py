@@ -1,9 +1,23 @@
 """One connection to the HTTP port."""
 
+from functools import partial
 from typing import Any
 
 from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from turnlog_service.transport.meter import FRAME_BYTES, Meter, Spare
+from turnlog_service.transport.turns import turns
+
+# More than any call takes, so that a client who reads only after sending still learns why it was refused.
+MOST_BODY_BYTES = 64 * 2**20
+# A body's byte also pays for a part of the chunk that it comes in.
+_BODY_BYTE_WORTH = 1.25
+
+
+async def in_turn(payer: str, application: Any, scope: Any, receive: Any, send: Any) -> None:
+    await turns().wait(payer)
+    await application(scope, receive, send)
 
 
 class _Parser(HttpRequestParser):
@@ -30,12 +44,18 @@ class _Parser(HttpRequestParser):
 
 
 class HttpConnection(HttpToolsProtocol):
-    """Java's HttpClient and `curl --http2` offer to upgrade to HTTP/2, which a server may pass over.
-    httptools takes every offer as accepted, and so would drop the request's body."""
+    """Tells its meter what the bytes were for, and declines upgrades to anything but a WebSocket.
 
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
+    Java's HttpClient and `curl --http2` offer to upgrade to HTTP/2, which a server may pass over.
+    httptools takes every offer as accepted, and so would drop the request's body.
+    """
+
+    def __init__(self, meter: Meter, **keywords: Any) -> None:
+        # uvicorn passes this state on to each request, and to a WebSocket.
+        super().__init__(**keywords | {"app_state": {"meter": meter}})
         self.parser = _Parser(self)
+        self._meter, self._application = meter, self.app
+        self._body_bytes = 0
 
     def declines_upgrade(self) -> bool:
         return self.parser.should_upgrade() and any(
@@ -48,10 +68,36 @@ class HttpConnection(HttpToolsProtocol):
         headers = (b"%b: %b" % header for header in self.headers if header[0] != b"upgrade")
         return b"\r\n".join([start, *headers, b"", b""])
 
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._meter.charge(FRAME_BYTES)
+        super().on_header(name, value)
+
     def on_headers_complete(self) -> None:
-        if not self.declines_upgrade():
-            super().on_headers_complete()
+        if self.declines_upgrade():
+            return
+        self._body_bytes = 0
+        # A pipelined request starts when the one before it ends, and not in the turn in which it was read.
+        pipelined = self.cycle and not self.cycle.response_complete
+        self.app = partial(in_turn, "pipelined", self._application) if pipelined else self._application
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._body_bytes += len(body)
+        if self._body_bytes <= MOST_BODY_BYTES and not self.pipeline:
+            self._meter.charge(-len(body) * _BODY_BYTE_WORTH)
+        super().on_body(body)
+
+    def on_response_complete(self) -> None:
+        self._meter.release()
+        if not self.pipeline:
+            self._meter.refill()
+        super().on_response_complete()
 
     def on_message_complete(self) -> None:
         if not self.declines_upgrade():
             super().on_message_complete()
+
+
+def metered(spare: Spare, **keywords: Any) -> Meter:
+    """Makes the protocol for each connection."""
+    return Meter(spare, partial(HttpConnection, **keywords))

@@ -12,7 +12,6 @@ import uvicorn
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
-from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
@@ -25,7 +24,8 @@ from turnlog_service.transport import metrics
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
-from turnlog_service.transport.http_connection import HttpConnection
+from turnlog_service.transport.http_connection import in_turn, metered
+from turnlog_service.transport.meter import SPARE_SECONDS, Spare, close_stale
 from turnlog_service.transport.pages import Pages, foundry_manifest, foundry_module
 from turnlog_service.transport.websocket import SocketCall
 
@@ -58,9 +58,9 @@ def _application(node: Node, calls: Sequence[Call], config: Config) -> ASGIApp:
         Route("/metrics", scrape),
         Route("/foundry/module.json", partial(foundry_manifest, config.public_url)),
         Route("/foundry/turnlog.zip", partial(foundry_module, config.public_url)),
-        Mount("/", GZipMiddleware(Pages(), compresslevel=4)),
+        Mount("/", Pages()),
     ]
-    site = Starlette(routes=routes)
+    site = partial(in_turn, "pages", Starlette(routes=routes))
     methods = {m.path: m for m in (ConnectMethod(call) for call in calls if not call.method.client_streaming)}
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
@@ -100,6 +100,14 @@ def sockets(calls: Sequence[Call], config: Config) -> Any:
 
 
 class _Uvicorn(uvicorn.Server):
+    def __init__(self, spare: Spare, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._spare = spare
+
+    async def on_tick(self, counter: int) -> bool:
+        close_stale(self._spare)
+        return await super().on_tick(counter)
+
     def capture_signals(self) -> Any:
         """Signals stop the whole server in order, not this port alone."""
         return nullcontext()
@@ -107,21 +115,24 @@ class _Uvicorn(uvicorn.Server):
 
 class HttpPort:
     def __init__(self, node: Node, calls: Sequence[Call], config: Config) -> None:
+        spare = Spare()
+        connections: Any = partial(metered, spare)
         self._server = _Uvicorn(
+            spare,
             uvicorn.Config(
                 _application(node, calls, config),
                 lifespan="off",
-                http=HttpConnection,
+                http=connections,
                 ws=sockets(calls, config),
                 log_config=None,
                 log_level="warning",
                 access_log=False,
                 server_header=False,
-                timeout_keep_alive=75,
+                timeout_keep_alive=SPARE_SECONDS,
                 timeout_graceful_shutdown=3,
                 ssl_certfile=config.tls_cert,
                 ssl_keyfile=config.tls_key,
-            )
+            ),
         )
         self._server.config.load()
         self._socket = config.listen(config.http_port, "--http-port")

@@ -1,14 +1,17 @@
 """The web table and the virtual tabletops' files."""
 
+import gzip
 import io
 import json
 import mimetypes
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZipFile
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -36,6 +39,21 @@ def foundry_module(public_url: str, request: Request) -> Response:
     return Response(module.getvalue(), media_type="application/zip", headers={"cache-control": "no-store"})
 
 
+@lru_cache(maxsize=128)
+def _content(path: str, etag: str, packed: bool) -> bytes:
+    """Anyone may ask for a file, so each version of it is read and compressed only once."""
+    content = Path(path).read_bytes()
+    return gzip.compress(content, 4) if packed else content
+
+
+def _from_memory(file: FileResponse, scope: Scope) -> Response:
+    packed = "gzip" in Headers(scope=scope).get("accept-encoding", "")
+    headers = {name: file.headers[name] for name in ("content-type", "etag", "last-modified")}
+    if packed:
+        headers["content-encoding"] = "gzip"
+    return Response(_content(str(file.path), headers["etag"], packed), file.status_code, headers)
+
+
 class Pages(StaticFiles):
     def __init__(self) -> None:
         super().__init__(directory=STATIC, html=True)
@@ -44,6 +62,8 @@ class Pages(StaticFiles):
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
+        if isinstance(response, FileResponse):
+            response = _from_memory(response, scope)
         # Owlbear Rodeo shows its extensions in a frame.
         framed = Path(path).parts[:1] == ("owlbear",)
         response.headers.update(
@@ -53,6 +73,7 @@ class Pages(StaticFiles):
                 "referrer-policy": "no-referrer",
                 # The browser asks each time, so that an upgrade never leaves it with an old page.
                 "cache-control": "no-cache",
+                "vary": "Accept-Encoding",
             }
         )
         return response

@@ -23,6 +23,7 @@ from turnlog_service.runtime.calls.encounters import as_refused
 from turnlog_service.runtime.watchers import OUTLET
 from turnlog_service.transport.admission import SMALL_REQUEST_BYTES, Admission
 from turnlog_service.transport.calls import Call, counted, parsed, serialized
+from turnlog_service.transport.meter import FRAME_BYTES, Meter
 from turnlog_service.transport.metrics import CALLS
 
 # For the client to send its token and request, and later to answer the close.
@@ -43,9 +44,11 @@ class SocketCall(asyncio.Protocol):
         calls: Mapping[str, Call],
         allows: Callable[[Request], bool],
         server_state: ServerState,
+        app_state: Mapping[str, Meter],
         **unused: object,
     ) -> None:
         self._calls, self._allows, self._connections = calls, allows, cast(set[Any], server_state.connections)
+        self._meter = app_state.get("meter")
         self._protocol = ServerProtocol(max_size=SMALL_REQUEST_BYTES)
         self._call: Call | None = None
         # The token and the request, as far as they have come.
@@ -81,11 +84,12 @@ class SocketCall(asyncio.Protocol):
         self.transport.close()
 
     def _flush(self) -> None:
-        for data in self._protocol.data_to_send():
-            if not data:
-                self.transport.close()
-            elif not self.transport.is_closing():
-                self.transport.write(data)
+        parts = self._protocol.data_to_send()
+        if any(parts) and not self.transport.is_closing():
+            self.transport.write(b"".join(parts))
+        # An empty part stands for the end.
+        if not all(parts):
+            self.transport.close()
 
     def _open(self, request: Request) -> None:
         self._call = self._calls.get(request.path)
@@ -110,7 +114,10 @@ class SocketCall(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._protocol.receive_data(data)
-        for event in self._protocol.events_received():
+        events = self._protocol.events_received()
+        if self._meter:
+            self._meter.charge(len(events) * FRAME_BYTES)
+        for event in events:
             if isinstance(event, Request):
                 self._open(event)
             elif isinstance(event, Frame) and event.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
@@ -125,6 +132,8 @@ class SocketCall(asyncio.Protocol):
         CALLS[call.method.name] += 1
         grant = await call.authenticate(authorization.decode("latin-1"))
         await admission.begin(grant, call.method)
+        if self._meter:
+            self._meter.claim(grant.scope)
         OUTLET.set(self)
         async with aclosing(call.handler(parsed(call, request), grant)) as responses:
             async for response in responses:
@@ -144,6 +153,8 @@ class SocketCall(asyncio.Protocol):
             raise
         finally:
             admission.end()
+        if self._meter:
+            self._meter.release()
         if self._protocol.state is State.OPEN:
             if refused:
                 self._protocol.send_text(refused.encode())
