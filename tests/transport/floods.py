@@ -7,6 +7,11 @@ from urllib.parse import urlsplit
 from tests.transport.wire import SERVICE, message
 
 PAGE = b"GET /table.js HTTP/1.1\r\nHost: x\r\nAccept-Encoding: gzip\r\n\r\n"
+HANDSHAKE = (
+    f"GET /{SERVICE.full_name}/WatchTurnOrder HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\n"
+    "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+    "Sec-WebSocket-Extensions: permessage-deflate\r\n\r\n"
+).encode()
 PING, PONG, TEXT, BINARY, MORE, FIRST, COMPRESSED = 0x89, 0x8A, 0x81, 0x82, 0x00, 0x01, 0xC1
 HTTP2 = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0"
 
@@ -32,11 +37,7 @@ def post(method, token, *headers, content_type="application/proto"):
 
 def shake_hands(connection, table=None):
     """Opens a WebSocket. With a table, it also begins to watch that. Gives the answer's head."""
-    connection.sendall(
-        f"GET /{SERVICE.full_name}/WatchTurnOrder HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\n"
-        "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
-        "Sec-WebSocket-Extensions: permessage-deflate\r\n\r\n".encode()
-    )
+    connection.sendall(HANDSHAKE)
     head = connection.recv(4096)
     assert head.startswith(b"HTTP/1.1 101")
     if table:

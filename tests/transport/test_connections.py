@@ -9,11 +9,14 @@ from functools import partial
 from http.client import HTTPConnection, HTTPResponse
 from urllib.parse import urlsplit
 
+import grpc
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from tests.transport import floods
 from tests.transport.floods import dial, frame, http2_frame, post, shake_hands, until_closed
-from tests.transport.wire import NOTE, SERVICE, Api, Failed, fetch, message
+from tests.transport.wire import NOTE, SERVICE, Api, Failed, eventually, fetch, message, metrics
 from turnlog_service.transport.meter import MOST_SPARE
 from turnlog_service.transport.process import allow_many_files
 from turnlog_service.transport.turns import turns
@@ -94,6 +97,18 @@ def test_what_never_ends_closes_an_http_connection(connection, token, flood):
     assert until_closed(connection, flood(token)).count(b"HTTP/1.1 ") < 1_000
 
 
+@pytest.mark.parametrize("behind", [floods.PAGE, floods.HANDSHAKE], ids=["page", "websocket"])
+def test_a_watch_ends_with_its_connection_whatever_was_sent_behind_it(own_server, behind):
+    request = message("WatchTurnOrder", encounter_id=Api(own_server).create().id).SerializeToString()
+    body = len(request).to_bytes(5) + request
+    length, kind = f"Content-Length: {len(body)}", "application/connect+proto"
+    with dial(own_server) as connection:
+        connection.sendall(post("WatchTurnOrder", own_server.token, length, content_type=kind) + body)
+        eventually(lambda: metrics(own_server)["turnlog_watchers"] == 1)
+        connection.sendall(behind)
+    eventually(lambda: metrics(own_server)["turnlog_watchers"] == 0)
+
+
 @pytest.mark.parametrize(("method", "status"), [("Submit", b"40"), ("Missing", b"404")])
 def test_an_endless_body_is_refused_and_then_closed(connection, token, method, status):
     connection.sendall(post(method, token, f"Content-Length: {2**40}"))
@@ -120,6 +135,24 @@ def test_a_compressed_body_is_unpacked_no_further_than_its_senders_limit(server,
     assert cause in json.loads(answer.text)["message"]
 
 
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_grpc_takes_compressed_requests_up_to_their_senders_limit(server, compression):
+    with grpc.insecure_channel(server.address, compression=compression) as channel:
+        table = Api(server, channel=channel).create()
+        notes = [{"add_note": {"text": "x" * 4000}}] * 300
+        assert table.submit(*notes, brief=True).revision == 2
+        with pytest.raises(Failed, match="at most 1,048,576 bytes"):
+            table.invite("PLAYER", "ada").submit(*notes)
+        with pytest.raises(Failed, match="at most 4,096 bytes"):
+            table.send("SignIn", message("SignIn", code="x" * 40 * MEBIBYTE))
+        with pytest.raises(grpc.RpcError, match="NOT_FOUND"):
+            HealthStub(channel).Check(HealthCheckRequest(service="x" * 1000))
+
+
+def test_no_request_can_be_mistaken_for_deflate():
+    assert not [method.name for method in SERVICE.methods if 15 in method.input_type.fields_by_number]
+
+
 def test_of_too_many_connections_the_oldest_without_a_call_are_closed(own_server):
     allow_many_files()
     table = Api(own_server, "websocket").create()
@@ -142,7 +175,7 @@ def test_of_too_many_connections_the_oldest_without_a_call_are_closed(own_server
     ],
     ids=["pings", "continuations"],
 )
-def test_a_flood_of_frames_closes_a_grpc_connection(server, frames):
+def test_a_burst_of_frames_closes_a_grpc_connection(server, frames):
     with dial(server, grpc=True) as connection:
         until_closed(connection, floods.HTTP2, frames)
 

@@ -37,10 +37,10 @@ from turnlog_service.transport.connect_bodies import (
     from_json,
     send_in_pieces,
     to_json,
-    unpacked,
 )
 from turnlog_service.transport.meter import Meter
 from turnlog_service.transport.metrics import CALLS
+from turnlog_service.transport.unpacking import unpacked
 
 T = TypeVar("T")
 
@@ -184,19 +184,11 @@ class ConnectMethod(ConnectASGIApplication[None]):
             return convert(data)
         return await self._call.lane(grant).run(partial(convert, data))
 
-    async def _unpacked(self, data: bytes, grant: Grant) -> bytes:
-        limit = _with_base64(self._call.most_bytes(grant))
-        if len(data) <= SMALL_REQUEST_BYTES:
-            content = unpacked(self._call, min(limit, SMALL_REQUEST_BYTES), data)
-            if len(content) <= SMALL_REQUEST_BYTES:
-                return content
-        return await self._call.lane(grant).run(partial(unpacked, self._call, limit, data))
-
     async def _request(self, body: Body, grant: Grant) -> Message:
         # The library keeps the body for as long as the call lasts.
         data, body.data = body.data, b""
         if body.is_packed:
-            data = await self._unpacked(data, grant)
+            data = await unpacked(data, _with_base64(self._call.most_bytes(grant)), self._call.lane(grant))
         _EXCHANGE.get()[0].has_read(len(data))
         self._check_size(len(data), grant)
         if not body.is_json:

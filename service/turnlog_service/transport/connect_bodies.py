@@ -1,6 +1,5 @@
 """The bytes of a Connect call: its two encodings, and how large ones are read and sent."""
 
-import zlib
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
 from typing import Any
@@ -40,18 +39,6 @@ class Gzip(GzipCompression):
 
     def decompress(self, data: bytes | bytearray | memoryview, read_max_bytes: int | None = None) -> bytes:
         return _Packed(data)
-
-
-def unpacked(call: Call, limit: int, data: bytes) -> bytes:
-    """Stops one byte past the limit."""
-    unpacker = zlib.decompressobj(wbits=31)
-    try:
-        content = unpacker.decompress(data, limit + 1)
-    except zlib.error:
-        raise bad_message(call, "it cannot be unpacked. Send gzip, or name no encoding.") from None
-    if data and len(content) <= limit and (unpacker.unused_data or not unpacker.eof):
-        raise bad_message(call, "it is not one whole gzip stream. Compress it in one piece.")
-    return content
 
 
 class Codec:

@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 from grpc_status import rpc_status
 
 from turnlog_service.runtime.access import Grant
-from turnlog_service.transport.admission import Admission
+from turnlog_service.transport.admission import SMALL_REQUEST_BYTES, Admission
 from turnlog_service.transport.calls import (
     MAX_REQUEST_BYTES,
     SERVICE,
@@ -29,6 +29,7 @@ from turnlog_service.transport.calls import (
 )
 from turnlog_service.transport.config import Config, cannot_listen
 from turnlog_service.transport.metrics import CALLS
+from turnlog_service.transport.unpacking import unpacked, unpacked_at_once
 
 _Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -46,6 +47,10 @@ _OPTIONS = (
     # A connection that says nothing, or makes no call, is closed. A client opens another when it needs one.
     ("grpc.server_handshake_timeout_ms", 20_000),
     ("grpc.max_connection_idle_ms", 300_000),
+    # Room for all of a node's watchers, and too little for one connection to fill the queue below.
+    ("grpc.max_concurrent_streams", 11_000),
+    # gRPC would unpack 33 MiB for any stranger. See `_is_packed`.
+    ("grpc.per_message_decompression", 0),
     ("grpc.server.max_pending_requests", 20_000),
     ("grpc.server.max_pending_requests_hard_limit", 30_000),
 )
@@ -67,6 +72,19 @@ def _authorization(context: _Context) -> str:
     return ""
 
 
+def _is_packed(data: bytes) -> bool:
+    """gRPC does not say. But no protobuf message starts as gzip does, and only a field 15 as deflate does."""
+    return data.startswith((b"\x1f", b"\x78"))
+
+
+async def _read(call: Call, context: _Context, grant: Grant) -> bytes | None:
+    """Gives the next message, or None after the last."""
+    data: Any = await context.read()
+    if data is grpc.aio.EOF:
+        return None
+    return await unpacked(data, call.most_bytes(grant), call.lane(grant)) if _is_packed(data) else bytes(data)
+
+
 def _parsed(call: Call, data: bytes, grant: Grant) -> Message:
     if len(data) > call.most_bytes(grant):
         raise too_large(call, call.most_bytes(grant))
@@ -74,7 +92,7 @@ def _parsed(call: Call, data: bytes, grant: Grant) -> Message:
 
 
 async def _each_parsed(call: Call, context: _Context, grant: Grant) -> AsyncIterator[Message]:
-    while (data := await context.read()) is not grpc.aio.EOF:
+    while (data := await _read(call, context, grant)) is not None:
         yield _parsed(call, data, grant)
 
 
@@ -95,7 +113,7 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
         data: Any = b""
         if method.input_type.fields:
             await admission.wait_to_read()
-            if (data := await context.read()) is grpc.aio.EOF:
+            if (data := await _read(call, context, grant)) is None:
                 raise bad_message(call, "the call holds no message.")
             admission.has_read(len(data))
         grant.check_valid()
@@ -129,11 +147,30 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
     return grpc.stream_unary_rpc_method_handler(handle, response_serializer=serialized)
 
 
+class _Unpacking(grpc.GenericRpcHandler):
+    """Lets health and reflection take compressed requests, which for them are all small."""
+
+    def __init__(self, handlers: grpc.GenericRpcHandler) -> None:
+        self._handlers = handlers
+
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> Any:
+        handler: Any = self._handlers.service(handler_call_details)
+
+        def parse(data: bytes) -> Any:
+            small = unpacked_at_once(data, SMALL_REQUEST_BYTES) if _is_packed(data) else data
+            return handler.request_deserializer(small)
+
+        return handler and handler._replace(request_deserializer=parse)
+
+
 class _Unregistered:
     """Adds a service's handlers as generic ones only. Each registered method would slow every other call."""
 
     def __init__(self, server: grpc.aio.Server) -> None:
-        self.add_generic_rpc_handlers = server.add_generic_rpc_handlers
+        self._server = server
+
+    def add_generic_rpc_handlers(self, handlers: Sequence[grpc.GenericRpcHandler]) -> None:
+        self._server.add_generic_rpc_handlers([_Unpacking(each) for each in handlers])
 
     def add_registered_method_handlers(self, service: str, handlers: object) -> None:
         pass

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from httptools import HttpParserUpgrade, HttpRequestParser
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from turnlog_service.transport.meter import FRAME_BYTES, Meter, Spare
 from turnlog_service.transport.turns import turns
@@ -54,7 +54,8 @@ class HttpConnection(HttpToolsProtocol):
         # uvicorn passes this state on to each request, and to a WebSocket.
         super().__init__(**keywords | {"app_state": {"meter": meter}})
         self.parser = _Parser(self)
-        self._meter, self._application = meter, self.app
+        self._meter = meter
+        self._answering: RequestResponseCycle | None = None
         self._body_bytes = 0
 
     def declines_upgrade(self) -> bool:
@@ -73,13 +74,26 @@ class HttpConnection(HttpToolsProtocol):
         super().on_header(name, value)
 
     def on_headers_complete(self) -> None:
-        if self.declines_upgrade():
-            return
-        self._body_bytes = 0
+        if not self.declines_upgrade():
+            self._body_bytes = 0
+            super().on_headers_complete()
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._answering = cycle
         # A pipelined request starts when the one before it ends, and not in the turn in which it was read.
-        pipelined = self.cycle and not self.cycle.response_complete
-        self.app = partial(in_turn, "pipelined", self._application) if pipelined else self._application
-        super().on_headers_complete()
+        super()._start_asgi_task(cycle, partial(in_turn, "pipelined", app) if self.pipeline else app)
+
+    def handle_websocket_upgrade(self) -> None:
+        if self._answering:
+            self.transport.abort()
+        else:
+            super().handle_websocket_upgrade()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        # uvicorn tells only the latest request, so a watch with another request behind it would go on.
+        self.cycle = self._answering or self.cycle
+        self.pipeline.clear()
+        super().connection_lost(exc)
 
     def on_body(self, body: bytes) -> None:
         self._body_bytes += len(body)
@@ -88,6 +102,7 @@ class HttpConnection(HttpToolsProtocol):
         super().on_body(body)
 
     def on_response_complete(self) -> None:
+        self._answering = None
         self._meter.release()
         if not self.pipeline:
             self._meter.refill()

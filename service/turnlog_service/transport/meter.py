@@ -94,11 +94,7 @@ class Meter(asyncio.BufferedProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = socket = cast(asyncio.Transport, transport)
-        self.write, self.is_closing, self.get_extra_info = (
-            socket.write,
-            socket.is_closing,
-            socket.get_extra_info,
-        )
+        self.is_closing, self.get_extra_info = socket.is_closing, socket.get_extra_info
         self.close, self.abort = socket.close, socket.abort
         self._protocol.connection_made(cast(Any, self))
         self.release()
@@ -129,6 +125,10 @@ class Meter(asyncio.BufferedProtocol):
         self._protocol.resume_writing()
 
     # What the protocol calls, beside those that `connection_made` takes from the socket.
+
+    def write(self, data: bytes) -> None:
+        if not self.is_closing():
+            self._transport.write(data)
 
     def set_protocol(self, protocol: asyncio.Protocol) -> None:
         self._protocol = protocol
