@@ -52,7 +52,8 @@ class HttpConnection(HttpToolsProtocol):
 
     def __init__(self, meter: Meter, **keywords: Any) -> None:
         # uvicorn passes this state on to each request, and to a WebSocket.
-        super().__init__(**keywords | {"app_state": {"meter": meter}})
+        keywords["app_state"] = {"meter": meter}
+        super().__init__(**keywords)
         self.parser = _Parser(self)
         self._meter = meter
         self._answering: RequestResponseCycle | None = None

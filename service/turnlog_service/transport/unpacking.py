@@ -1,4 +1,4 @@
-"""Unpacks compressed requests. The libraries would do it on the event loop, and to the same size for anyone."""
+"""Unpacks compressed requests. The libraries would do it on the event loop, to one size for anyone."""
 
 import zlib
 from functools import partial
