@@ -14,8 +14,6 @@ from turnlog_service.refusal import invalid, over_limit, quoted
 MAX_BYTES = 16 * 2**30
 # A ZIP may unpack to this many times its size, beyond what any may. Play packs to about a fifth.
 MAX_RATIO, FREE_BYTES = 32, 16 * 2**20
-# Of the list of files. It has room for the largest campaign, with what a Mac adds when it packs a folder.
-_MAX_DIRECTORY_BYTES = 2 * 2**20
 _PIECE_BYTES = 2**16
 # What `zipfile` raises for a file that is damaged, encrypted or packed in a way that it does not know.
 _UNREADABLE = (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError, OSError)
@@ -82,8 +80,8 @@ def _unpacking() -> Iterator[None]:
         raise invalid("ARCHIVE_DAMAGED", cause, "Get a fresh export.") from None
 
 
-class _Upload(io.RawIOBase):
-    """The ZIP file. Only its list of files is asked for in one large piece, which would fill the memory."""
+class _Unpacked(io.RawIOBase):
+    """One of its files, whose faults become refusals."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -93,15 +91,6 @@ class _Upload(io.RawIOBase):
 
     def seek(self, offset: int, whence: int = 0) -> int:
         return self._file.seek(offset, whence)
-
-    def read(self, size: int = -1) -> bytes:
-        if size > _MAX_DIRECTORY_BYTES:
-            raise over_limit("The ZIP file holds far more files than a campaign has.", "Get a fresh export.")
-        return self._file.read(size)
-
-
-class _Unpacked(_Upload):
-    """One of its files, whose faults become refusals."""
 
     def readable(self) -> bool:
         return True
@@ -134,7 +123,7 @@ def archives_in(file: IO[bytes]) -> dict[str, Callable[[], IO[bytes]]]:
     """A way to open each archive, by its name. Unpacking and packing again adds folders and hidden files."""
     size = file.seek(0, io.SEEK_END)
     with _unpacking():
-        zipped = ZipFile(_Upload(file))
+        zipped = ZipFile(file)
     found: dict[str, ZipInfo] = {}
     for info in zipped.infolist():
         name = PureWindowsPath(info.filename).name.lower()

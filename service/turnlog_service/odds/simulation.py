@@ -19,7 +19,7 @@ MAX_VARIANTS = 12
 # Combatants times fights, in a batch.
 _BATCH = 400
 # A slow batch gives back what is left of it after this long, so that others get their turn at its worker.
-_BATCH_SECONDS = 0.5
+_BATCH_SECONDS = 0.2
 
 
 def random_for(seed: int, number: int) -> Random:

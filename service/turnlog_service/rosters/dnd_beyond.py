@@ -20,7 +20,6 @@ _RANGED = 2
 _WEAPON_CATEGORIES = {1: "simple-weapons", 2: "martial-weapons"}
 _AC_OVERRIDE, _AC_BONUSES = 1, (2, 3)
 _USUAL_HIGHEST_SCORE = 20
-_MAX_READ = 2_000
 
 
 def recognises(record: Record) -> bool:
@@ -37,7 +36,7 @@ class _Character:
         classes = record["classes"].items
         self.level = sum(one["level"].number or 0 for one in classes)
         self.proficiency = proficiency_bonus(str(self.level)) or 0
-        self.equipped = [item for item in record["inventory"].items if item["equipped"].true][:_MAX_READ]
+        self.equipped = [item for item in record["inventory"].items if item["equipped"].true]
         self._features = {
             feature["definition.id"].text: (one, feature["definition"])
             for one in classes
@@ -70,11 +69,7 @@ class _Character:
         for item in self.equipped:
             if item["isAttuned"].true or not item["definition.canAttune"].true:
                 found += item["definition.grantedModifiers"].items
-        return (
-            one
-            for one in found[:_MAX_READ]
-            if not one["restriction"] or one["subType"].text.endswith("-score")
-        )
+        return (one for one in found if not one["restriction"] or one["subType"].text.endswith("-score"))
 
     def modifiers(self, kind: str, subject: str) -> list[Record]:
         return self._modifiers.get((kind, subject), [])

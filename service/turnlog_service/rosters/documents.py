@@ -40,7 +40,6 @@ _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|"?\[\s*(?:[\[\]{"]|$))')
 _MAX_WRAPPERS = 8
 # Parsed JSON takes up to thirty times its size, so the limit on a file's size is not enough.
 _MAX_VALUES = 3_000_000
-_MAX_SEARCHED = 200_000
 
 
 def is_json(text: str) -> bool:
@@ -66,7 +65,6 @@ class _Search:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._values = 0
-        self._searched = 0
 
     def parse(self, text: str) -> object:
         self._values += sum(map(text.count, ",[{"))
@@ -81,11 +79,6 @@ class _Search:
 
     def visit(self, value: object, depth: int = 0) -> None:
         """Pages, dumps, exports and backups are lists, objects, and JSON inside strings."""
-        self._searched += 1
-        if self._searched > _MAX_SEARCHED:
-            raise over_limit(
-                f"The file has over {_MAX_SEARCHED:,} values that are no combatants.", "Trim it."
-            )
         if isinstance(value, str) and is_json(value):
             with suppress(msgspec.DecodeError):
                 value = self.parse(value)

@@ -1,13 +1,9 @@
 """A piece of someone else's JSON, in which any value may be missing or of another type."""
 
 import math
-from itertools import islice
 
 from turnlog_service.encounter import limits
 from turnlog_service.rosters.notations import whole_number
-
-# Of `fields` and `texts`, which a reader may go through once for each of many items.
-_MAX_READ = 256
 
 
 class Record:
@@ -35,12 +31,12 @@ class Record:
 
     @property
     def fields(self) -> dict[str, "Record"]:
-        pairs = islice(self.value.items(), _MAX_READ) if isinstance(self.value, dict) else ()
+        pairs = self.value.items() if isinstance(self.value, dict) else ()
         return {str(key): Record(value) for key, value in pairs}
 
     @property
     def texts(self) -> list[str]:
-        items = map(Record, self.value[:_MAX_READ]) if isinstance(self.value, list) else ()
+        items = map(Record, self.value) if isinstance(self.value, list) else ()
         return [item.text for item in items if item.text]
 
     @property

@@ -7,31 +7,31 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from turnlog_service.refusal import Refusal, over_limit, quoted
 from turnlog_service.rosters import spreadsheet
-from turnlog_service.rosters.reading import Reading, unreadable
+from turnlog_service.rosters.reading import MAX_CELLS, Reading, unreadable
 
 # Parsing XML is slow, and this holds several thousand full rows.
 _MAX_UNPACKED = 16 * 2**20
-_MAX_PARTS = 2_000
 _NO_WORKBOOK = "The file is no xlsx workbook, or is damaged. Save it again as xlsx or CSV."
 
 
-def _unpacked(data: bytes) -> io.BytesIO:
+def _unpacked(data: bytes, reading: Reading) -> io.BytesIO:
     """The workbook without its pictures. No part is inflated past the size that it declares."""
     copy = io.BytesIO()
     with ZipFile(io.BytesIO(data)) as packed, ZipFile(copy, "w") as unpacked:
         parts = {
             part.filename: part for part in packed.infolist() if part.filename.endswith((".xml", ".rels"))
         }
-        if len(parts) > _MAX_PARTS or sum(part.file_size for part in parts.values()) > _MAX_UNPACKED:
-            raise over_limit(
-                f"A workbook may unpack to at most {_MAX_UNPACKED // 2**20} MiB in {_MAX_PARTS:,} parts. "
-                "Save the roster alone, or as CSV."
-            )
+        if sum(part.file_size for part in parts.values()) > _MAX_UNPACKED:
+            cause = f"A workbook may unpack to at most {_MAX_UNPACKED // 2**20} MiB."
+            raise over_limit(cause, "Save the roster alone, or as CSV.")
         for name, part in parts.items():
             if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
                 raise unreadable(_NO_WORKBOOK)
             with packed.open(part) as content:
-                unpacked.writestr(name, content.read(part.file_size))
+                unpacked.writestr(name, xml := content.read(part.file_size))
+            # A row is built whole before its cells can be counted, which takes seconds.
+            if (cells := sum(map(xml.count, (b"<c ", b"<c>", b"<c/")))) > MAX_CELLS:
+                reading.count_cells(cells)
     return copy
 
 
@@ -43,7 +43,7 @@ def _sheets(data: bytes, reading: Reading) -> Iterator[tuple[str, list[spreadshe
     warnings.filterwarnings("ignore", module="openpyxl")
     try:
         for sheet in load_workbook(
-            _unpacked(data), read_only=True, data_only=True, keep_links=False
+            _unpacked(data, reading), read_only=True, data_only=True, keep_links=False
         ).worksheets:
             if sheet.sheet_state == "visible":
                 # Some programs declare a wrong size, which would cut rows off.

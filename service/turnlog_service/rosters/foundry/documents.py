@@ -6,9 +6,6 @@ from turnlog_service.rosters import markup
 from turnlog_service.rosters.records import Record
 
 WEAPON_TAGS = {"mgc": "magical", "sil": "silvered", "ada": "adamantine"}
-# Far more than any character carries.
-_MAX_ITEMS = 1_000
-_MAX_HTML = 20_000
 _LINK = re.compile(r"[@&]\w{1,20}+\[([^\[\]]{0,300}+)\](?:\{([^{}]{0,200}+)\})?")
 
 
@@ -18,13 +15,13 @@ def system_of(document: Record) -> Record:
 
 
 def items_of(actor: Record, *types: str) -> list[Record]:
-    return [item for item in actor["items"].items[:_MAX_ITEMS] if item["type"].text in types]
+    return [item for item in actor["items"].items if item["type"].text in types]
 
 
 def description(item: Record) -> str:
     """Without its HTML. Its links are still in it."""
     given = system_of(item)["description"]
-    return markup.without_tags((given["value"] or given).text[:_MAX_HTML])
+    return markup.without_tags((given["value"] or given).text)
 
 
 def without_links(text: str) -> str:
