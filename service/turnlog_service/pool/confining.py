@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -27,7 +28,7 @@ def confine(process: psutil.Process, memory_bytes: int) -> object:
         import win32job
 
         process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-        job = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
+        job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
         limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
         limits["ProcessMemoryLimit"] = memory_bytes
         limits["BasicLimitInformation"]["LimitFlags"] = (

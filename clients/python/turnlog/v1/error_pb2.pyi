@@ -80,7 +80,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_MISSING_FIELD: _ErrorReason.ValueType  # 28
     """INVALID_ARGUMENT: something that is needed is empty. `field` may name it."""
     ERROR_REASON_LIMIT_EXCEEDED: _ErrorReason.ValueType  # 29
-    """INVALID_ARGUMENT: the request passes a limit. `limit` may give it, and `field` what passed it."""
+    """INVALID_ARGUMENT: the request passes a limit, or its work takes too much time or memory.
+    `limit` may give it, and `field` what passed it.
+    """
     ERROR_REASON_BAD_TEXT: _ErrorReason.ValueType  # 30
     """INVALID_ARGUMENT: a text holds a control character."""
     ERROR_REASON_BAD_ID: _ErrorReason.ValueType  # 31
@@ -298,7 +300,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_CANNOT_SIMULATE: _ErrorReason.ValueType  # 201
     """The combatants lack something that a simulation needs."""
     ERROR_REASON_TOO_MANY_SIMULATIONS: _ErrorReason.ValueType  # 202
-    """The game master or the server runs all the simulations that they may."""
+    """The game master or the account runs all the simulations that they may."""
     ERROR_REASON_NO_ODDS: _ErrorReason.ValueType  # 203
     """In this system people choose who goes first, and no dice do."""
     ERROR_REASON_FIGHTS_CHANGED: _ErrorReason.ValueType  # 175
@@ -371,7 +373,9 @@ ERROR_REASON_BAD_PAGE_TOKEN: ErrorReason.ValueType  # 27
 ERROR_REASON_MISSING_FIELD: ErrorReason.ValueType  # 28
 """INVALID_ARGUMENT: something that is needed is empty. `field` may name it."""
 ERROR_REASON_LIMIT_EXCEEDED: ErrorReason.ValueType  # 29
-"""INVALID_ARGUMENT: the request passes a limit. `limit` may give it, and `field` what passed it."""
+"""INVALID_ARGUMENT: the request passes a limit, or its work takes too much time or memory.
+`limit` may give it, and `field` what passed it.
+"""
 ERROR_REASON_BAD_TEXT: ErrorReason.ValueType  # 30
 """INVALID_ARGUMENT: a text holds a control character."""
 ERROR_REASON_BAD_ID: ErrorReason.ValueType  # 31
@@ -589,7 +593,7 @@ ERROR_REASON_ODDS_HIDDEN: ErrorReason.ValueType  # 200
 ERROR_REASON_CANNOT_SIMULATE: ErrorReason.ValueType  # 201
 """The combatants lack something that a simulation needs."""
 ERROR_REASON_TOO_MANY_SIMULATIONS: ErrorReason.ValueType  # 202
-"""The game master or the server runs all the simulations that they may."""
+"""The game master or the account runs all the simulations that they may."""
 ERROR_REASON_NO_ODDS: ErrorReason.ValueType  # 203
 """In this system people choose who goes first, and no dice do."""
 ERROR_REASON_FIGHTS_CHANGED: ErrorReason.ValueType  # 175

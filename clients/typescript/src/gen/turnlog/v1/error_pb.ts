@@ -224,7 +224,8 @@ export enum ErrorReason {
   MISSING_FIELD = 28,
 
   /**
-   * INVALID_ARGUMENT: the request passes a limit. `limit` may give it, and `field` what passed it.
+   * INVALID_ARGUMENT: the request passes a limit, or its work takes too much time or memory.
+   * `limit` may give it, and `field` what passed it.
    *
    * @generated from enum value: ERROR_REASON_LIMIT_EXCEEDED = 29;
    */
@@ -975,7 +976,7 @@ export enum ErrorReason {
   CANNOT_SIMULATE = 201,
 
   /**
-   * The game master or the server runs all the simulations that they may.
+   * The game master or the account runs all the simulations that they may.
    *
    * @generated from enum value: ERROR_REASON_TOO_MANY_SIMULATIONS = 202;
    */
