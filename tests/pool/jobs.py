@@ -22,9 +22,13 @@ def hoard():
         kept.append(b"x" * 2**24)
 
 
+def reserve(size):
+    return len(bytes(size))
+
+
 def take_the_lack_for_damage():
     try:
-        return len(bytes(2**30))
+        return reserve(2**30)
     except MemoryError:
         raise ValueError from None
 

@@ -70,8 +70,15 @@ async def test_a_job_past_a_cap_costs_one_refusal(pool, work, seconds, message):
     assert await pool.run(ANN, CAP, partial(abs, -1)) == 1
 
 
+async def test_a_long_job_has_more_memory_and_the_next_short_one_has_not(pool):
+    work = partial(jobs.reserve, 400 * 2**20)
+    await pool.run(ANN, CAP._replace(seconds=1000), work)
+    with pytest.raises(Refusal, match="300 MiB of memory"):
+        await pool.run(ANN, CAP, work)
+
+
 async def test_memory_is_capped_where_the_system_enforces_no_limit(pool, monkeypatch):
-    monkeypatch.setattr(worker, "confine", lambda process, memory_bytes: None)
+    monkeypatch.setattr(worker.Confinement, "limit_memory", lambda self, most_bytes: None)
     with pytest.raises(Refusal, match="300 MiB of memory"):
         await pool.run(ANN, CAP, jobs.hoard)
 

@@ -8,17 +8,15 @@ from typing import TypeVar
 
 from turnlog_service.pool.messages import callback
 from turnlog_service.pool.shares import Payer, Shares
-from turnlog_service.pool.worker import MEMORY_BYTES, Cap, Worker
+from turnlog_service.pool.worker import Cap, Worker
 
-__all__ = ["CORES", "MEMORY_BYTES", "Cap", "Payer", "Pool", "callback"]
+__all__ = ["CORES", "Cap", "Payer", "Pool", "callback"]
 
 T = TypeVar("T")
 
 CORES = os.cpu_count() or 1
 # One table gets half of the workers at most, so it takes twice the cores to let a simulation use them all.
 _USUAL_SIZE = min(max(4, 2 * CORES), 8)
-# A job that may take longer than this is a long one.
-_SHORT_SECONDS = 60
 # A job that has run for this long is taken to keep its worker for a while.
 _SLOW_SECONDS = 0.25
 _IDLE_SECONDS = 60
@@ -81,7 +79,7 @@ class Pool:
         `callback`. Passing a cap is refused with LIMIT_EXCEEDED. Cancelling this ends the work.
         """
         async with AsyncExitStack() as held:
-            if cap.seconds > _SHORT_SECONDS:
+            if cap.long:
                 await held.enter_async_context(self._long_places.place(payer))
             await held.enter_async_context(self._places.place(payer))
             self._busy.add(worker := self._take())

@@ -10,7 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import psutil
 
@@ -20,35 +20,46 @@ _NICENESS = 10
 _PR_SET_PDEATHSIG, _SIGKILL = 1, 9
 
 
-def confine(process: psutil.Process, memory_bytes: int) -> object:
-    """For the server. It must keep what this gives for as long as the worker is to live."""
-    if sys.platform == "win32":
-        import win32api
-        import win32con
-        import win32job
+if sys.platform == "win32":
+    import win32api
+    import win32con
+    import win32job
 
-        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-        job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
-        limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
-        limits["ProcessMemoryLimit"] = memory_bytes
-        limits["BasicLimitInformation"]["LimitFlags"] = (
-            win32job.JOB_OBJECT_LIMIT_PROCESS_MEMORY | win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-        )
-        win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
-        rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
-        win32job.AssignProcessToJobObject(job, win32api.OpenProcess(rights, False, process.pid))
-        return job
-    else:  # noqa: RET505
-        process.nice(min(19, process.nice() + _NICENESS))
-        if sys.platform == "linux":
-            # A limit that the server runs under is inherited, and can only be lowered.
-            limits = (memory_bytes, *process.rlimit(psutil.RLIMIT_DATA))
-            lowest = min(limit for limit in limits if limit != psutil.RLIM_INFINITY)
-            process.rlimit(psutil.RLIMIT_DATA, (lowest, lowest))
-            # If a container runs out of memory, the kernel then ends a worker and not the server.
+    class Confinement:
+        """The server keeps it for as long as the worker is to live: closing the job object ends that."""
+
+        def __init__(self, process: psutil.Process) -> None:
+            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+            # The stubs wrongly say that this gives nothing.
+            self._job = cast(Any, win32job).CreateJobObject(None, "")
+            rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
+            win32job.AssignProcessToJobObject(self._job, win32api.OpenProcess(rights, False, process.pid))
+
+        def limit_memory(self, most_bytes: int) -> None:
+            kind = win32job.JobObjectExtendedLimitInformation
+            limits = win32job.QueryInformationJobObject(self._job, kind)
+            limits["ProcessMemoryLimit"] = most_bytes
+            limits["BasicLimitInformation"]["LimitFlags"] = (
+                win32job.JOB_OBJECT_LIMIT_PROCESS_MEMORY | win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            )
+            win32job.SetInformationJobObject(self._job, kind, limits)
+
+else:
+
+    class Confinement:
+        def __init__(self, process: psutil.Process) -> None:
+            self._process = process
+            process.nice(min(19, process.nice() + _NICENESS))
+            # If a container runs out of memory, Linux then ends a worker and not the server.
             with suppress(OSError):
                 Path(f"/proc/{process.pid}/oom_score_adj").write_text("1000")
-        return None
+
+        def limit_memory(self, most_bytes: int) -> None:
+            if sys.platform == "linux":
+                # The hard limit is inherited from the server, and cannot be passed.
+                _, hard = self._process.rlimit(psutil.RLIMIT_DATA)
+                soft = most_bytes if hard == psutil.RLIM_INFINITY else min(most_bytes, hard)
+                self._process.rlimit(psutil.RLIMIT_DATA, (soft, hard))
 
 
 def _exit_once_orphaned(parent: int) -> None:

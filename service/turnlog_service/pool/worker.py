@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import psutil
 
-from turnlog_service.pool.confining import confine
+from turnlog_service.pool.confining import Confinement
 from turnlog_service.pool.messages import Ask, Done, Failed, Pipes, TooLong, callbacks
 from turnlog_service.refusal import Refusal, as_refusal, over_limit
 
@@ -21,10 +21,12 @@ _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# The three workers that one account can hold on two cores fit in 1 GiB with their server.
-MEMORY_BYTES = 300 * 2**20
+# A job that may take longer than this is a long one.
+_SHORT_SECONDS = 60
+# The three short jobs that one account can run on two cores fit in 1 GiB with their server.
+_SHORT_JOB_BYTES, _LONG_JOB_BYTES = 300 * 2**20, 512 * 2**20
 # A worker that a job has left larger than this would have too little room for the next.
-_BLOATED_BYTES = MEMORY_BYTES // 2
+_BLOATED_BYTES = _SHORT_JOB_BYTES // 2
 _MEASURE_SECONDS = 0.05
 # By the clock a job may take this many times its processor time. That ends one which only waits.
 _PATIENCE = 30
@@ -41,13 +43,22 @@ class Cap(NamedTuple):
     # Of its result, and of each message to a callback.
     message_bytes: int = 8 * 2**20
 
+    @property
+    def long(self) -> bool:
+        """Fewer long jobs run at once, so each may have more memory."""
+        return self.seconds > _SHORT_SECONDS
+
+    @property
+    def memory_bytes(self) -> int:
+        return _LONG_JOB_BYTES if self.long else _SHORT_JOB_BYTES
+
     def too_slow(self) -> Refusal:
         cause = f"{self.work} may take at most {self.seconds:,} seconds."
         return over_limit(cause, self.way_out, limit=self.seconds)
 
     def too_large(self) -> Refusal:
-        cause = f"{self.work} may take at most {MEMORY_BYTES // 2**20} MiB of memory."
-        return over_limit(cause, self.way_out, limit=MEMORY_BYTES)
+        cause = f"{self.work} may take at most {self.memory_bytes // 2**20} MiB of memory."
+        return over_limit(cause, self.way_out, limit=self.memory_bytes)
 
     def too_long(self) -> Refusal:
         cause = f"{self.work} may give at most {self.message_bytes // 2**20} MiB."
@@ -82,12 +93,15 @@ class Worker:
         assert child.stdout and child.stdin
         self._pipes = Pipes(child.stdout, child.stdin)
         self._process = psutil.Process(self._pipes.receive())
-        self._confinement = confine(self._process, MEMORY_BYTES)
+        self._confinement = Confinement(self._process)
+        self._confinement.limit_memory(_SHORT_JOB_BYTES)
         if not self._stopped:
             self._result_of(self._exchange(prepare, 2**16))
 
     def _exchange(self, message: object, most_bytes: int) -> Any:
-        self._pipes.send(message)
+        # If the worker is gone, reading says so. Writing fails differently on each system.
+        with suppress(OSError):
+            self._pipes.send(message)
         return self._pipes.receive(most_bytes)
 
     @staticmethod
@@ -123,6 +137,7 @@ class Worker:
         loop, (before, _) = asyncio.get_running_loop(), self._used()
         deadline = time.monotonic() + _PATIENCE * cap.seconds
         message: object = work
+        self._confinement.limit_memory(cap.memory_bytes)
         while True:
             replying = loop.run_in_executor(self._thread, self._exchange, message, cap.message_bytes)
             try:
@@ -133,7 +148,7 @@ class Worker:
                     seconds, memory = self._used()
                     if seconds - before > cap.seconds or time.monotonic() > deadline:
                         raise cap.too_slow()
-                    if memory > MEMORY_BYTES:
+                    if memory > cap.memory_bytes:
                         raise cap.too_large()
                     if replying.done():
                         break
@@ -152,7 +167,7 @@ class Worker:
             reply = await self._converse(cap, work)
         except TooLong:
             raise cap.too_long() from None
-        except (EOFError, BrokenPipeError, psutil.NoSuchProcess):
+        except (EOFError, psutil.NoSuchProcess):
             # Out of memory it exits, or crashes in a library, or is ended by the kernel.
             raise cap.too_large() from None
         finally:

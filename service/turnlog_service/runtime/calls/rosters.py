@@ -20,6 +20,8 @@ from turnlog_service.wire import MAX_ANSWER_BYTES
 MAX_PLAYERS_FILE_BYTES = 4 * 2**20
 _USUAL_PAGE_SIZE = 20
 _READING = Cap("Reading a roster", "Split the file, or save the roster alone as CSV.", seconds=20)
+# A whole bestiary is a long job, which has more memory but waits for the account's other long ones.
+_READING_A_LARGE_FILE = _READING._replace(seconds=120)
 
 
 def _read(data: bytes, picks: Sequence[str], encoding: str) -> bytes:
@@ -45,7 +47,8 @@ class RosterCalls:
         async with grant.reading():
             payer = payer_for(grant, await own_row(self._node, grant))
             work = partial(_read, request.data, request.picks[:], request.encoding)
-            return await self._node.pool.run(payer, _READING, work)
+            cap = _READING_A_LARGE_FILE if len(request.data) > MAX_PLAYERS_FILE_BYTES else _READING
+            return await self._node.pool.run(payer, cap, work)
 
     async def _meant_for(
         self, request: pb.SearchBestiaryRequest, grant: Grant
