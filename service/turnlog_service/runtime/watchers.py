@@ -7,6 +7,7 @@ from typing import Protocol
 
 # Watchers who are woken together all run before any other call does.
 _WOKEN_AT_ONCE = 100
+_LULL_SECONDS = 0.003
 
 # Sends a watcher what is new without waking their task. Says whether that was all there was to do.
 Push = Callable[[], bool]
@@ -31,6 +32,19 @@ class Watchers:
         self.count = 0
         self._loop = asyncio.get_running_loop()
         self._sleepers: list[_Sleeper] = []
+        self._catching_up = asyncio.Lock()
+        # Whether a watch of events has been asked for since `turn_to_catch_up` last looked.
+        self.newcomer = False
+
+    async def turn_to_catch_up(self) -> None:
+        """Watchers who are behind take one step at a time between them, and pause while more are coming in.
+
+        gRPC takes in one call for each turn of the event loop. Short turns let it get through a flood of
+        watches, to the other tables' calls behind that.
+        """
+        async with self._catching_up:
+            pause, self.newcomer = _LULL_SECONDS if self.newcomer else 0, False
+            await asyncio.sleep(pause)
 
     def next_change(
         self, push: Push | None = None, shared: asyncio.Future[None] | None = None

@@ -47,7 +47,7 @@ class WatchCalls:
 
     async def watch_events(self, request: pb.WatchEventsRequest, grant: Grant) -> AsyncIterator[bytes]:
         encounter = await self._node.current(grant, request.encounter_id)
-        cursor = request.after_revision
+        cursor, encounter.watchers.newcomer = request.after_revision, True
         if cursor > encounter.now.revision:
             cause = f"The log ends at revision {encounter.now.revision}, before {cursor}."
             raise out_of_range(cause, "Start again from 0.")
@@ -63,6 +63,7 @@ class WatchCalls:
                 if committed := encounter.recent(cursor + 1):
                     page = [await encounter.events(grant.caller, committed)]
                 elif cursor < encounter.now.revision:
+                    await encounter.watchers.turn_to_catch_up()
                     async with grant.reading():
                         page = await read_page(encounter, grant.caller, cursor, MOST_IN_A_PAGE)
                 elif watch.quiet():
@@ -73,6 +74,8 @@ class WatchCalls:
                     continue
                 for revision in page:
                     cursor += 1
+                    if not committed:
+                        await encounter.watchers.turn_to_catch_up()
                     field = pb.WatchEventsResponse.REVISION_FIELD_NUMBER
                     yield watch.sending(as_field(field, revision.SerializeToString()))
 
