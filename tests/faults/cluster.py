@@ -37,6 +37,10 @@ def channel(port):
     return grpc.aio.insecure_channel(f"127.0.0.1:{port}", _CHANNEL)
 
 
+def blocking_channel(port):
+    return grpc.insecure_channel(f"127.0.0.1:{port}", _CHANNEL)
+
+
 class Node:
     """Each start takes a new port, since another program may have taken the old one."""
 

@@ -15,10 +15,11 @@ from grpc.aio import AioRpcError
 
 from tests.faults import packed_files, raw_frames
 from tests.faults.account import Account, costly_actions
-from tests.faults.cluster import bearer
+from tests.faults.cluster import bearer, blocking_channel
 from tests.faults.fuzz_calls import status_of
 from tests.faults.table import PATIENCE
 from tests.transport.wire import message
+from turnlog.v1.service_pb2_grpc import EncounterServiceStub
 
 MB = 10**6
 _REFUSALS = {"INVALID_ARGUMENT", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "OUT_OF_RANGE"}
@@ -218,17 +219,21 @@ async def upload(cluster, times):
     host = await Account.create(node.stub, megabytes=1)
     archive = await host.archive(await host.fight(_duel()))
     filler = (archive.splitlines(keepends=True)[-1] * MB)[:MB]
-    call = node.stub.ImportEncounter(metadata=bearer(host.token), timeout=PATIENCE)
-    # Writing to a call that has been refused raises one of these.
-    with suppress(AioRpcError, asyncio.InvalidStateError):
+
+    def parts():
+        nonlocal sent, spooled
         for data in chain([archive], repeat(filler, 600 * times)):
-            await call.write(message("ImportEncounter", data=data))
+            yield message("ImportEncounter", data=data)
             sent, spooled = sent + len(data), max(spooled, node.spooled_bytes())
             # The check has failed by now, and need not fill the disk.
             if spooled > 1_000 * MB:
-                break
-        await call.done_writing()
-    code = await call.code()
+                return
+
+    # gRPC's asyncio client can report INTERNAL in place of a refusal that comes while it writes.
+    with blocking_channel(node.port) as connection:
+        send = EncounterServiceStub(connection).ImportEncounter
+        call = send.future(parts(), metadata=bearer(host.token), timeout=PATIENCE)
+        code = await asyncio.to_thread(call.code)
     return f"{code.name} after {sent / MB:.0f} MB, of which {spooled / MB:.0f} MB were spooled", {
         "it is refused for the quota": code == StatusCode.RESOURCE_EXHAUSTED,
         "under 16 MB are spooled": spooled < 16 * MB,
