@@ -111,3 +111,30 @@ def test_in_2e_an_actions_speed_is_added_to_the_die(action, count):
     play.roll("A", 1)
     to_turn(play, "A")
     assert play.fight.slots_of("A")[0].label == f"count {count}"
+
+
+@pytest.mark.parametrize(
+    ("added", "dice"),
+    [
+        ({"actions": ["move"]}, "1d6 + 1d6"),
+        ({"actions": ["melee", "move"]}, "1d6 + 1d6"),
+        ({"actions": ["move", "move"]}, "1d6 + 1d6 + 1d6"),
+        ({"actions": ["spell"], "bonus": ["ranged"]}, "1d6 + 1d10 + 1d4"),
+    ],
+)
+def test_in_greyhawk_what_is_added_rolls_beside_the_sword(added, dice):
+    play = armed("greyhawk")
+    play.do("declare", ADA, combatant_ids=["A"], action="Long sword", declaration=added)
+    play.do("declare", combatant_ids=list("BXY"), nothing=True)
+    assert [prompt.dice for prompt in play.view(ADA).prompts if prompt.dice] == [dice]
+    to_turn(play, "A")
+    assert own_prompt(play).declared_action == "Long sword" and "Long sword" in own_prompt(play).actions
+
+
+def test_in_2e_situations_and_a_modifier_add_to_an_actions_own():
+    play, own = gathered("adnd2e"), {"situations": ["higher_ground"], "modifier": -1}
+    play.do("edit_combatant", combatant_id="A", sheet={"actions": [ACTIONS[0] | {"declaration": own}]})
+    play.do("start_fight")
+    more = {"situations": ["hindered"], "modifier": 4}
+    play.do("declare", combatant_ids=["A"], action="Long sword", declaration=more)
+    assert shown(play, "A").declared == "long sword, higher ground -1, hindered 3, modifier 3"

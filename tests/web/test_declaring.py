@@ -121,3 +121,15 @@ def test_only_the_fields_that_a_choice_needs_are_shown_and_sent(new_fight):
     page.get_by_label("Casting time").fill("3")
     send_dialog(page, "Declare for Ogre")
     assert dict(fight.events("declared")[0].declaration) == {"action": "spell", "casting_time": 3}
+
+
+def test_a_move_is_added_to_a_saved_attack(new_fight):
+    fight = new_fight("greyhawk", cast=SIX[:1])
+    page = fight.player()
+    button(row(page, "Ash"), re.compile("^Other")).click()
+    button(dialog(page), "Long sword").click()
+    button(dialog(page).get_by_role("group", name="Actions", exact=True), "Move").click()
+    send_dialog(page, "Declare for Ash")
+    assert [prompt.dice for prompt in fight.view.prompts if prompt.dice] == ["1d6 + 1d6"]
+    fight.submit(commands.roll_due())
+    expect(page.locator(".turns .chosen")).to_contain_text("Long sword")

@@ -1,7 +1,6 @@
 """Commands that move a fight along: each answers a prompt, or overrules one."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -67,24 +66,26 @@ def start(
 def _saved_action(
     fight: CurrentEncounter, ids: Sequence[str], words: Sequence[str]
 ) -> tuple[str, Sequence[str]]:
-    """The saved action that the first words name, if any, and the words that are left.
+    """The saved action that some of the words name, wherever they stand, and the words that are left.
 
     The start of an action's name counts only where the form has no use for the word.
     """
-    saved = {action.name for who in fight.view.combatants if who.id in ids for action in who.sheet.actions}
-    bare = len(list(takewhile(lambda word: "=" not in word, words)))
-    for length in range(bare, 0, -1):
-        typed = " ".join(words[:length])
-        found = names.matches(typed, sorted(saved), lambda name: [name])
-        if found and (
-            found[0].casefold() == typed.casefold() or not forms.offers(fight.system.declaration, typed)
-        ):
-            return names.pick(typed, found, "action", lambda name: [name]), words[length:]
-    if saved and bare and not forms.offers(fight.system.declaration, words[0].partition(",")[0]):
-        way_out = f"Use {names.listed(sorted(saved))}, or what `turnlog declare` lists."
-        raise not_found(
-            "UNKNOWN_NAME", f"{quoted(words[0])} is no saved action, and is not in the declaration.", way_out
-        )
+    form = fight.system.declaration
+    saved = sorted({a.name for who in fight.view.combatants if who.id in ids for a in who.sheet.actions})
+    longest = max((len(name.split()) for name in saved), default=0)
+    for length in range(longest, 0, -1):
+        runs = [(at, " ".join(words[at : at + length])) for at in range(len(words) - length + 1)]
+        # In "move longsword", the sword is meant even if another action is called Move.
+        for at, typed in sorted(runs, key=lambda run: bool(forms.offers(form, run[1]))):
+            found = [] if "=" in typed else names.matches(typed, saved, lambda name: [name])
+            if found and (found[0].casefold() == typed.casefold() or not forms.offers(form, typed)):
+                action = names.pick(typed, found, "action", lambda name: [name])
+                return action, [*words[:at], *words[at + length :]]
+    for word in words if saved else ():
+        if "=" not in word and not forms.offers(form, word.partition(",")[0]):
+            cause = f"{quoted(word)} is no saved action, and is not in the declaration."
+            way_out = f"Use {names.listed(saved)}, or what `turnlog declare` lists."
+            raise not_found("UNKNOWN_NAME", cause, way_out)
     return "", words
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from functools import partial
 
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.struct_pb2 import Struct
 
 from turnlog.v1 import event_pb2 as ev
@@ -65,8 +65,25 @@ def can_repeat(fight: Fight, who: Combatant) -> bool:
     return earlier is not None and not (action and _lacking(who, action))
 
 
+def _with_additions(system: System, own: Struct, more: Struct) -> Struct:
+    """Lists are joined, and modifiers are summed. A field that holds one value takes the new one."""
+    values = MessageToDict(own)
+    for name, value in MessageToDict(more).items():
+        if isinstance(value, list):
+            # To name what the action is already, as in "longsword melee move", does not take it twice.
+            for item in values.get(name, ()):
+                if item in value:
+                    value.remove(item)
+            values[name] = [*values.get(name, ()), *value]
+        elif name in system.summed_fields:
+            values[name] = values.get(name, 0) + value
+        else:
+            values[name] = value
+    return forms.checked(system.declaration_type, ParseDict(values, Struct()), "declaration")
+
+
 def form_of(system: System, who: Combatant, action: Action, more: Struct | None = None) -> Struct:
-    """The declaration that choosing a saved action makes. Fields in `more` replace its own."""
+    """The declaration that choosing a saved action makes, with the checked form `more` added to it."""
     # A multiattack is as fast as its first part.
     timed = Action()
     timed.CopyFrom(actions.parts(who.sheet, action)[0])
@@ -75,10 +92,10 @@ def form_of(system: System, who: Combatant, action: Action, more: Struct | None 
     if timed.multiattack and not timed.HasField("speed"):
         timed.name = timed.multiattack[0] if timed.category in actions.WEAPONS else timed.name
     form = ParseDict(dict(system.declaration_of(timed)), Struct())
-    for given in (timed.declaration, more or Struct()):
-        for name, value in given.fields.items():
-            form.fields[name].CopyFrom(value)
-    return forms.checked(system.declaration_type, form, "declaration")
+    for name, value in timed.declaration.fields.items():
+        form.fields[name].CopyFrom(value)
+    own = forms.checked(system.declaration_type, form, "declaration")
+    return _with_additions(system, own, more) if more else own
 
 
 def _declared(rules: Rules, table: Table, command: Declare, who: Combatant, form: Struct) -> ev.Declared:

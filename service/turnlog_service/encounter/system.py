@@ -111,6 +111,8 @@ class System:
     options_type: ClassVar[type[Message] | None] = None
     traits_type: ClassVar[type[Message] | None] = None
     declaration_type: ClassVar[type[Message] | None] = None
+    # The declaration's numbers that add to a saved action's own, as a modifier does, and do not replace them.
+    summed_fields: ClassVar[Sequence[str]] = ()
     action_kinds: ClassVar[Sequence[str]] = ("attack", "spell", "move", "other")
     # Typical declarations that anyone may make, for demonstrations and the conformance suite.
     samples: ClassVar[Sequence[Mapping[str, object]]] = ({},)

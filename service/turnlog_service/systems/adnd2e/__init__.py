@@ -88,6 +88,7 @@ class Adnd2e(System):
     options_type = Adnd2eOptions
     traits_type = Adnd2eTraits
     declaration_type = Adnd2eDeclaration
+    summed_fields = ("modifier",)
     action_kinds = ("attack", "spell", "item", "move", "half_move", "other")
     samples = (
         {"weapon": "long sword"},
