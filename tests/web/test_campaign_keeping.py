@@ -112,7 +112,7 @@ def test_fights_are_moved_in_renamed_and_copied_and_the_archive_brings_back_a_de
             send_dialog(page, "Save the file")
         return saved.value.path().read_bytes()
 
-    assert b"Crypt" in download("Report: one web page, with statistics")
+    assert b"Crypt again" not in download("Report: one web page, with statistics")
     archive = download("Archive: to verify, replay or import")
     row_menu(page, "Saga", "Delete the campaign")
     button(page, "Delete for good").click()

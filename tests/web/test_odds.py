@@ -112,7 +112,7 @@ def test_a_simulation_is_cancelled_compared_and_saved(new_fight):
     expected = f"{wins.value:.0%} ({100 * wins.low:.0f} to {100 * wins.high:.0f})"
     expect(page.get_by_role("row", name="The party wins").get_by_role("cell").first).to_have_text(expected)
     with page.expect_download() as saved:
-        button(page, "Save as a page with charts").click()
+        button(page, "Save as a page, with secrets").click()
     assert saved.value.suggested_filename == "simulation-with-secrets.html"
     assert "Modified Greyhawk" in saved.value.path().read_text()
     assert fight.view.revision == before.revision

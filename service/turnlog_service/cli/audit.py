@@ -8,9 +8,20 @@ from typing import Annotated
 import typer
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
+from turnlog.v1.audit_pb2 import EXPORT_FORMAT_ARCHIVE, ExportFormat
 from turnlog_service.cli.asking import Yes, confirm
 from turnlog_service.cli.audit_files import STANDARD, opened, progress, save, written
-from turnlog_service.cli.audit_options import Archive, AsSpectator, Format, Kind, Output, format_for, unused
+from turnlog_service.cli.audit_options import (
+    Archive,
+    AsSpectator,
+    Format,
+    Kind,
+    Output,
+    Secrets,
+    format_for,
+    is_public,
+    unused,
+)
 from turnlog_service.cli.connection import Connection, connected
 from turnlog_service.cli.current import pick_system
 from turnlog_service.cli.terminal import say
@@ -20,10 +31,13 @@ app = typer.Typer()
 
 
 def save_export(
-    connection: Connection, stream_id: str, output: Path | None, kind: Kind | None, as_spectator: bool
+    connection: Connection,
+    stream_id: str,
+    output: Path | None,
+    chosen: ExportFormat.ValueType,
+    as_spectator: bool,
 ) -> None:
     """Of a fight, or of a campaign with all its fights."""
-    chosen = format_for(kind, output, Kind.ARCHIVE)
     parts = iter(connection.client.export_encounter(stream_id, chosen, as_spectator=as_spectator))
     first = next(parts)
     path = output or unused(Path(Path(first.file_name).name))
@@ -36,7 +50,7 @@ def save_export(
     secret = not as_spectator and connection.client.get_caller().role in (ROLE_OWNER, ROLE_GAME_MASTER)
     save(path, "Exporting", ((part.data, part.done) for part in chain([first], parts)), first.total, secret)
     if secret:
-        say("It holds the game master's secrets. For the group, add --as-spectator.", "dim", stderr=True)
+        say("It holds the game master's secrets. For the group, use --as-spectator.", "dim", stderr=True)
 
 
 @app.command()
@@ -46,14 +60,18 @@ def export(
     output: Output = None,
     kind: Format = None,
     as_spectator: AsSpectator = False,
+    secrets: Secrets = False,
 ) -> None:
-    """Save the encounter as you see it: as an archive, a transcript, a spreadsheet or a report.
+    """Save the encounter as an archive, a transcript, a spreadsheet or a report.
 
+    An archive holds all that you can see. The others are for the group, and hold no secrets unless asked.
     With --campaign and no --encounter, or between fights, it saves the campaign with all its fights.
     """
     where = connection.where
     stream_id = where.campaign_id if where.named_campaign and not where.named_encounter else where.looked_at
-    save_export(connection, stream_id, output, kind, as_spectator)
+    chosen = format_for(kind, output, Kind.ARCHIVE)
+    public = is_public(as_spectator, secrets, by_default=chosen != EXPORT_FORMAT_ARCHIVE)
+    save_export(connection, stream_id, output, chosen, public)
 
 
 @app.command("import")

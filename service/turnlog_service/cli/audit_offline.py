@@ -10,7 +10,17 @@ import typer
 
 from turnlog.v1.audit_pb2 import EXPORT_FORMAT_REPORT
 from turnlog_service.cli.audit_files import STANDARD, opened, save, tracked
-from turnlog_service.cli.audit_options import Archive, AsSpectator, Format, Kind, Output, format_for, unused
+from turnlog_service.cli.audit_options import (
+    Archive,
+    AsSpectator,
+    Format,
+    Kind,
+    Output,
+    Secrets,
+    format_for,
+    is_public,
+    unused,
+)
 from turnlog_service.cli.render import print_json, print_view
 from turnlog_service.cli.terminal import say
 from turnlog_service.refusal import invalid
@@ -111,7 +121,7 @@ def _write(source: "AnyVerifier", chosen: int, archive: Path, output: Path, titl
 def report(
     archive: Archive,
     output: Output = None,
-    secrets: Annotated[bool, typer.Option("--secrets", help="Keep the archive's secrets in.")] = False,
+    secrets: Secrets = False,
 ) -> None:
     """Write a report on a fight or a campaign for the group, as one HTML file, offline."""
     from turnlog_service.audit.documents import WITH_SECRETS
@@ -124,11 +134,19 @@ def report(
 
 @app.command()
 def transcript(
-    archive: Archive, output: Output = None, kind: Format = None, as_spectator: AsSpectator = False
+    archive: Archive,
+    output: Output = None,
+    kind: Format = None,
+    as_spectator: AsSpectator = False,
+    secrets: Secrets = False,
 ) -> None:
-    """Tell an archive's fights in sentences, or list their events or rolls as CSV, offline."""
+    """Tell an archive's fights in sentences, or list their events or rolls as CSV, offline.
+
+    It is for the group, and holds no secrets unless asked.
+    """
     if kind == Kind.ARCHIVE:
         raise invalid("UNKNOWN_FORMAT", "An archive comes from the server.", "Use `turnlog export`.")
     chosen = format_for(kind, output, Kind.TRANSCRIPT)
-    with _reading(archive, as_spectator, insist=True) as source:
+    public = is_public(as_spectator, secrets, by_default=True)
+    with _reading(archive, public, insist=as_spectator) as source:
         _write(source, chosen, archive, output or STANDARD, "Transcribing")

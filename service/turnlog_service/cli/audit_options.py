@@ -14,6 +14,7 @@ Archive = Annotated[
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write; - is the terminal.")]
 AsSpectator = Annotated[bool, typer.Option("--as-spectator", help="Leave out all that is secret.")]
+Secrets = Annotated[bool, typer.Option("--secrets", help="Keep the secrets in.")]
 
 
 class Kind(StrEnum):
@@ -43,6 +44,12 @@ def format_for(kind: Kind | None, output: Path | None, default: Kind) -> ExportF
         raise invalid("UNKNOWN_FORMAT", message)
     by_name = Kind.ROLLS_CSV if name.name.endswith("rolls.csv") else _BY_SUFFIX.get(name.suffix, default)
     return ExportFormat.Value(f"EXPORT_FORMAT_{(kind or by_name).name}")
+
+
+def is_public(as_spectator: bool, secrets: bool, by_default: bool) -> bool:
+    if as_spectator and secrets:
+        raise invalid("BAD_FIELD", "--as-spectator leaves out what --secrets keeps in.", "Give one of them.")
+    return as_spectator or (by_default and not secrets)
 
 
 def unused(path: Path) -> Path:

@@ -88,7 +88,7 @@ export function SimulateDialog() {
         buttons={
           latest?.page && (
             <button type="button" onClick={save}>
-              Save as a page with charts
+              Save as a page, with secrets
             </button>
           )
         }

@@ -15,6 +15,35 @@ const FORMATS = [
   { id: `${ExportFormat.ROLLS_CSV}`, label: "Rolls: CSV" },
 ];
 
+/** An archive is the copy to keep, so it starts out whole. All else is for the group, and starts out public. */
+function DownloadFields() {
+  const [archive, setArchive] = useState(false);
+  const [isPublic, setPublic] = useState(true);
+  const choose = (id: string) => {
+    const chosen = id === `${ExportFormat.ARCHIVE}`;
+    if (chosen !== archive) setPublic(!chosen);
+    setArchive(chosen);
+  };
+  return (
+    <>
+      <Select label="What" name="format" choices={FORMATS} onChoice={choose} />
+      <Check
+        key={archive}
+        label="Leave out all secrets"
+        name="public"
+        initial={isPublic}
+        onFlag={setPublic}
+        help={archive ? "Without them it is no backup, and cannot be imported." : "For posting to the group."}
+      />
+      {!isPublic && (
+        <p class="caution" role="status">
+          This file holds secrets: all that you can see. Do not post it to the group.
+        </p>
+      )}
+    </>
+  );
+}
+
 export function Downloads({ client, encounterId }: { client: Client; encounterId: string }) {
   const [asking, setAsking] = useState(false);
   const download = async (entries: Entries) => {
@@ -34,12 +63,7 @@ export function Downloads({ client, encounterId }: { client: Client; encounterId
           onClose={() => setAsking(false)}
           onSubmit={download}
         >
-          <Select label="What" name="format" choices={FORMATS} />
-          <Check
-            label="Leave out all secrets"
-            name="public"
-            help="For posting to the group. Otherwise the file holds all that you can see."
-          />
+          <DownloadFields />
         </FormDialog>
       )}
     </>
