@@ -60,6 +60,16 @@ function accountFrom(entries: Entries) {
   return { name: entries.text("name"), quota };
 }
 
+/** What is left out stays as it is. */
+function changesTo(account: Account, entries: Entries) {
+  const { name, quota } = accountFrom(entries);
+  const edited = (key: keyof typeof quota) => (quota[key] === account.quota?.[key] ? undefined : quota[key]);
+  return {
+    name: name === account.name ? undefined : name,
+    quota: { logs: edited("logs"), megabytes: edited("megabytes") },
+  };
+}
+
 function NewAccountDialog({ client, onChange, onClose }: Props & { onClose: () => void }) {
   const [made, setMade] = useState<{ token: string; account?: Account }>();
   const make = async (entries: Entries, requestId: string) => {
@@ -104,7 +114,7 @@ function AccountRow({ client, account, onChange }: Props & { account: Account })
                 title={name}
                 action="Save"
                 onClose={close}
-                onSubmit={(entries) => change(accountFrom(entries))}
+                onSubmit={(entries) => change(changesTo(account, entries))}
               >
                 <AccountFields account={account} />
               </FormDialog>

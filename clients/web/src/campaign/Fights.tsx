@@ -52,11 +52,13 @@ export function StartDialog({ fight: { encounterId, name } }: { fight: FightList
   const running = fightsThatAre(campaign, FightStatus.RUNNING).filter(
     (one) => one.encounterId !== encounterId,
   );
+  // Someone may say that they are absent while this is open. Only a box that was changed overrules that.
+  const [{ absentIds }] = useState(campaign);
   const start = async (entries: Entries, requestId: string) => {
     const changes = [true, false].flatMap((absent) => {
       const combatantIds = party
         .map(({ id }) => id)
-        .filter((id) => entries.flag(`comes ${id}`) !== absent && campaign.absentIds.includes(id) !== absent);
+        .filter((id) => entries.flag(`comes ${id}`) !== absent && absentIds.includes(id) !== absent);
       return combatantIds.length ? command("setAbsent", { combatantIds, absent }) : [];
     });
     if (changes.length) await send(...changes);

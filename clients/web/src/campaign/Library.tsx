@@ -1,5 +1,13 @@
 /** The game master's own creatures. */
-import { type CombatantView, command, create, type Entry, EntrySchema, type View } from "@turnlog/client";
+import {
+  type Client,
+  type CombatantView,
+  command,
+  create,
+  type Entry,
+  EntrySchema,
+  type View,
+} from "@turnlog/client";
 import { useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
@@ -7,6 +15,7 @@ import { Input } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
 import { useTable } from "../play/table.js";
 import { combatants, listed } from "../round/reading.js";
+import { editedSheet } from "../sheet/saving.js";
 import { Confirm } from "./Confirm.js";
 import { useCampaign } from "./live.js";
 import { Panel } from "./Panel.js";
@@ -18,13 +27,21 @@ const MOST_SHOWN = 8;
 const alike = (one = "", other = "") => one.trim().toLowerCase() === other.trim().toLowerCase();
 const save = (...entries: Entry[]) => command("saveCreatures", { entries });
 
+/** The creature as the library has it now. */
+async function stored(client: Client, campaignId: string, name: string): Promise<Entry | undefined> {
+  const { entries } = await client.call("searchBestiary", { campaignId, query: name });
+  return entries.find(({ sheet }) => alike(sheet?.name, name));
+}
+
 /** Without what holds in one fight alone. Regeneration is a part of them. */
 function creatureFrom({ sheet, effects }: CombatantView): Entry {
   const { name = "", group = "" } = sheet ?? {};
   const numbered = group && name.startsWith(group) && /^\s*\d+$/.test(name.slice(group.length));
   const anywhere = { group: "", visibility: 0, surprised: false, externalIds: {} };
+  const stats = { ...sheet?.stats };
+  delete stats.rolls_elsewhere;
   return create(EntrySchema, {
-    sheet: sheet && { ...sheet, ...anywhere, name: numbered ? group : name },
+    sheet: sheet && { ...sheet, ...anywhere, stats, name: numbered ? group : name },
     portable: true,
     effects: effects
       .filter(({ recurring, expiry, concentration }) => recurring?.healing && !expiry && !concentration)
@@ -56,7 +73,18 @@ export function KeepDialog({ fight }: { fight: View }) {
 /** With no `entry`, for a new one. */
 function CreatureDialog({ entry }: { entry?: Entry }) {
   const { library } = useCampaign();
+  const { client, view } = useTable();
   const was = entry?.sheet?.name;
+  const commands = async (edited: Entry) => {
+    const latest = was && library.includes(was) ? await stored(client, view.encounterId, was) : undefined;
+    if (!entry?.sheet || !edited.sheet || !latest?.sheet) return [save(edited)];
+    const sheet = editedSheet(entry.sheet, edited.sheet, latest.sheet);
+    const renamed = !alike(was, sheet.name);
+    return [
+      ...(renamed ? [command("removeCreatures", { names: [latest.sheet.name] })] : []),
+      save({ ...latest, sheet }),
+    ];
+  };
   return (
     <EntryDialog
       title={was ?? "Add a creature"}
@@ -67,10 +95,7 @@ function CreatureDialog({ entry }: { entry?: Entry }) {
         const taken = library.find((other) => other !== was && alike(other, name));
         return taken && `Saved under this name, it replaces the library's ${taken}.`;
       }}
-      commands={(changed) => [
-        ...(was && !alike(was, changed.sheet?.name) ? [command("removeCreatures", { names: [was] })] : []),
-        save(changed),
-      ]}
+      commands={commands}
     />
   );
 }
@@ -78,8 +103,7 @@ function CreatureDialog({ entry }: { entry?: Entry }) {
 function Creature({ name }: { name: string }) {
   const { client, view, send, report, open } = useTable();
   const edit = async () => {
-    const request = { campaignId: view.encounterId, query: name, pageSize: 1 };
-    const [entry] = (await client.call("searchBestiary", request)).entries;
+    const entry = await stored(client, view.encounterId, name);
     if (entry) open(<CreatureDialog entry={entry} />);
   };
   return (

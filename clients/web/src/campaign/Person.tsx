@@ -2,6 +2,7 @@ import { type Client, command, type Participant, Role, type View } from "@turnlo
 import { useContext, useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
+import { withEditedList } from "../controls/edits.js";
 import type { Entries } from "../controls/entries.js";
 import { Input } from "../controls/fields.js";
 import { Picker } from "../controls/Picker.js";
@@ -26,15 +27,20 @@ interface Props {
 }
 
 export function AssignDialog({ client, view, person, onChange, onClose }: Props & { onClose: () => void }) {
-  const [picked, setPicked] = useState(combatants(view, person.combatantIds).map(({ id }) => id));
-  const request = { encounterId: view.encounterId, participantId: person.id, combatantIds: picked };
+  const opened = combatants(view, person.combatantIds).map(({ id }) => id);
+  const [picked, setPicked] = useState(opened);
+  const save = async () => {
+    const { encounterId } = view;
+    const { participants } = await client.call("listParticipants", { encounterId });
+    const latest = participants.find(({ id }) => id === person.id)?.combatantIds ?? opened;
+    // Someone who has left the fight can no longer be given to anyone.
+    const present = latest.filter((id) => opened.includes(id) || !person.combatantIds.includes(id));
+    const combatantIds = withEditedList(opened, picked, present);
+    await client.call("assignCombatants", { encounterId, participantId: person.id, combatantIds });
+    onChange?.();
+  };
   return (
-    <FormDialog
-      title={person.name}
-      action="Save"
-      onClose={onClose}
-      onSubmit={() => client.call("assignCombatants", request).then(onChange)}
-    >
+    <FormDialog title={person.name} action="Save" onClose={onClose} onSubmit={save}>
       <Picker label={`${person.name} plays`} among={view.combatants} picked={picked} onPick={setPicked} />
     </FormDialog>
   );

@@ -28,7 +28,7 @@ interface EntryProps {
   initial: Entry;
   /** Offers the creatures whose names are like what is typed, to start from. */
   searches?: boolean;
-  commands: (entry: Entry) => CommandInit[];
+  commands: (entry: Entry) => CommandInit[] | Promise<CommandInit[]>;
   /** What to say of the name that is typed. */
   caution?: (name: string) => string | undefined;
 }
@@ -50,7 +50,7 @@ export function EntryDialog({ title, action, initial, searches, commands, cautio
       title={title}
       action={action}
       onClose={close}
-      onSubmit={() => send(...commands({ ...base, sheet }))}
+      onSubmit={async () => send(...(await commands({ ...base, sheet })))}
     >
       <div class="stack" key={picked}>
         <Input label="Name" initial={sheet.name} required autofocus onText={(name) => change({ name })} />

@@ -2,6 +2,7 @@ import { command, create, type Settings, SettingsSchema } from "@turnlog/client"
 import { useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
+import { editedKeys, withEdits } from "../controls/edits.js";
 import type { Entries } from "../controls/entries.js";
 import { Check, Input, NumberInput } from "../controls/fields.js";
 import { SystemForm } from "../controls/SystemForm.js";
@@ -43,34 +44,36 @@ export function SettingsFields({ settings }: { settings?: Settings }) {
   );
 }
 
+function ifEdited<T extends object>(opened: T, edited: T, latest: T): T | undefined {
+  return editedKeys(opened, edited).length ? withEdits(opened, edited, latest) : undefined;
+}
+
 export function SettingsDialog() {
   const { view, system, ruleset, send, close } = useTable();
-  const [options, setOptions] = useState<typeof view.options>();
-  const [rulesetOptions, setRulesetOptions] = useState<typeof view.rulesetOptions>();
-  const save = (entries: Entries) =>
-    send(
-      command("configure", {
-        name: entries.text("name"),
-        settings: { ...(view.settings ?? create(SettingsSchema)), ...settingsFrom(entries) },
-        options,
-        rulesetOptions,
-      }),
-    );
+  const [opened] = useState(view);
+  const [options, setOptions] = useState(opened.options ?? {});
+  const [rulesetOptions, setRulesetOptions] = useState(opened.rulesetOptions ?? {});
+  const save = async (entries: Entries) => {
+    const settings = opened.settings ?? create(SettingsSchema);
+    const changes = {
+      name: entries.text("name") === opened.name ? undefined : entries.text("name"),
+      settings: ifEdited(settings, { ...settings, ...settingsFrom(entries) }, view.settings ?? settings),
+      options: ifEdited(opened.options ?? {}, options, view.options ?? {}),
+      rulesetOptions: ifEdited(opened.rulesetOptions ?? {}, rulesetOptions, view.rulesetOptions ?? {}),
+    };
+    if (Object.values(changes).some(Boolean)) await send(command("configure", changes));
+  };
   return (
     <FormDialog title="Settings" action="Save" onClose={close} onSubmit={save}>
       <Input label="Name" name="name" initial={view.name} />
       <p>
         <b>{system?.name}.</b> {system?.summary}
       </p>
-      <SystemForm form={system?.options} values={options ?? view.options ?? {}} onValues={setOptions} />
+      <SystemForm form={system?.options} values={options} onValues={setOptions} />
       <p>
         <b>Ruleset: {ruleset?.name}.</b> {ruleset?.summary}
       </p>
-      <SystemForm
-        form={ruleset?.options}
-        values={rulesetOptions ?? view.rulesetOptions ?? {}}
-        onValues={setRulesetOptions}
-      />
+      <SystemForm form={ruleset?.options} values={rulesetOptions} onValues={setRulesetOptions} />
       <SettingsFields settings={view.settings} />
     </FormDialog>
   );

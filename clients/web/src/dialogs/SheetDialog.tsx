@@ -6,6 +6,7 @@ import type { Entries } from "../controls/entries.js";
 import { Check, Input, NumberInput } from "../controls/fields.js";
 import { useTable } from "../play/table.js";
 import { isGameMaster, nameOf } from "../round/reading.js";
+import { sheetCommands } from "../sheet/saving.js";
 import { SheetFields } from "../sheet/SheetFields.js";
 
 function corrections(vitals: Vitals | undefined, entries: Entries) {
@@ -24,19 +25,20 @@ function corrections(vitals: Vitals | undefined, entries: Entries) {
   return Object.values(corrected).some((value) => value !== undefined) ? corrected : undefined;
 }
 
-/** Sends only what was changed here, so that damage dealt meanwhile is not written over. */
+/** Sends only what was changed here, so that what others do meanwhile is not written over. */
 export function SheetDialog({ who }: { who: CombatantView }) {
   const { view, send, close } = useTable();
   const { id: combatantId, vitals } = who;
   const [changed, setChanged] = useState<Partial<Sheet>>({});
-  const sheet = { ...(who.sheet ?? create(SheetSchema)), ...changed };
+  const opened = who.sheet ?? create(SheetSchema);
+  const sheet = { ...opened, ...changed };
   const change = (more: Partial<Sheet>) => setChanged({ ...changed, ...more });
 
   const save = async (entries: Entries) => {
-    const fields = SheetSchema.fields.filter(({ localName }) => localName in changed).map(({ name }) => name);
+    const latest = view.combatants.find(({ id }) => id === combatantId)?.sheet ?? opened;
     const corrected = isGameMaster(view) && corrections(vitals, entries);
     const commands = [
-      ...(fields.length ? [command("editCombatant", { combatantId, sheet, fields })] : []),
+      ...sheetCommands(combatantId, opened, sheet, latest),
       ...(corrected ? [command("setVitals", { combatantId, ...corrected })] : []),
     ];
     if (commands.length) await send(...commands);

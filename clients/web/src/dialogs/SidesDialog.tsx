@@ -2,6 +2,7 @@ import { command, type CommandInit, type Group, type Side, Stance } from "@turnl
 import { useState } from "preact/hooks";
 
 import { FormDialog } from "../controls/Dialog.js";
+import { withEdits } from "../controls/edits.js";
 import type { Entries } from "../controls/entries.js";
 import { Check, Input, Select } from "../controls/fields.js";
 import { useTable } from "../play/table.js";
@@ -12,16 +13,18 @@ const STANCES = [
   { id: `${Stance.NEUTRAL}`, label: "Neutral" },
 ];
 
-function sideCommands(sides: Side[], entries: Entries): CommandInit[] {
+function sideCommands(sides: Side[], latest: Side[], entries: Entries): CommandInit[] {
   const removed = sides.filter((_, index) => entries.flag(`remove${index}`));
   const changes = sides.flatMap((old, index) => {
-    const side = {
+    const side: Side = {
+      ...old,
       name: entries.text(`side${index}`),
-      stance: entries.number(`stance${index}`),
+      stance: entries.number(`stance${index}`) ?? old.stance,
       coalition: entries.text(`coalition${index}`),
     };
     const same = side.name === old.name && side.stance === old.stance && side.coalition === old.coalition;
-    return same || removed.includes(old) ? [] : { name: old.name, side };
+    const now = latest.find(({ name }) => name === old.name) ?? old;
+    return same || removed.includes(old) ? [] : { name: old.name, side: withEdits(old, side, now) };
   });
   // There is one party at a time, so the old one must go or stand down first.
   changes.sort((a, b) => Number(a.side.stance === Stance.PARTY) - Number(b.side.stance === Stance.PARTY));
@@ -31,15 +34,17 @@ function sideCommands(sides: Side[], entries: Entries): CommandInit[] {
   ];
 }
 
-function groupCommands(groups: Group[], entries: Entries): CommandInit[] {
+function groupCommands(groups: Group[], latest: Group[], entries: Entries): CommandInit[] {
   const dissolved = groups.filter((_, index) => entries.flag(`dissolve${index}`));
   const changes = groups.flatMap((old, index) => {
     const group = {
+      ...old,
       name: entries.text(`group${index}`),
       separateInitiative: entries.flag(`separate${index}`),
     };
     const same = group.name === old.name && group.separateInitiative === old.separateInitiative;
-    return same || dissolved.includes(old) ? [] : { name: old.name, group };
+    const now = latest.find(({ name }) => name === old.name) ?? old;
+    return same || dissolved.includes(old) ? [] : { name: old.name, group: withEdits(old, group, now) };
   });
   return [
     ...dissolved.map(({ name }) => command("removeGroup", { name })),
@@ -52,7 +57,10 @@ export function SidesDialog() {
   const { view, send, close } = useTable();
   const [{ sides, groups }] = useState(view);
   const save = async (entries: Entries) => {
-    const commands = [...sideCommands(sides, entries), ...groupCommands(groups, entries)];
+    const commands = [
+      ...sideCommands(sides, view.sides, entries),
+      ...groupCommands(groups, view.groups, entries),
+    ];
     if (commands.length) await send(...commands);
   };
   return (
