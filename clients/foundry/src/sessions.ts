@@ -71,6 +71,7 @@ export class Sessions {
     for (const [id, session] of this.open) {
       const now = linkOf(wanted.find((combat) => combat.id === id));
       const same = now?.url === session.url && now.encounterId === session.link.encounterId;
+      if (game.combats.get(id)?.getFlag(ID, "link") === null) void session.unlink();
       if (!same || session.campaign !== lender(now)) this.close(id);
     }
     for (const combat of wanted) {

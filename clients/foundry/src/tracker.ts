@@ -24,6 +24,8 @@ export function pieceOf(combatant: Combatant.Implementation): Piece {
     hp: maxHp && numberAt(actor, `${pool}.value`),
     tempHp: hasTemp ? (numberAt(actor, `${pool}.temp`) ?? 0) : undefined,
     playerCharacter: !combatant.isNPC,
+    // An actor with no hit points never learns that they are down.
+    ownRolls: Boolean(maxHp),
     initiativeBonus: numberAt(actor, game.settings.get(ID, "initiativeBonus")),
     initiative: roll && Math.trunc(roll),
     dexterity: numberAt(actor, thisGame().dexterity),

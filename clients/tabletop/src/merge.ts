@@ -9,6 +9,7 @@ import {
   Visibility,
 } from "@turnlog/client";
 
+import { ROLLS_ELSEWHERE, setRollsElsewhere } from "./elsewhere.js";
 import { rolled } from "./rolls.js";
 import type { Change, Facts, Piece } from "./tabletop.js";
 
@@ -102,6 +103,8 @@ export function entryOf(program: string, piece: Piece) {
 
 export function addition(program: string, piece: Piece): Step {
   const [here, entry] = [factsOfPiece(piece), entryOf(program, piece)];
+  // This holds for one fight, so it is not in `entryOf`, which a campaign's party gets too.
+  if (piece.ownRolls) entry.sheet.stats = { ...entry.sheet.stats, [ROLLS_ELSEWHERE]: true };
   const commands = [command("addCombatants", { entries: [entry] })];
   if (here.defeated) commands.push(command("setVitals", { combatantId: entry.id, defeated: true }));
   const agreed = { pieceId: piece.id, here, there: here, initiative: piece.initiative };
@@ -188,9 +191,14 @@ function merged(
   const { initiative } = piece;
   const roll =
     initiative === undefined || initiative === last?.initiative ? undefined : rolled(who, initiative, view);
+  const commands = [...commandsFor(who, sent, Boolean(last)), ...(roll?.commands ?? [])];
+  // If this were put back as soon as it was undone, the game master could undo nothing before it.
+  const undoing = last && view.redoRevision && !commands.length;
+  if (piece.ownRolls !== undefined && !undoing)
+    commands.unshift(...setRollsElsewhere(who, piece.ownRolls, view));
   return {
     combatantId: who.id,
-    commands: [...commandsFor(who, sent, Boolean(last)), ...(roll?.commands ?? [])],
+    commands,
     change,
     remark: roll?.remark,
     agreed: { pieceId: piece.id, here, there: { ...there, ...sent }, initiative },

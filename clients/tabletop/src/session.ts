@@ -1,8 +1,16 @@
-import { type Client, type CommandInit, TurnlogError, type View, type WatchOptions } from "@turnlog/client";
+import {
+  type Client,
+  type CommandInit,
+  Phase,
+  TurnlogError,
+  type View,
+  type WatchOptions,
+} from "@turnlog/client";
 
 import { Bridge } from "./bridge.js";
 import type { Campaign } from "./campaign.js";
 import { Connection } from "./connection.js";
+import { setRollsElsewhere } from "./elsewhere.js";
 import { joined, paired } from "./merge.js";
 import { enrol } from "./party.js";
 import type { Shelf } from "./shelf.js";
@@ -40,6 +48,23 @@ export class Session extends Connection {
   override close(): void {
     super.close();
     this.bridge = undefined;
+  }
+
+  /** Closes a link for good. The fight goes on in turnlog, which takes back the rolls that it left to the tabletop. */
+  async unlink(): Promise<void> {
+    const [{ client }, { encounterId }] = [this, this.link];
+    this.close();
+    if (!client || !this.tabletop.writes()) return;
+    try {
+      await this.working;
+      const view = (await client.call("getEncounter", { encounterId })).view!;
+      const commands = view.combatants.flatMap((who) => setRollsElsewhere(who, false, view));
+      if (commands.length && view.phase !== Phase.ENDED) await client.submit(encounterId, ...commands);
+    } catch (error) {
+      this.tabletop.warn(
+        `For turnlog to roll death saves again, untick "Rolls elsewhere" on its sheets. ${messageOf(error)}`,
+      );
+    }
   }
 
   /** Sends what a button of the tabletop asks for, judged by the view on screen. A failure is told to the user. */

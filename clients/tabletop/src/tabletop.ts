@@ -39,6 +39,8 @@ export interface Piece extends Facts {
   dexterity?: number;
   /** Traits for the initiative system. Those that it has no field for are left out. */
   traits?: Record<string, boolean>;
+  /** Whether it has a sheet on the tabletop for death saves and the like. Absent if the tabletop has no sheets. */
+  ownRolls?: boolean;
   /** A total that was rolled on the tabletop. */
   initiative?: number;
   /** What to call a piece whose name is kept from players. */

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
 
+from turnlog.v1 import event_pb2 as ev
 from turnlog_service.encounter.answers import make_roll
 from turnlog_service.encounter.damage import change_vitals
 from turnlog_service.encounter.ruleset import Ruleset, first_face
@@ -22,7 +23,17 @@ class RollsWhileDying(Ruleset, ABC):
     """The d20 is due as their turn starts. If it is still owed as the turn ends, the service rolls it."""
 
     def must_roll(self, fight: Fight, who: Combatant) -> bool:
-        return is_dying(who)
+        return is_dying(who) and not self.rolls_elsewhere(who)
+
+    def rolls_elsewhere(self, who: Combatant) -> bool:
+        """Whether another program, such as a tabletop, keeps the count of their dying."""
+        return False
+
+    def after_damage(self, table: Table, damage: ev.Damaged) -> None:
+        who = table.fight.combatants[damage.target_id]
+        if damage.taken and is_dying(who) and self.rolls_elsewhere(who):
+            text = f"{who.name} is hurt and at 0 hit points. They roll elsewhere, so count their dying there."
+            table.emit(ev.Ruled(text=text, combatant_ids=[who.id], public=table.fight.in_party(who)))
 
     @abstractmethod
     def dying_purpose(self, who: Combatant) -> str:

@@ -119,13 +119,16 @@ class Dnd5e(RollsWhileDying):
             return who
         if who.max_hp and left_over >= who.max_hp:
             return vitals.killed(who)
-        return _after_failures(who, 1 + critical) if who.hp == 0 else who
+        return _after_failures(who, 1 + critical) if who.hp == 0 and not self.rolls_elsewhere(who) else who
 
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
         return who.marked({SUCCESSES: 0, FAILURES: 0})
 
     def must_roll(self, fight: Fight, who: Combatant) -> bool:
         return super().must_roll(fight, who) and _has_death_saves(fight)
+
+    def rolls_elsewhere(self, who: Combatant) -> bool:
+        return typed(Dnd5eStats, who.stats).rolls_elsewhere
 
     def dying_purpose(self, who: Combatant) -> str:
         return "a death save"
@@ -146,6 +149,7 @@ class Dnd5e(RollsWhileDying):
             effects.lessen(table, combatant.id, "exhaustion")
 
     def after_damage(self, table: Table, damage: ev.Damaged) -> None:
+        super().after_damage(table, damage)
         if table.fight.effects and damage.taken and table.fight.concentration(damage.target_id):
             dc = max(concentration.LOWEST_DC, damage.taken // 2)
             dc = min(dc, concentration.HIGHEST_DC_IN_2024) if in_2024(table.fight) else dc

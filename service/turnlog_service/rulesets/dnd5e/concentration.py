@@ -49,7 +49,8 @@ def checks(fight: Fight) -> Iterator[Ask]:
         who = fight.combatants[check.combatant_id]
         key, purpose = f"{CONCENTRATION_ROLL}{check.sequence}", f"concentration, DC {check.dc}"
         in_the_open = who.id in open_sources
-        if in_the_open and (bonus := _bonus(who)) is not None:
+        rolled_here = in_the_open and not typed(Dnd5eStats, who.stats).rolls_elsewhere
+        if rolled_here and (bonus := _bonus(who)) is not None:
             then = partial(_rolled, check)
             yield RollCall(
                 key,

@@ -162,10 +162,15 @@ class Pf2e(RollsWhileDying):
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
         if who.max_hp and left_over + (who.hp or 0) >= 2 * who.max_hp:
             return vitals.killed(who)
+        if self.rolls_elsewhere(who):
+            return who
         return _dying_at(fight, who, (who.mark(DYING) or _wounded(fight, who)) + 1 + critical)
 
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
         return who.marked({DYING: 0, WOUNDED: _wounded(fight, who) + 1}) if who.mark(DYING) else who
+
+    def rolls_elsewhere(self, who: Combatant) -> bool:
+        return typed(Pf2eStats, who.stats).rolls_elsewhere
 
     def dying_purpose(self, who: Combatant) -> str:
         return f"a recovery check, DC {RECOVERY_DC + max(1, who.mark(DYING))}"
