@@ -101,6 +101,7 @@ class Dnd5eStats(_message.Message):
     CONDITION_IMMUNITIES_FIELD_NUMBER: _builtins.int
     MAGIC_RESISTANCE_FIELD_NUMBER: _builtins.int
     LEVEL_FIELD_NUMBER: _builtins.int
+    ROLLS_ELSEWHERE_FIELD_NUMBER: _builtins.int
     strength_save: _builtins.int
     dexterity_save: _builtins.int
     constitution_save: _builtins.int
@@ -109,6 +110,7 @@ class Dnd5eStats(_message.Message):
     charisma_save: _builtins.int
     magic_resistance: _builtins.bool
     level: _builtins.int
+    rolls_elsewhere: _builtins.bool
     @_builtins.property
     def condition_immunities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -123,10 +125,11 @@ class Dnd5eStats(_message.Message):
         condition_immunities: _abc.Iterable[_builtins.str] | None = ...,
         magic_resistance: _builtins.bool = ...,
         level: _builtins.int = ...,
+        rolls_elsewhere: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_charisma_save", b"_charisma_save", "_constitution_save", b"_constitution_save", "_dexterity_save", b"_dexterity_save", "_intelligence_save", b"_intelligence_save", "_strength_save", b"_strength_save", "_wisdom_save", b"_wisdom_save", "charisma_save", b"charisma_save", "constitution_save", b"constitution_save", "dexterity_save", b"dexterity_save", "intelligence_save", b"intelligence_save", "strength_save", b"strength_save", "wisdom_save", b"wisdom_save"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_charisma_save", b"_charisma_save", "_constitution_save", b"_constitution_save", "_dexterity_save", b"_dexterity_save", "_intelligence_save", b"_intelligence_save", "_strength_save", b"_strength_save", "_wisdom_save", b"_wisdom_save", "charisma_save", b"charisma_save", "condition_immunities", b"condition_immunities", "constitution_save", b"constitution_save", "dexterity_save", b"dexterity_save", "intelligence_save", b"intelligence_save", "level", b"level", "magic_resistance", b"magic_resistance", "strength_save", b"strength_save", "wisdom_save", b"wisdom_save"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_charisma_save", b"_charisma_save", "_constitution_save", b"_constitution_save", "_dexterity_save", b"_dexterity_save", "_intelligence_save", b"_intelligence_save", "_strength_save", b"_strength_save", "_wisdom_save", b"_wisdom_save", "charisma_save", b"charisma_save", "condition_immunities", b"condition_immunities", "constitution_save", b"constitution_save", "dexterity_save", b"dexterity_save", "intelligence_save", b"intelligence_save", "level", b"level", "magic_resistance", b"magic_resistance", "rolls_elsewhere", b"rolls_elsewhere", "strength_save", b"strength_save", "wisdom_save", b"wisdom_save"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__charisma_save: _TypeAlias = _typing.Literal["charisma_save"]  # noqa: Y015
     _WhichOneofArgType__charisma_save: _TypeAlias = _typing.Literal["_charisma_save", b"_charisma_save"]  # noqa: Y015
@@ -377,10 +380,12 @@ class Pf2eStats(_message.Message):
     WILL_FIELD_NUMBER: _builtins.int
     LEVEL_FIELD_NUMBER: _builtins.int
     CONDITION_IMMUNITIES_FIELD_NUMBER: _builtins.int
+    ROLLS_ELSEWHERE_FIELD_NUMBER: _builtins.int
     fortitude: _builtins.int
     reflex: _builtins.int
     will: _builtins.int
     level: _builtins.int
+    rolls_elsewhere: _builtins.bool
     @_builtins.property
     def condition_immunities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -391,10 +396,11 @@ class Pf2eStats(_message.Message):
         will: _builtins.int | None = ...,
         level: _builtins.int | None = ...,
         condition_immunities: _abc.Iterable[_builtins.str] | None = ...,
+        rolls_elsewhere: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fortitude", b"_fortitude", "_level", b"_level", "_reflex", b"_reflex", "_will", b"_will", "fortitude", b"fortitude", "level", b"level", "reflex", b"reflex", "will", b"will"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fortitude", b"_fortitude", "_level", b"_level", "_reflex", b"_reflex", "_will", b"_will", "condition_immunities", b"condition_immunities", "fortitude", b"fortitude", "level", b"level", "reflex", b"reflex", "will", b"will"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fortitude", b"_fortitude", "_level", b"_level", "_reflex", b"_reflex", "_will", b"_will", "condition_immunities", b"condition_immunities", "fortitude", b"fortitude", "level", b"level", "reflex", b"reflex", "rolls_elsewhere", b"rolls_elsewhere", "will", b"will"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fortitude: _TypeAlias = _typing.Literal["fortitude"]  # noqa: Y015
     _WhichOneofArgType__fortitude: _TypeAlias = _typing.Literal["_fortitude", b"_fortitude"]  # noqa: Y015
