@@ -7,7 +7,7 @@ import pytest
 
 from tests.encounter.fights import gathered, kinds, refused, to_turn
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter import budget, limits
+from turnlog_service.encounter import limits
 from turnlog_service.encounter.forms import describe
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import Refusal
@@ -253,19 +253,6 @@ def test_a_game_masters_mistake_after_a_roll_draws_no_face_and_writes_nothing():
             [command("start_fight"), command("roll_due"), command("remove_combatants", combatant_ids=["Z"])]
         )
     assert play.state is before
-
-
-def test_a_player_who_has_spent_their_budget_leaves_the_log_to_the_others(monkeypatch):
-    monkeypatch.setattr(budget, "MAX_EVENTS", 100)
-    play = gathered("dnd5e")
-    heals = [command("heal", target_ids=list("ABXY"), amount={"expression": "1"})] * 25
-    play.submit(heals, ADA)
-    with refused("BUDGET_SPENT"):
-        play.submit(heals, ADA)
-    play.do("undo")
-    with refused("BUDGET_SPENT"):
-        play.do("add_note", ADA, text="An undo gives nothing back")
-    assert play.submit(heals, player("B"))
 
 
 @pytest.mark.parametrize(

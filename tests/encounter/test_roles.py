@@ -43,7 +43,7 @@ def after_a_hit():
 
 def after_adas_step():
     play = setting_up()
-    hurt(play, "X", 1, by=ADA)
+    hurt(play, "B", 1, by=ADA)
     return play
 
 

@@ -111,18 +111,28 @@ async def test_a_player_cannot_bury_a_fight_in_effects_and_leaves_the_game_maste
     assert len(await table.call("GetEncounter")) < 60_000
 
 
-async def test_a_player_who_heals_without_end_runs_out_and_the_game_master_plays_on(table):
+async def test_a_player_who_heals_without_end_runs_out_and_the_game_master_plays_on(
+    table, place, monkeypatch
+):
+    monkeypatch.setattr(budget, "MAX_STORED_BYTES", 1_000_000)
+    monkeypatch.setattr(encounter, "MAX_STORED_BYTES", 500_000)
     ids, ada = await add(table, 20), await table.invite("PLAYER", "ada")
     heal = {"heal": {"target_ids": ids, "amount": {"expression": "1"}}}
     turn = (await submit(table, {"start_fight": {}})).turn
+    before = stored_bytes(place)
     with pytest.raises(Refusal, match="50 commands"):
         await submit(table, *[heal] * 1_000, grant=ada)
-    with pytest.raises(Refusal, match="at most 50,000 events") as refused:
+    with pytest.raises(Refusal, match="at most 1,000,000 bytes") as refused:
         for _ in range(60):
             await submit(table, *[heal] * 50, grant=ada)
     assert refused.value.reason == "BUDGET_SPENT"
-    assert table.node.live[table.id].now.state.sequence < budget.MAX_EVENTS + 1_100
+    spent = table.node.live[table.id].now.state.spent
+    assert 1_000_000 <= spent[ada.caller.id] == stored_bytes(place) - before < 1_300_000
     await submit(table, {"undo": {}})
+    await table.unload()
+    with pytest.raises(Refusal, match="at most 1,000,000 bytes"):
+        await submit(table, NOTE, grant=ada)
+    assert table.node.live[table.id].now.state.spent == spent
     assert (await submit(table, {"move_on": {"turn": turn}})).turn != turn
     await submit(table, NOTE, grant=await table.invite("PLAYER", "bo"))
 

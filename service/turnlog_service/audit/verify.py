@@ -8,6 +8,7 @@ from typing import IO
 
 from msgspec import Struct, field
 
+from turnlog.v1.access_pb2 import ROLE_PLAYER
 from turnlog.v1.event_pb2 import EncounterCreated
 from turnlog_service.audit import archive
 from turnlog_service.audit.archive import Damaged, Header
@@ -268,8 +269,12 @@ class Verifier:
 
 
 def _is_override(entry: Entry) -> bool:
-    by_hand = entry.kind == "vitals_set" and not entry.event.vitals_set.by_rule
-    return by_hand or entry.kind == "overruled" or bool(entry.event.order_changed.overridden_ids)
+    event = entry.event
+    by_hand = entry.kind == "vitals_set" and not event.vitals_set.by_rule
+    called = event.judged.attempt.called or event.action_recorded.called or event.concentration_settled.called
+    critical_by_hand = event.damaged.critical and not event.damaged.action_sequence
+    called = called or (critical_by_hand and event.sender.role == ROLE_PLAYER)
+    return by_hand or called or entry.kind == "overruled" or bool(event.order_changed.overridden_ids)
 
 
 def verify(file: IO[bytes], kept_head: str | None = None) -> Findings:

@@ -1,7 +1,7 @@
 """The commands that a campaign takes: those of a fight that make sense between fights, and its own."""
 
 from turnlog_service.campaign import fights, library, members, party
-from turnlog_service.encounter.commands import IN_A_FIGHT, Commands, Handler
+from turnlog_service.encounter.commands import IN_A_FIGHT, Commands
 from turnlog_service.refusal import invalid
 
 _AS_IN_A_FIGHT = (
@@ -16,17 +16,14 @@ _AS_IN_A_FIGHT = (
         "rotate_seed",
     ),
 )
-_FOR_PLAYERS: dict[str, Handler] = {
-    "edit_combatant": party.edit_character,
-    "use_action": party.use_action,
-    "rest": party.rest,
-    "set_absent": party.set_absent,
-}
 
 BETWEEN_FIGHTS = Commands(
     {
         **{kind: IN_A_FIGHT.handlers[kind] for kind in _AS_IN_A_FIGHT},
-        **_FOR_PLAYERS,
+        "edit_combatant": party.edit_character,
+        "use_action": party.use_action,
+        "rest": party.rest,
+        "set_absent": party.set_absent,
         "add_combatants": party.add_characters,
         "save_creatures": library.save_creatures,
         "remove_creatures": library.remove_creatures,
@@ -34,7 +31,6 @@ BETWEEN_FIGHTS = Commands(
         "set_joining": members.set_joining,
         "settle_clash": fights.settle_clash,
     },
-    frozenset(_FOR_PLAYERS).union(kind for kind in _AS_IN_A_FIGHT if kind in IN_A_FIGHT.for_players),
     lambda: invalid(
         "FIGHT_ONLY", "This is done in a fight, and not between fights.", "Start one, or open it."
     ),

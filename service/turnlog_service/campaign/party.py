@@ -4,7 +4,19 @@ from turnlog.v1 import action_pb2
 from turnlog.v1 import campaign_pb2 as pb
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
-from turnlog_service.encounter import actions, combatants, counters, damage, limits, sides, using
+from turnlog.v1.combatant_pb2 import Sheet
+from turnlog_service.encounter import (
+    actions,
+    combatants,
+    counters,
+    damage,
+    forms,
+    limits,
+    player_fields,
+    sheets,
+    sides,
+    using,
+)
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
@@ -14,7 +26,6 @@ MAX_CHARACTERS = 100
 # So that a campaign's view, with its members and fights, fits a stock gRPC client's largest message.
 MAX_SHEET_BYTES = 60_000
 MAX_PARTY_BYTES = 1_000_000
-_GAME_MASTERS_FIELDS = ("note", "visibility", "show_hp", "player_character", "surprised", "external_ids")
 _SHORT = (action_pb2.REFRESH_SHORT_REST, action_pb2.REFRESH_TURN)
 
 
@@ -36,39 +47,63 @@ def add_characters(rules: Rules, table: Table, command: cmd.AddCombatants) -> No
     _check_size(table)
 
 
+def _size_without_note(sheet: Sheet) -> int:
+    """The game master's note is a secret, and so is its length."""
+    return combatants.size_in_view(sheet) - Sheet(note=sheet.note).ByteSize()
+
+
+def _check_players_room(table: Table, old: Sheet, new: Sheet) -> None:
+    """Players get half of the party's room, so that the game master can always add someone."""
+    size = _size_without_note(new)
+    if (more := size - _size_without_note(old)) <= 0:
+        return
+    if size > MAX_SHEET_BYTES:
+        cause = f"A player's sheet may hold at most {MAX_SHEET_BYTES:,} bytes."
+        raise over_limit(cause, "Shorten its texts.", limit=MAX_SHEET_BYTES)
+    seen = filter(table.knowledge.sees_combatant, table.fight.combatants.values())
+    if more + sum(_size_without_note(who.sheet) for who in seen) > MAX_PARTY_BYTES // 2:
+        cause = f"Players may fill the party's sheets with at most {MAX_PARTY_BYTES // 2:,} bytes."
+        raise over_limit(cause, "Shorten their texts.", limit=MAX_PARTY_BYTES // 2)
+
+
+def _check_players_edit(rules: Rules, table: Table, old: Sheet, new: Sheet) -> None:
+    """Only what they change is checked: the game master may have written more on the sheet."""
+    changed = Sheet(actions=[one for one in new.actions if one != actions.find(old, one.name)])
+    changed.counters.extend(one for one in new.counters if one not in old.counters)
+    player_fields.check(changed, table.fight.settings)
+    before, after = dict(old.traits.items()), dict(new.traits.items())
+    for name in forms.game_masters_fields(rules.system.traits_type):
+        if (before.get(name) or None) != (after.get(name) or None):
+            cause = f"Only the game master may change '{forms.label(name).lower()}'."
+            raise denied("GAME_MASTER_ONLY", cause, "Leave it as it is, or ask them.", field=name)
+    _check_players_room(table, old, new)
+
+
 def edit_character(rules: Rules, table: Table, command: cmd.EditCombatant) -> None:
     """A player keeps their own sheet, apart from what is the game master's on it. That stays as it is, so
     that a whole sheet from a file can be sent."""
     who, edit = table.own(command.combatant_id), cmd.EditCombatant()
     edit.CopyFrom(command)
-    kept = ("side", "group") if table.caller.game_master else ("side", "group", *_GAME_MASTERS_FIELDS)
+    kept = ["side", "group"]
+    if not table.caller.game_master:
+        kept = [field.name for field in Sheet.DESCRIPTOR.fields if not player_fields.is_free(field)]
     for name in kept:
         edit.sheet.ClearField(name)  # type: ignore[arg-type]
     edit.fields[:] = [name for name in command.fields if name not in kept]
     if command.fields and not edit.fields:
         raise denied("NOT_YOURS", "That part of the sheet cannot be changed here.", "Ask the game master.")
-    if (
-        not table.caller.game_master
-        and len(edit.sheet.SerializeToString()) + _own_bytes(who, edit) > MAX_SHEET_BYTES
-    ):
-        cause = f"A player's sheet may hold at most {MAX_SHEET_BYTES:,} bytes."
-        raise over_limit(cause, "Shorten its texts.", limit=MAX_SHEET_BYTES)
+    if not table.caller.game_master:
+        _check_players_edit(rules, table, who.sheet, sheets.checked_edit(rules, who.sheet, edit))
     combatants.edit_combatant(rules, table, edit)
-    _check_size(table)
-
-
-def _own_bytes(who: Combatant, edit: cmd.EditCombatant) -> int:
-    """Of the actions that an edit leaves. They are the only part that a player can make grow."""
-    named = {action.name.casefold() for action in edit.sheet.actions}
-    left = () if "actions" in edit.fields else who.sheet.actions
-    return sum(action.ByteSize() for action in left if action.name.casefold() not in named)
+    if table.caller.game_master:
+        _check_size(table)
 
 
 def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
     """Healing and blessings, such as a spell that spends a slot."""
     present = table.fight.combatants
-    sheets = [who.sheet for key, who in present.items() if table.caller.plays(key)]
-    saved = (actions.find(sheet, command.name) for sheet in sheets if command.name)
+    own = [who.sheet for key, who in present.items() if table.caller.plays(key)]
+    saved = (actions.find(sheet, command.name) for sheet in own if command.name)
     for action in filter(None, (command.made_up, *saved)):
         if actions.is_attack(action) or action.save or action.multiattack:
             raise invalid(

@@ -182,7 +182,7 @@ def call_for_save(rules: Rules, table: Table, hit: Attempt) -> None:
     """The save that a hit calls for."""
     if not table.fight.combatants[hit.target_id].defeated:
         shared = copy_of(hit)
-        for name in ("outcome", "roll_sequence", "total", "against", "circumstances"):
+        for name in ("outcome", "roll_sequence", "total", "against", "circumstances", "called"):
             shared.ClearField(name)
         shared.target_ids.append(hit.target_id)
         start_shared(rules, table, shared)

@@ -73,13 +73,14 @@ def party_taken(campaign_revision: int, characters: Iterable[Entry]) -> ev.Party
 
 
 def _stand_ins(fight: Fight, characters: Sequence[Entry]) -> list[str]:
-    """Those who are in the fight already for one of the characters, as after it was moved into the
-    campaign."""
+    """Those who are in the fight already for one of the characters, because it was moved into the campaign.
+    A name counts only then, since a player may choose any."""
     ids, names = {entry.id for entry in characters}, {entry.sheet.name.casefold() for entry in characters}
     return [
         who.id
         for who in fight.combatants.values()
-        if who.id in ids or (who.sheet.player_character and who.name.casefold() in names)
+        if who.id in ids
+        or (fight.moves and who.sheet.player_character and not who.hidden and who.name.casefold() in names)
     ]
 
 
@@ -96,7 +97,8 @@ def take_party(rules: Rules, table: Table, surprised: bool) -> None:
     for entry in adding.entries:
         entry.sheet.side, entry.sheet.surprised = sides.side_for(table, "", player_character=True), surprised
     if adding.entries:
-        combatants.add_combatants(rules, table, adding)
+        # A number after a character's name would tell of a hidden namesake.
+        combatants.add_combatants(rules, table, adding, numbered=False)
     for who in fight.combatants.values() if unknown else ():
         if not who.hidden:
             table.emit(

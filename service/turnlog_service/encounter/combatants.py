@@ -123,20 +123,21 @@ def _add(rules: Rules, table: Table, entry: Entry, taken: set[str]) -> Sheet:
     return template
 
 
-def _size(sheet: Sheet) -> int:
+def size_in_view(sheet: Sheet) -> int:
     """In a view, where prompts, declarations and counters repeat the names."""
     names = "".join([sheet.name, *(one.name for one in sheet.actions), *(one.name for one in sheet.counters)])
     return sheet.ByteSize() + 2 * len(names.encode())
 
 
 def _check_room(table: Table, more_bytes: int) -> None:
-    taken = sum(_size(who.sheet) for who in table.fight.combatants.values()) if more_bytes > 0 else 0
+    taken = sum(size_in_view(who.sheet) for who in table.fight.combatants.values()) if more_bytes > 0 else 0
     if taken + more_bytes > limits.MAX_SHEET_BYTES_IN_ALL:
         cause = f"An encounter's sheets may hold at most {limits.MAX_SHEET_BYTES_IN_ALL:,} bytes in all."
         raise over_limit(cause, "Shorten notes, or add fewer.", limit=limits.MAX_SHEET_BYTES_IN_ALL)
 
 
-def add_combatants(rules: Rules, table: Table, command: AddCombatants) -> None:
+def add_combatants(rules: Rules, table: Table, command: AddCombatants, numbered: bool = True) -> None:
+    """Unless `numbered`, a name that is taken stays as it is."""
     if not command.entries:
         raise invalid(
             "MISSING_FIELD", "There is nobody to add.", "Give at least one combatant.", field="entries"
@@ -144,14 +145,16 @@ def add_combatants(rules: Rules, table: Table, command: AddCombatants) -> None:
     room = limits.MAX_COMBATANTS - len(table.fight.combatants)
     if len(command.entries) > room or sum(_name_and_count(entry)[1] for entry in command.entries) > room:
         raise over_limit(f"An encounter may have at most {limits.MAX_COMBATANTS:,} combatants.", "Add fewer.")
-    _check_room(table, sum(_size(entry.sheet) * _name_and_count(entry)[1] for entry in command.entries))
+    _check_room(
+        table, sum(size_in_view(entry.sheet) * _name_and_count(entry)[1] for entry in command.entries)
+    )
     taken = {combatant.name.casefold() for combatant in table.fight.combatants.values()}
     # An ally who is listed before the characters must not found their side as a hostile one.
     if character := next((e.sheet for e in command.entries if e.sheet.player_character), None):
         sides.side_for(table, character.side, player_character=True)
     remarks: list[str] = []
     for entry in command.entries:
-        sheet = _add(rules, table, entry, taken)
+        sheet = _add(rules, table, entry, taken if numbered else set())
         # A file holds what any game might need, so only the ruleset's own remarks are news.
         remarks += rules.ruleset.remarks(sheet) if entry.portable else sheets.remarks(rules, sheet)
     _remark(table, remarks)
@@ -160,7 +163,7 @@ def add_combatants(rules: Rules, table: Table, command: AddCombatants) -> None:
 def edit_combatant(rules: Rules, table: Table, command: EditCombatant) -> None:
     who = table.find(command.combatant_id)
     sheet = _placed(table, sheets.checked_edit(rules, who.sheet, command))
-    _check_room(table, _size(sheet) - _size(who.sheet))
+    _check_room(table, size_in_view(sheet) - size_in_view(who.sheet))
     folded, everyone = (
         sheet.name.casefold(),
         filter(table.knowledge.sees_combatant, table.fight.combatants.values()),

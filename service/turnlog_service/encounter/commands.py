@@ -1,10 +1,10 @@
-"""Which function carries out each kind of command, and who may send it.
+"""Which function carries out each kind of command.
 
 Each function makes all its checks before its first event. `decide` relies on that to check a player's
 commands without carrying them out.
 """
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -15,6 +15,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
 from turnlog_service.encounter import (
     answers,
+    calling,
     combatants,
     correcting,
     counters,
@@ -25,6 +26,7 @@ from turnlog_service.encounter import (
     limits,
     moving,
     overruling,
+    player_fields,
     recording,
     rounds,
     sides,
@@ -33,7 +35,7 @@ from turnlog_service.encounter import (
 )
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import Refusal, denied, invalid, not_now
+from turnlog_service.refusal import Refusal, invalid, not_now
 
 Handler = Callable[[Rules, Table, Any], None]
 
@@ -82,6 +84,12 @@ def _configure(rules: Rules, table: Table, command: cmd.Configure) -> None:
     table.emit(configured)
 
 
+def _edit_combatant(rules: Rules, table: Table, command: cmd.EditCombatant) -> None:
+    if not table.caller.game_master:
+        raise player_fields.game_master_only("edit_combatant")
+    combatants.edit_combatant(rules, table, command)
+
+
 def _set_group(rules: Rules, table: Table, command: cmd.SetGroup) -> None:
     before = {group.id: group for group in table.fight.groups.values()}
     sides.set_group(table, command)
@@ -94,6 +102,7 @@ def _set_group(rules: Rules, table: Table, command: cmd.SetGroup) -> None:
 
 def _roll_dice(table: Table, command: cmd.RollDice) -> None:
     roller = table.own(command.combatant_id) if command.combatant_id else None
+    calling.check_dice(table, command.dice.expression)
     table.roll(command.dice, limits.name(command.purpose, "A roll's purpose"), roller)
 
 
@@ -118,7 +127,7 @@ def _in_any_game(handler: Callable[[Table, Any], None]) -> Handler:
     return lambda rules, table, command: handler(table, command)
 
 
-_FOR_PLAYERS: Mapping[str, Handler] = {
+_HANDLERS: Mapping[str, Handler] = {
     "declare": declarations.declare,
     "roll_due": answers.roll_due,
     "choose": answers.choose,
@@ -135,11 +144,8 @@ _FOR_PLAYERS: Mapping[str, Handler] = {
     "remove_effect": _in_any_game(effects.remove_effect),
     "add_note": _in_any_game(_add_note),
     "add_entropy": _in_any_game(_add_entropy),
-}
-_HANDLERS: Mapping[str, Handler] = {
-    **_FOR_PLAYERS,
     "add_combatants": combatants.add_combatants,
-    "edit_combatant": combatants.edit_combatant,
+    "edit_combatant": _edit_combatant,
     "remove_combatants": _in_any_game(combatants.remove_combatants),
     "set_side": _in_any_game(sides.set_side),
     "remove_side": _in_any_game(sides.remove_side),
@@ -179,7 +185,6 @@ class Commands(msgspec.Struct, frozen=True):
     """The commands that one kind of log takes."""
 
     handlers: Mapping[str, Handler]
-    for_players: Container[str]
     # For a command that is not among them.
     out_of_place: Callable[[], Refusal]
 
@@ -193,8 +198,8 @@ class Commands(msgspec.Struct, frozen=True):
             raise invalid("NOT_ALONE", "An undo or redo must be alone in its request.", "Send it by itself.")
         if kind not in self.handlers:
             raise self.out_of_place()
-        if not table.caller.game_master and kind not in self.for_players:
-            raise denied("GAME_MASTER_ONLY", "Only the game master may do this.", "Ask them.", command=kind)
+        if not table.caller.game_master:
+            player_fields.check(command, table.fight.settings)
         if table.fight.phase == PHASE_ENDED and kind not in ("add_note", "configure"):
             raise _ended()
         return kind
@@ -206,7 +211,6 @@ class Commands(msgspec.Struct, frozen=True):
 
 IN_A_FIGHT = Commands(
     _HANDLERS,
-    frozenset(_FOR_PLAYERS),
     lambda: invalid(
         "CAMPAIGN_ONLY", "This is done in a campaign, between fights.", "Send it to the campaign."
     ),

@@ -16,7 +16,7 @@ from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import Amounts, Ruleset
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import not_now, quoted
+from turnlog_service.refusal import denied, not_now, quoted
 
 
 class Blow(Struct, frozen=True):
@@ -137,6 +137,9 @@ def damage(rules: Rules, table: Table, command: Damage) -> None:
     ruleset, halved = rules.ruleset, command.half_target_ids[:]
     targets = table.find_all(command.target_ids[:] + halved, "target_ids")
     table.check_may_deal_damage()
+    if command.ignore_defences and not all(table.caller.plays(target.id) for target in targets):
+        cause = "A player cannot set someone else's defences aside."
+        raise denied("NOT_YOURS", cause, "Leave that out, or ask the game master.", field="ignore_defences")
     source = table.own(command.source_id) if command.source_id else None
     damage_type, tags = checked_type(command.damage_type), sheets.checked_tags(command.tags)
     rolled = table.amount(command.amount, "damage", source, all(target.hidden for target in targets))

@@ -28,9 +28,9 @@ from turnlog_service.encounter.commands import (
 )
 from turnlog_service.encounter.evolve import FORMAT_VERSION, LEDGER_KINDS
 from turnlog_service.encounter.occasion import Occasion
-from turnlog_service.encounter.replay import evolve, reducer
+from turnlog_service.encounter.replay import evolve, reducer, step_of
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.state import Encounter, Step
+from turnlog_service.encounter.state import Encounter
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import Refusal, as_refusal, denied, invalid, over_limit
 
@@ -121,8 +121,8 @@ def _decision(rules: Rules, table: Table) -> Decision:
     if table.fight is before.fight or table.final:
         return Decision(events, evolve(rules.system, before, events, {}))
     # The table has applied every event already.
-    step = Step(before.revision + 1, before.step.revision, table.caller.id, table.rolled)
-    sequence, spent = before.sequence + len(events), budget.spent_after(before.spent, events)
+    step = step_of(table.fight, events, before.step.revision)
+    sequence, spent = before.sequence + len(events), before.spent
     return Decision(events, Encounter(table.fight, table.ledger, step, (), step.revision, sequence, spent))
 
 
@@ -137,7 +137,7 @@ def _refusal_on_record(table: Table, context: Context, error: Exception) -> Deci
         if event.rolled.roll.number or event.WhichOneof("kind") in LEDGER_KINDS
     ]
     refused = ev.RequestRefused(code=refusal.code, reason=refusal.reason, message=refusal.message)
-    blank = _table(state, context)
+    blank = _table(state, replace(context, room=limits.MAX_REVISION_BYTES))
     events = [blank.record(blank.draft(refused)), *kept]
     for sequence, event in enumerate(events, state.sequence + 1):
         event.sequence, event.round = sequence, state.fight.round
@@ -166,6 +166,13 @@ def only_ends(commands: Sequence[Command]) -> bool:
 
 def decide(state: Encounter, commands: Sequence[Command], context: Context) -> Decision:
     _check_sender(state, commands, context)
+    decision = _decided(state, commands, context)
+    if not context.caller.game_master:
+        undo.check_still_within_reach(decision.state)
+    return decision
+
+
+def _decided(state: Encounter, commands: Sequence[Command], context: Context) -> Decision:
     rules, by_player, first = context.rules, not context.caller.game_master, commands[0].WhichOneof("kind")
     if len(commands) == 1 and first in ("undo", "redo"):
         table = _table(state, context)

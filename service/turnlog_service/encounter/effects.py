@@ -42,11 +42,11 @@ def check_room(table: Table, plan: EffectPlan, bearers: Sequence[Combatant], pro
         e for e in table.fight.effects.values() if e.secret == plan.secret and table.knowledge.sees_effect(e)
     ]
     borne = Counter(effect.bearer_id for effect in alike)
-    if any(borne[bearer.id] >= limits.MAX_EFFECTS for bearer in bearers):
-        cause = f"A combatant may have at most {limits.MAX_EFFECTS} effects."
-        raise over_limit(cause, "Remove one first.", limit=limits.MAX_EFFECTS)
     # Players get half of the room, so that they cannot keep the game master from applying any.
-    most = limits.MAX_EFFECTS_IN_ALL // (1 if table.caller.game_master else 2)
+    share = 1 if table.caller.game_master else 2
+    on_one, most = limits.MAX_EFFECTS // share, limits.MAX_EFFECTS_IN_ALL // share
+    if any(borne[bearer.id] >= on_one for bearer in bearers):
+        raise over_limit(f"A combatant may have at most {on_one} effects.", "Remove one first.", limit=on_one)
     # What a foe's effect does each round is secret, and so is how much room that takes.
     taken = sum(_weight(e if table.caller.plays(e.source_id) else Effect(name=e.name)) for e in alike)
     promised += _weight(plan) * len(bearers)

@@ -58,7 +58,6 @@ def _deal_to_saves(ruleset: Ruleset, fight: Fight, left: list[int], shared: Atte
 
 def deal_out(ruleset: Ruleset, table: Table, faces: Sequence[int], planned: Sequence[Attempt]) -> None:
     """Gives each attempt its own faces, so that one attack's miss does not shift them to the next."""
-    table.check_may_enter()
     fight, left, first = table.fight, list(faces), planned[0]
     for attempt in planned:
         if left and attempt.target_id and not attempt.outcome:

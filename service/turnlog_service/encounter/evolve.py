@@ -233,7 +233,9 @@ APPLY: Mapping[str, Apply] = {
     "effect_ended": _effect_ended,
     "judged": attempts.judged,
     "overruled": attempts.overruled,
-    "attempt_paused": lambda f, p, e: replace(f, paused=(*f.paused, Pause(e.sequence, p.step, p.attempt))),
+    "attempt_paused": lambda f, p, e: replace(
+        f, paused=(*f.paused, Pause(e.sequence, p.step, p.attempt, e.sender.id))
+    ),
     "attempt_resumed": lambda f, p, e: replace(
         f, paused=tuple(x for x in f.paused if x.sequence != p.sequence)
     ),

@@ -96,6 +96,12 @@ def _described(cls: Descriptor | None) -> Form:
     return form
 
 
+def game_masters_fields(cls: type[Message] | None) -> list[str]:
+    """The names of the fields that a player may not change."""
+    fields = cls.DESCRIPTOR.fields if cls else ()
+    return [field.name for field in fields if field.GetOptions().Extensions[system_pb2.form].game_master_only]
+
+
 def _bad(field: Field, text: str, wanted: str) -> Refusal:
     return invalid("BAD_FORM", f"{field.name} cannot be {quoted(text)}.", f"Give {wanted}.", field=field.name)
 

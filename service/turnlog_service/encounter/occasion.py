@@ -8,6 +8,7 @@ from msgspec import Struct
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.effect_pb2 import Effect
 from turnlog_service.dice.sources import DiceSource
+from turnlog_service.encounter.limits import MAX_REVISION_BYTES
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Result
 
 
@@ -42,3 +43,5 @@ class Occasion(Struct, frozen=True, kw_only=True):
     past: Mapping[int, Encounter] = {}
     # For a campaign's fight, when the request may start it.
     party: Party | None = None
+    # The bytes of events that the account has room for.
+    room: int = MAX_REVISION_BYTES

@@ -48,6 +48,7 @@ def _chosen(rules: Rules, pause: Pause, table: Table, option_id: str) -> None:
     attempt = _resume(table, pause)
     if option_id != _SKIP.id:
         attempt.outcome = cmd.Outcome.Value(f"OUTCOME_{option_id.upper()}")
+        attempt.called = attempt.called or not attempt.roll_sequence
         attempts.settle(rules, table, attempt)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Attempt, Event
-from turnlog_service.encounter import actions, attempts, damage, effects, limits, turns
+from turnlog_service.dice import fairness
+from turnlog_service.encounter import actions, attempts, calling, damage, effects, limits, turns
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import HITS, MISSES
 from turnlog_service.encounter.state import Combatant
@@ -29,9 +30,13 @@ def _judgeable(rules: Rules, table: Table, command: cmd.RecordAction, target: Co
 
 
 def _judge(rules: Rules, table: Table, attempt: Attempt, rolled: Event) -> int:
-    """Gives the outcome's sequence number. Where nothing says otherwise, it is a hit."""
+    """Gives the outcome's sequence number, or 0 where there is nothing to judge by."""
     attempt.action_sequence = rolled.rolled.action_sequence
     attempts.read_roll(attempt, rules.ruleset.attack(table.fight, attempt), rolled)
+    if not table.caller.game_master:
+        attempt.called = not (attempt.outcome and fairness.falls_freely(attempt.action.attack_dice))
+    if not (attempt.outcome or calling.may_call(table)):
+        return 0
     attempt.outcome = attempt.outcome or cmd.OUTCOME_HIT
     return table.emit(ev.Judged(attempt=attempt)).sequence
 
@@ -82,6 +87,9 @@ def _check(
         raise not_now("ACTION_NOT_ALLOWED", reason, combatant_id=actor.id)
     if command.HasField("roll"):
         table.check_dice(command.roll)
+        calling.check_dice(table, command.roll.expression)
+        if targets and not table.caller.game_master:
+            calling.check(rules.ruleset, table, _attempt(command, targets[0]))
     damage.checked_type(command.damage_type)
     if hurts:
         table.check_may_deal_damage()
@@ -94,8 +102,9 @@ def record_action(rules: Rules, table: Table, command: cmd.RecordAction) -> None
     rolls, hurts = command.HasField("roll"), command.HasField("damage")
     judges = rolls and not command.outcome and (hurts or action.attack)
     judges = judges and any(_judgeable(rules, table, command, target) for target in targets)
-    if hurts and not judges:
+    if hurts and not judges and calling.may_call(table):
         action.outcome = command.outcome or cmd.OUTCOME_HIT
+    action.called = bool(command.outcome and not rolls) if table.caller.game_master else bool(action.outcome)
     sequence, actor = table.emit(action).sequence, table.fight.combatants[action.actor_id]
     if rolls:
         table.roll(command.roll, action.name or action.kind.replace("_", " "), actor, action=sequence)

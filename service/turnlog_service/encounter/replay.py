@@ -7,11 +7,13 @@ from functools import cache
 from google.protobuf.message import Message
 from msgspec.structs import replace
 
+from turnlog.v1.access_pb2 import ROLE_PLAYER
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.encounter.budget import spent_after
 from turnlog_service.encounter.evolve import APPLY, FINAL, FORMAT_VERSION, LEDGER_KINDS, Apply, evolve_ledger
 from turnlog_service.encounter.state import Encounter, Fight, Step
 from turnlog_service.encounter.system import System
+from turnlog_service.encounter.telling import tells
 from turnlog_service.refusal import Refusal, not_now
 
 
@@ -38,15 +40,26 @@ def restores(first: Event) -> int:
     return first.undone.restores or first.redone.revision
 
 
+def step_of(fight: Fight, events: Sequence[Event], before: int) -> Step:
+    """`fight` is as the events left it."""
+    sender = events[0].sender
+    return Step(events[0].revision, before, sender.id, sender.role == ROLE_PLAYER and tells(fight, events))
+
+
 def evolve(
-    system: System, encounter: Encounter, events: Sequence[Event], past: Mapping[int, Encounter]
+    system: System,
+    encounter: Encounter,
+    events: Sequence[Event],
+    past: Mapping[int, Encounter],
+    size: int = 0,
 ) -> Encounter:
-    """The state after one revision. `past` holds the state at the revision that it `restores`, if any."""
+    """The state after one revision, which is stored in `size` bytes. `past` holds the state at the revision
+    that it `restores`, if any."""
     if events[0].format > FORMAT_VERSION:
         raise needs_newer_turnlog()
     applies = reducer(system)
     fight, ledger, step, undone = encounter.fight, encounter.ledger, encounter.step, encounter.undone
-    stepped = holds_roll = refused = final = False
+    stepped = refused = final = False
     for event in events:
         kind = event.WhichOneof("kind") or ""
         if apply := applies.get(kind):
@@ -54,7 +67,7 @@ def evolve(
             if not refused:
                 fight, stepped = apply(fight, payload, event), True
             if kind == "rolled":
-                roll, holds_roll = payload.roll, True
+                roll = payload.roll
                 # Entered dice have no number.
                 if number := roll.number:
                     ledger = ledger.after_roll(roll.secret, number)
@@ -72,8 +85,9 @@ def evolve(
             raise needs_newer_turnlog()
     revision, sequence = encounter.revision + 1, encounter.sequence + len(events)
     if stepped:
-        step, undone = Step(revision, 0 if final else step.revision, event.sender.id, holds_roll), ()
-    return Encounter(fight, ledger, step, undone, revision, sequence, spent_after(encounter.spent, events))
+        step, undone = step_of(fight, events, 0 if final else step.revision), ()
+    spent = spent_after(encounter.spent, events[0], size) if size else encounter.spent
+    return Encounter(fight, ledger, step, undone, revision, sequence, spent)
 
 
 class Replay:
@@ -86,8 +100,8 @@ class Replay:
         self._uses_left = Counter(targets)
         self._past = {self.state.revision: self.state}
 
-    def apply(self, events: Sequence[Event]) -> Encounter:
-        self.state = state = evolve(self.system, self.state, events, self._past)
+    def apply(self, events: Sequence[Event], size: int = 0) -> Encounter:
+        self.state = state = evolve(self.system, self.state, events, self._past, size)
         if self._uses_left:
             if target := restores(events[0]):
                 self._uses_left[target] -= 1

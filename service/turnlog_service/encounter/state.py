@@ -195,6 +195,7 @@ class Pause(Struct, frozen=True):
     sequence: int
     step: AttemptStep.ValueType
     attempt: Attempt
+    sender_id: str
 
 
 class Recent(Struct, frozen=True):
@@ -361,7 +362,8 @@ class Step(Struct, frozen=True):
     revision: int = 0
     before: int = 0
     sender_id: str = ""
-    holds_roll: bool = False
+    # It is a player's, and has told them something that an undo could not take back.
+    told: bool = False
 
 
 class Encounter(Struct, frozen=True):
@@ -372,7 +374,7 @@ class Encounter(Struct, frozen=True):
     undone: tuple[tuple[int, str], ...] = ()
     revision: int = 0
     sequence: int = 0
-    # How much of their budget each player has used, by `Caller.id`.
+    # The stored bytes of each player's revisions, by `Caller.id`.
     spent: dict[str, int] = {}
 
 

@@ -14,7 +14,7 @@ from turnlog_service.encounter import limits
 from turnlog_service.encounter.evolve import FINAL, FORMAT_VERSION, Apply, evolve_ledger
 from turnlog_service.encounter.occasion import Occasion
 from turnlog_service.encounter.state import Caller, Combatant, Encounter
-from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
+from turnlog_service.refusal import denied, exhausted, invalid, not_found, over_limit, quoted, too_late
 
 KINDS = {
     GetMessageClass(f.message_type): f.name
@@ -42,8 +42,7 @@ class Table:
         self.new_id = occasion.new_id
         self.party = occasion.party
         self.events: list[Event] = []
-        # Whether any roll was recorded, and whether the service drew faces for one.
-        self.rolled = False
+        # Whether the service drew faces for a roll.
         self.drew = False
         # Whether it holds an event that no undo may take back.
         self.final = False
@@ -73,6 +72,8 @@ class Table:
                 f"of {limits.MAX_REVISION_BYTES:,} bytes in all.",
                 "Split it.",
             )
+        if self._size > self._occasion.room:
+            raise exhausted("QUOTA_SPENT", "The game master's account is nearly full.", "Tell them.")
         return event
 
     def play(self, event: Event, payload: Message) -> Event:
@@ -136,7 +137,6 @@ class Table:
         """Raises whatever `roll` would, so that a command can be refused before its first event."""
         limits.dice(dice.expression)
         if dice.faces:
-            self.check_may_enter()
             notation.enter(dice.expression, dice.faces)
 
     def check_may_deal_damage(self) -> None:
@@ -145,16 +145,11 @@ class Table:
                 "PLAYER_DAMAGE_FORBIDDEN", "At this table the game master records damage and healing."
             )
 
-    def check_may_enter(self) -> None:
-        if self.fight.settings.forbid_player_entered_rolls and not self.caller.game_master:
-            raise denied("ENTERED_ROLLS_FORBIDDEN", "This table lets the service roll.", "Send no faces.")
-
     def throw(self, event: Event, expression: str, faces: Sequence[int], secret: bool) -> int:
         """Makes the roll that a draft of `rolled` describes, or reads its entered faces. Gives the total."""
         made = event.rolled
         roll = made.roll
         if faces:
-            self.check_may_enter()
             roll.CopyFrom(notation.enter(expression, faces))
         else:
             self._renew_seed(secret)
@@ -162,7 +157,7 @@ class Table:
             roll.source, self.drew = ROLL_SOURCE_SERVICE, True
             roll.number = number = self.ledger.series(secret).rolls + 1
             self.ledger = self.ledger.after_roll(secret, number)
-        roll.secret, self.rolled = secret, True
+        roll.secret = secret
         self.play(event, made)
         return roll.total
 

@@ -8,17 +8,25 @@ from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.encounter.limits import MAX_UNDO_DISTANCE
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import denied, not_now, over_limit, too_late
+from turnlog_service.refusal import denied, exhausted, not_now, over_limit, too_late
 
 
 def _within_reach(encounter: Encounter, revision: int) -> int:
     return revision if encounter.revision - revision <= MAX_UNDO_DISTANCE else 0
 
 
+def check_still_within_reach(after: Encounter) -> None:
+    """Entropy, undos and redos are no steps, so a player's could put the latest step out of the game master's
+    reach."""
+    if after.revision - after.step.revision > MAX_UNDO_DISTANCE // 4:
+        cause = f"A player may write at most {MAX_UNDO_DISTANCE // 4} revisions in which play does not go on."
+        raise exhausted("BUDGET_SPENT", cause, "Play on first.", limit=MAX_UNDO_DISTANCE // 4)
+
+
 def undoable(encounter: Encounter, caller: Caller) -> int:
     """The revision that the caller's undo would take back, or 0."""
     step = encounter.step
-    allowed = caller.game_master or (step.sender_id == caller.id and not step.holds_roll)
+    allowed = caller.game_master or (step.sender_id == caller.id and not step.told)
     return step.revision if allowed and _within_reach(encounter, step.before) else 0
 
 
@@ -56,7 +64,7 @@ def jump(table: Table, command: Command, past: Mapping[int, Encounter]) -> None:
         if not undoable(encounter, caller):
             raise denied(
                 "NOT_YOURS",
-                "You can undo only your own latest step, if it has no roll.",
+                "You can undo only your own latest step, if it has no roll and told you nothing of a foe.",
                 "Ask the game master.",
             )
         event = table.draft(ev.Undone(revision=encounter.step.revision, restores=target))

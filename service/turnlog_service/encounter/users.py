@@ -13,7 +13,7 @@ from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Question, System
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import Refusal, denied, invalid, not_found, not_now, quoted
+from turnlog_service.refusal import Refusal, invalid, not_found, not_now, quoted
 
 _LEGENDARY = "legendary"
 
@@ -152,8 +152,6 @@ def _candidates(table: Table, command: UseAction, offers: dict[str, Question]) -
     """Those who may be meant, when the command names nobody or a group."""
     fight, caller = table.fight, table.caller
     if command.group:
-        if not caller.game_master:
-            raise denied("NOT_YOURS", "Only the game master acts for a group.", "Name your combatants.")
         group = sides.require(fight.groups, command.group, "group")
         return [who for who in fight.standing() if who.group == group.name]
     due = [

@@ -12,6 +12,7 @@ from turnlog_service.encounter import (
     actions,
     attempts,
     budget,
+    calling,
     counters,
     effects,
     entered,
@@ -25,7 +26,7 @@ from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.users import Use
-from turnlog_service.refusal import denied, invalid, not_now, over_limit, quoted
+from turnlog_service.refusal import invalid, not_now, over_limit, quoted
 
 # An action that is no multiattack, and whom it is aimed at. An attack has one target.
 Step = tuple[Action, Sequence[Combatant]]
@@ -77,8 +78,9 @@ def _check_cost(table: Table, command: cmd.UseAction, steps: Sequence[Step]) -> 
     most = limits.MAX_ATTEMPTS if caller.game_master else budget.MAX_ATTEMPTS
     if count > most:
         raise over_limit(f"One command may make at most {most:,} attacks and saves.", "Split it.", limit=most)
-    # Only the caller's own pauses are counted, so that a refusal tells no secret.
-    waiting = sum(caller.plays(pause.attempt.actor_id) for pause in table.fight.paused)
+    # Only the caller's own pauses are counted, so that a refusal tells no secret, and no player
+    # can use up the game master's.
+    waiting = sum(pause.sender_id == caller.id for pause in table.fight.paused)
     if waiting + (count if command.ask_for_faces else 1) > limits.MAX_PAUSED:
         cause = f"At most {limits.MAX_PAUSED} attacks and saves may wait for an answer."
         raise over_limit(cause, "Answer some first.", limit=limits.MAX_PAUSED)
@@ -89,10 +91,6 @@ def _check(
 ) -> None:
     steps = [step for _, own in plan for step in own]
     _check_cost(table, command, steps)
-    if command.roll_saves and not table.caller.game_master:
-        raise denied(
-            "GAME_MASTER_ONLY", "Only the game master rolls others' saves.", "Let their players roll."
-        )
     # Each distinct action, with each of its targets once for each of its users.
     aimed: dict[bytes, tuple[Action, dict[tuple[str, str], Combatant]]] = {}
     for use, own in plan:
@@ -217,10 +215,13 @@ def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
     manner = Attempt(
         outcome=command.outcome, ask_for_faces=command.ask_for_faces, roll_saves=command.roll_saves
     )
+    manner.called = bool(command.outcome)
     if circumstances.fields:
         manner.circumstances.CopyFrom(circumstances)
     shared = manner.SerializeToString()
     planned = [[attempt_of(shared, use, step) for step in steps] for use, steps in plan]
+    for attempt in () if table.caller.game_master else chain.from_iterable(planned):
+        calling.check(rules.ruleset, table, attempt)
     if command.faces:
         entered.deal_out(rules.ruleset, table, command.faces, [*chain.from_iterable(planned)])
     targets = Targets(table, command.target_ids)

@@ -45,7 +45,7 @@ class CampaignReducer(EncounterReducer):
             nonlocal book
             events = events_of(body)
             book = book_after(book, events)
-            return Campaign.of(party.apply(events), book)
+            return Campaign.of(party.apply(events, len(body)), book)
 
         return apply
 

@@ -17,6 +17,7 @@ from turnlog.v1.log_pb2 import ParsedRevision, Revision
 from turnlog.v1.view_pb2 import View
 from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds
+from turnlog_service.encounter import budget
 from turnlog_service.encounter.decide import Context, Decision, decide, enact, only_ends
 from turnlog_service.encounter.occasion import Party
 from turnlog_service.encounter.replay import Replay, restores
@@ -74,7 +75,7 @@ class EncounterReducer:
 
     def replay(self, start: Encounter, targets: Iterable[int]) -> Callable[[bytes], Encounter]:
         apply, parse = Replay(self._system, targets, start).apply, ParsedRevision.FromString
-        return lambda body: apply(parse(body).events[:])
+        return lambda body: apply(parse(body).events[:], len(body))
 
 
 def check_playable(fight: Fight) -> None:
@@ -98,6 +99,8 @@ def sealed(
     state, events = decision.state, decision.events
     record = cache.public_record(before.state.fight, state.fight, events)
     body, head = chain.seal(before.head, before.revision + 1, events, record)
+    if (spent := budget.spent_after(before.state.spent, events[0], len(body))) is not state.spent:
+        state = replace(state, spent=spent)
     also = indexes.statements(row, before, state, before.size + len(body), links)
     return Draft(state, body, head, restores(events[0]), also)
 
@@ -172,23 +175,25 @@ class LiveEncounter(LiveStream[Encounter]):
         commands: Sequence[Command],
         past: Mapping[int, Encounter],
         party: Party | None,
+        room: int,
         now: Point[Encounter],
     ) -> Draft[Encounter]:
         context = self._context(caller, now)
-        decision = decide(
-            now.state, commands, replace(context, past=past, party=party) if past or party else context
-        )
+        if past or party or room:
+            context = replace(context, past=past, party=party, room=room or context.room)
+        decision = decide(now.state, commands, context)
         if decision.failure and not isinstance(decision.failure, Refusal):
             _log.error("A command failed", exc_info=decision.failure)
         return self._seal(now, decision)
 
-    async def _check_room(self, now: Point[Encounter], caller: Caller) -> None:
-        if caller.game_master and now.size > MAX_STORED_BYTES:
+    async def _check_room(self, now: Point[Encounter]) -> None:
+        """For a game master. What players have written here is not held against them."""
+        by_players = budget.spent_by_players(now.state)
+        if now.size - by_players > MAX_STORED_BYTES:
             cause = f"An encounter's log may hold at most {MAX_STORED_BYTES:,} bytes."
             raise over_limit(cause, "End it and start anew.", limit=MAX_STORED_BYTES)
-        await quota.check_room(self._store, self.row.account_id)
-        if now.size <= MAX_STORED_BYTES:
-            self._size_step = now.size // indexes.SIZE_STEP
+        await quota.check_room(self._store, self.row.account_id, more_bytes=-by_players)
+        self._size_step = now.size // indexes.SIZE_STEP
 
     async def enact(
         self,
@@ -229,13 +234,16 @@ class LiveEncounter(LiveStream[Encounter]):
         async def draft(now: Point[Encounter]) -> Draft[Encounter]:
             if now.state.fight.moves != self._moves:
                 await self.learn_campaign()
-            if now.size // indexes.SIZE_STEP != self._size_step and not only_ends(commands):
-                await self._check_room(now, caller)
+            room = 0
+            if not caller.game_master:
+                room = await quota.room_for_player(self._store, self.row.account_id)
+            elif now.size // indexes.SIZE_STEP != self._size_step and not only_ends(commands):
+                await self._check_room(now)
             target = needs_past(now.state, commands)
             past = {target: (await self.at(target)).state} if target else {}
             if quick and not any(map(self.is_large, (now.state, *past.values()))):
-                return self._decide(caller, commands, past, party, now)
-            return await in_background(partial(self._decide, caller, commands, past, party, now))
+                return self._decide(caller, commands, past, party, room, now)
+            return await in_background(partial(self._decide, caller, commands, past, party, room, now))
 
         committed = await self.submit(request, draft)
         # A revision that is no step of the fight may be the record of a refusal.

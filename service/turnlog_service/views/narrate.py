@@ -201,12 +201,17 @@ def _healed(heal: ev.Healed, names: _Names) -> str:
     return f"{names.one(heal.target_id)} {gain} hit points{source} ({_state(heal.vitals)})."
 
 
+def _called(called: bool, names: _Names) -> str:
+    return f" (called by {names.sender})" if called else ""
+
+
 def _action(action: ev.ActionRecorded, names: _Names) -> str:
     kind = action.kind.replace("_", " ")
     what = f"{action.name} ({kind})" if action.name else kind
     targets = f" on {names.all(action.target_ids)}" if action.target_ids else ""
     verb = "reacts" if action.reaction else "acts"
-    return f"{names.one(action.actor_id)} {verb}: {what}{targets}{_OUTCOMES.get(action.outcome, '')}."
+    outcome = _OUTCOMES.get(action.outcome, "") + _called(action.called, names)
+    return f"{names.one(action.actor_id)} {verb}: {what}{targets}{outcome}."
 
 
 def _tried(attempt: ev.Attempt, names: _Names) -> str:
@@ -219,6 +224,7 @@ def _judged(judged: ev.Judged, names: _Names) -> str:
     attempt = judged.attempt
     figures = attempt.roll_sequence and attempt.HasField("against")
     against = f" ({attempt.total} against {attempt.against})" if figures else ""
+    against += _called(attempt.called, names)
     verb, target = _VERBS.get(attempt.outcome, "tries"), names.one(attempt.target_id)
     if attempt.save:
         return f"{target} {verb} the {attempt.save.replace('_', ' ')} save{against}."
@@ -364,7 +370,7 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
         f"{n.one(p.combatant_id)} must check concentration against DC {p.dc}."
     ),
     "concentration_settled": lambda p, n: (
-        f"{n.one(p.combatant_id)} {'keeps' if p.held else 'loses'} concentration."
+        f"{n.one(p.combatant_id)} {'keeps' if p.held else 'loses'} concentration{_called(p.called, n)}."
     ),
     "casting_began": lambda p, n: (
         f"{n.one(p.casting.combatant_id)} begins {p.casting.name}, due in round {p.casting.due_round}."

@@ -16,7 +16,7 @@ SHOWN = {
     "Action": "name attack attack_bonus attack_dice damage save save_dc half_on_save save_damage healing "
     "temporary effects hit_effects concentration tags multiattack uses recharge counter legendary_cost "
     "reaction category speed casting_time declaration text",
-    "Attempt": "action_sequence actor_id target_id save outcome roll_sequence",
+    "Attempt": "action_sequence actor_id target_id save outcome roll_sequence called",
     "Casting": "combatant_id name began_round due_round spell due_count",
     "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting counters status",
     "Counter": "name max refresh recharge turns_save",
@@ -44,7 +44,7 @@ SHOWN = {
     "Slot": "id label places status once",
     "Vitals": f"{FOE_VITALS} hp max_hp temp_hp marks",
     # The kinds of event
-    "ActionRecorded": "actor_id kind name target_ids outcome reaction attack",
+    "ActionRecorded": "actor_id kind name target_ids outcome reaction attack called",
     "CastingBegan": "casting",
     "CastingCompleted": "casting",
     "ChoiceMade": "text option combatant_ids",
@@ -52,7 +52,7 @@ SHOWN = {
     "CombatantEdited": "combatant_id sheet vitals revealed changed",
     "CombatantRemoved": "combatant_id",
     "CommandPassedOver": "index reason message",
-    "ConcentrationSettled": "combatant_id held",
+    "ConcentrationSettled": "combatant_id held called",
     "ConcentrationTested": "combatant_id dc",
     "Configured": "name settings options ruleset_options",
     "CounterSet": "combatant_id name spent max",

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16turnlog/v1/chain.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xb8\x01\n\x0b\x43hainTraits\x12^\n\x04lair\x18\x01 \x01(\x08\x42P\xa2\x9f\x19L\x12JTakes a lair action after the first player character\'s turn of each round.\x12I\n\tadvantage\x18\x02 \x01(\x08\x42\x36\xa2\x9f\x19\x32\x12\x30Would roll a standard initiative with advantage.\"l\n\x0c\x43hainOptions\x12\\\n\x10\x61\x64vantage_counts\x18\x01 \x01(\x08\x42\x42\xa2\x9f\x19>\x12<Advantage on initiative counts as +5 in the party\'s average.\"\x99\x01\n\x0b\x43hainMemory\x12\x0f\n\x07side_id\x18\x01 \x01(\t\x12\n\n\x02\x64\x63\x18\x02 \x01(\r\x12\x13\n\x0bparty_bonus\x18\x03 \x01(\x11\x12\x12\n\nchecker_id\x18\x04 \x01(\t\x12\x16\n\x0e\x66\x61iled_side_id\x18\x05 \x01(\t\x12\x11\n\tlair_done\x18\x06 \x01(\x08\x12\x19\n\x11\x61nnounced_side_id\x18\x07 \x01(\tB0\n\nturnlog.v1B\nChainProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16turnlog/v1/chain.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xba\x01\n\x0b\x43hainTraits\x12`\n\x04lair\x18\x01 \x01(\x08\x42R\xa2\x9f\x19N\x12JTakes a lair action after the first player character\'s turn of each round.8\x01\x12I\n\tadvantage\x18\x02 \x01(\x08\x42\x36\xa2\x9f\x19\x32\x12\x30Would roll a standard initiative with advantage.\"l\n\x0c\x43hainOptions\x12\\\n\x10\x61\x64vantage_counts\x18\x01 \x01(\x08\x42\x42\xa2\x9f\x19>\x12<Advantage on initiative counts as +5 in the party\'s average.\"\x99\x01\n\x0b\x43hainMemory\x12\x0f\n\x07side_id\x18\x01 \x01(\t\x12\n\n\x02\x64\x63\x18\x02 \x01(\r\x12\x13\n\x0bparty_bonus\x18\x03 \x01(\x11\x12\x12\n\nchecker_id\x18\x04 \x01(\t\x12\x16\n\x0e\x66\x61iled_side_id\x18\x05 \x01(\t\x12\x11\n\tlair_done\x18\x06 \x01(\x08\x12\x19\n\x11\x61nnounced_side_id\x18\x07 \x01(\tB0\n\nturnlog.v1B\nChainProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,15 +34,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\nturnlog.v1B\nChainProtoP\001Z\024turnlog/v1;turnlogv1'
   _globals['_CHAINTRAITS'].fields_by_name['lair']._loaded_options = None
-  _globals['_CHAINTRAITS'].fields_by_name['lair']._serialized_options = b'\242\237\031L\022JTakes a lair action after the first player character\'s turn of each round.'
+  _globals['_CHAINTRAITS'].fields_by_name['lair']._serialized_options = b'\242\237\031N\022JTakes a lair action after the first player character\'s turn of each round.8\001'
   _globals['_CHAINTRAITS'].fields_by_name['advantage']._loaded_options = None
   _globals['_CHAINTRAITS'].fields_by_name['advantage']._serialized_options = b'\242\237\0312\0220Would roll a standard initiative with advantage.'
   _globals['_CHAINOPTIONS'].fields_by_name['advantage_counts']._loaded_options = None
   _globals['_CHAINOPTIONS'].fields_by_name['advantage_counts']._serialized_options = b'\242\237\031>\022<Advantage on initiative counts as +5 in the party\'s average.'
   _globals['_CHAINTRAITS']._serialized_start=64
-  _globals['_CHAINTRAITS']._serialized_end=248
-  _globals['_CHAINOPTIONS']._serialized_start=250
-  _globals['_CHAINOPTIONS']._serialized_end=358
-  _globals['_CHAINMEMORY']._serialized_start=361
-  _globals['_CHAINMEMORY']._serialized_end=514
+  _globals['_CHAINTRAITS']._serialized_end=250
+  _globals['_CHAINOPTIONS']._serialized_start=252
+  _globals['_CHAINOPTIONS']._serialized_end=360
+  _globals['_CHAINMEMORY']._serialized_start=363
+  _globals['_CHAINMEMORY']._serialized_end=516
 # @@protoc_insertion_point(module_scope)

@@ -181,7 +181,7 @@ class Command(_message.Message):
 
     @_builtins.property
     def undo(self) -> Global___Undo:
-        """Players, for their own latest revision if it holds no roll."""
+        """Players, for their own latest revision if it holds no roll and told them nothing of a foe."""
 
     @_builtins.property
     def redo(self) -> Global___Redo:
@@ -299,7 +299,7 @@ class Settings(_message.Message):
     TURN_SECONDS_FIELD_NUMBER: _builtins.int
     HIDE_ODDS_FIELD_NUMBER: _builtins.int
     forbid_player_entered_rolls: _builtins.bool
-    """Players must let the service roll."""
+    """Players must let the service roll: they give no face and no outcome, and no dice that fix their own result."""
     forbid_player_damage: _builtins.bool
     """Players cannot record damage or healing."""
     auto_roll: _builtins.bool
@@ -817,7 +817,9 @@ class UseAction(_message.Message):
     roll_saves: _builtins.bool
     """The service makes player characters' saves too, instead of asking them. For the game master."""
     outcome: Global___Outcome.ValueType
-    """The outcome of every attack, or else of every save, when the table has settled it already."""
+    """The outcome of every attack, or else of every save, when the table has settled it already. It is marked as
+    called. A player gives it only for a roll of their own.
+    """
     reaction: _builtins.bool
     """True for a reaction, such as an opportunity attack."""
     kind: _builtins.str
@@ -1217,7 +1219,7 @@ class Damage(_message.Message):
     critical: _builtins.bool
     """It comes from a critical hit, which counts against someone who is dying. Nothing is doubled."""
     ignore_defences: _builtins.bool
-    """Defences have been applied already, as by a virtual tabletop."""
+    """Defences have been applied already, as by a virtual tabletop. A player says so only of their own combatants."""
     @_builtins.property
     def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those who take all of it."""

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from turnlog.v1 import system_pb2 as turnlog_dot_v1_dot_system__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16turnlog/v1/dnd5e.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xbc\x02\n\x0c\x44nd5eOptions\x12m\n\x05rules\x18\x01 \x01(\x0e\x32\x16.turnlog.v1.Dnd5eRulesBF\xa2\x9f\x19\x42\x12@The edition, which decides surprise and Alert. 2014 if left out.\x12J\n\x11reroll_each_round\x18\x02 \x01(\x08\x42/\xa2\x9f\x19+\x12)Everyone rolls again as each round opens.\x12q\n\x0c\x66ixed_scores\x18\x03 \x01(\x08\x42[\xa2\x9f\x19W\x12UNobody rolls: each has 10 + bonus, and 5 more or less with advantage or disadvantage.\"\xe6\x02\n\x0b\x44nd5eTraits\x12\x39\n\tadvantage\x18\x01 \x01(\x08\x42&\xa2\x9f\x19\"\x12 Rolls initiative with advantage.\x12?\n\x0c\x64isadvantage\x18\x02 \x01(\x08\x42)\xa2\x9f\x19%\x12#Rolls initiative with disadvantage.\x12W\n\x05\x61lert\x18\x03 \x01(\x08\x42H\xa2\x9f\x19\x44\x12\x42Under the 2024 rules, may swap places with an ally after the roll.\x12\x41\n\x04lair\x18\x04 \x01(\x08\x42\x33\xa2\x9f\x19/\x12-Takes a lair action on count 20, losing ties.\x12?\n\x11legendary_actions\x18\x05 \x01(\rB$\xa2\x9f\x19 \x12\x1cLegendary actions per round. \x14\"\x80\x02\n\x0b\x44nd5eMemory\x12\x11\n\tready_ids\x18\x01 \x03(\t\x12\x31\n\x05spent\x18\x02 \x03(\x0b\x32\".turnlog.v1.Dnd5eMemory.SpentEntry\x12\x37\n\x08\x61nswered\x18\x03 \x03(\x0b\x32%.turnlog.v1.Dnd5eMemory.AnsweredEntry\x12\x13\n\x0b\x61lert_round\x18\x04 \x01(\r\x1a,\n\nSpentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a/\n\rAnsweredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*U\n\nDnd5eRules\x12\x1b\n\x17\x44ND5E_RULES_UNSPECIFIED\x10\x00\x12\x14\n\x10\x44ND5E_RULES_2014\x10\x01\x12\x14\n\x10\x44ND5E_RULES_2024\x10\x02\x42\x30\n\nturnlog.v1B\nDnd5eProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16turnlog/v1/dnd5e.proto\x12\nturnlog.v1\x1a\x17turnlog/v1/system.proto\"\xbc\x02\n\x0c\x44nd5eOptions\x12m\n\x05rules\x18\x01 \x01(\x0e\x32\x16.turnlog.v1.Dnd5eRulesBF\xa2\x9f\x19\x42\x12@The edition, which decides surprise and Alert. 2014 if left out.\x12J\n\x11reroll_each_round\x18\x02 \x01(\x08\x42/\xa2\x9f\x19+\x12)Everyone rolls again as each round opens.\x12q\n\x0c\x66ixed_scores\x18\x03 \x01(\x08\x42[\xa2\x9f\x19W\x12UNobody rolls: each has 10 + bonus, and 5 more or less with advantage or disadvantage.\"\xea\x02\n\x0b\x44nd5eTraits\x12\x39\n\tadvantage\x18\x01 \x01(\x08\x42&\xa2\x9f\x19\"\x12 Rolls initiative with advantage.\x12?\n\x0c\x64isadvantage\x18\x02 \x01(\x08\x42)\xa2\x9f\x19%\x12#Rolls initiative with disadvantage.\x12W\n\x05\x61lert\x18\x03 \x01(\x08\x42H\xa2\x9f\x19\x44\x12\x42Under the 2024 rules, may swap places with an ally after the roll.\x12\x43\n\x04lair\x18\x04 \x01(\x08\x42\x35\xa2\x9f\x19\x31\x12-Takes a lair action on count 20, losing ties.8\x01\x12\x41\n\x11legendary_actions\x18\x05 \x01(\rB&\xa2\x9f\x19\"\x12\x1cLegendary actions per round. \x14\x38\x01\"\x80\x02\n\x0b\x44nd5eMemory\x12\x11\n\tready_ids\x18\x01 \x03(\t\x12\x31\n\x05spent\x18\x02 \x03(\x0b\x32\".turnlog.v1.Dnd5eMemory.SpentEntry\x12\x37\n\x08\x61nswered\x18\x03 \x03(\x0b\x32%.turnlog.v1.Dnd5eMemory.AnsweredEntry\x12\x13\n\x0b\x61lert_round\x18\x04 \x01(\r\x1a,\n\nSpentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a/\n\rAnsweredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*U\n\nDnd5eRules\x12\x1b\n\x17\x44ND5E_RULES_UNSPECIFIED\x10\x00\x12\x14\n\x10\x44ND5E_RULES_2014\x10\x01\x12\x14\n\x10\x44ND5E_RULES_2024\x10\x02\x42\x30\n\nturnlog.v1B\nDnd5eProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,23 +46,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DND5ETRAITS'].fields_by_name['alert']._loaded_options = None
   _globals['_DND5ETRAITS'].fields_by_name['alert']._serialized_options = b'\242\237\031D\022BUnder the 2024 rules, may swap places with an ally after the roll.'
   _globals['_DND5ETRAITS'].fields_by_name['lair']._loaded_options = None
-  _globals['_DND5ETRAITS'].fields_by_name['lair']._serialized_options = b'\242\237\031/\022-Takes a lair action on count 20, losing ties.'
+  _globals['_DND5ETRAITS'].fields_by_name['lair']._serialized_options = b'\242\237\0311\022-Takes a lair action on count 20, losing ties.8\001'
   _globals['_DND5ETRAITS'].fields_by_name['legendary_actions']._loaded_options = None
-  _globals['_DND5ETRAITS'].fields_by_name['legendary_actions']._serialized_options = b'\242\237\031 \022\034Legendary actions per round. \024'
+  _globals['_DND5ETRAITS'].fields_by_name['legendary_actions']._serialized_options = b'\242\237\031\"\022\034Legendary actions per round. \0248\001'
   _globals['_DND5EMEMORY_SPENTENTRY']._loaded_options = None
   _globals['_DND5EMEMORY_SPENTENTRY']._serialized_options = b'8\001'
   _globals['_DND5EMEMORY_ANSWEREDENTRY']._loaded_options = None
   _globals['_DND5EMEMORY_ANSWEREDENTRY']._serialized_options = b'8\001'
-  _globals['_DND5ERULES']._serialized_start=1002
-  _globals['_DND5ERULES']._serialized_end=1087
+  _globals['_DND5ERULES']._serialized_start=1006
+  _globals['_DND5ERULES']._serialized_end=1091
   _globals['_DND5EOPTIONS']._serialized_start=64
   _globals['_DND5EOPTIONS']._serialized_end=380
   _globals['_DND5ETRAITS']._serialized_start=383
-  _globals['_DND5ETRAITS']._serialized_end=741
-  _globals['_DND5EMEMORY']._serialized_start=744
-  _globals['_DND5EMEMORY']._serialized_end=1000
-  _globals['_DND5EMEMORY_SPENTENTRY']._serialized_start=907
-  _globals['_DND5EMEMORY_SPENTENTRY']._serialized_end=951
-  _globals['_DND5EMEMORY_ANSWEREDENTRY']._serialized_start=953
-  _globals['_DND5EMEMORY_ANSWEREDENTRY']._serialized_end=1000
+  _globals['_DND5ETRAITS']._serialized_end=745
+  _globals['_DND5EMEMORY']._serialized_start=748
+  _globals['_DND5EMEMORY']._serialized_end=1004
+  _globals['_DND5EMEMORY_SPENTENTRY']._serialized_start=911
+  _globals['_DND5EMEMORY_SPENTENTRY']._serialized_end=955
+  _globals['_DND5EMEMORY_ANSWEREDENTRY']._serialized_start=957
+  _globals['_DND5EMEMORY_ANSWEREDENTRY']._serialized_end=1004
 # @@protoc_insertion_point(module_scope)

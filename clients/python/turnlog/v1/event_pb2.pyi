@@ -1342,6 +1342,7 @@ class ActionRecorded(_message.Message):
     OUTCOME_FIELD_NUMBER: _builtins.int
     REACTION_FIELD_NUMBER: _builtins.int
     ATTACK_FIELD_NUMBER: _builtins.int
+    CALLED_FIELD_NUMBER: _builtins.int
     actor_id: _builtins.str
     """Who."""
     kind: _builtins.str
@@ -1354,6 +1355,8 @@ class ActionRecorded(_message.Message):
     """True for a reaction."""
     attack: _builtins.bool
     """True when it rolls to hit."""
+    called: _builtins.bool
+    """True when `outcome` was said by a player, or by anyone with no roll."""
     @_builtins.property
     def target_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Against or for whom."""
@@ -1368,10 +1371,11 @@ class ActionRecorded(_message.Message):
         outcome: _command_pb2.Outcome.ValueType = ...,
         reaction: _builtins.bool = ...,
         attack: _builtins.bool = ...,
+        called: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "attack", b"attack", "kind", b"kind", "name", b"name", "outcome", b"outcome", "reaction", b"reaction", "target_ids", b"target_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "attack", b"attack", "called", b"called", "kind", b"kind", "name", b"name", "outcome", b"outcome", "reaction", b"reaction", "target_ids", b"target_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1379,7 +1383,7 @@ Global___ActionRecorded: _TypeAlias = ActionRecorded  # noqa: Y015
 
 @_typing.final
 class Attempt(_message.Message):
-    """One attack on one target, or one target's save. Players get its first six fields."""
+    """One attack on one target, or one target's save. Players get its first six fields, and `called`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1404,6 +1408,7 @@ class Attempt(_message.Message):
     SECRET_FIELD_NUMBER: _builtins.int
     ROLL_FACES_FIELD_NUMBER: _builtins.int
     AMOUNT_FACES_FIELD_NUMBER: _builtins.int
+    CALLED_FIELD_NUMBER: _builtins.int
     action_sequence: _builtins.int
     """The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see."""
     actor_id: _builtins.str
@@ -1434,6 +1439,8 @@ class Attempt(_message.Message):
     """For a save that ends an effect: the effect."""
     secret: _builtins.bool
     """It is a save against a secret effect, so only the game master learns of it."""
+    called: _builtins.bool
+    """Nobody rolled for the outcome: someone said it, or a player gave dice that fix their own result."""
     @_builtins.property
     def action(self) -> _action_pb2.Action:
         """What the action does."""
@@ -1482,10 +1489,11 @@ class Attempt(_message.Message):
         secret: _builtins.bool = ...,
         roll_faces: _abc.Iterable[_builtins.int] | None = ...,
         amount_faces: _abc.Iterable[_builtins.int] | None = ...,
+        called: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "against", b"against", "circumstances", b"circumstances"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "ask_for_faces", b"ask_for_faces", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "ask_for_faces", b"ask_for_faces", "called", b"called", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__against: _TypeAlias = _typing.Literal["against"]  # noqa: Y015
     _WhichOneofArgType__against: _TypeAlias = _typing.Literal["_against", b"_against"]  # noqa: Y015
@@ -1959,22 +1967,26 @@ class ConcentrationSettled(_message.Message):
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
     CHECK_SEQUENCE_FIELD_NUMBER: _builtins.int
+    CALLED_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose."""
     held: _builtins.bool
     """False ends every effect that they concentrate on."""
     check_sequence: _builtins.int
     """The `sequence` of the `ConcentrationTested` that it settles. For the game master alone."""
+    called: _builtins.bool
+    """As in `Attempt`."""
     def __init__(
         self,
         *,
         combatant_id: _builtins.str = ...,
         held: _builtins.bool = ...,
         check_sequence: _builtins.int = ...,
+        called: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_sequence", b"check_sequence", "combatant_id", b"combatant_id", "held", b"held"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["called", b"called", "check_sequence", b"check_sequence", "combatant_id", b"combatant_id", "held", b"held"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

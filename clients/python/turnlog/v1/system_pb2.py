@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/system.proto\x12\nturnlog.v1\x1a google/protobuf/descriptor.proto\"\x82\x01\n\tFieldHelp\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04help\x18\x02 \x01(\t\x12\x10\n\x03min\x18\x03 \x01(\x11H\x00\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x11H\x01\x88\x01\x01\x12\x13\n\x0bsuggestions\x18\x05 \x03(\t\x12\x0f\n\x07only_if\x18\x06 \x01(\tB\x06\n\x04_minB\x06\n\x04_max\"#\n\x06\x43hoice\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\"8\n\tFieldNeed\x12\x0c\n\x04\x66orm\x18\x01 \x01(\t\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0e\n\x06values\x18\x03 \x03(\t\"\xd0\x01\n\x05\x46ield\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04help\x18\x03 \x01(\t\x12#\n\x04type\x18\x04 \x01(\x0e\x32\x15.turnlog.v1.FieldType\x12\x10\n\x08repeated\x18\x05 \x01(\x08\x12#\n\x07\x63hoices\x18\x06 \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x0b\n\x03min\x18\x07 \x01(\x11\x12\x0b\n\x03max\x18\x08 \x01(\x11\x12&\n\x07only_if\x18\t \x01(\x0b\x32\x15.turnlog.v1.FieldNeed\"?\n\x04\x46orm\x12\x14\n\x0cmessage_type\x18\x01 \x01(\t\x12!\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x11.turnlog.v1.Field\"\x85\x02\n\x11SystemDescription\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12!\n\x07options\x18\x04 \x01(\x0b\x32\x10.turnlog.v1.Form\x12 \n\x06traits\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.Form\x12%\n\x0b\x64\x65\x63laration\x18\x06 \x01(\x0b\x32\x10.turnlog.v1.Form\x12(\n\x0c\x61\x63tion_kinds\x18\x07 \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x12\n\nruleset_id\x18\x08 \x01(\t\x12\x1b\n\x13unused_sheet_fields\x18\t \x03(\t\"\x84\x01\n\x14\x43onditionDescription\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x0e\n\x06valued\x18\x04 \x01(\x08\x12\x17\n\x0foffers_as_actor\x18\x05 \x03(\t\x12\x18\n\x10offers_as_target\x18\x06 \x03(\t\"\x9e\x03\n\x12RulesetDescription\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12!\n\x07options\x18\x04 \x01(\x0b\x32\x10.turnlog.v1.Form\x12\x1f\n\x05stats\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.Form\x12\'\n\rcircumstances\x18\x06 \x01(\x0b\x32\x10.turnlog.v1.Form\x12\x34\n\nconditions\x18\x07 \x03(\x0b\x32 .turnlog.v1.ConditionDescription\x12!\n\x05saves\x18\x08 \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x14\n\x0c\x64\x61mage_types\x18\t \x03(\t\x12\x0c\n\x04tags\x18\n \x03(\t\x12+\n\x0f\x61ttack_outcomes\x18\x0b \x03(\x0b\x32\x12.turnlog.v1.Choice\x12)\n\rsave_outcomes\x18\x0c \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x1b\n\x13unused_sheet_fields\x18\r \x03(\t*\x83\x01\n\tFieldType\x12\x1a\n\x16\x46IELD_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12\x46IELD_TYPE_BOOLEAN\x10\x01\x12\x16\n\x12\x46IELD_TYPE_INTEGER\x10\x02\x12\x13\n\x0f\x46IELD_TYPE_TEXT\x10\x03\x12\x15\n\x11\x46IELD_TYPE_CHOICE\x10\x04:D\n\x04\x66orm\x12\x1d.google.protobuf.FieldOptions\x18\xf4\x93\x03 \x01(\x0b\x32\x15.turnlog.v1.FieldHelpB1\n\nturnlog.v1B\x0bSystemProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17turnlog/v1/system.proto\x12\nturnlog.v1\x1a google/protobuf/descriptor.proto\"\x9c\x01\n\tFieldHelp\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04help\x18\x02 \x01(\t\x12\x10\n\x03min\x18\x03 \x01(\x11H\x00\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x11H\x01\x88\x01\x01\x12\x13\n\x0bsuggestions\x18\x05 \x03(\t\x12\x0f\n\x07only_if\x18\x06 \x01(\t\x12\x18\n\x10game_master_only\x18\x07 \x01(\x08\x42\x06\n\x04_minB\x06\n\x04_max\"#\n\x06\x43hoice\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\"8\n\tFieldNeed\x12\x0c\n\x04\x66orm\x18\x01 \x01(\t\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0e\n\x06values\x18\x03 \x03(\t\"\xd0\x01\n\x05\x46ield\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04help\x18\x03 \x01(\t\x12#\n\x04type\x18\x04 \x01(\x0e\x32\x15.turnlog.v1.FieldType\x12\x10\n\x08repeated\x18\x05 \x01(\x08\x12#\n\x07\x63hoices\x18\x06 \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x0b\n\x03min\x18\x07 \x01(\x11\x12\x0b\n\x03max\x18\x08 \x01(\x11\x12&\n\x07only_if\x18\t \x01(\x0b\x32\x15.turnlog.v1.FieldNeed\"?\n\x04\x46orm\x12\x14\n\x0cmessage_type\x18\x01 \x01(\t\x12!\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x11.turnlog.v1.Field\"\x85\x02\n\x11SystemDescription\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12!\n\x07options\x18\x04 \x01(\x0b\x32\x10.turnlog.v1.Form\x12 \n\x06traits\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.Form\x12%\n\x0b\x64\x65\x63laration\x18\x06 \x01(\x0b\x32\x10.turnlog.v1.Form\x12(\n\x0c\x61\x63tion_kinds\x18\x07 \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x12\n\nruleset_id\x18\x08 \x01(\t\x12\x1b\n\x13unused_sheet_fields\x18\t \x03(\t\"\x84\x01\n\x14\x43onditionDescription\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x0e\n\x06valued\x18\x04 \x01(\x08\x12\x17\n\x0foffers_as_actor\x18\x05 \x03(\t\x12\x18\n\x10offers_as_target\x18\x06 \x03(\t\"\x9e\x03\n\x12RulesetDescription\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12!\n\x07options\x18\x04 \x01(\x0b\x32\x10.turnlog.v1.Form\x12\x1f\n\x05stats\x18\x05 \x01(\x0b\x32\x10.turnlog.v1.Form\x12\'\n\rcircumstances\x18\x06 \x01(\x0b\x32\x10.turnlog.v1.Form\x12\x34\n\nconditions\x18\x07 \x03(\x0b\x32 .turnlog.v1.ConditionDescription\x12!\n\x05saves\x18\x08 \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x14\n\x0c\x64\x61mage_types\x18\t \x03(\t\x12\x0c\n\x04tags\x18\n \x03(\t\x12+\n\x0f\x61ttack_outcomes\x18\x0b \x03(\x0b\x32\x12.turnlog.v1.Choice\x12)\n\rsave_outcomes\x18\x0c \x03(\x0b\x32\x12.turnlog.v1.Choice\x12\x1b\n\x13unused_sheet_fields\x18\r \x03(\t*\x83\x01\n\tFieldType\x12\x1a\n\x16\x46IELD_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12\x46IELD_TYPE_BOOLEAN\x10\x01\x12\x16\n\x12\x46IELD_TYPE_INTEGER\x10\x02\x12\x13\n\x0f\x46IELD_TYPE_TEXT\x10\x03\x12\x15\n\x11\x46IELD_TYPE_CHOICE\x10\x04:D\n\x04\x66orm\x12\x1d.google.protobuf.FieldOptions\x18\xf4\x93\x03 \x01(\x0b\x32\x15.turnlog.v1.FieldHelpB1\n\nturnlog.v1B\x0bSystemProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,22 +33,22 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.system_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\nturnlog.v1B\013SystemProtoP\001Z\024turnlog/v1;turnlogv1'
-  _globals['_FIELDTYPE']._serialized_start=1394
-  _globals['_FIELDTYPE']._serialized_end=1525
+  _globals['_FIELDTYPE']._serialized_start=1420
+  _globals['_FIELDTYPE']._serialized_end=1551
   _globals['_FIELDHELP']._serialized_start=74
-  _globals['_FIELDHELP']._serialized_end=204
-  _globals['_CHOICE']._serialized_start=206
-  _globals['_CHOICE']._serialized_end=241
-  _globals['_FIELDNEED']._serialized_start=243
-  _globals['_FIELDNEED']._serialized_end=299
-  _globals['_FIELD']._serialized_start=302
-  _globals['_FIELD']._serialized_end=510
-  _globals['_FORM']._serialized_start=512
-  _globals['_FORM']._serialized_end=575
-  _globals['_SYSTEMDESCRIPTION']._serialized_start=578
-  _globals['_SYSTEMDESCRIPTION']._serialized_end=839
-  _globals['_CONDITIONDESCRIPTION']._serialized_start=842
-  _globals['_CONDITIONDESCRIPTION']._serialized_end=974
-  _globals['_RULESETDESCRIPTION']._serialized_start=977
-  _globals['_RULESETDESCRIPTION']._serialized_end=1391
+  _globals['_FIELDHELP']._serialized_end=230
+  _globals['_CHOICE']._serialized_start=232
+  _globals['_CHOICE']._serialized_end=267
+  _globals['_FIELDNEED']._serialized_start=269
+  _globals['_FIELDNEED']._serialized_end=325
+  _globals['_FIELD']._serialized_start=328
+  _globals['_FIELD']._serialized_end=536
+  _globals['_FORM']._serialized_start=538
+  _globals['_FORM']._serialized_end=601
+  _globals['_SYSTEMDESCRIPTION']._serialized_start=604
+  _globals['_SYSTEMDESCRIPTION']._serialized_end=865
+  _globals['_CONDITIONDESCRIPTION']._serialized_start=868
+  _globals['_CONDITIONDESCRIPTION']._serialized_end=1000
+  _globals['_RULESETDESCRIPTION']._serialized_start=1003
+  _globals['_RULESETDESCRIPTION']._serialized_end=1417
 # @@protoc_insertion_point(module_scope)

@@ -57,6 +57,7 @@ class FieldHelp(_message.Message):
     MAX_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
     ONLY_IF_FIELD_NUMBER: _builtins.int
+    GAME_MASTER_ONLY_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """Empty means the field's name in words."""
     help: _builtins.str
@@ -69,6 +70,8 @@ class FieldHelp(_message.Message):
     """The field matters only when this holds: `action=spell,scroll` for another field of the form, where a trailing
     comma allows it to be left out, or `traits.NAME` or `options.NAME` for a switch that must be on.
     """
+    game_master_only: _builtins.bool
+    """For a trait: a player cannot change it on their own sheet."""
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Texts worth offering; others are allowed too."""
@@ -82,10 +85,11 @@ class FieldHelp(_message.Message):
         max: _builtins.int | None = ...,
         suggestions: _abc.Iterable[_builtins.str] | None = ...,
         only_if: _builtins.str = ...,
+        game_master_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "max", b"max", "min", b"min"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "only_if", b"only_if", "suggestions", b"suggestions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "game_master_only", b"game_master_only", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "only_if", b"only_if", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max: _TypeAlias = _typing.Literal["max"]  # noqa: Y015
     _WhichOneofArgType__max: _TypeAlias = _typing.Literal["_max", b"_max"]  # noqa: Y015

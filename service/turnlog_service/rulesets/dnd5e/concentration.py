@@ -26,10 +26,9 @@ def _bonus(who: Combatant) -> int | None:
     return known(typed(Dnd5eStats, who.stats), "constitution_save")
 
 
-def _settle(check: Check, table: Table, held: bool) -> None:
-    table.emit(
-        ev.ConcentrationSettled(combatant_id=check.combatant_id, held=held, check_sequence=check.sequence)
-    )
+def _settle(check: Check, table: Table, held: bool, called: bool = False) -> None:
+    key, sequence = check.combatant_id, check.sequence
+    table.emit(ev.ConcentrationSettled(combatant_id=key, held=held, check_sequence=sequence, called=called))
     if not held:
         end_concentration(table, check.combatant_id)
 
@@ -39,7 +38,7 @@ def _rolled(check: Check, table: Table, total: int) -> None:
 
 
 def _chosen(check: Check, table: Table, option_id: str) -> None:
-    _settle(check, table, option_id == "held")
+    _settle(check, table, option_id == "held", called=True)
 
 
 def checks(fight: Fight) -> Iterator[Ask]:
@@ -61,6 +60,7 @@ def checks(fight: Fight) -> Iterator[Ask]:
                 then=then,
             )
         else:
-            text, choosers = f"{who.name}: {purpose}", (who.id,) if in_the_open else ()
+            may_call = in_the_open and not fight.settings.forbid_player_entered_rolls
+            text, choosers = f"{who.name}: {purpose}", (who.id,) if may_call else ()
             answer = partial(_chosen, check)
             yield Question(key, text, choosers, _HELD_OR_LOST, answer, optional=True, subject_ids=(who.id,))
