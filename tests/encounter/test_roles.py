@@ -160,7 +160,7 @@ def test_the_game_master_can_forbid_entered_rolls():
 
 
 def test_a_player_cannot_apply_a_secret_effect():
-    with refused("NOT_YOURS"):
+    with refused("GAME_MASTER_ONLY"):
         setting_up().do("apply_effect", ADA, name="Hex", bearer_ids=["X"], source_id="A", secret=True)
 
 

@@ -114,13 +114,13 @@ def test_a_player_undoes_and_redoes_only_their_own_latest_step_and_never_a_roll(
     play, ada, bo = gathered("chain"), player("A"), player("B")
     with refused("NOT_YOURS"):
         play.do("undo", ada)
-    hurt(play, "X", 3, by=ada)
+    hurt(play, "B", 3, by=ada)
     assert (play.view(ada).undo_revision, play.view(bo).undo_revision) == (play.state.revision, 0)
     play.do("undo", ada)
     with refused("NOT_YOURS"):
         play.do("redo", bo)
     play.do("redo", ada)
-    assert shown(play, "X").vitals.hp == 17
+    assert shown(play, "B").vitals.hp == 17
     for faces in ([], [4]):
         play.do("roll_dice", ada, dice={"expression": "1d6", "faces": faces})
         with refused("NOT_YOURS"):
