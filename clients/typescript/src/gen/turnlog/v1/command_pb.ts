@@ -210,7 +210,7 @@ export type Command = Message<"turnlog.v1.Command"> & {
     case: "addNote";
   } | {
     /**
-     * Players, for their own latest revision if it holds no roll.
+     * Players, for their own latest revision if it holds no roll and told them nothing of a foe.
      *
      * @generated from field: turnlog.v1.Undo undo = 26;
      */
@@ -345,7 +345,7 @@ export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
  */
 export type Settings = Message<"turnlog.v1.Settings"> & {
   /**
-   * Players must let the service roll.
+   * Players must let the service roll: they give no face and no outcome, and no dice that fix their own result.
    *
    * @generated from field: bool forbid_player_entered_rolls = 1;
    */
@@ -941,7 +941,8 @@ export type UseAction = Message<"turnlog.v1.UseAction"> & {
   circumstances?: JsonObject | undefined;
 
   /**
-   * The outcome of every attack, or else of every save, when the table has settled it already.
+   * The outcome of every attack, or else of every save, when the table has settled it already. It is marked as
+   * called. A player gives it only for a roll of their own.
    *
    * @generated from field: turnlog.v1.Outcome outcome = 11;
    */
@@ -1384,7 +1385,7 @@ export type Damage = Message<"turnlog.v1.Damage"> & {
   critical: boolean;
 
   /**
-   * Defences have been applied already, as by a virtual tabletop.
+   * Defences have been applied already, as by a virtual tabletop. A player says so only of their own combatants.
    *
    * @generated from field: bool ignore_defences = 8;
    */
