@@ -11,7 +11,7 @@ from tests.log.rows import sql
 from tests.server import TURNLOG, Server
 from tests.transport.test_nodes import node
 from tests.transport.test_process import complaint
-from tests.transport.wire import DEADLINE, NOTE, Api
+from tests.transport.wire import DEADLINE, NOTE, Api, Failed
 from turnlog.v1.encounter_pb2 import SubmitResponse
 from turnlog_service.audit.verify import verify
 from turnlog_service.refusal import Refusal
@@ -154,3 +154,75 @@ def test_a_move_that_fails_leaves_the_store_to_be_served(own_server, postgres):
     with pytest.raises(subprocess.CalledProcessError):
         turnlog("migrate", "--data", own_server.data, "--database", postgres.url("missing"))
     assert table.at(own_server.start()).submit(NOTE).revision == 2
+
+
+def opened(saga):
+    """Gives the campaign's new join code."""
+    saga.submit({"set_joining": {"open": True}})
+    return code_of(saga)
+
+
+def code_of(saga):
+    return saga.call("GetCampaign", campaign_id=saga.id).campaign.join_code
+
+
+def open_campaign(server):
+    made = Api(server).call("CreateCampaign", system_id="chain", name="Saga")
+    saga = Api(server, encounter_id=made.campaign.campaign_id)
+    return saga, opened(saga)
+
+
+def check_still_open(saga, code):
+    assert code_of(saga) == code and saga.holding("").call("GetJoinOffer", code=code).name == "Saga"
+
+
+def use_up(saga):
+    """Closes the open code and a later one, and uses a sign-in link. Gives the later code and the link's."""
+    later, sign_in = opened(saga), saga.call("CreateSignIn").code
+    saga.submit({"set_joining": {"open": False}})
+    saga.holding("").call("SignIn", code=sign_in)
+    return later, sign_in
+
+
+def check_closed(saga, code, later, sign_in):
+    assert not code_of(saga)
+    # It is opened by the same event number as the later code was.
+    check_still_open(saga, opened(saga))
+    for closed in (code, later):
+        with pytest.raises(Failed, match="BAD_JOIN_CODE"):
+            saga.holding("").call("AskToJoin", code=closed, name="Eve")
+    with pytest.raises(Failed, match="BAD_SIGN_IN"):
+        saga.holding("").call("SignIn", code=sign_in)
+
+
+def test_sqlite_keeps_a_join_code_through_a_restart_and_not_through_a_restore(own_server, tmp_path):
+    (saga, code), copied = open_campaign(own_server), tmp_path / "copied"
+    back_up(own_server, tmp_path / "backup")
+    own_server.stop()
+    shutil.copytree(own_server.data, copied)
+    check_still_open(saga := saga.at(own_server.start()), code)
+    used = use_up(saga)
+    own_server.stop()
+    # Into the very same file.
+    (own_server.data / "turnlog.sqlite3").write_bytes((tmp_path / "backup").read_bytes())
+    check_closed(saga.at(own_server.start()), code, *used)
+    with Server(copied) as server:
+        check_closed(saga.at(server), code, *used)
+
+
+def test_postgresql_keeps_a_join_code_through_a_move_and_not_through_a_restore(
+    own_server, postgres, database, tmp_path
+):
+    saga, code = open_campaign(own_server)
+    back_up(own_server, tmp_path / "backup")
+    own_server.stop()
+    turnlog("migrate", "--data", own_server.data, "--database", database)
+    dumped, backed_up = postgres.new_database(), postgres.new_database()
+    postgres.load(dumped, postgres.dump(database))
+    turnlog("migrate", tmp_path / "backup", "--database", backed_up)
+    with Server(own_server.data, "--database", database) as server:
+        check_still_open(saga.at(server), code)
+        used = use_up(saga.at(server))
+    for restored in (dumped, backed_up):
+        with Server(own_server.data, "--database", restored) as server:
+            check_closed(saga.at(server), code, *used)

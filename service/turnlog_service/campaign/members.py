@@ -17,6 +17,8 @@ from turnlog_service.refusal import exhausted, invalid, not_found, over_limit
 MAX_MEMBERS = 500
 # Newcomers may take no more of that than this for each join code.
 MAX_ASKING = 20
+# Nor may they take the last of it, however many codes there have been.
+KEPT_FOR_INVITATIONS = 100
 ROLE_NAMES = {
     access_pb2.ROLE_GAME_MASTER: "Game master",
     ROLE_PLAYER: "Player",
@@ -87,6 +89,9 @@ def ask_to_join(table: Table, combatant_ids: Sequence[str]) -> None:
     if book.asked >= MAX_ASKING:
         cause = f"{MAX_ASKING} have asked with this code already."
         raise exhausted("BAD_JOIN_CODE", cause, "Ask the game master to show a new one.", limit=MAX_ASKING)
+    if len(book.members) >= MAX_MEMBERS - KEPT_FOR_INVITATIONS:
+        cause = "This campaign has too many members to take in more by a code."
+        raise over_limit(cause, "Ask the game master for a link.", limit=MAX_MEMBERS - KEPT_FOR_INVITATIONS)
     if not set(combatant_ids) <= {who.id for who in unplayed(table.fight, book)}:
         raise not_found("UNKNOWN_COMBATANT", "That character is not on offer.", "Choose another.")
     caller = table.caller

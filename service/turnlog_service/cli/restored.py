@@ -29,6 +29,7 @@ async def tell_of_restore(node: Node) -> None:
         elif row.role == ROLE_GAME_MASTER:
             accounts.append(f"{row.name} ({row.id})")
     print("Restored: this store comes from a backup. Its fights go on with new dice seeds.")
+    print("Restored: every campaign's join code is closed.")
     if not (by_stream or accounts):
         print("Restored: no invitation is live.")
         return

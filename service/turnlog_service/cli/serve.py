@@ -33,7 +33,7 @@ async def _announce(config: "Config", running: "Running") -> None:
             (config.data / name).write_text(value + "\n", "utf-8")
     # Where this output is likely to be kept in a journal, even a link for one use stays out of it.
     deployed = config.owner_token or ((config.public_url or config.database) and not sys.stdout.isatty())
-    fragment = "" if deployed else f"#signin={new_code(running.node.access)}"
+    fragment = "" if deployed else f"#signin={await new_code(running.node)}"
     print(f"gRPC: {running.grpc_address}", f"HTTP: {running.http_url}", sep="\n")
     for url in running.public_urls:
         print(f"Open: {url}/{fragment}")
@@ -45,12 +45,14 @@ async def _announce(config: "Config", running: "Running") -> None:
 async def _run(config: "Config") -> None:
     import logging
 
+    from turnlog_service.runtime.quota import MEGABYTE
     from turnlog_service.transport import event_loop, process
     from turnlog_service.transport.server import serving
 
     log = logging.getLogger(__name__)
     with event_loop.stop_signal() as stop:
         async with serving(config) as running:
+            running.node.memory.ceiling = config.memory_megabytes * MEGABYTE
             process.slow_the_collector()
             process.share_the_interpreter()
             await _announce(config, running)
@@ -91,6 +93,9 @@ def serve(
     idle_seconds: Annotated[
         float, flag("idle-seconds", "How long an unused encounter stays in memory.", min=0.1)
     ] = 600,
+    memory_megabytes: Annotated[
+        int, flag("memory-megabytes", "For loaded fights. One account may take a quarter.", min=100)
+    ] = 400,
     log_level: Annotated[
         Literal["info", "warning", "error"], flag("log-level", "The least to log.")
     ] = "info",
@@ -118,6 +123,7 @@ def serve(
         tls_key=tls_key,
         heartbeat_seconds=heartbeat_seconds,
         idle_seconds=idle_seconds,
+        memory_megabytes=memory_megabytes,
     )
     log_to_stderr(log_level, log_format == "json" if log_format else not sys.stderr.isatty())
     process.allow_many_files()

@@ -64,7 +64,7 @@ class Usage(NamedTuple):
 _USAGE = """
 SELECT logs, megabytes,
     (SELECT count(*) FROM live_streams s WHERE s.account_id = q.account_id),
-    (SELECT coalesce(sum(stored_bytes), 0) FROM live_streams s WHERE s.account_id = q.account_id)
+    (SELECT coalesce(sum(stored_bytes + row_bytes), 0) FROM live_streams s WHERE s.account_id = q.account_id)
 FROM quotas q WHERE account_id = ?
 """
 

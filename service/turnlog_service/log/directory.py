@@ -1,6 +1,8 @@
 """Which streams there are, whose they are and what they are called elsewhere. Listing them reads no log."""
 
+import secrets
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from turnlog_service.log.database import Database, Statement
@@ -68,9 +70,46 @@ def external_id_statements(row: StreamRow, member_id: str, ids: Mapping[str, str
     ]
 
 
+def join_code_statement(campaign_id: str) -> Statement:
+    """Gives a campaign a new code, which is good in this copy of the store and in no other."""
+    sql = (
+        "INSERT INTO join_codes VALUES (?, ?, (SELECT name FROM this_copy)) "
+        "ON CONFLICT (stream_id) DO UPDATE SET salt = excluded.salt, made_in = excluded.made_in"
+    )
+    return Statement(sql, (campaign_id, secrets.token_hex(8)))
+
+
+def file_id(path: Path) -> str:
+    """It stays when a file is written or renamed, and a copy has another."""
+    return str(path.stat().st_ino)
+
+
 class Directory:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # Of a restored SQLite file. It holds even while a full disk keeps it from being stored.
+        self._new_name = ""
+
+    async def note_file(self, path: Path, is_backup: bool) -> None:
+        """For SQLite, at the start. A backup or a copied file gets a new name, which closes its join codes.
+        PostgreSQL works out the name by itself."""
+        ((last,),), present = await self._database.select("SELECT file_id FROM this_copy"), file_id(path)
+        statements = [Statement("UPDATE this_copy SET file_id = ?", [present])]
+        if is_backup or last not in ("", present):
+            self._new_name = self._new_name or secrets.token_hex(8)
+            statements.append(Statement("UPDATE this_copy SET name = ?", [self._new_name]))
+        if is_backup or last != present:
+            await self._database.write(*statements, urgent=True)
+
+    async def copy_name(self) -> str:
+        """A name that a restore changes, and a restart does not."""
+        return self._new_name or str((await self._database.select("SELECT name FROM this_copy"))[0][0])
+
+    async def join_code_salt(self, campaign_id: str) -> str | None:
+        """None if the code was made before a restore, since it may have been closed in what was lost."""
+        sql = "SELECT salt FROM join_codes WHERE stream_id = ? AND made_in = ?"
+        rows = await self._database.select(sql, campaign_id, await self.copy_name())
+        return rows[0][0] if rows else None
 
     async def find(self, stream_id: str) -> StreamRow | None:
         rows = await self._database.select(f"SELECT {_COLUMNS} FROM live_streams WHERE id = ?", stream_id)

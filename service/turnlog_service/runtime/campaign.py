@@ -62,6 +62,8 @@ def reducer_for(row: StreamRow) -> EncounterReducer:
 class LiveCampaign(LiveEncounter):
     _known_members: Mapping[str, Participant] | None = None
     _players = NO_COMPANY
+    # The `Book.opened` that was last asked about, and its code.
+    _join_code = (0, "")
 
     @property
     def state(self) -> Campaign:
@@ -87,14 +89,18 @@ class LiveCampaign(LiveEncounter):
         """Only this server can make it, and it is the same each time."""
         return hmac.digest(self.row.master_seed, purpose.encode(), "sha256")
 
-    @property
-    def join_code(self) -> str:
-        opened = self.state.book.opened
-        return f"{self.id}-{self.secret(f'join code:{opened}').hex()[:24]}" if opened else ""
+    async def join_code(self) -> str:
+        """Empty while it is closed."""
+        while (opened := self.state.book.opened) != self._join_code[0]:
+            salt = await self._store.directory.join_code_salt(self.id) if opened else None
+            secret = self.secret(f"join code:{opened}{salt}").hex()[:24]
+            self._join_code = (opened, "" if salt is None else f"{self.id}-{secret}")
+        return self._join_code[1]
 
     async def campaign_view(self, caller: Caller, you: Participant) -> bytes:
         """A serialized `CampaignView` of the present."""
-        now, state, code = self.now, self.state, self.join_code
+        code = await self.join_code()
+        now, state = self.now, self.state
         if not caller.role:
             return CampaignView(campaign_id=self.id, name=state.fight.name, you=you).SerializeToString()
 

@@ -15,6 +15,13 @@ from turnlog_service.runtime.history import Point
 
 # A log's size is stored, and its account's quota checked, each time that it has grown by this.
 SIZE_STEP = 2**15
+# What a revision takes beside its body: its request id, its hashes and its index entries.
+_REVISION_BYTES = 300
+
+
+def size_step(size: int, revision: int) -> int:
+    """How many whole steps a log takes in the store, with so many bytes of events."""
+    return (size + revision * _REVISION_BYTES) // SIZE_STEP
 
 
 def summary(fight: Fight) -> bytes:
@@ -55,8 +62,13 @@ def statements(
         earlier = before.state.book if isinstance(before.state, Campaign) else Book()
         if state.book.members is not earlier.members:
             found += _of_members(row, earlier, state.book, links or {})
-    if row.account_id != OWNER and (not before.size or size // SIZE_STEP != before.size // SIZE_STEP):
-        found.append(directory.size_statement(row.id, size))
+        if state.book.opened not in (0, earlier.opened):
+            found.append(directory.join_code_statement(row.id))
+    if row.account_id != OWNER:
+        step = size_step(size, state.revision)
+        if not before.size or step != size_step(before.size, before.revision):
+            # The rest of the step is charged ahead, since it is written without another look at the quota.
+            found.append(directory.size_statement(row.id, (step + 1) * SIZE_STEP))
     if (old.name, old.phase, old.round) != (new.name, new.phase, new.round):
         found.append(directory.summary_statement(row.id, state.revision, summary(new)))
         if row.campaign_id and needs_report(old, new):

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator
+from functools import partial
 from weakref import WeakValueDictionary
 
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.database import unavailable
 from turnlog_service.log.directory import DELETED, unreported_statement
+from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import CAMPAIGN, OWNER, StreamRow
 from turnlog_service.pool import Pool
@@ -18,15 +20,26 @@ from turnlog_service.runtime.background import Lane
 from turnlog_service.runtime.campaign import LiveCampaign, reducer_for
 from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.history import History, Point, unknown_campaign, unknown_encounter
+from turnlog_service.runtime.memory import Memory
 from turnlog_service.runtime.store_health import POLL_SECONDS, StoreHealth
+from turnlog_service.runtime.weighing import weigh
 from turnlog_service.views.prompts import Company
 
 # With the timer's own pace a heartbeat comes within 12 seconds, and clients give up on a stream after 18.
 HEARTBEAT_SECONDS = 9.0
 IDLE_SECONDS = 600.0
+# For each account. A stream takes memory while it loads, before it can be weighed.
+_LOADS_AT_ONCE = 4
 
 _STOPPING = ("SERVER_STOPPING", "The server is stopping.", "Connect again shortly.")
 _CUT_OFF = ("STORE_UNAVAILABLE", "This node has lost its database.", "Connect again shortly.")
+
+
+def _to_keep(row: StreamRow, replayed: Point[Encounter]) -> tuple[Point[Encounter], int]:
+    """A copy and its weight. Each message of a replayed state holds on to the whole revision it came from."""
+    snapshots = reducer_for(row).snapshots
+    copy = snapshots.decode(snapshots.encode(replayed))
+    return copy, weigh(copy)
 
 
 class Node:
@@ -41,6 +54,7 @@ class Node:
         self.access = Access(store, owner_token)
         self.heartbeat_seconds = min(heartbeat_seconds, HEARTBEAT_SECONDS)
         self.live: dict[str, LiveEncounter] = {}
+        self.memory = Memory(self.live)
         self.watchers = 0
         self.pool = Pool()
         # What `GetCaller` says about this server's addresses.
@@ -51,9 +65,18 @@ class Node:
         self._idle_seconds = idle_seconds
         self._lanes: WeakValueDictionary[str, Lane] = WeakValueDictionary()
         self._opening: dict[str, asyncio.Task[LiveEncounter]] = {}
+        self._loads: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._incoming: dict[asyncio.Timeout, Grant] = {}
-        loops = (self._tick(), self._settle_doubts(), self.health.watch())
-        self._tasks = [asyncio.create_task(loop) for loop in loops]
+        loops = (self._tick(), self._settle_doubts(), self.health.watch(), self.memory.watch())
+        self._tasks = [asyncio.create_task(loop) for loop in (self._note_file(), *loops)]
+
+    async def _note_file(self) -> None:
+        """Closes the join codes of a restored SQLite file. It runs before any call does."""
+        while isinstance(self.store, SqliteStore):
+            with contextlib.suppress(Refusal):
+                await self.store.directory.note_file(self.store.path, self.store.restored)
+                break
+            await asyncio.sleep(POLL_SECONDS)
 
     def lane(self, stream_id: str) -> Lane:
         return self._lanes.setdefault(stream_id, Lane())
@@ -82,7 +105,10 @@ class Node:
 
     async def _load_live(self, row: StreamRow) -> LiveEncounter:
         try:
-            history, now = await self.load(row)
+            async with self._loads.setdefault(row.account_id, asyncio.Semaphore(_LOADS_AT_ONCE)):
+                await self.memory.before_load(row)
+                history, now = await self.load(row)
+                now, weight = await self.lane(row.id).run(partial(_to_keep, row, now))
             # A deletion during the load would have found nothing to end.
             if not row.is_same_log(await self.store.directory.find(row.id)):
                 raise unknown_encounter()
@@ -90,6 +116,7 @@ class Node:
             stream = self.live[row.id] = kind(self.store, row, history, self.lane(row.id), now)
             if isinstance(stream, LiveCampaign):
                 stream.find_company = stream.company
+            self.memory.add(stream, weight)
             return stream
         finally:
             del self._opening[row.id]

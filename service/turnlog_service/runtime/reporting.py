@@ -8,7 +8,7 @@ then is.
 import asyncio
 import logging
 from collections.abc import Awaitable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -78,15 +78,26 @@ async def keep_reporting(node: Node) -> None:
 
 
 async def up_to_date(node: Node, campaign: LiveCampaign) -> LiveCampaign:
-    await report_fights(node, campaign.id)
+    """For reading, which goes on without a report that cannot be stored, as on a full disk."""
+    with suppress(Refusal):
+        await report_fights(node, campaign.id)
+    return await _caught_up(node, campaign)
+
+
+async def _caught_up(node: Node, campaign: LiveCampaign) -> LiveCampaign:
+    # If it was unloaded meanwhile, the reports went to its successor.
+    if campaign.gone and isinstance(loaded := await node.open(campaign.row), LiveCampaign):
+        campaign = loaded
     if campaign.may_be_behind:
         await campaign.catch_up()
     return campaign
 
 
-async def party_of(node: Node, campaign: LiveCampaign) -> Party:
-    """With the wounds of every fight that has ended."""
-    state = (await up_to_date(node, campaign)).state
+async def party_of(node: Node, campaign: LiveCampaign, to_read: bool = False) -> Party:
+    """With the wounds of every fight that has ended. `to_read`, it may lack those that cannot be stored."""
+    with suppress(Refusal) if to_read else nullcontext():
+        await report_fights(node, campaign.id)
+    state = (await _caught_up(node, campaign)).state
     return await campaign.lane.run(partial(party_for, state))
 
 

@@ -43,6 +43,8 @@ class LiveStream(Generic[S]):
         self.id, self.row, self.history, self.lane, self.now = row.id, row, history, lane, now
         self.watchers = Watchers()
         self.used = time.monotonic()
+        # When it last got a revision, if it has since it was loaded.
+        self.changed = float("-inf")
         # Why it can no longer be used, once it cannot.
         self.gone: Callable[[], Refusal] | None = None
         # Whether the store may hold more than `now`: other nodes write to it, or a write ended in doubt.
@@ -69,6 +71,7 @@ class LiveStream(Generic[S]):
                 if not answer.cancelled():
                     answer.set_result(result)
             self.busy = not self._jobs.empty()
+        self.busy = False
 
     async def _write(self, request: RequestId, decide: Decider[S]) -> Committed[S]:
         streams, conflicted_at = self._store.streams, None
@@ -114,7 +117,7 @@ class LiveStream(Generic[S]):
             return committed
 
     def _publish(self, committed: Committed[S]) -> None:
-        self.now = committed.after
+        self.now, self.changed = committed.after, time.monotonic()
         self._recent.append(committed)
         self.watchers.wake()
 
@@ -175,6 +178,10 @@ class LiveStream(Generic[S]):
         self._jobs.put_nowait(None)
         self.watchers.wake()
         return self._task
+
+    async def finished(self) -> None:
+        """After `end`, waits for the job that was under way."""
+        await asyncio.wait([self._task])
 
 
 def _log_replaced() -> Refusal:

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from turnlog.channel import is_loopback
 from turnlog_service.refusal import Refusal, invalid, not_now, quoted
+from turnlog_service.runtime.memory import MEMORY_MEGABYTES
 from turnlog_service.runtime.node import HEARTBEAT_SECONDS, IDLE_SECONDS
 
 _EVERYWHERE = ("0.0.0.0", "::")
@@ -57,6 +58,8 @@ class Config(Struct, frozen=True, kw_only=True):
     tls_key: Path | None = None
     heartbeat_seconds: float = HEARTBEAT_SECONDS
     idle_seconds: float = IDLE_SECONDS
+    # For loaded fights and campaigns.
+    memory_megabytes: int = MEMORY_MEGABYTES
 
     def __repr__(self) -> str:
         """Without the password and the tokens."""

@@ -12,7 +12,7 @@ from turnlog_service.encounter.table import Table
 from turnlog_service.log.directory import campaign_statement, unreported_statement
 from turnlog_service.log.streams import CAMPAIGN
 from turnlog_service.refusal import Refusal, invalid, not_now
-from turnlog_service.runtime import listing, reporting
+from turnlog_service.runtime import listing, quota, reporting
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.acting import as_member
 from turnlog_service.runtime.campaign import LiveCampaign
@@ -77,7 +77,7 @@ class CampaignCalls:
     async def get_campaign(self, request: pb.GetCampaignRequest, grant: Grant) -> bytes:
         async with grant.reading():
             campaign = await self._node.campaign(grant, request.campaign_id)
-            await reporting.up_to_date(self._node, campaign)
+            campaign = await reporting.up_to_date(self._node, campaign)
             caller = SPECTATOR if request.as_spectator and grant.caller.role else grant.caller
             if request.as_member_id:
                 caller = await as_member(self._node, grant, campaign, request.as_member_id)
@@ -128,6 +128,8 @@ class CampaignCalls:
         _check_may_move(fight, campaign)
         if not fight.row.campaign_id:
             fights.check_room(campaign.state)
+        if request.adopt_characters or not fight.row.campaign_id:
+            await quota.check_room(node.store, campaign.row.account_id)
         if request.adopt_characters:
             adopt = partial(fights.adopt_characters, campaign.rules, fight=fight.now.state.fight)
             await campaign.enact(caller, RequestId(caller, new_id(), request), adopt)

@@ -12,6 +12,7 @@ from turnlog_service.encounter import limits
 from turnlog_service.encounter.state import Caller
 from turnlog_service.log.streams import CAMPAIGN
 from turnlog_service.refusal import invalid, not_found
+from turnlog_service.runtime import quota
 from turnlog_service.runtime.access import Grant, token_from, token_hash
 from turnlog_service.runtime.calls.campaigns import participant_in
 from turnlog_service.runtime.campaign import LiveCampaign
@@ -33,7 +34,8 @@ class JoiningCalls:
         if row and row.kind == CAMPAIGN and isinstance(campaign := await self._node.open(row), LiveCampaign):
             if campaign.may_be_behind:
                 await campaign.catch_up()
-            if campaign.join_code and hmac.compare_digest(code.encode(), campaign.join_code.encode()):
+            right = await campaign.join_code()
+            if right and hmac.compare_digest(code.encode(), right.encode()):
                 return campaign
         raise not_found(
             "BAD_JOIN_CODE", "This code no longer lets anyone in.", "Ask the game master to show it again."
@@ -56,6 +58,10 @@ class JoiningCalls:
         caller = Caller(
             token_hash(token).hex()[:12], limits.required_name(request.name, "Your name"), ROLE_PLAYER
         )
+        store, account_id = self._node.store, campaign.row.account_id
+        if usage := await store.access.usage(account_id):
+            # The last quarter of a quota is the game master's.
+            await quota.check_room(store, account_id, more_bytes=usage.most_megabytes * quota.MEGABYTE // 4)
         ask = partial(members.ask_to_join, combatant_ids=request.combatant_ids)
         write = campaign.enact(caller, RequestId(caller, hashed, request), ask, link=token_hash(token))
         await with_aftermath(self._node, campaign, write)

@@ -10,7 +10,9 @@ from turnlog_service.campaign.members import ROLE_NAMES, check_role
 from turnlog_service.encounter import limits
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.database import Conflict
-from turnlog_service.refusal import invalid, not_found, over_limit
+from turnlog_service.log.streams import CAMPAIGN
+from turnlog_service.refusal import Refusal, invalid, not_found, over_limit
+from turnlog_service.runtime import quota
 from turnlog_service.runtime.access import Grant, token_from, token_hash
 from turnlog_service.runtime.background import in_background
 from turnlog_service.runtime.campaign import LiveCampaign
@@ -70,12 +72,12 @@ class ParticipantCalls:
             "UNKNOWN_PARTICIPANT", "There is no participant with that id.", "Take one from the list."
         )
 
-    async def _change(self, encounter: LiveEncounter, write: Awaitable[None]) -> None:
+    async def _change(self, stream_id: str, write: Awaitable[None]) -> None:
         async def whole() -> None:
             try:
                 await write
             finally:
-                await self._node.participants_changed(encounter.id)
+                await self._node.participants_changed(stream_id)
 
         # A caller who gives up must not leave a revoked token working in memory.
         await asyncio.shield(whole())
@@ -130,6 +132,7 @@ class ParticipantCalls:
                 row = ParticipantRow(
                     key, new_id(), encounter.id, name, request.role, combatant_ids, False, request_id.digest
                 )
+                await quota.check_room(self._node.store, encounter.row.account_id)
                 try:
                     await self._records.add(row)
                 except Conflict:
@@ -156,22 +159,48 @@ class ParticipantCalls:
                 )
             row = await self._find(encounter, request.participant_id)
             others = [other for other in await self._records.of_stream(encounter.id) if other.id != row.id]
-            row = row._replace(combatant_ids=_combatants(encounter, row.role, request.combatant_ids, others))
-            await self._change(encounter, self._records.assign(row, row.combatant_ids))
+            assigned = _combatants(encounter, row.role, request.combatant_ids, others)
+            if not set(assigned) <= set(row.combatant_ids):
+                await quota.check_room(self._node.store, encounter.row.account_id)
+            row = row._replace(combatant_ids=assigned)
+            await self._change(encounter.id, self._records.assign(row, row.combatant_ids))
             return pb.AssignCombatantsResponse(participant=_message(row))
 
     async def revoke(self, request: pb.RevokeRequest, grant: Grant) -> pb.RevokeResponse:
+        try:
+            return await self._revoke(request, grant)
+        except Refusal as refusal:
+            if refusal.reason != "STORE_UNAVAILABLE":
+                raise
+            return await self._revoke_unloaded(request, grant, refusal)
+
+    async def _revoke_unloaded(
+        self, request: pb.RevokeRequest, grant: Grant, why: Refusal
+    ) -> pb.RevokeResponse:
+        """A token ends even if there is no memory to load its stream in."""
+        stream = await self._node.row_of(grant, request.encounter_id)
+        grant.check_game_master()
+        for row in await self._records.of_stream(stream.id):
+            if row.id == request.participant_id:
+                await self._change(stream.id, self._records.revoke(row))
+                shown = _message(row._replace(revoked=True))
+                if stream.kind == CAMPAIGN:
+                    shown.encounter_id, shown.campaign_id = "", stream.id
+                return pb.RevokeResponse(participant=shown)
+        raise why
+
+    async def _revoke(self, request: pb.RevokeRequest, grant: Grant) -> pb.RevokeResponse:
         async with self._encounter(grant, request.encounter_id) as encounter:
             if isinstance(encounter, LiveCampaign):
                 # After an import, a member has no token to end.
                 for row in await self._records.of_stream(encounter.id):
                     if row.id == request.participant_id:
-                        await self._change(encounter, self._records.revoke(row))
+                        await self._change(encounter.id, self._records.revoke(row))
                 return pb.RevokeResponse(
                     participant=await Members(self._node, encounter, grant).note_revoked(request)
                 )
             row = await self._find(encounter, request.participant_id)
-            await self._change(encounter, self._records.revoke(row))
+            await self._change(encounter.id, self._records.revoke(row))
             return pb.RevokeResponse(participant=_message(row._replace(revoked=True)))
 
     async def replace_link(self, request: pb.ReplaceLinkRequest, grant: Grant) -> pb.ReplaceLinkResponse:
