@@ -58,10 +58,7 @@ class JoiningCalls:
         caller = Caller(
             token_hash(token).hex()[:12], limits.required_name(request.name, "Your name"), ROLE_PLAYER
         )
-        store, account_id = self._node.store, campaign.row.account_id
-        if usage := await store.access.usage(account_id):
-            # The last quarter of a quota is the game master's.
-            await quota.check_room(store, account_id, more_bytes=usage.most_megabytes * quota.MEGABYTE // 4)
+        await quota.check_room(self._node.store, campaign.row.account_id, by_player=True)
         ask = partial(members.ask_to_join, combatant_ids=request.combatant_ids)
         write = campaign.enact(caller, RequestId(caller, hashed, request), ask, link=token_hash(token))
         await with_aftermath(self._node, campaign, write)
