@@ -51,6 +51,7 @@ _ALL_MOVES = [
 ]
 PLAIN_MOVES = [Move(method.name, "owner", "grpc", plain=True) for method in SERVICE.methods]
 _WRITERS = ("game master", "player", "member")
+_COSTLY = ("GetOdds", "Simulate", "ExportEncounter", "ReadRoster", "Submit", "ListEvents", "WatchEvents")
 
 
 def rounds(seed):
@@ -65,6 +66,10 @@ def rounds(seed):
             for _ in range(_SUBMITS_IN_A_ROUND)
         ]
         moves += [Move(SMALL_COMMANDS, role, "grpc") for role in _WRITERS]
+        moves += [
+            Move(method, "many tables", random.choice(fuzz_calls.PROTOCOLS))
+            for method in random.sample(_COSTLY, 2)
+        ]
         random.shuffle(moves)
         yield Round(number, shape, system_id, PLAIN_MOVES + moves)
 

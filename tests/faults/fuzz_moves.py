@@ -37,7 +37,8 @@ class Move(NamedTuple):
 def _sender(node, random, connection, move, request, fight):
     """A function of the seat, the request's number and what to await before reading."""
     method, data = SERVICE.methods_by_name[move.method], fuzz_calls.encoded(request, move.protocol)
-    packs = move.protocol != "grpc" and random.random() < 0.2
+    # It is packed only once, so it cannot name many fights.
+    packs = move.protocol != "grpc" and move.role != "many tables" and random.random() < 0.2
     packed = gzip.compress(data, 1) if packs else b""
     inner = getattr(request, "request", request)
     request_id = getattr(inner, "request_id", "").encode()
@@ -68,9 +69,11 @@ async def _call(node, random, fight, move):
     else:
         request = Requests(random, fight, move.role).make(method)
     (how,) = random.choices(_WAYS, (16, 2, 0.6, 1) if move.method == "Submit" else (4, 4, 2, 1))
-    how = "once" if move.plain else how
-    seats = fight.seats[move.role]
-    seats = seats if move.role == "many tables" else seats[: random.choice((1, 8))]
+    seats = fight.seats[move.role][: random.choice((1, 8))]
+    if move.plain:
+        how = "once"
+    elif move.role == "many tables":
+        how, seats = random.choice(("flood", "stalled")), fight.seats[move.role]
     async with channel(node.port) as connection:
         send, size = _sender(node, random, connection, move, request, fight)
         # The owner may open any number of streams, each with a request on its way.
@@ -115,13 +118,13 @@ async def _raw_frames(node, random, fight, move):
 async def _small_commands(node, random, fight, move):
     """They go to a character with a large sheet, in the fight or in the campaign's party."""
     encounter_id, who = (fight.campaign_id, "hero") if move.role == "member" else (fight.id, "c0")
-    one = {"target_ids": [who], "amount": {"expression": "1"}}
+    one = {"target_ids": [who], "source_id": who, "amount": {"expression": "1"}}
     commands = random.choice(
         (
             [{"edit_combatant": {"combatant_id": who, "sheet": {"armor_class": n}}} for n in (11, 12)],
             [{"damage": one}, {"heal": one}],
             [{"damage": one}, {"undo": {}}, {"redo": {}}, {"undo": {}}],
-            [{"apply_effect": {"name": "Hexed", "bearer_ids": [who]}}, {"undo": {}}],
+            [{"apply_effect": {"name": "Hexed", "bearer_ids": [who], "source_id": who}}, {"undo": {}}],
         )
     )
     statuses, end = Counter(), time.monotonic() + _SMALL_SECONDS
@@ -130,11 +133,12 @@ async def _small_commands(node, random, fight, move):
         for command in cycle(commands):
             if statuses.total() >= _SMALL_COMMANDS or time.monotonic() > end:
                 return
-            statuses[
-                await fuzz_calls.status_of(fight.host.submit(encounter_id, command, token=seat.token))
-            ] += 1
+            status = await fuzz_calls.status_of(fight.host.submit(encounter_id, command, token=seat.token))
+            statuses[status] += 1
 
-    await asyncio.gather(*map(play, fight.seats[move.role]))
+    # A player can undo only their own last step, so with undos one plays alone.
+    seats = fight.seats[move.role][: 1 if {"undo": {}} in commands else None]
+    await asyncio.gather(*map(play, seats))
     return ", ".join(kind for command in commands for kind in command), statuses
 
 
