@@ -31,9 +31,10 @@ def test_every_part_of_a_sheet_counts_towards_its_limit(group):
         {"actions": [Action(name="Tail", legendary_cost=1)]},
         {"traits": {"legendary_actions": 3}},
         {"traits": {"lair": True}},
+        {"stats": {"rolls_elsewhere": True}},
     ],
 )
-def test_only_the_game_master_gives_a_character_turns_of_another_kind(group, sheet):
+def test_only_the_game_master_gives_a_character_more_turns_or_fewer_rolls(group, sheet):
     ada, _ = group.member("Ada", "ada")
     with refused("GAME_MASTER_ONLY"):
         edit(ada, group.id, **sheet)

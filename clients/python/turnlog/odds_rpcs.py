@@ -13,6 +13,7 @@ def get_odds(
     encounter_id: str,
     combatant_ids: Several = (),
     *,
+    action: str = "",
     declaration: Form | None = None,
     against: Iterable[Form] = (),
     armor_classes: Sequence[int] = (),
@@ -21,7 +22,7 @@ def get_odds(
     play."""
     forms: dict[str, Any] = {"declaration": form(declaration), "against": [form(one) for one in against]}
     request = pb.GetOddsRequest(
-        encounter_id=encounter_id, combatant_ids=several(combatant_ids), armor_classes=armor_classes, **forms
+        encounter_id=encounter_id, combatant_ids=several(combatant_ids), action=action, armor_classes=armor_classes, **forms
     )
     return Step(request, whole)
 

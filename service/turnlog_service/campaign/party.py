@@ -71,11 +71,12 @@ def _check_players_edit(rules: Rules, table: Table, old: Sheet, new: Sheet) -> N
     changed = Sheet(actions=[one for one in new.actions if one != actions.find(old, one.name)])
     changed.counters.extend(one for one in new.counters if one not in old.counters)
     player_fields.check(changed, table.fight.settings)
-    before, after = dict(old.traits.items()), dict(new.traits.items())
-    for name in forms.game_masters_fields(rules.system.traits_type):
-        if (before.get(name) or None) != (after.get(name) or None):
-            cause = f"Only the game master may change '{forms.label(name).lower()}'."
-            raise denied("GAME_MASTER_ONLY", cause, "Leave it as it is, or ask them.", field=name)
+    for form, cls in zip(sheets.FORMS, (rules.system.traits_type, rules.ruleset.stats_type), strict=True):
+        before, after = (dict(getattr(sheet, form).items()) for sheet in (old, new))
+        for name in forms.game_masters_fields(cls):
+            if (before.get(name) or None) != (after.get(name) or None):
+                cause = f"Only the game master may change '{forms.label(name).lower()}'."
+                raise denied("GAME_MASTER_ONLY", cause, "Leave it as it is, or ask them.", field=name)
     _check_players_room(table, old, new)
 
 

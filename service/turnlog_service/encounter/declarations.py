@@ -22,8 +22,6 @@ def _named(rules: Rules, table: Table, command: Declare, held: Container[str]) -
     fight = table.fight
     named = {combatant_id: table.own(combatant_id) for combatant_id in command.combatant_ids}
     if command.group:
-        if not table.caller.game_master:
-            raise denied("NOT_YOURS", "Only the game master declares for a group.", "Name your combatants.")
         group = sides.require(fight.groups, command.group, "group")
         members = (who for who in fight.combatants.values() if who.group == group.name and who.id not in held)
         named |= {who.id: who for who in members if awaited.may_declare(rules.system, fight, who)}
@@ -165,8 +163,6 @@ def declare(rules: Rules, table: Table, command: Declare) -> None:
         )
     if command.round and command.round != max(fight.round, 1):
         raise too_late("ROUND_PASSED", f"It is not round {command.round}.", "Look again first.")
-    if command.override and not table.caller.game_master:
-        raise denied("GAME_MASTER_ONLY", "Only the game master overrides a declaration.", "Ask them.")
     if fight.phase == PHASE_TURNS and not command.override:
         way_out = "Declare when the next round opens, or have the game master override it."
         raise not_now("ORDER_SETTLED", "This round's order is settled.", way_out)

@@ -13,7 +13,7 @@ from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import STANCE_PARTY, Sheet
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import actions, declarations, forms, limits
+from turnlog_service.encounter import actions, declarations, forms, limits, users
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Declaration, Fight
 from turnlog_service.odds import known
@@ -145,6 +145,11 @@ class _Question:
         )
 
     def _plans(self, alike: Sequence[Combatant]) -> list[_Plan]:
+        if self._request.action:
+            system, action = self._rules.system, users.saved_action(alike[0], self._request.action)
+            more = forms.checked(system.declaration_type, self._request.declaration, "declaration")
+            form = declarations.form_of(system, alike[0], action, more)
+            return [self._plan(alike, self._worded(alike[0], form, action) if self._declares else None, action)]
         if self._request.HasField("declaration"):
             return [self._plan(alike, self._worded(alike[0], self._request.declaration))]
         present, saved = self._present(alike[0]), list(self._saved(alike))

@@ -97,6 +97,8 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
         rollSaves: entries.flag("rollSaves"),
       }),
     );
+  // A player calls only a roll of their own, and only where they may enter rolls.
+  const mayCall = isGameMaster(view) || (attacks && !view.settings?.forbidPlayerEnteredRolls);
   const verb = attacks ? "Attack" : targets.length ? "Use on" : "Use";
   return (
     <FormDialog
@@ -153,15 +155,15 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
           attacked={attacks ? targets : []}
           values={circumstances}
           onValues={setCircumstances}
-          more="a known outcome"
+          more={mayCall ? "a known outcome" : undefined}
         >
-          <Select
+          {mayCall && <Select
             key={attacks}
             label="Outcome"
             name="outcome"
             choices={(attacks ? ruleset?.attackOutcomes : ruleset?.saveOutcomes) ?? []}
             none="Roll for it"
-          />
+          />}
         </Circumstances>
       )}
       <small class="prose">{action.text}</small>

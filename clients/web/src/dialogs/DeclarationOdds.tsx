@@ -21,11 +21,12 @@ export function DeclarationOdds({ combatantId, action, declaration }: Props) {
   const { value, error } = useAnswer(
     useCallback(
       async (signal) => {
-        if (action || typed === "{}") return undefined;
+        if (typed === "{}") return undefined;
         await settle(signal);
         const request = {
           encounterId,
           combatantIds: [combatantId],
+          action,
           declaration: JSON.parse(typed) as Values,
         };
         return (await client.call("getOdds", request, { signal })).combatants[0]?.actions[0];
@@ -33,14 +34,6 @@ export function DeclarationOdds({ combatantId, action, declaration }: Props) {
       [client, encounterId, combatantId, action, typed],
     ),
   );
-  const known = action ? oddsOf(odds, combatantId, action) : !error && value;
-  const words = known && orderInShort(view, known);
-  // The service has odds for a saved action or for a filled form, but not for the two together.
-  const partial = words && action && typed !== "{}";
-  return (
-    <p class="typed-odds">
-      {partial && "Without what you added: "}
-      {words}
-    </p>
-  );
+  const known = action && typed === "{}" ? oddsOf(odds, combatantId, action) : !error && value;
+  return <p class="typed-odds">{known && orderInShort(view, known)}</p>;
 }
