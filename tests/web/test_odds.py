@@ -44,7 +44,7 @@ def test_odds_stand_beside_each_action_and_move_no_button(new_fight):
     phone.get_by_label("Casting time").fill("")
     expect(typed).to_have_text("count 6 to 11 · before long sword: 64%, together 8%")
     button(dialog(phone), "Hasted").click()
-    expect(typed).to_contain_text("Without what you added: count 6 to 11")
+    expect(typed).to_contain_text("count 4 to 9")
     phone.keyboard.press("Escape")
     master.keyboard.press("o")
     expect(dialog(master)).to_contain_text("before Ogre with long sword: 64%, together 8%")

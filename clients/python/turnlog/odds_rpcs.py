@@ -22,7 +22,11 @@ def get_odds(
     play."""
     forms: dict[str, Any] = {"declaration": form(declaration), "against": [form(one) for one in against]}
     request = pb.GetOddsRequest(
-        encounter_id=encounter_id, combatant_ids=several(combatant_ids), action=action, armor_classes=armor_classes, **forms
+        encounter_id=encounter_id,
+        combatant_ids=several(combatant_ids),
+        action=action,
+        armor_classes=armor_classes,
+        **forms,
     )
     return Step(request, whole)
 

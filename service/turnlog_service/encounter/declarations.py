@@ -15,7 +15,7 @@ from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import System
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import denied, invalid, not_now, quoted, too_late
+from turnlog_service.refusal import invalid, not_now, quoted, too_late
 
 
 def _named(rules: Rules, table: Table, command: Declare, held: Container[str]) -> list[Combatant]:

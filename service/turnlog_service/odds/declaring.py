@@ -149,7 +149,9 @@ class _Question:
             system, action = self._rules.system, users.saved_action(alike[0], self._request.action)
             more = forms.checked(system.declaration_type, self._request.declaration, "declaration")
             form = declarations.form_of(system, alike[0], action, more)
-            return [self._plan(alike, self._worded(alike[0], form, action) if self._declares else None, action)]
+            return [
+                self._plan(alike, self._worded(alike[0], form, action) if self._declares else None, action)
+            ]
         if self._request.HasField("declaration"):
             return [self._plan(alike, self._worded(alike[0], self._request.declaration))]
         present, saved = self._present(alike[0]), list(self._saved(alike))

@@ -193,7 +193,7 @@ class LiveEncounter(LiveStream[Encounter]):
             cause = f"An encounter's log may hold at most {MAX_STORED_BYTES:,} bytes."
             raise over_limit(cause, "End it and start anew.", limit=MAX_STORED_BYTES)
         await quota.check_room(self._store, self.row.account_id, more_bytes=-by_players)
-        self._size_step = now.size // indexes.SIZE_STEP
+        self._size_step = indexes.size_step(now.size, now.revision)
 
     async def enact(
         self,
@@ -237,7 +237,9 @@ class LiveEncounter(LiveStream[Encounter]):
             room = 0
             if not caller.game_master:
                 room = await quota.room_for_player(self._store, self.row.account_id)
-            elif now.size // indexes.SIZE_STEP != self._size_step and not only_ends(commands):
+            elif (
+                not quick or indexes.size_step(now.size, now.revision) != self._size_step
+            ) and not only_ends(commands):
                 await self._check_room(now)
             target = needs_past(now.state, commands)
             past = {target: (await self.at(target)).state} if target else {}

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 
 from turnlog.v1.campaign_pb2 import FIGHT_STATUS_DELETED
@@ -58,9 +58,7 @@ async def _logs_of(node: Node, campaign: LiveCampaign, caller: Caller) -> list[_
     """The fights are looked at first, so none holds anything that rests on more of the campaign than is
     exported. They are not loaded, so none stays in memory."""
     store, stored = node.store, await _stored_fights(node, campaign.id)
-    # A full disk is a time to export.
-    with suppress(Refusal):
-        await reporting.up_to_date(node, campaign)
+    campaign = await reporting.up_to_date(node, campaign)
     now, fights = campaign.now, campaign.state.book.fights
     if caller.game_master and stored.keys() - fights.keys():
         raise _fights_changed()

@@ -628,7 +628,9 @@ class Declare(_message.Message):
     round: _builtins.int
     """When not 0, the command is refused with ABORTED in any other round."""
     action: _builtins.str
-    """The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it."""
+    """The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it: lists
+    are joined, a modifier is summed, and any other field replaces the action's.
+    """
     override: _builtins.bool
     """For the game master: declares although dice are known or the order is settled, as a recorded override. The
     places that are still to come follow.

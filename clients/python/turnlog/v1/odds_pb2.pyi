@@ -266,8 +266,11 @@ class GetOddsRequest(_message.Message):
     DECLARATION_FIELD_NUMBER: _builtins.int
     AGAINST_FIELD_NUMBER: _builtins.int
     ARMOR_CLASSES_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """The encounter."""
+    action: _builtins.str
+    """A saved action that `declaration` adds to, as in `Declare`."""
     @_builtins.property
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Whose. With none, those of everyone whom the caller plays."""
@@ -292,10 +295,11 @@ class GetOddsRequest(_message.Message):
         declaration: _struct_pb2.Struct | None = ...,
         against: _abc.Iterable[_struct_pb2.Struct] | None = ...,
         armor_classes: _abc.Iterable[_builtins.int] | None = ...,
+        action: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declaration", b"declaration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "armor_classes", b"armor_classes", "combatant_ids", b"combatant_ids", "declaration", b"declaration", "encounter_id", b"encounter_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "against", b"against", "armor_classes", b"armor_classes", "combatant_ids", b"combatant_ids", "declaration", b"declaration", "encounter_id", b"encounter_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

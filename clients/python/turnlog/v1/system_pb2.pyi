@@ -71,7 +71,7 @@ class FieldHelp(_message.Message):
     comma allows it to be left out, or `traits.NAME` or `options.NAME` for a switch that must be on.
     """
     game_master_only: _builtins.bool
-    """For a trait: a player cannot change it on their own sheet."""
+    """For a trait or a statistic: a player cannot change it on their own sheet."""
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Texts worth offering; others are allowed too."""

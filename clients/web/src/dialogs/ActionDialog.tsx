@@ -157,13 +157,15 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
           onValues={setCircumstances}
           more={mayCall ? "a known outcome" : undefined}
         >
-          {mayCall && <Select
-            key={attacks}
-            label="Outcome"
-            name="outcome"
-            choices={(attacks ? ruleset?.attackOutcomes : ruleset?.saveOutcomes) ?? []}
-            none="Roll for it"
-          />}
+          {mayCall && (
+            <Select
+              key={attacks}
+              label="Outcome"
+              name="outcome"
+              choices={(attacks ? ruleset?.attackOutcomes : ruleset?.saveOutcomes) ?? []}
+              none="Roll for it"
+            />
+          )}
         </Circumstances>
       )}
       <small class="prose">{action.text}</small>

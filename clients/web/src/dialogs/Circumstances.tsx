@@ -18,7 +18,7 @@ interface Props {
   onValues: (values: Values) => void;
   /** More to fold away, and its name. */
   children: ComponentChildren;
-  more: string;
+  more?: string;
 }
 
 /** What bears on a roll. One that only a condition makes matter is folded away until someone has it. */
@@ -35,12 +35,13 @@ export function Circumstances({ attackers, attacked, children, more, ...form }: 
     fields: circumstances.fields.filter(({ name }) => wanted(name)),
   });
   const folded = part((name) => conditional.includes(name) && !offered.includes(name));
+  const foldedNames = [more ?? [], folded.fields.map(({ label }) => label.toLowerCase())].flat();
   return (
     <>
       <SystemForm compact form={part((name) => !conditional.includes(name))} {...form} />
       <SystemForm form={part((name) => offered.includes(name))} {...form} />
-      <details>
-        <summary>More: {[more, ...folded.fields.map(({ label }) => label.toLowerCase())].join(", ")}</summary>
+      <details hidden={!foldedNames.length}>
+        <summary>More: {foldedNames.join(", ")}</summary>
         <div class="stack">
           {children}
           <SystemForm form={folded} {...form} />

@@ -128,7 +128,7 @@ class OddsCalls:
         campaign = await self._node.campaign_of(encounter)
         if campaign is None or encounter.now.state.fight.round:
             return None
-        return await reporting.party_of(self._node, campaign)
+        return await reporting.party_of(self._node, campaign, to_read=True)
 
     async def simulate(self, request: pb.SimulateRequest, grant: Grant) -> AsyncIterator[pb.SimulateResponse]:
         grant.check_game_master()

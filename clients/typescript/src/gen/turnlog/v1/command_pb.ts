@@ -691,7 +691,8 @@ export type Declare = Message<"turnlog.v1.Declare"> & {
   round: number;
 
   /**
-   * The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it.
+   * The name of an action on their sheets. It is the declaration, and fields in `declaration` are added to it: lists
+   * are joined, a modifier is summed, and any other field replaces the action's.
    *
    * @generated from field: string action = 7;
    */

@@ -64,7 +64,7 @@ export type FieldHelp = Message<"turnlog.v1.FieldHelp"> & {
   onlyIf: string;
 
   /**
-   * For a trait: a player cannot change it on their own sheet.
+   * For a trait or a statistic: a player cannot change it on their own sheet.
    *
    * @generated from field: bool game_master_only = 7;
    */
