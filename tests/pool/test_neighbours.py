@@ -108,7 +108,10 @@ def test_odds_for_many_heavy_fights_do_not_keep_another_account_waiting(client, 
         stub.GetOdds.future(GetOddsRequest(encounter_id=key), metadata=bearer(player))
         for key, player in zip(fights, players, strict=True)
     ]
-    assert asking[0].exception().details().startswith("Working out odds may take at most 2 seconds")
+    ended = queue.Queue()
+    for call in asking:
+        call.add_done_callback(ended.put)
+    assert ended.get().details().startswith("Working out odds may take at most 2 seconds")
     assert other.get_odds(ordinary, "ada").combatants[0].actions[0].action == "Long sword"
     assert sum(call.cancel() for call in asking) > 18
 

@@ -31,6 +31,7 @@ class Jobs:
         for name in names:
             self._tasks[name].cancel()
             await asyncio.wait([self._tasks[name]])
+            await asyncio.sleep(0)
 
 
 async def test_a_table_gets_half_and_an_account_never_gets_the_last():

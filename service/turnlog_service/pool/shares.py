@@ -60,7 +60,8 @@ class Shares:
             if waiter.is_set():
                 self._free += 1
                 self._held.subtract(keys)
-                self._hand_out()
+                # If many give up together, they all leave first. Else the place would pass through each.
+                asyncio.get_running_loop().call_soon(self._hand_out)
             for key in keys:
                 if not self._wanted[key]:
                     del self._wanted[key], self._held[key]
