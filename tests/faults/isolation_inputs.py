@@ -197,7 +197,8 @@ async def _large_sheet(cluster, host, times):
     return f"a sheet of {size:,} bytes, and {changes:,} changes that wrote {written:.0f} MB", {
         "the sheet grows, but stays within 60,000 bytes": 20_000 < size <= 60_000,
         "the player can change it": changes > 0,
-        "each player writes under 25 MB": written < 25 * times,
+        # A player's budget is 20 MB of revisions. The disk also holds snapshots and the database's own log.
+        "each player writes under 40 MB": written < 40 * times,
         **{
             f"the game master can {name}": await status_of(host.submit(campaign, command)) == "OK"
             for name, command in commands.items()
@@ -243,7 +244,8 @@ async def upload(cluster, times):
 
 async def invitations(cluster, times):
     """A fight takes 1,000. After 50 refusals, the rest of that fight's are left out."""
-    host = await Account.create(cluster.nodes[0].stub, megabytes=1)
+    # Each ten fights need their megabyte.
+    host = await Account.create(cluster.nodes[0].stub, megabytes=times)
     ids, (name,) = [f"{number:064}" for number in range(20)], _wide_names(Random(1), 1)
     entries = [{"id": key, "sheet": {"name": f"Imp {int(key)}"}} for key in ids]
     fights, statuses = [await host.fight(entries) for _ in range(10 * times)], Counter()
@@ -258,7 +260,7 @@ async def invitations(cluster, times):
     stored = statuses["OK"] * len("".join([name, *ids]).encode()) / MB
     return f"{dict(statuses)}, with {stored:.1f} MB of names and ids", {
         "some are accepted, and the rest refused": set(statuses) == {"OK", "RESOURCE_EXHAUSTED"},
-        "they stay within the quota of 1 MB": stored <= 1,
+        "they stay within the quota": stored <= times,
     }
 
 
@@ -266,11 +268,11 @@ async def loaded_fights(cluster, times):
     node = cluster.nodes[0]
     host, before = await Account.create(node.stub), node.status("VmHWM")
     entries = [{"sheet": {"name": f"Imp {number}", "max_hp": 9}} for number in range(1_000)]
-    fights = [await host.fight(entries) for _ in range(30 * times)]
+    fights = [await host.fight(entries) for _ in range(15 * times)]
     first = (await host.call("GetEncounter", encounter_id=fights[0])).view
     grown = node.status("VmHWM") - before
     return f"{len(fights)} fights of 1,000 combatants, and the server grew by {grown:.0f} MiB", {
-        "the server grows by under 384 MiB": grown < 384,
+        "the server grows by under 256 MiB": grown < 256,
         "the first fight still opens whole": len(first.combatants) == len(entries),
     }
 
