@@ -2,7 +2,8 @@ from itertools import islice
 
 import pytest
 
-from tests.faults import fuzz, harness
+from tests.faults import fuzz, harness, isolation
+from tests.faults.account import Account
 from tests.faults.checkers import CHECKERS, violations
 from tests.postgres import Postgres
 from tests.transport.wire import SERVICE
@@ -60,3 +61,15 @@ def test_the_fuzz_run_finds_a_planted_bug(on_nodes, bug, failure):
     plan = fuzz.Round(0, "small", "dnd5e", [fuzz.Move("GetCaller", "player", "connect")])
     fuzzer = on_nodes(lambda cluster: fuzz.fuzz(cluster, 1, [plan]), bug=bug)
     assert any(failure in found for found in fuzzer.failures)
+
+
+def test_the_isolation_run_finds_a_planted_stall_and_a_claim_that_is_false(on_nodes):
+    async def send(cluster, times):
+        await Account(cluster.nodes[0].stub).call("GetCaller")
+        return "", {"it is refused": False, "it is answered": True}
+
+    _, failures = on_nodes(lambda cluster: isolation.measure(cluster, send, 1), bug="stalls")
+    assert [failure.split(",")[0] for failure in failures] == [
+        "not so: it is refused",
+        "the other table waited",
+    ]
