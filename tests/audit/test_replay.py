@@ -17,7 +17,7 @@ from turnlog.v1.view_pb2 import View
 from turnlog_service.audit.archive import Header, Writer
 from turnlog_service.audit.entries import Redactor, unpacked
 from turnlog_service.audit.replay import Playback
-from turnlog_service.encounter.decide import Decision
+from turnlog_service.encounter.engine.decide import Decision
 from turnlog_service.log.streams import StreamRow
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.encounter import sealed

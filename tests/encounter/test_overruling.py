@@ -9,7 +9,7 @@ from tests.encounter.fights import gathered, refused, to_turn
 from tests.rulesets.duel import ADA, FIREBALL, SWORD, Duel
 from tests.systems.seating import offered
 from turnlog_service.dice.sources import PlainDice
-from turnlog_service.encounter.actions import is_attack
+from turnlog_service.encounter.sheets.saved_actions import is_attack
 from turnlog_service.refusal import Refusal
 from turnlog_service.rulesets import registry
 from turnlog_service.testing.random_actions import RandomActions

@@ -10,7 +10,7 @@ from turnlog.v1.command_pb2 import Command
 from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE
 from turnlog_service.dice import fairness
 from turnlog_service.dice.sources import PlainDice
-from turnlog_service.encounter import player_fields
+from turnlog_service.encounter.checks import player_fields
 from turnlog_service.encounter.ruleset import first_face
 from turnlog_service.refusal import Refusal
 from turnlog_service.testing.play import SPECTATOR, Play, command, player

@@ -274,7 +274,7 @@ def test_what_a_players_request_may_cost_is_limited(request_, named):
 
 
 def test_an_undo_reaches_only_so_far_back(monkeypatch):
-    monkeypatch.setattr("turnlog_service.encounter.undo.MAX_UNDO_DISTANCE", 4)
+    monkeypatch.setattr("turnlog_service.encounter.engine.undo.MAX_UNDO_DISTANCE", 4)
     play = gathered("dnd5e")
     play.do("undo")
     play.do("undo")

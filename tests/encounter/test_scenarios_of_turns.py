@@ -19,7 +19,7 @@ from tests.encounter.fights import (
 )
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.turn_pb2 import PROMPT_KIND_ROLL
-from turnlog_service.encounter.replay import replay
+from turnlog_service.encounter.engine.replay import replay
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.systems import registry
 from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, player

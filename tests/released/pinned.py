@@ -9,8 +9,8 @@ from google.protobuf.json_format import MessageToDict
 from turnlog.v1 import chain_pb2, dnd5e_pb2, greyhawk_pb2, popcorn_pb2, savage_worlds_pb2, side_pb2
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.rulesets_pb2 import OldSchoolMemory
+from turnlog_service.encounter.engine.replay import replay
 from turnlog_service.encounter.forms import typed
-from turnlog_service.encounter.replay import replay
 from turnlog_service.rulesets import registry as rulesets
 from turnlog_service.systems import registry
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog_service.encounter import replay
+from turnlog_service.encounter.engine import replay
 from turnlog_service.encounter.state import Place
 from turnlog_service.encounter.system import Notice, Placing, Question, System
 from turnlog_service.refusal import not_now
@@ -130,7 +130,7 @@ def test_the_undo_check_fails_if_the_roll_counter_rewinds(monkeypatch):
         earlier = past.get(replay.restores(events[0]), state)
         return replay.replace(state, ledger=earlier.ledger)
 
-    monkeypatch.setattr("turnlog_service.encounter.decide.evolve", rewinding)
+    monkeypatch.setattr("turnlog_service.encounter.engine.decide.evolve", rewinding)
     with pytest.raises(Nonconformance, match=r"undo: the next roll is number \d+ again"):
         check(Sound())
 

@@ -9,7 +9,8 @@ from tests.log.rows import sql
 from tests.transport.wire import NOTE
 from turnlog.v1.encounter_pb2 import SubmitResponse
 from turnlog_service.dice import notation
-from turnlog_service.encounter import awaited, budget
+from turnlog_service.encounter.checks import budget
+from turnlog_service.encounter.turns import awaited
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime import encounter
 from turnlog_service.runtime.calls import events

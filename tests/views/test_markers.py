@@ -15,7 +15,7 @@ from google.protobuf.message import Message
 from tests.server import Server
 from turnlog.v1 import audit_pb2, service_pb2
 from turnlog.v1.event_pb2 import Event
-from turnlog_service.encounter.replay import evolve
+from turnlog_service.encounter.engine.replay import evolve
 from turnlog_service.encounter.state import Encounter
 from turnlog_service.testing.play import GAME_MASTER, Play, command
 from turnlog_service.testing.random_commands import ONLOOKERS, PLAYERS, SECRET, RandomCommands

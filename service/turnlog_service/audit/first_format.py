@@ -10,9 +10,9 @@ from contextlib import suppress
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.turn_pb2 import Slot
-from turnlog_service.encounter import order
-from turnlog_service.encounter.evolve import APPLY
+from turnlog_service.encounter.events.evolve import APPLY
 from turnlog_service.encounter.state import Fight
+from turnlog_service.encounter.turns import order
 
 
 def _apply(fight: Fight, **payload: object) -> Fight:

@@ -9,8 +9,8 @@ from typing import IO
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.audit.archive import numbered_lines, parse_line, without_check
 from turnlog_service.dice.seeds import commitment
+from turnlog_service.encounter.engine.replay import restores
 from turnlog_service.encounter.limits import MAX_NAME
-from turnlog_service.encounter.replay import restores
 
 # A line can be written in only one way, so one that verifies cannot hide from this.
 _LOOKS_BACK = re.compile(rb'"(?:undone|redone|seed_revealed|overruled|configured|encounter_created)":')

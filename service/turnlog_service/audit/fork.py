@@ -9,7 +9,7 @@ from turnlog.v1.dice_pb2 import ROLL_SOURCE_INHERITED, ROLL_SOURCE_SERVICE
 from turnlog.v1.event_pb2 import Event, Parent, SeedRevealed
 from turnlog_service.dice.ledger import Ledger
 from turnlog_service.dice.sources import DiceSource
-from turnlog_service.encounter.carrying import effects_on, entry_of, lasting_effects
+from turnlog_service.encounter.cast.party_transfer import effects_on, entry_of, lasting_effects
 from turnlog_service.encounter.state import Fight
 
 

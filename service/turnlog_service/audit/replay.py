@@ -11,7 +11,7 @@ from turnlog_service.audit.entries import Sealed
 from turnlog_service.audit.first_format import evolve_redacted
 from turnlog_service.audit.recorded_views import RecordedViews
 from turnlog_service.audit.verify import Checked, Source, Verifier
-from turnlog_service.encounter.replay import Replay
+from turnlog_service.encounter.engine.replay import Replay
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.log import chain
 from turnlog_service.refusal import Code, Refusal

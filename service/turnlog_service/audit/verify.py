@@ -18,7 +18,7 @@ from turnlog_service.audit.extract import Extract
 from turnlog_service.audit.first_pass import FirstPass
 from turnlog_service.audit.recorded_views import RecordedViews
 from turnlog_service.audit.rolls import Proof, RollChecker
-from turnlog_service.encounter.evolve import FORMAT_VERSION
+from turnlog_service.encounter.events.evolve import FORMAT_VERSION
 from turnlog_service.log import chain
 from turnlog_service.refusal import invalid
 

@@ -14,7 +14,7 @@ from google.protobuf import json_format
 
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.defences import plain
+from turnlog_service.encounter.sheets.defences import plain
 from turnlog_service.refusal import invalid, quoted
 
 # The document that each edition's creatures come from. The first is the usual one.

@@ -1,7 +1,7 @@
 """The commands that a campaign takes: those of a fight that make sense between fights, and its own."""
 
 from turnlog_service.campaign import fights, library, members, party
-from turnlog_service.encounter.commands import IN_A_FIGHT, Commands
+from turnlog_service.encounter.engine.commands import IN_A_FIGHT, Commands
 from turnlog_service.refusal import invalid
 
 _AS_IN_A_FIGHT = (
@@ -21,7 +21,7 @@ BETWEEN_FIGHTS = Commands(
     {
         **{kind: IN_A_FIGHT.handlers[kind] for kind in _AS_IN_A_FIGHT},
         "edit_combatant": party.edit_character,
-        "use_action": party.use_action,
+        "use_action": party.use_between_fights,
         "rest": party.rest,
         "set_absent": party.set_absent,
         "add_combatants": party.add_characters,

@@ -16,9 +16,9 @@ from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.campaign import merging, party
 from turnlog_service.campaign.evolve import book_at
 from turnlog_service.campaign.state import Campaign, FightRecord
-from turnlog_service.encounter import carrying, counters, effects, vitals
-from turnlog_service.encounter.occasion import Party
-from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.cast import party_transfer
+from turnlog_service.encounter.health import counters, effects, vitals
+from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.state import Fight
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import invalid, not_now, over_limit
@@ -55,7 +55,9 @@ def check_room(campaign: Campaign) -> None:
 
 def standing_of(fight: Fight, character_id: str) -> Entry:
     """How a character stands between fights."""
-    return carrying.condition_of(fight.combatants[character_id], carrying.effects_on(fight, character_id))
+    return party_transfer.condition_of(
+        fight.combatants[character_id], party_transfer.effects_on(fight, character_id)
+    )
 
 
 def party_for(campaign: Campaign) -> Party:
@@ -70,17 +72,17 @@ def party_for(campaign: Campaign) -> Party:
         for who in coming
         if who.id in record.listing.character_ids
     ]
-    entries = [carrying.entry_of(who, carrying.effects_on(home, who.id)) for who in coming]
+    entries = [party_transfer.entry_of(who, party_transfer.effects_on(home, who.id)) for who in coming]
     return Party(campaign.revision, entries, remarks[:10])
 
 
-def _become(rules: Rules, table: Table, wanted: Entry) -> None:
+def _become(table: Table, wanted: Entry) -> None:
     """Emits what makes a character stand as `wanted` says."""
     who = table.fight.combatants[wanted.id]
     change = SetVitals(temp_hp=wanted.temp_hp, dead=wanted.dead)
     if wanted.HasField("hp"):
         change.hp = wanted.hp if who.max_hp is None else min(wanted.hp, who.max_hp)
-    after = vitals.corrected(rules.ruleset, table.fight, who, change)
+    after = vitals.corrected(table.ruleset, table.fight, who, change)
     after = replace(
         after, stable=wanted.stable, marks=tuple((mark.name, mark.value) for mark in wanted.marks)
     )
@@ -92,21 +94,23 @@ def _become(rules: Rules, table: Table, wanted: Entry) -> None:
     missing = {merging.effect_key(plan): plan for plan in wanted.effects}
     kept = set(missing)
     for effect in [effect for effect in table.fight.effects.values() if effect.bearer_id == who.id]:
-        key = merging.effect_key(carrying.plan_of(effect))
+        key = merging.effect_key(party_transfer.plan_of(effect))
         missing.pop(key, None)
         if key not in kept:
             table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
     for plan in missing.values():
-        effects.begin(rules, table, plan, [who])
+        effects.begin(table, plan, [who])
 
 
 def _left_by(fight: Fight, character_id: str) -> Entry | None:
     """None for someone who was taken out of the fight, which then says nothing of them."""
     who = fight.combatants.get(character_id)
-    return carrying.condition_of(who, carrying.lasting_effects(fight, character_id)) if who else None
+    return (
+        party_transfer.condition_of(who, party_transfer.lasting_effects(fight, character_id)) if who else None
+    )
 
 
-def take_note(rules: Rules, table: Table, report: Report) -> None:
+def take_note(table: Table, report: Report) -> None:
     fight, status = report.fight, status_of(report.fight)
     old = book_at(table).fights.get(report.encounter_id) or FightRecord(pb.FightListing())
     if report.revision <= old.listing.revision or not (fight or old.listing.status):
@@ -143,7 +147,7 @@ def take_note(rules: Rules, table: Table, report: Report) -> None:
             noted.counted.append(before)
     table.emit(noted)
     for wanted in changes:
-        _become(rules, table, wanted)
+        _become(table, wanted)
 
 
 def outcome_of(home: Fight, clash: pb.Clash, settlement: pb.Settlement.ValueType) -> Entry:
@@ -153,7 +157,7 @@ def outcome_of(home: Fight, clash: pb.Clash, settlement: pb.Settlement.ValueType
     return merging.merged(clash.before, clash.after, now, settlement)
 
 
-def settle_clash(rules: Rules, table: Table, command: pb.SettleClash) -> None:
+def settle_clash(table: Table, command: pb.SettleClash) -> None:
     record = book_at(table).fights.get(command.encounter_id)
     clash = record.clashes.get(command.character_id) if record else None
     if clash is None or clash.character_id not in table.fight.combatants:
@@ -168,25 +172,27 @@ def settle_clash(rules: Rules, table: Table, command: pb.SettleClash) -> None:
             encounter_id=command.encounter_id, character_id=clash.character_id, settlement=command.settlement
         )
     )
-    _become(rules, table, wanted)
+    _become(table, wanted)
 
 
-def adopt_characters(rules: Rules, table: Table, fight: Fight) -> None:
+def adopt_characters(table: Table, fight: Fight) -> None:
     """The player characters of a fight that is moved into the campaign join the party."""
     present = table.fight.combatants
     names = {who.name.casefold() for who in present.values()}
     entries = [
-        carrying.entry_of(who, carrying.lasting_effects(fight, who.id))
+        party_transfer.entry_of(who, party_transfer.lasting_effects(fight, who.id))
         for who in fight.combatants.values()
         if who.sheet.player_character and who.id not in present and who.name.casefold() not in names
     ]
     if entries:
-        party.add_characters(rules, table, AddCombatants(entries=entries))
+        party.add_characters(table, AddCombatants(entries=entries))
 
 
 def joined(campaign_id: str, campaign: Campaign, fight: Fight) -> ev.JoinedCampaign:
     """A running fight counts for the characters that it shares with the party, from how they now stand."""
     running = status_of(fight) == pb.FIGHT_STATUS_RUNNING
     shared = [key for key in campaign.fight.combatants if running and key in fight.combatants]
-    taken = carrying.party_taken(campaign.revision, (standing_of(campaign.fight, key) for key in shared))
+    taken = party_transfer.party_taken(
+        campaign.revision, (standing_of(campaign.fight, key) for key in shared)
+    )
     return ev.JoinedCampaign(campaign_id=campaign_id, party=taken)

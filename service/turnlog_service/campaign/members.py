@@ -8,7 +8,6 @@ from turnlog.v1.access_pb2 import ROLE_PLAYER, InviteRequest, Participant
 from turnlog_service.campaign.evolve import book_at
 from turnlog_service.campaign.state import Book
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Fight
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import exhausted, invalid, not_found, over_limit
@@ -121,7 +120,7 @@ def replace_link(table: Table, member_id: str) -> None:
     table.emit(change)
 
 
-def edit_member(rules: Rules, table: Table, command: pb.EditMember) -> None:
+def edit_member(table: Table, command: pb.EditMember) -> None:
     change = _changing(table, command.member_id)
     member, ids = change.member, limits.external_ids({**change.member.external_ids, **command.external_ids})
     member.name = limits.name(command.name) or member.name
@@ -132,5 +131,5 @@ def edit_member(rules: Rules, table: Table, command: pb.EditMember) -> None:
     table.emit(change)
 
 
-def set_joining(rules: Rules, table: Table, command: pb.SetJoining) -> None:
+def set_joining(table: Table, command: pb.SetJoining) -> None:
     table.emit(pb.JoiningSet(open=command.open))

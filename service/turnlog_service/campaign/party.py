@@ -5,19 +5,12 @@ from turnlog.v1 import campaign_pb2 as pb
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.combatant_pb2 import Sheet
-from turnlog_service.encounter import (
-    actions,
-    combatants,
-    counters,
-    damage,
-    forms,
-    limits,
-    player_fields,
-    sheets,
-    sides,
-    using,
-)
-from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter import forms, limits
+from turnlog_service.encounter.actions import use_action
+from turnlog_service.encounter.cast import combatants, sides
+from turnlog_service.encounter.checks import player_fields, sheet_checks
+from turnlog_service.encounter.health import counters, damage
+from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied, invalid, not_now, over_limit
@@ -36,14 +29,14 @@ def _check_size(table: Table) -> None:
         raise over_limit(cause, "Remove some, or put them in the library.", limit=MAX_CHARACTERS)
 
 
-def add_characters(rules: Rules, table: Table, command: cmd.AddCombatants) -> None:
+def add_characters(table: Table, command: cmd.AddCombatants) -> None:
     """Everyone here is on the party's side, whatever their sheet says."""
     adding = cmd.AddCombatants(entries=command.entries[: MAX_CHARACTERS + 1])
     for entry in adding.entries:
         entry.sheet.side = sides.side_for(table, "", player_character=True)
         entry.sheet.surprised = False
         entry.ClearField("initiative")
-    combatants.add_combatants(rules, table, adding)
+    combatants.add_combatants(table, adding)
     _check_size(table)
 
 
@@ -66,12 +59,14 @@ def _check_players_room(table: Table, old: Sheet, new: Sheet) -> None:
         raise over_limit(cause, "Shorten their texts.", limit=MAX_PARTY_BYTES // 2)
 
 
-def _check_players_edit(rules: Rules, table: Table, old: Sheet, new: Sheet) -> None:
+def _check_players_edit(table: Table, old: Sheet, new: Sheet) -> None:
     """Only what they change is checked: the game master may have written more on the sheet."""
-    changed = Sheet(actions=[one for one in new.actions if one != actions.find(old, one.name)])
+    changed = Sheet(actions=[one for one in new.actions if one != saved_actions.find(old, one.name)])
     changed.counters.extend(one for one in new.counters if one not in old.counters)
     player_fields.check(changed, table.fight.settings)
-    for form, cls in zip(sheets.FORMS, (rules.system.traits_type, rules.ruleset.stats_type), strict=True):
+    for form, cls in zip(
+        sheet_checks.FORMS, (table.system.traits_type, table.ruleset.stats_type), strict=True
+    ):
         before, after = (dict(getattr(sheet, form).items()) for sheet in (old, new))
         for name in forms.game_masters_fields(cls):
             if (before.get(name) or None) != (after.get(name) or None):
@@ -80,7 +75,7 @@ def _check_players_edit(rules: Rules, table: Table, old: Sheet, new: Sheet) -> N
     _check_players_room(table, old, new)
 
 
-def edit_character(rules: Rules, table: Table, command: cmd.EditCombatant) -> None:
+def edit_character(table: Table, command: cmd.EditCombatant) -> None:
     """A player keeps their own sheet, apart from what is the game master's on it. That stays as it is, so
     that a whole sheet from a file can be sent."""
     who, edit = table.own(command.combatant_id), cmd.EditCombatant()
@@ -94,19 +89,19 @@ def edit_character(rules: Rules, table: Table, command: cmd.EditCombatant) -> No
     if command.fields and not edit.fields:
         raise denied("NOT_YOURS", "That part of the sheet cannot be changed here.", "Ask the game master.")
     if not table.caller.game_master:
-        _check_players_edit(rules, table, who.sheet, sheets.checked_edit(rules, who.sheet, edit))
-    combatants.edit_combatant(rules, table, edit)
+        _check_players_edit(table, who.sheet, sheet_checks.checked_edit(table.rules, who.sheet, edit))
+    combatants.edit_combatant(table, edit)
     if table.caller.game_master:
         _check_size(table)
 
 
-def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
+def use_between_fights(table: Table, command: cmd.UseAction) -> None:
     """Healing and blessings, such as a spell that spends a slot."""
     present = table.fight.combatants
     own = [who.sheet for key, who in present.items() if table.caller.plays(key)]
-    saved = (actions.find(sheet, command.name) for sheet in own if command.name)
+    saved = (saved_actions.find(sheet, command.name) for sheet in own if command.name)
     for action in filter(None, (command.made_up, *saved)):
-        if actions.is_attack(action) or action.save or action.multiattack:
+        if saved_actions.is_attack(action) or action.save or action.multiattack:
             raise invalid(
                 "FIGHT_ONLY", "Attacks and saves are made in a fight.", "Start one, or deal damage by hand."
             )
@@ -114,15 +109,15 @@ def use_action(rules: Rules, table: Table, command: cmd.UseAction) -> None:
         raise invalid(
             "FIGHT_ONLY", "Between fights nobody is asked for dice.", "Send the faces with the action."
         )
-    using.use_action(rules, table, command)
+    use_action.use_action(table, command)
 
 
-def _rest(rules: Rules, table: Table, who: Combatant, command: pb.Rest) -> None:
+def _rest(table: Table, who: Combatant, command: pb.Rest) -> None:
     amount = (
-        (who.max_hp or 0) if command.full_hit_points else rules.ruleset.rested(table.fight, who, command.long)
+        (who.max_hp or 0) if command.full_hit_points else table.ruleset.rested(table.fight, who, command.long)
     )
     if amount and who.hp != who.max_hp:
-        damage.restore(rules, table, [who.id], ev.Healed(amount=min(amount, limits.MAX_NUMBER)))
+        damage.restore(table, [who.id], ev.Healed(amount=min(amount, limits.MAX_NUMBER)))
     if command.long and who.temp_hp:
         rested = table.fight.combatants[who.id].vitals()
         rested.temp_hp = 0
@@ -136,10 +131,10 @@ def _rest(rules: Rules, table: Table, who: Combatant, command: pb.Rest) -> None:
             effect.HasField("expiry") or (command.long and effect.concentration)
         ):
             table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
-    rules.ruleset.after_rest(table, table.fight.combatants[who.id], command.long)
+    table.ruleset.after_rest(table, table.fight.combatants[who.id], command.long)
 
 
-def rest(rules: Rules, table: Table, command: pb.Rest) -> None:
+def rest(table: Table, command: pb.Rest) -> None:
     named = [table.own(key) for key in dict.fromkeys(command.combatant_ids)]
     own = (who for who in table.fight.combatants.values() if table.caller.plays(who.id))
     resting = [who for who in named or own if not who.dead]
@@ -148,9 +143,9 @@ def rest(rules: Rules, table: Table, command: pb.Rest) -> None:
     table.check_may_deal_damage()
     table.emit(pb.Rested(combatant_ids=[who.id for who in resting], long=command.long))
     for who in resting:
-        _rest(rules, table, who, command)
+        _rest(table, who, command)
 
 
-def set_absent(rules: Rules, table: Table, command: pb.SetAbsent) -> None:
+def set_absent(table: Table, command: pb.SetAbsent) -> None:
     named = [table.own(who.id).id for who in table.find_all(command.combatant_ids, "combatant_ids")]
     table.emit(pb.AbsenceSet(combatant_ids=named, absent=command.absent))

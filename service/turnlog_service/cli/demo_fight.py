@@ -17,9 +17,9 @@ from turnlog.v1.command_pb2 import Command
 from turnlog.v1.view_pb2 import PHASE_ENDED, CombatantView, View
 from turnlog_service.cli import demo_cast, render
 from turnlog_service.cli.terminal import draw, say
-from turnlog_service.encounter.actions import is_attack
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import Ruleset
+from turnlog_service.encounter.sheets.saved_actions import is_attack
 from turnlog_service.testing import bot
 from turnlog_service.transport.server import Config, serving
 

@@ -11,8 +11,8 @@ from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE, Dice
 from turnlog.v1.event_pb2 import Event, Sender
 from turnlog_service.dice import notation
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.evolve import FINAL, FORMAT_VERSION, Apply, evolve_ledger
-from turnlog_service.encounter.occasion import Occasion
+from turnlog_service.encounter.events.evolve import FINAL, FORMAT_VERSION, Apply, evolve_ledger
+from turnlog_service.encounter.request_context import RequestContext
 from turnlog_service.encounter.state import Caller, Combatant, Encounter
 from turnlog_service.refusal import denied, exhausted, invalid, not_found, over_limit, quoted, too_late
 
@@ -31,24 +31,26 @@ def _blank_event(caller: Caller) -> bytes:
 
 
 class Table:
-    def __init__(self, encounter: Encounter, occasion: Occasion, reducer: Mapping[str, Apply]) -> None:
+    def __init__(self, encounter: Encounter, context: RequestContext, reducer: Mapping[str, Apply]) -> None:
         # As the request found it.
         self.encounter = encounter
         # As the events so far have left them.
         self.fight = encounter.fight
         self.ledger = encounter.ledger
-        self.caller = occasion.caller
-        self.knowledge = occasion.knowledge
-        self.new_id = occasion.new_id
-        self.party = occasion.party
+        self.rules = context.rules
+        self.ruleset, self.system = context.rules.ruleset, context.rules.system
+        self.caller = context.caller
+        self.knowledge = context.knowledge
+        self.new_id = context.new_id
+        self.party = context.party
         self.events: list[Event] = []
         # Whether the service drew faces for a roll.
         self.drew = False
         # Whether it holds an event that no undo may take back.
         self.final = False
-        self._occasion = occasion
+        self._context = context
         self._reducer = reducer
-        self._blank = _blank_event(occasion.caller)
+        self._blank = _blank_event(context.caller)
         self._size = 0
 
     def draft(self, payload: Message | None = None) -> Event:
@@ -64,7 +66,7 @@ class Table:
         self.events.append(event)
         count = len(self.events)
         event.sequence, event.revision = self.encounter.sequence + count, self.encounter.revision + 1
-        event.round, event.time_ms = self.fight.round, self._occasion.time_ms
+        event.round, event.time_ms = self.fight.round, self._context.time_ms
         self._size += event.ByteSize()
         if count > limits.MAX_EVENTS_IN_REQUEST or self._size > limits.MAX_REVISION_BYTES:
             raise over_limit(
@@ -72,7 +74,7 @@ class Table:
                 f"of {limits.MAX_REVISION_BYTES:,} bytes in all.",
                 "Split it.",
             )
-        if self._size > self._occasion.room:
+        if self._size > self._context.room:
             raise exhausted("QUOTA_SPENT", "The game master's account is nearly full.", "Tell them.")
         return event
 
@@ -90,7 +92,7 @@ class Table:
 
     @property
     def time_ms(self) -> int:
-        return self._occasion.time_ms
+        return self._context.time_ms
 
     def emit(self, payload: Message) -> Event:
         """Plays a new event."""
@@ -153,7 +155,7 @@ class Table:
             roll.CopyFrom(notation.enter(expression, faces))
         else:
             self._renew_seed(secret)
-            notation.roll(expression, self._occasion.dice.faces(self.ledger, secret, made.key), roll)
+            notation.roll(expression, self._context.dice.faces(self.ledger, secret, made.key), roll)
             roll.source, self.drew = ROLL_SOURCE_SERVICE, True
             roll.number = number = self.ledger.series(secret).rolls + 1
             self.ledger = self.ledger.after_roll(secret, number)
@@ -201,13 +203,13 @@ class Table:
         return self.events[-1]
 
     def _reveal_seed(self, secret: bool) -> None:
-        if seed := self._occasion.dice.unrevealed_seed(self.ledger, secret):
+        if seed := self._context.dice.unrevealed_seed(self.ledger, secret):
             self.emit(ev.SeedRevealed(secret=secret, seed=seed.hex(), rolls=self.ledger.series(secret).rolls))
 
     def _renew_seed(self, secret: bool) -> None:
-        if self._occasion.dice.needs_seed(self.ledger, secret):
+        if self._context.dice.needs_seed(self.ledger, secret):
             self._reveal_seed(secret)
-            self.emit(self._occasion.dice.new_seed(self.ledger, secret))
+            self.emit(self._context.dice.new_seed(self.ledger, secret))
 
     def commit_seeds(self) -> None:
         for secret in (False, True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER
 from turnlog.v1.command_pb2 import Command, EndFight
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter.decide import Decision, create, decide, enact
+from turnlog_service.encounter.engine.decide import Decision, create, decide, enact
 from turnlog_service.encounter.state import Caller
 from turnlog_service.encounter.table import Table
 from turnlog_service.odds.scenario import Scenario, context_for, creation

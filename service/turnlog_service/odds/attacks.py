@@ -12,9 +12,11 @@ from turnlog.v1.dice_pb2 import Roll
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.odds_pb2 import AttackOdds
 from turnlog_service.dice import notation
-from turnlog_service.encounter import actions, attempts, damage
+from turnlog_service.encounter.health import damage
+from turnlog_service.encounter.rolls import resolving
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Outcome, first_face
+from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.odds import expressions
 from turnlog_service.odds.chances import chance
@@ -73,7 +75,7 @@ class Aim:
             save=save,
             earlier_attacks=earlier_attacks,
         )
-        contest, found = attempts.contest_of(self._rules, self._fight, attempt), Counter[Outcome]()
+        contest, found = resolving.contest_of(self._rules, self._fight, attempt), Counter[Outcome]()
         readings, samples = _readings(contest.dice)
         for (face, total), ways in readings.items():
             found[contest.judge(face, total)] += ways
@@ -85,7 +87,7 @@ class Aim:
             return 0
         if (key := (action.name, expression, outcome)) in self._averages:
             return self._averages[key]
-        ruleset, tags, taken = self._rules.ruleset, actions.tags(action), 0.0
+        ruleset, tags, taken = self._rules.ruleset, saved_actions.tags(action), 0.0
         for share, rolled in _amounts(expression, damage.types_of(ruleset, expression, "")):
             dealt = ruleset.damage_dealt(rolled, outcome, action.half_on_save)
             taken += share * sum(ruleset.damage_taken(self._fight, self._target, dealt, tags).values())
@@ -127,8 +129,8 @@ class Aim:
 
     def odds(self, action: Action) -> AttackOdds:
         each, attacks = [], 0
-        for part in actions.parts(self._actor.sheet, action):
-            if actions.is_attack(part):
+        for part in saved_actions.parts(self._actor.sheet, action):
+            if saved_actions.is_attack(part):
                 each.append(self._attack(part, attacks))
                 attacks += 1
             elif part.save:
@@ -136,9 +138,9 @@ class Aim:
             else:
                 each.append(AttackOdds(expected_damage=self._taken(part, part.damage, OUTCOME_UNSPECIFIED)))
         # The chance is that of the first attack, even if something else comes before it.
-        parts = actions.parts(self._actor.sheet, action)
+        parts = saved_actions.parts(self._actor.sheet, action)
         first = next(
-            (odds for odds, part in zip(each, parts, strict=True) if actions.is_attack(part)), each[0]
+            (odds for odds, part in zip(each, parts, strict=True) if saved_actions.is_attack(part)), each[0]
         )
         whole = AttackOdds(success=first.success if first.HasField("success") else None)
         if all(odds.HasField("expected_damage") for odds in each):

@@ -13,8 +13,10 @@ from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import STANCE_PARTY, Sheet
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import actions, declarations, forms, limits, users
+from turnlog_service.encounter import forms, limits
+from turnlog_service.encounter.actions import declarations, who_may_act
 from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant, Declaration, Fight
 from turnlog_service.odds import known
 from turnlog_service.odds.attacks import Aim
@@ -109,7 +111,7 @@ class _Question:
     ) -> _Plan:
         who = alike[0]
         kind = (
-            actions.kind_in(self._rules.system.action_kinds, actions.category(who.sheet, action))
+            saved_actions.kind_in(self._rules.system.action_kinds, saved_actions.category(who.sheet, action))
             if action
             else ""
         )
@@ -139,14 +141,16 @@ class _Question:
     def _likeliest(self, alike: Sequence[Combatant]) -> _Plan:
         who, present = alike[0], self._present(alike[0])
         if present or not self._declares:
-            return self._plan(alike, present, actions.find(who.sheet, present.action) if present else None)
+            return self._plan(
+                alike, present, saved_actions.find(who.sheet, present.action) if present else None
+            )
         return next(self._saved(alike), None) or self._plan(
             alike, self._worded(who, self._rules.system.samples[0])
         )
 
     def _plans(self, alike: Sequence[Combatant]) -> list[_Plan]:
         if self._request.action:
-            system, action = self._rules.system, users.saved_action(alike[0], self._request.action)
+            system, action = self._rules.system, who_may_act.saved_action(alike[0], self._request.action)
             more = forms.checked(system.declaration_type, self._request.declaration, "declaration")
             form = declarations.form_of(system, alike[0], action, more)
             return [
@@ -248,7 +252,8 @@ class _Question:
             if action:
                 answer.action, answer.average_damage = action.name, average_damage(who.sheet, action)
                 if answer.average_damage or any(
-                    part.save or actions.is_attack(part) for part in actions.parts(who.sheet, action)
+                    part.save or saved_actions.is_attack(part)
+                    for part in saved_actions.parts(who.sheet, action)
                 ):
                     answer.attacks.extend(self._attacks(who, action, everyone))
         if answers and not (self._settled and self._rules.system.keeps_order(self._fight)):

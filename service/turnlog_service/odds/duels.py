@@ -14,9 +14,11 @@ from turnlog.v1.action_pb2 import (
     Action,
 )
 from turnlog.v1.odds_pb2 import ActionOdds
-from turnlog_service.encounter import actions, declarations, forms
-from turnlog_service.encounter.commands import checked_options
+from turnlog_service.encounter import forms
+from turnlog_service.encounter.actions import declarations
+from turnlog_service.encounter.engine.commands import checked_options
 from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Fight
 from turnlog_service.odds import known
 from turnlog_service.odds.declaring import declaration_from
@@ -49,7 +51,7 @@ def _runner(rules: Rules, setting: Fight, of_the_party: bool, declared: Declared
     return Runner(
         who,
         declaration_from(rules, setting, who, form),
-        actions.kind_in(system.action_kinds, declared.category),
+        saved_actions.kind_in(system.action_kinds, declared.category),
     )
 
 

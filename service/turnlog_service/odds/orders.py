@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from turnlog.v1.event_pb2 import ActionRecorded
 from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.dice import notation
-from turnlog_service.encounter import answers, awaited, rounds
+from turnlog_service.encounter.engine import rounds
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Fight, Rank, Result, Slot, Turn, by_rank
 from turnlog_service.encounter.system import Placing, Question, RollCall, System, TieBreak
+from turnlog_service.encounter.turns import answers, awaited
 from turnlog_service.odds import expressions
 from turnlog_service.odds.expressions import TooMany
 from turnlog_service.odds.scratch import Scratch
@@ -139,7 +140,7 @@ class Orderer:
         due = list(awaited.initiative_rolls(self._rules.system, fight))
         if self._plays and not due:
             table = self._table(fight)
-            rounds.advance(self._rules, table)
+            rounds.advance(table)
             while not table.fight.active and (
                 self._rules.system.picks_turns or table.fight.phase != PHASE_TURNS
             ):
@@ -152,7 +153,7 @@ class Orderer:
                         "NO_ODDS", "In this system people choose who goes first.", "Simulate it instead."
                     )
                 answers.answer(table, ask, ask.options[0])
-                rounds.advance(self._rules, table)
+                rounds.advance(table)
             fight = table.fight
         # What follows from a roll may change the others.
         return fight, due[:1] if any(call.then for call in due) else due

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from turnlog.v1 import odds_pb2 as pb
-from turnlog_service.encounter import awaited, rounds
+from turnlog_service.encounter.engine import rounds
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Combatant, Declaration, Fight
+from turnlog_service.encounter.turns import awaited
 from turnlog_service.odds.chances import chance
 from turnlog_service.odds.orders import NOWHERE, Landing, Orderer, Orders, Row
 from turnlog_service.odds.scratch import Scratch
@@ -108,7 +109,7 @@ class Races:
     def _round(self, runners: Sequence[Runner]) -> Fight:
         combatants = {runner.who.id: runner.who for runner in runners}
         table = Scratch(self._rules, replace(self._setting, combatants=combatants, round=0), max)
-        rounds.open_round(self._rules, table, self._setting.round)
+        rounds.open_round(table, self._setting.round)
         made = {runner.who.id: runner.declaration for runner in runners if runner.declaration}
         declaring = (
             key for key in made if awaited.may_declare(self._rules.system, table.fight, combatants[key])

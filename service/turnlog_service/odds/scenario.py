@@ -14,11 +14,12 @@ from turnlog.v1.odds_pb2 import Difficulty, Variant
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service import games
 from turnlog_service.dice.sources import DiceSource, PlainDice
-from turnlog_service.encounter import actions, carrying
-from turnlog_service.encounter.commands import IN_A_FIGHT
-from turnlog_service.encounter.decide import Context, Decision, create
-from turnlog_service.encounter.occasion import Party
+from turnlog_service.encounter.cast import party_transfer
+from turnlog_service.encounter.engine.commands import IN_A_FIGHT
+from turnlog_service.encounter.engine.decide import Context, Decision, create
+from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight
 from turnlog_service.odds.expressions import faces_from
 from turnlog_service.odds.scratch import Scratch, counted_ids
@@ -47,7 +48,7 @@ class Scenario(Struct, frozen=True):
     def table(self, random: Random) -> Scratch:
         table = Scratch(self.rules, self.fight, faces_from(random), self.sequence)
         for command in self.setting_up:
-            IN_A_FIGHT.carry_out(self.rules, table, command)
+            IN_A_FIGHT.carry_out(table, command)
         return table
 
     @property
@@ -120,7 +121,7 @@ def with_party(encounter: Encounter, party: Party | None) -> Encounter:
         return encounter
     rules = games.rules_of(encounter.fight)
     table = Scratch(rules, encounter.fight, faces_from(Random(0)), encounter.sequence, party)
-    carrying.take_party(rules, table, surprised=False)
+    party_transfer.take_party(table, surprised=False)
     return replace(encounter, fight=table.fight, sequence=table.sequence)
 
 
@@ -149,9 +150,11 @@ def _unjudged(
 ) -> Iterator[tuple[Attempt, Combatant]]:
     repertoire = Repertoire(rules.system, actor)
     used = (*repertoire.harmful, *repertoire.legendary)
-    for part in {part.name: part for action in used for part in actions.parts(actor.sheet, action)}.values():
+    for part in {
+        part.name: part for action in used for part in saved_actions.parts(actor.sheet, action)
+    }.values():
         # An empty save stands for the roll to hit.
-        for save in [""] * actions.is_attack(part) + [part.save] * bool(part.save):
+        for save in [""] * saved_actions.is_attack(part) + [part.save] * bool(part.save):
             for target in targets:
                 attempt = Attempt(actor_id=actor.id, target_id=target.id, action=part, save=save)
                 contest = (rules.ruleset.save if save else rules.ruleset.attack)(fight, attempt)

@@ -8,9 +8,9 @@ from google.protobuf.message import Message
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.dice.sources import PlainDice
 from turnlog_service.dice.terms import Faces
-from turnlog_service.encounter.evolve import FORMAT_VERSION
-from turnlog_service.encounter.occasion import Occasion, Party
-from turnlog_service.encounter.replay import reducer
+from turnlog_service.encounter.engine.replay import reducer
+from turnlog_service.encounter.events.evolve import FORMAT_VERSION
+from turnlog_service.encounter.request_context import Party, RequestContext
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Encounter, Fight
 from turnlog_service.encounter.table import KINDS, Table
@@ -28,7 +28,8 @@ class Scratch(Table):
     def __init__(
         self, rules: Rules, fight: Fight, faces: Faces, sequence: int = 0, party: Party | None = None
     ) -> None:
-        occasion = Occasion(
+        context = RequestContext(
+            rules=rules,
             caller=GAME_MASTER,
             knowledge=Knowledge(GAME_MASTER, fight),
             time_ms=0,
@@ -36,7 +37,7 @@ class Scratch(Table):
             dice=PlainDice(faces),
             party=party,
         )
-        super().__init__(Encounter(fight, sequence=sequence), occasion, reducer(rules.system))
+        super().__init__(Encounter(fight, sequence=sequence), context, reducer(rules.system))
         self.sequence = sequence
 
     def draft(self, payload: Message | None = None) -> Event:

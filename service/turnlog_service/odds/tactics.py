@@ -14,21 +14,15 @@ from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.command_pb2 import MoveOn, StartFight
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_SETUP
-from turnlog_service.encounter import (
-    actions,
-    answers,
-    awaited,
-    counters,
-    declarations,
-    rounds,
-    turns,
-    users,
-    using,
-)
+from turnlog_service.encounter.actions import declarations, use_action, who_may_act
+from turnlog_service.encounter.engine import rounds
+from turnlog_service.encounter.health import counters
 from turnlog_service.encounter.rules import Rules
+from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import CONCENTRATION_ROLL, Combatant, Fight, Turn
 from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns import active_turn, answers, awaited
 from turnlog_service.odds.expressions import average
 from turnlog_service.refusal import Refusal
 
@@ -44,14 +38,16 @@ def targets_of(action: Action) -> int:
     return (
         IN_AN_AREA
         if action.save
-        and not actions.is_attack(action)
+        and not saved_actions.is_attack(action)
         and (action.half_on_save or action.category == CATEGORY_BREATH)
         else 1
     )
 
 
 def average_damage(sheet: Sheet, action: Action) -> float:
-    return sum(average(part.damage) + average(part.save_damage) for part in actions.parts(sheet, action))
+    return sum(
+        average(part.damage) + average(part.save_damage) for part in saved_actions.parts(sheet, action)
+    )
 
 
 def harmful(sheet: Sheet) -> list[Action]:
@@ -76,15 +72,15 @@ class Repertoire:
         self.healing = healing(who.sheet)
         self.by_name = {action.name: action for action in (*self.harmful, *self.healing)}
         self.kinds = {
-            name: actions.kind_in(system.action_kinds, actions.category(who.sheet, action))
+            name: saved_actions.kind_in(system.action_kinds, saved_actions.category(who.sheet, action))
             for name, action in self.by_name.items()
         }
         # An attack can be made again in a further turn of the round.
         self.once = {
             name
             for name, action in self.by_name.items()
-            if actions.category(who.sheet, action) in actions.SPELLS
-            or not actions.is_attack(actions.parts(who.sheet, action)[0])
+            if saved_actions.category(who.sheet, action) in saved_actions.SPELLS
+            or not saved_actions.is_attack(saved_actions.parts(who.sheet, action)[0])
         }
         self.forms: dict[str, Struct] = {}
         for name, action in self.by_name.items() if system.declaration_type else ():
@@ -122,22 +118,22 @@ class Tactics:
         rules, fight = self._rules, table.fight
         self._last_round = self._last_round or fight.round + MAX_ROUNDS
         if fight.phase == PHASE_SETUP:
-            rounds.start_fight(rules, table, StartFight())
+            rounds.start_fight(table, StartFight())
         elif fight.active:
             self._take_turn(table, fight.active)
             # Those who share a turn all act, whoever falls in it.
             if not self._goes_on(table.fight):
                 return False
             if turn := table.fight.active:
-                turns.close(rules, table, turn.waiting_ids)
+                active_turn.close(table, turn.waiting_ids)
         elif not (fight.paused or self._goes_on(fight)):
             return False
         elif silent := awaited.undeclared(rules.system, fight):
             for who in silent:
                 table.emit(self._declaration(table.fight, who))
         elif not self._answer(table):
-            rounds.move_on(rules, table, MoveOn(turn=fight.turn))
-        rounds.advance(rules, table)
+            rounds.move_on(table, MoveOn(turn=fight.turn))
+        rounds.advance(table)
         return table.fight.round <= self._last_round
 
     def _fighting(self, fight: Fight) -> dict[int, list[Combatant]]:
@@ -183,25 +179,23 @@ class Tactics:
     ) -> bool:
         """Says whether the rules allowed it."""
         try:
-            use = users.allowed_use(self._rules.system, table, who, action, kind, offer=offer)
+            use = who_may_act.allowed_use(self._rules.system, table, who, action, kind, offer=offer)
         except Refusal:
             return False
         if targets := self._targets(table.fight, who, action):
             # All attacks go to the first target, and to the next only once that one has fallen.
             steps = (
-                (part, targets[: 1 if actions.is_attack(part) else targets_of(part)])
-                for part in actions.parts(who.sheet, action)
+                (part, targets[: 1 if saved_actions.is_attack(part) else targets_of(part)])
+                for part in saved_actions.parts(who.sheet, action)
             )
-            planned = [using.attempt_of(_MANNER, use, step) for step in steps]
-            using.carry_out(
-                self._rules, table, use, planned, using.Targets(table, [one.id for one in targets])
-            )
+            planned = [use_action.attempt_of(_MANNER, use, step) for step in steps]
+            use_action.carry_out(table, use, planned, use_action.Targets(table, [one.id for one in targets]))
         return True
 
     def _act(self, table: Table, who: Combatant) -> None:
         fight, repertoire = table.fight, self._repertoire(who)
         declared = (fight.declarations or fight.completed) and repertoire.by_name.get(
-            users.declared_action(fight, who)
+            who_may_act.declared_action(fight, who)
         )
         for action in [declared] if declared else self._wishes(fight, who):
             if self._use(table, who, action, repertoire.kinds[action.name]):
@@ -240,7 +234,7 @@ class Tactics:
         for key in ask.combatant_ids[:1] if ask.actions else ():
             who = table.fight.combatants[key]
             for action in self._repertoire(who).legendary:
-                kind = users.kind_of(self._rules.system, table.fight, who, action)
+                kind = who_may_act.kind_of(self._rules.system, table.fight, who, action)
                 if action.name in ask.actions and self._use(table, who, action, kind, ask):
                     return True
         answers.answer(table, ask, self._choice(table.fight, ask))

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 
 from turnlog.v1.combatant_pb2 import Sheet
-from turnlog_service.encounter import defences, limits
+from turnlog_service.encounter import limits
+from turnlog_service.encounter.sheets import defences
 from turnlog_service.rosters.notations import plain
 from turnlog_service.rosters.reading import Reading
 from turnlog_service.rosters.sheets import prose, set_aside

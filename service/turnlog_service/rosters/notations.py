@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.combatants import split_count
+from turnlog_service.encounter.cast.combatants import split_count
 
 _DASHES = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2044": "/", "\u2019": "'"}

@@ -11,7 +11,7 @@ from turnlog.v1.effect_pb2 import EffectPlan, Recurring
 from turnlog.v1.rulesets_pb2 import Dnd5eStats, OldSchoolStats, Pf2eStats
 from turnlog_service.dice import notation
 from turnlog_service.encounter import forms, limits
-from turnlog_service.encounter.actions import counters_of
+from turnlog_service.encounter.sheets.saved_actions import counters_of
 from turnlog_service.refusal import Refusal, quoted
 from turnlog_service.rosters.reading import Reading
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog_service.encounter.answers import make_roll
-from turnlog_service.encounter.damage import change_vitals
+from turnlog_service.encounter.health.damage import change_vitals
 from turnlog_service.encounter.ruleset import Ruleset, first_face
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight
 from turnlog_service.encounter.system import Ask, RollCall
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns.answers import make_roll
 
 _ROLL = f"{PASSING_ROLL}dying "
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from turnlog.v1.combatant_pb2 import Sheet
-from turnlog_service.encounter import defences
 from turnlog_service.encounter.ruleset import Amounts
+from turnlog_service.encounter.sheets import defences
 
 DAMAGE_TYPES = (
     "acid",

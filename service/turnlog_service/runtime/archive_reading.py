@@ -12,7 +12,7 @@ from turnlog_service.audit.importable import ImportFold
 from turnlog_service.audit.verify import Checked, Verifier
 from turnlog_service.campaign.fights import needs_report
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter.decide import Context, enact
+from turnlog_service.encounter.engine.decide import Context, enact
 from turnlog_service.encounter.state import Caller
 from turnlog_service.encounter.table import Table
 from turnlog_service.log.database import Statement

@@ -11,8 +11,8 @@ from turnlog.v1.campaign_calls_pb2 import CampaignView
 from turnlog_service.campaign.commands import BETWEEN_FIGHTS
 from turnlog_service.campaign.evolve import book_after
 from turnlog_service.campaign.state import Book, Campaign
-from turnlog_service.encounter.decide import Context, Decision
-from turnlog_service.encounter.replay import Replay
+from turnlog_service.encounter.engine.decide import Context, Decision
+from turnlog_service.encounter.engine.replay import Replay
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.streams import CAMPAIGN, StreamRow
 from turnlog_service.runtime.encounter import EncounterReducer, LiveEncounter, events_of

@@ -13,8 +13,8 @@ from turnlog.v1.event_pb2 import Event, Parent
 from turnlog_service import games
 from turnlog_service.audit.fork import ForkRewriter
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter.decide import Decision
-from turnlog_service.encounter.replay import Replay, restores
+from turnlog_service.encounter.engine.decide import Decision
+from turnlog_service.encounter.engine.replay import Replay, restores
 from turnlog_service.encounter.state import Encounter
 from turnlog_service.log import chain
 from turnlog_service.log.database import Statement

@@ -11,7 +11,7 @@ from turnlog.v1.event_pb2 import EncounterCreated
 from turnlog_service import games
 from turnlog_service.campaign import fights
 from turnlog_service.campaign.commands import BETWEEN_FIGHTS
-from turnlog_service.encounter.decide import create
+from turnlog_service.encounter.engine.decide import create
 from turnlog_service.encounter.state import Encounter
 from turnlog_service.log import chain
 from turnlog_service.log.streams import CAMPAIGN, ENCOUNTER, RevisionRow, StreamRow

@@ -17,14 +17,14 @@ from turnlog.v1.log_pb2 import ParsedRevision, Revision
 from turnlog.v1.view_pb2 import View
 from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds
-from turnlog_service.encounter import budget
-from turnlog_service.encounter.decide import Context, Decision, decide, enact, only_ends
-from turnlog_service.encounter.occasion import Party
-from turnlog_service.encounter.replay import Replay, restores
+from turnlog_service.encounter.checks import budget
+from turnlog_service.encounter.engine.decide import Context, Decision, decide, enact, only_ends
+from turnlog_service.encounter.engine.replay import Replay, restores
+from turnlog_service.encounter.engine.undo import needs_past
+from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.undo import needs_past
 from turnlog_service.log import chain
 from turnlog_service.log.database import Statement
 from turnlog_service.log.snapshots import SnapshotCodec, fingerprint

@@ -15,7 +15,7 @@ from typing import TypeVar
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER
 from turnlog.v1.campaign_pb2 import FightListing
 from turnlog_service.campaign.fights import Report, needs_report, party_for, take_note
-from turnlog_service.encounter.occasion import Party
+from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.directory import DELETED
 from turnlog_service.refusal import Refusal
@@ -49,7 +49,7 @@ async def _report(node: Node, stream_id: str, campaign_id: str, marked: int) -> 
     if row := await node.store.directory.find(campaign_id):
         campaign = await node.open(row)
         request = RequestId(THE_CAMPAIGN, f"{stream_id}:{report.revision}:{report.head}", FightListing())
-        await campaign.enact(THE_CAMPAIGN, request, partial(take_note, campaign.rules, report=report))
+        await campaign.enact(THE_CAMPAIGN, request, partial(take_note, report=report))
     await node.store.directory.mark_reported(stream_id, report.revision)
 
 

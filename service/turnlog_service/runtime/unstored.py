@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from turnlog_service import games
 from turnlog_service.audit.archive import Header, Writer
 from turnlog_service.audit.entries import unpacked
-from turnlog_service.encounter.decide import Decision
+from turnlog_service.encounter.engine.decide import Decision
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log import chain
 from turnlog_service.views.cache import ViewCache

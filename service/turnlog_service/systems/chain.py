@@ -6,12 +6,12 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.chain_pb2 import ChainMemory, ChainOptions, ChainTraits
 from turnlog.v1.combatant_pb2 import STANCE_HOSTILE
 from turnlog.v1.turn_pb2 import Option
-from turnlog_service.encounter import order
-from turnlog_service.encounter.answers import make_roll
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Side
 from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Reactions, RollCall, System
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns import order
+from turnlog_service.encounter.turns.answers import make_roll
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.picking import between_picks, line_up, pick, yet_to_act
 from turnlog_service.systems.ruling import rule

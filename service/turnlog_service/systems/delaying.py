@@ -6,10 +6,10 @@ from functools import cache, partial
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import order, turns
 from turnlog_service.encounter.state import Fight, Place
 from turnlog_service.encounter.system import Placing, Question
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns import active_turn, order
 
 STEPS_IN = "delayed"
 
@@ -25,7 +25,7 @@ def _delay_option(word: str) -> tuple[Option]:
 
 def _delay(combatant_id: str, table: Table, option_id: str) -> None:
     table.emit(ev.TurnDelayed(combatant_ids=[combatant_id]))
-    turns.finish(table, [combatant_id])
+    active_turn.finish(table, [combatant_id])
 
 
 def lose(table: Table, combatant_ids: Iterable[str]) -> None:
@@ -57,7 +57,7 @@ def _end_delay(combatant_id: str, for_good: bool, table: Table, option_id: str) 
     if option_id == _INTERRUPT.id and turn:
         rank = order.rank_next(table.fight, table.events[-1].sequence)
         places = [Place(key, "goes on after an interruption") for key in turn.waiting_ids]
-        turns.withdraw(table, turn.waiting_ids)
+        active_turn.withdraw(table, turn.waiting_ids)
         order.change(table, [Placing(rank, "interrupted", place, once=True) for place in places])
 
 

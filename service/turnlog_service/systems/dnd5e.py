@@ -8,12 +8,13 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024, Dnd5eMemory, Dnd5eOptions, Dnd5eTraits
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import counters, order
-from turnlog_service.encounter.actions import LEGENDARY_ACTIONS
 from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.health import counters
+from turnlog_service.encounter.sheets.saved_actions import LEGENDARY_ACTIONS
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
 from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Reactions
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns import order
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import first_format
 from turnlog_service.systems.fixed_places import ALWAYS, FixedPlaces, Score

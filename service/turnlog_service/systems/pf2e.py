@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from turnlog.v1.event_pb2 import ActionRecorded
 from turnlog.v1.pf2e_pb2 import Pf2eTraits
-from turnlog_service.encounter import order
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
 from turnlog_service.encounter.system import Ask, Placing, Reactions
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns import order
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying
 from turnlog_service.systems.fixed_places import FixedPlaces, Score

@@ -9,11 +9,11 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.savage_worlds_pb2 import SavageWorldsHand, SavageWorldsMemory, SavageWorldsTraits
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter import awaited
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Ask, Placing, Question, RollCall, System
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns import awaited
 from turnlog_service.systems import delaying, first_format
 from turnlog_service.systems.ruling import rule
 

@@ -8,8 +8,8 @@ from turnlog.v1.action_pb2 import Action
 from turnlog.v1.side_pb2 import SideDeclaration, SideMemory, SideOptions, SideTraits
 from turnlog.v1.turn_pb2 import Casting
 from turnlog.v1.view_pb2 import PHASE_TURNS
-from turnlog_service.encounter.actions import SPELLS
 from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.sheets.saved_actions import SPELLS
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, RollCall, System
 from turnlog_service.refusal import quoted

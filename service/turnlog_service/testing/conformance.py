@@ -11,7 +11,7 @@ from google.protobuf.text_format import MessageToString
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_TURNS
-from turnlog_service.encounter.replay import replay
+from turnlog_service.encounter.engine.replay import replay
 from turnlog_service.encounter.ruleset import Ruleset
 from turnlog_service.encounter.state import Caller, Fight
 from turnlog_service.encounter.system import System

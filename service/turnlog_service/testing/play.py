@@ -12,12 +12,12 @@ from turnlog.v1.turn_pb2 import PROMPT_KIND_CHOOSE
 from turnlog.v1.view_pb2 import View
 from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds, DiceSource
-from turnlog_service.encounter.decide import Context, Decision, create, decide
+from turnlog_service.encounter.engine.decide import Context, Decision, create, decide
+from turnlog_service.encounter.engine.undo import needs_past
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import Ruleset
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.encounter.system import System
-from turnlog_service.encounter.undo import needs_past
 from turnlog_service.systems import registry
 from turnlog_service.views.history import disclose
 from turnlog_service.views.knowledge import Knowledge

@@ -14,7 +14,7 @@ from turnlog.v1.log_pb2 import (
     LoggedEvent,
     PublicRecord,
 )
-from turnlog_service.encounter.evolve import APPLY, FINAL
+from turnlog_service.encounter.events.evolve import APPLY, FINAL
 from turnlog_service.encounter.state import Caller, Fight
 from turnlog_service.views.knowledge import SPECTATOR, Knowledge, KnowledgeMidRevision
 from turnlog_service.views.narrate import narrate

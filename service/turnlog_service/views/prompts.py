@@ -9,11 +9,13 @@ from turnlog.v1 import turn_pb2 as pb
 from turnlog.v1.turn_pb2 import Option, Prompt
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, PHASE_SETUP, Notice
 from turnlog_service.dice import wording
-from turnlog_service.encounter import answers, awaited, declarations, forms, users
+from turnlog_service.encounter import forms
+from turnlog_service.encounter.actions import declarations, who_may_act
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Fight, Turn
 from turnlog_service.encounter.system import Ask, Question, RollCall
-from turnlog_service.encounter.turns import open_actions
+from turnlog_service.encounter.turns import answers, awaited
+from turnlog_service.encounter.turns.active_turn import open_actions
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.shown_fields import clear_secret_fields
 
@@ -67,8 +69,8 @@ def _turn(rules: Rules, knowledge: Knowledge, turn: Turn, actor: Combatant) -> P
         if not kinds:
             prompt.text, prompt.cannot_act = f"{actor.name} cannot act: end the turn", True
         prompt.options.extend(_action_options(kinds))
-        prompt.actions.extend(action.name for action in users.usable(rules.system, fight, actor, kinds))
-        if (declared := users.declared_action(fight, actor)) in prompt.actions:
+        prompt.actions.extend(action.name for action in who_may_act.usable(rules.system, fight, actor, kinds))
+        if (declared := who_may_act.declared_action(fight, actor)) in prompt.actions:
             prompt.declared_action = declared
     else:
         prompt.text = f"{actor.name} acts"

@@ -9,7 +9,7 @@ from turnlog.v1 import campaign_pb2
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.turn_pb2 import Slot
-from turnlog_service.encounter.evolve import LEDGER_KINDS
+from turnlog_service.encounter.events.evolve import LEDGER_KINDS
 from turnlog_service.encounter.state import Fight
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.shown_fields import FOE_SHEET, SHOWN, clear_secret_fields, keep_only

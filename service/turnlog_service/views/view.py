@@ -8,12 +8,12 @@ from turnlog.v1 import turn_pb2
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, Role
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.view_pb2 import CombatantView, View
-from turnlog_service.encounter import counters
-from turnlog_service.encounter.order import place_message
+from turnlog_service.encounter.engine.undo import redoable, undoable
+from turnlog_service.encounter.health import counters
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Place, Slot
 from turnlog_service.encounter.system import System
-from turnlog_service.encounter.undo import redoable, undoable
+from turnlog_service.encounter.turns.order import place_message
 from turnlog_service.views import statuses
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from turnlog.v1 import action_pb2 as pb
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.actions import LEGENDARY_ACTIONS
+from turnlog_service.encounter.sheets.saved_actions import LEGENDARY_ACTIONS
 from turnlog_service.rosters import markup, sheets
 from turnlog_service.rosters.fifth import damage
 from turnlog_service.rosters.fifth.figures import effects_of_a_hit, read_figures, wording

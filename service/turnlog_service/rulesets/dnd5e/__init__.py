@@ -8,9 +8,8 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.odds_pb2 import Difficulty
 from turnlog.v1.rulesets_pb2 import Dnd5eCircumstances, Dnd5eRulesetOptions, Dnd5eStats
 from turnlog_service.dice.notation import with_dice_doubled
-from turnlog_service.encounter import actions, effects, vitals
-from turnlog_service.encounter.defences import MAGICAL
 from turnlog_service.encounter.forms import slug, typed
+from turnlog_service.encounter.health import effects, vitals
 from turnlog_service.encounter.ruleset import (
     Amounts,
     Contest,
@@ -19,6 +18,8 @@ from turnlog_service.encounter.ruleset import (
     known,
     saves_at,
 )
+from turnlog_service.encounter.sheets import saved_actions
+from turnlog_service.encounter.sheets.defences import MAGICAL
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask
 from turnlog_service.encounter.table import Table
@@ -95,7 +96,9 @@ class Dnd5e(RollsWhileDying):
         bonus = known(stats, f"{attempt.save}_save")
         if bonus is None and attempt.save == "constitution":
             bonus = known(who.sheet, "concentration_bonus")
-        advantage = given.advantage or (stats.magic_resistance and MAGICAL in actions.tags(attempt.action))
+        advantage = given.advantage or (
+            stats.magic_resistance and MAGICAL in saved_actions.tags(attempt.action)
+        )
         disadvantage = given.disadvantage or (attempt.save == "dexterity" and "restrained" in own)
         dc = None if bonus is None else known(attempt.action, "save_dc")
         dice = d20_test(fight, own, (bonus or 0) + given.modifier, advantage, disadvantage)

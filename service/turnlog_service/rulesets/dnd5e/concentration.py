@@ -6,8 +6,8 @@ from functools import partial
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.rulesets_pb2 import Dnd5eStats
 from turnlog.v1.turn_pb2 import Option
-from turnlog_service.encounter.effects import end_concentration
 from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.health.effects import end_concentration
 from turnlog_service.encounter.ruleset import known
 from turnlog_service.encounter.state import CONCENTRATION_ROLL, Check, Combatant, Fight
 from turnlog_service.encounter.system import Ask, Question, RollCall

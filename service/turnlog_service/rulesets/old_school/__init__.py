@@ -8,10 +8,9 @@ from turnlog.v1 import rulesets_pb2 as pb
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.rulesets_pb2 import OldSchoolCircumstances, OldSchoolOptions, OldSchoolStats
-from turnlog_service.encounter import vitals
-from turnlog_service.encounter.damage import change_vitals
-from turnlog_service.encounter.defences import MAGICAL
 from turnlog_service.encounter.forms import choice_id, pack, typed
+from turnlog_service.encounter.health import vitals
+from turnlog_service.encounter.health.damage import change_vitals
 from turnlog_service.encounter.ruleset import (
     HITS,
     Amounts,
@@ -24,6 +23,7 @@ from turnlog_service.encounter.ruleset import (
     known,
     saves_at,
 )
+from turnlog_service.encounter.sheets.defences import MAGICAL
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask
 from turnlog_service.encounter.table import Table

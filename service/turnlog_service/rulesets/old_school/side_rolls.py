@@ -7,12 +7,12 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.rulesets_pb2 import OldSchoolMemory, OldSchoolStats
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP
-from turnlog_service.encounter.answers import make_roll
 from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.ruleset import known
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight, Side
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns.answers import make_roll
 from turnlog_service.rulesets.hit_dice import hit_point_dice
 
 _ROLL = Option(id="roll", label="Roll")

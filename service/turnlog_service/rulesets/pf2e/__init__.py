@@ -10,9 +10,9 @@ from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.odds_pb2 import Difficulty
 from turnlog.v1.rulesets_pb2 import Pf2eCircumstances, Pf2eStats
-from turnlog_service.encounter import actions, defences, effects, vitals
-from turnlog_service.encounter.damage import change_vitals
 from turnlog_service.encounter.forms import slug, typed
+from turnlog_service.encounter.health import effects, vitals
+from turnlog_service.encounter.health.damage import change_vitals
 from turnlog_service.encounter.ruleset import (
     Amounts,
     Contest,
@@ -23,6 +23,7 @@ from turnlog_service.encounter.ruleset import (
     known,
     saves_at,
 )
+from turnlog_service.encounter.sheets import defences, saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.table import Table
 from turnlog_service.rulesets.dying import RollsWhileDying
@@ -62,9 +63,9 @@ def _outcome(outcomes: Sequence[Outcome], dc: int | None, face: int, total: int)
 
 def _sort_of(action: Action) -> str:
     """For `status_penalty`."""
-    if action.category in actions.SPELLS:
+    if action.category in saved_actions.SPELLS:
         return "spell"
-    if not actions.is_attack(action):
+    if not saved_actions.is_attack(action):
         return ""
     return "ranged" if action.category == action_pb2.CATEGORY_RANGED else "melee"
 

@@ -131,7 +131,7 @@ class CampaignCalls:
         if request.adopt_characters or not fight.row.campaign_id:
             await quota.check_room(node.store, campaign.row.account_id)
         if request.adopt_characters:
-            adopt = partial(fights.adopt_characters, campaign.rules, fight=fight.now.state.fight)
+            adopt = partial(fights.adopt_characters, fight=fight.now.state.fight)
             await campaign.enact(caller, RequestId(caller, new_id(), request), adopt)
 
         def join(table: Table) -> None:

@@ -14,7 +14,7 @@ from turnlog.v1.command_pb2 import AddCombatants, Command
 from turnlog.v1.view_pb2 import PHASE_SETUP
 from turnlog_service import games
 from turnlog_service.audit.fork import as_set_up, survivors
-from turnlog_service.encounter.occasion import Party
+from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.state import Caller, Encounter, Fight
 from turnlog_service.odds import declaring, scenario, simulation, workers
 from turnlog_service.pool import Cap

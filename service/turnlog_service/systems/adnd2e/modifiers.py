@@ -7,8 +7,8 @@ from functools import lru_cache
 from turnlog.v1 import action_pb2
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.adnd2e_pb2 import Adnd2eDeclaration, Adnd2eTraits
-from turnlog_service.encounter.actions import SPELLS, WEAPONS
 from turnlog_service.encounter.forms import choice_id, typed
+from turnlog_service.encounter.sheets.saved_actions import SPELLS, WEAPONS
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.declaring import bad_declaration
 

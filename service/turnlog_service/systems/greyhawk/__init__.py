@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.greyhawk_pb2 import GreyhawkDeclaration, GreyhawkMemory, GreyhawkOptions, GreyhawkTraits
-from turnlog_service.encounter.actions import kind_in
-from turnlog_service.encounter.awaited import undeclared
 from turnlog_service.encounter.forms import typed
+from turnlog_service.encounter.sheets.saved_actions import kind_in
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Ask, Placing, Reactions, RollCall, System
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.turns.awaited import undeclared
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying, first_format
 from turnlog_service.systems.declaring import acting, declared, kept_turns

@@ -1,0 +1,1 @@
+"""Who may act, and the commands that declare and use actions."""

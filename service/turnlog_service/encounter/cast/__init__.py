@@ -1,0 +1,1 @@
+"""Combatants, sides and groups, and the party that a fight takes."""

@@ -1,0 +1,1 @@
+"""What a request may hold: sheets, a player's fields and a player's budget."""

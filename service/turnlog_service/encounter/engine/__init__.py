@@ -1,0 +1,1 @@
+"""Decides requests, carries a fight forward, and replays and undoes it."""

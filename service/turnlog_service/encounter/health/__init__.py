@@ -1,0 +1,1 @@
+"""Damage, healing, effects and counters."""

@@ -1,0 +1,1 @@
+"""The one way of a judged roll: gather modifiers, roll, judge, land."""

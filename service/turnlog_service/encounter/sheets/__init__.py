@@ -1,0 +1,1 @@
+"""What is written on a sheet, and what follows from it."""

@@ -1,0 +1,1 @@
+"""The order, the active turn, and what a fight waits for."""
