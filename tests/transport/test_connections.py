@@ -19,7 +19,7 @@ from tests.transport.floods import dial, frame, http2_frame, post, shake_hands, 
 from tests.transport.wire import NOTE, SERVICE, Api, Failed, eventually, fetch, message, metrics
 from turnlog_service.transport.meter import MOST_SPARE
 from turnlog_service.transport.process import allow_many_files
-from turnlog_service.transport.turns import turns
+from turnlog_service.transport.time_slices import time_slices
 
 MEBIBYTE = 2**20
 CHUNKED = "Transfer-Encoding: chunked"
@@ -235,8 +235,8 @@ async def test_a_payer_with_many_pieces_holds_up_neither_another_nor_the_event_l
         done.append(name)
 
     for _ in range(20):
-        turns().run("flood", partial(piece, "flood"))
-    turns().run("table", partial(piece, "table"))
+        time_slices().run("flood", partial(piece, "flood"))
+    time_slices().run("table", partial(piece, "table"))
     asyncio.get_running_loop().call_soon(done.append, "loop")
-    await turns().wait("flood")
+    await time_slices().wait("flood")
     assert {"table", "loop"} < set(done[:4]) and len(done) == 22

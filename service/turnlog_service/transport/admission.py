@@ -1,6 +1,6 @@
 """Lets a table's calls in a few at a time, before their requests are read.
 
-A call that waits its turn costs next to nothing, so a flood takes no more memory than a few calls do.
+A call that waits costs next to nothing, so a flood takes no more memory than a few calls do.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from turnlog.v1.access_pb2 import ROLE_OWNER
 from turnlog_service.refusal import Refusal, exhausted
 from turnlog_service.runtime.access import ANONYMOUS, Grant
-from turnlog_service.transport.turns import turns
+from turnlog_service.transport.time_slices import time_slices
 
 SMALL_REQUEST_BYTES = 2**16
 _GRACE_SECONDS = 2
@@ -44,7 +44,7 @@ class _Places(asyncio.Semaphore):
     async def acquire_after_flood(self) -> None:
         """One that had to wait goes on waiting while more pour in.
 
-        gRPC takes in one call for each turn of the event loop. Short turns let it get through a flood, to
+        gRPC takes in one call for each pass of the event loop. Short passes let it get through a flood, to
         the other tables' calls behind that.
         """
         waits = self.locked()
@@ -85,7 +85,7 @@ class Admission:
     async def begin(self, grant: Grant, method: MethodDescriptor) -> None:
         # Strangers hold no places, since one of them could then keep all from everyone.
         if grant is ANONYMOUS:
-            await turns().wait("calls without a token")
+            await time_slices().wait("calls without a token")
             return
         self._grant = grant
         grant.on_revoked.add(self._cut_off_soon)

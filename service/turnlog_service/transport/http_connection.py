@@ -7,7 +7,7 @@ from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from turnlog_service.transport.meter import FRAME_BYTES, Meter, Spare
-from turnlog_service.transport.turns import turns
+from turnlog_service.transport.time_slices import time_slices
 
 # More than any call takes, so that a client who reads only after sending still learns why it was refused.
 MOST_BODY_BYTES = 64 * 2**20
@@ -15,8 +15,8 @@ MOST_BODY_BYTES = 64 * 2**20
 _BODY_BYTE_WORTH = 1.25
 
 
-async def in_turn(payer: str, application: Any, scope: Any, receive: Any, send: Any) -> None:
-    await turns().wait(payer)
+async def in_time_slice(payer: str, application: Any, scope: Any, receive: Any, send: Any) -> None:
+    await time_slices().wait(payer)
     await application(scope, receive, send)
 
 
@@ -81,8 +81,8 @@ class HttpConnection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._answering = cycle
-        # A pipelined request starts when the one before it ends, and not in the turn in which it was read.
-        super()._start_asgi_task(cycle, partial(in_turn, "pipelined", app) if self.pipeline else app)
+        # A pipelined request starts when the one before it ends, and not in the slice in which it was read.
+        super()._start_asgi_task(cycle, partial(in_time_slice, "pipelined", app) if self.pipeline else app)
 
     def handle_websocket_upgrade(self) -> None:
         if self._answering:

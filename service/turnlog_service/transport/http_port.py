@@ -24,7 +24,7 @@ from turnlog_service.transport import metrics
 from turnlog_service.transport.calls import SERVICE, Call
 from turnlog_service.transport.config import Config
 from turnlog_service.transport.connect import ConnectMethod
-from turnlog_service.transport.http_connection import in_turn, metered
+from turnlog_service.transport.http_connection import in_time_slice, metered
 from turnlog_service.transport.meter import SPARE_SECONDS, Spare, close_stale
 from turnlog_service.transport.pages import Pages, foundry_manifest, foundry_module
 from turnlog_service.transport.websocket import SocketCall
@@ -60,7 +60,7 @@ def _application(node: Node, calls: Sequence[Call], config: Config) -> ASGIApp:
         Route("/foundry/turnlog.zip", partial(foundry_module, config.public_url)),
         Mount("/", Pages()),
     ]
-    site = partial(in_turn, "pages", Starlette(routes=routes))
+    site = partial(in_time_slice, "pages", Starlette(routes=routes))
     methods = {m.path: m for m in (ConnectMethod(call) for call in calls if not call.method.client_streaming)}
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:

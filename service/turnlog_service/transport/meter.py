@@ -11,12 +11,12 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any, cast
 
-from turnlog_service.transport.turns import turns
+from turnlog_service.transport.time_slices import time_slices
 
 # A WebSocket's handshake, its token and its largest request have to fit.
 ALLOWANCE_BYTES = 96 * 2**10
 # For the pings of a WebSocket that stays open all evening.
-_BYTES_A_SECOND = 2**10
+BYTES_A_SECOND = 2**10
 # A WebSocket frame or a header line takes work however short it is, so it costs this beside its bytes.
 FRAME_BYTES = 64
 # Whatever it holds, a piece of this size is parsed in a few milliseconds.
@@ -40,13 +40,13 @@ class Meter(asyncio.BufferedProtocol):
     """Stands between a socket and a protocol. It is the protocol of the one, and the other's transport."""
 
     def __init__(self, spare: Spare, protocol: Callable[["Meter"], asyncio.Protocol]) -> None:
-        self._spare, self._turns = spare, turns()
+        self._spare, self._slices = spare, time_slices()
         self._left, self._counted = float(ALLOWANCE_BYTES), monotonic()
         self._buffer = memoryview(bytearray(_PIECE_BYTES))
         self._received = 0
-        # What has arrived and waits for its turn. Meanwhile the socket is not read.
+        # What has arrived and waits for a time slice. Meanwhile the socket is not read.
         self._piece = b""
-        self._paused_for_turn = self._paused_by_protocol = False
+        self._paused_for_slice = self._paused_by_protocol = False
         self._table = ""
         self._protocol = protocol(self)
 
@@ -73,7 +73,7 @@ class Meter(asyncio.BufferedProtocol):
         if self.is_closing():
             return
         now = monotonic()
-        earned, self._counted = (now - self._counted) * _BYTES_A_SECOND, now
+        earned, self._counted = (now - self._counted) * BYTES_A_SECOND, now
         self._left = min(ALLOWANCE_BYTES, self._left + earned) - len(piece)
         try:
             self._protocol.data_received(piece)
@@ -82,12 +82,12 @@ class Meter(asyncio.BufferedProtocol):
             raise
         if self._left < 0:
             self.abort()
-        elif self._paused_for_turn:
-            self._paused_for_turn = False
+        elif self._paused_for_slice:
+            self._paused_for_slice = False
             self._resume()
 
     def _resume(self) -> None:
-        if not (self._paused_for_turn or self._paused_by_protocol or self.is_closing()):
+        if not (self._paused_for_slice or self._paused_by_protocol or self.is_closing()):
             self._transport.resume_reading()
 
     # What the socket calls.
@@ -114,8 +114,8 @@ class Meter(asyncio.BufferedProtocol):
         self._received += nbytes
         # Strangers who have sent little pay apart from the rest, so that a newcomer can show a token.
         payer = self._table or self._received < _PIECE_BYTES
-        if not self._paused_for_turn and not self._turns.run(payer, self._read_piece):
-            self._paused_for_turn = True
+        if not self._paused_for_slice and not self._slices.run(payer, self._read_piece):
+            self._paused_for_slice = True
             self._transport.pause_reading()
 
     def pause_writing(self) -> None:
