@@ -30,6 +30,14 @@ def http2_frame(kind, data=b"", flags=0, stream=0):
     return len(data).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + data
 
 
+def http2_call(path, token, stream=1):
+    """The frame that begins a gRPC call. Each header is under 127 bytes."""
+    headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": "x", "te": "trailers"}
+    headers |= {"content-type": "application/grpc", "authorization": f"Bearer {token}"}
+    block = "".join(f"\0{chr(len(name))}{name}{chr(len(value))}{value}" for name, value in headers.items())
+    return http2_frame(1, block.encode(), flags=4, stream=stream)
+
+
 def post(method, token, *headers, content_type="application/proto"):
     lines = [f"POST /{SERVICE.full_name}/{method} HTTP/1.1", "Host: x", f"Content-Type: {content_type}"]
     return "\r\n".join([*lines, f"Authorization: Bearer {token}", *headers, "", ""]).encode()

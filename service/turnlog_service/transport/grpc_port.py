@@ -1,6 +1,7 @@
 """The native gRPC port, with health and reflection."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from typing import Any, NoReturn
@@ -12,7 +13,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 from grpc_status import rpc_status
 
-from turnlog_service.runtime.access import Grant
+from turnlog_service.runtime.access import ANONYMOUS, Grant
 from turnlog_service.transport.admission import SMALL_REQUEST_BYTES, Admission
 from turnlog_service.transport.calls import (
     MAX_REQUEST_BYTES,
@@ -28,6 +29,7 @@ from turnlog_service.transport.calls import (
     too_large,
 )
 from turnlog_service.transport.config import Config, cannot_listen
+from turnlog_service.transport.grpc_meter import Credit, GrpcMeter
 from turnlog_service.transport.metrics import CALLS
 from turnlog_service.transport.unpacking import unpacked, unpacked_at_once
 
@@ -47,6 +49,8 @@ _OPTIONS = (
     # A connection that says nothing, or makes no call, is closed. A client opens another when it needs one.
     ("grpc.server_handshake_timeout_ms", 20_000),
     ("grpc.max_connection_idle_ms", 300_000),
+    # Room for a node's watchers and its spare connections, of which the meter closes the oldest.
+    ("grpc.max_allowed_incoming_connections", 15_000),
     # Room for all of a node's watchers, and too little for one connection to fill the queue below.
     ("grpc.max_concurrent_streams", 11_000),
     # gRPC would unpack 33 MiB for any stranger. See `_is_packed`.
@@ -77,12 +81,11 @@ def _is_packed(data: bytes) -> bool:
     return data.startswith((b"\x1f", b"\x78"))
 
 
-async def _read(call: Call, context: _Context, grant: Grant) -> bytes | None:
+async def _read(call: Call, context: _Context, grant: Grant, credit: Credit) -> bytes | None:
     """Gives the next message, or None after the last."""
-    data: Any = await context.read()
-    if data is grpc.aio.EOF:
+    if (data := await credit.read(context.read(), call.most_bytes(grant))) is None:
         return None
-    return await unpacked(data, call.most_bytes(grant), call.lane(grant)) if _is_packed(data) else bytes(data)
+    return await unpacked(data, call.most_bytes(grant), call.lane(grant)) if _is_packed(data) else data
 
 
 def _parsed(call: Call, data: bytes, grant: Grant) -> Message:
@@ -91,43 +94,53 @@ def _parsed(call: Call, data: bytes, grant: Grant) -> Message:
     return parsed(call, data)
 
 
-async def _each_parsed(call: Call, context: _Context, grant: Grant) -> AsyncIterator[Message]:
-    while (data := await _read(call, context, grant)) is not None:
+async def _each_parsed(call: Call, context: _Context, grant: Grant, credit: Credit) -> AsyncIterator[Message]:
+    while (data := await _read(call, context, grant, credit)) is not None:
         yield _parsed(call, data, grant)
 
 
-def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
+def _method_handler(call: Call, meter: GrpcMeter) -> "grpc.RpcMethodHandler[Any, Any]":
     """Every method is served as if it took a stream. Or else gRPC would read a request before it is let
     in."""
     method = call.method
 
-    async def let_in(context: _Context) -> tuple[Any, Grant]:
+    async def let_in(context: _Context) -> tuple[Any, Grant, Credit]:
         CALLS[method.name] += 1
         grant = await call.authenticate(_authorization(context))
         admission = Admission()
+        # What a stranger's call earns goes to no connection.
+        credit = Credit() if grant is ANONYMOUS else meter.credit(context.peer())
+        credit.begin_call()
+
+        def end(_: object) -> None:
+            admission.end()
+            credit.end_call()
+
         # The answer is sent after the handler has returned.
-        context.add_done_callback(lambda _: admission.end())  # type: ignore[arg-type]
+        context.add_done_callback(end)  # type: ignore[arg-type]
         await admission.begin(grant, method)
         if method.client_streaming:
-            return _each_parsed(call, context, grant), grant
+            return _each_parsed(call, context, grant, credit), grant, credit
         data: Any = b""
         if method.input_type.fields:
             await admission.wait_to_read()
-            if (data := await _read(call, context, grant)) is None:
+            if (data := await _read(call, context, grant, credit)) is None:
                 raise bad_message(call, "the call holds no message.")
             admission.has_read(len(data))
         grant.check_valid()
-        return _parsed(call, data, grant), grant
+        return _parsed(call, data, grant), grant, credit
 
     async def answer(context: _Context) -> Any:
-        request, grant = await let_in(context)
+        request, grant, credit = await let_in(context)
         async with call.incoming(grant):
             if not method.server_streaming:
                 return await call.handler(request, grant)
             async with aclosing(call.handler(request, grant)) as responses:
                 async for response in responses:
+                    data = serialized(response)
+                    credit.answered(len(data))
                     try:
-                        await context.write(response)
+                        await context.write(data)
                     except Exception:
                         # The reader has gone, so there is nobody to tell.
                         break
@@ -143,7 +156,7 @@ def _method_handler(call: Call) -> "grpc.RpcMethodHandler[Any, Any]":
             raise
 
     if method.server_streaming:
-        return grpc.stream_stream_rpc_method_handler(handle, response_serializer=serialized)
+        return grpc.stream_stream_rpc_method_handler(handle)
     return grpc.stream_unary_rpc_method_handler(handle, response_serializer=serialized)
 
 
@@ -180,7 +193,9 @@ class GrpcPort:
     def __init__(
         self, calls: Sequence[Call], config: Config, credentials: grpc.ServerCredentials | None = None
     ) -> None:
-        handlers = {call.method.name: _method_handler(call) for call in calls}
+        self._meter = GrpcMeter()
+        self._metering: asyncio.Task[None] | None = None
+        handlers = {call.method.name: _method_handler(call, self._meter) for call in calls}
         service = grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
         self._server = server = grpc.aio.server(handlers=[service], options=_OPTIONS)
         self._serving = False
@@ -214,7 +229,11 @@ class GrpcPort:
     async def start(self) -> None:
         await self.report_health(True)
         await self._server.start()
+        if sys.platform == "linux":
+            self._metering = asyncio.create_task(self._meter.watch(self.port))
 
     async def stop(self) -> None:
+        if self._metering:
+            self._metering.cancel()
         await self._health.enter_graceful_shutdown()
         await self._server.stop(grace=1)
