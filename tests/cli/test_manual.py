@@ -29,7 +29,7 @@ def test_the_examples_run_and_print_what_the_page_shows(
 
 
 def test_every_command_of_play_is_on_the_page():
-    elsewhere = ("audit", "audit_offline", "database", "roster", "serve")
+    elsewhere = ("audit.online", "audit.offline", "migrate", "roster", "serve")
     own = [c.name for c in build().registered_commands if not c.callback.__module__.endswith(elsewhere)]
     assert [name for name in own if not re.search(rf"(turnlog |`){name}\b", PAGE)] == []
 

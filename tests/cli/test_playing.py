@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from turnlog_service.cli.connection import Connection
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.systems import registry
 
 

@@ -9,7 +9,7 @@ for module in (
     "tests.faults.checkers",
     "tests.faults.harness",
     "tests.postgres",
-    "turnlog_service.cli.serve",
+    "turnlog_service.cli.commands.server.serve",
     "turnlog_service.log.postgres",
     "turnlog_service.log.sqlite",
     "turnlog_service.transport.server",

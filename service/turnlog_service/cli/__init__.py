@@ -11,41 +11,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from turnlog.names import UnclearName
-from turnlog_service.cli import option_words
-from turnlog_service.cli.terminal import plain
-from turnlog_service.cli.words import rejoined
+from turnlog_service.cli.arguments import option_words
+from turnlog_service.cli.arguments.split_words import rejoined
+from turnlog_service.cli.output.terminal import plain
 from turnlog_service.refusal import Refusal
 
 if TYPE_CHECKING:
     import typer
 
-# Each module's `app` has its commands. They are listed under these headings, in this order.
+# The modules in `commands/`. Their commands are listed under these headings, in this order.
 _MODULES = {
-    "serve": "Serve and try out",
+    "server.serve": "Serve and try out",
     "dice": "Serve and try out",
     "systems": "Serve and try out",
     "demo": "Serve and try out",
-    "encounters": "Encounters",
-    "combatants": "Combatants",
-    "roster": "Combatants",
-    "bestiary": "Combatants",
-    "rounds": "More in a round",
-    "actions": "More in a round",
-    "corrections": "More in a round",
-    "vitals": "More on hit points and effects",
-    "history": "Looking and looking back",
-    "watching": "Looking and looking back",
-    "odds": "Odds",
-    "simulate": "Odds",
-    "people": "People",
-    "joining": "People",
-    "accounts": "People",
-    "party": "Campaigns",
-    "campaigns": "Campaigns",
-    "library": "Campaigns",
-    "audit": "Audit",
-    "audit_offline": "Audit",
-    "database": "Database",
+    "fights.encounters": "Encounters",
+    "combatants.editing": "Combatants",
+    "combatants.roster": "Combatants",
+    "combatants.bestiary": "Combatants",
+    "fights.rounds": "More in a round",
+    "fights.actions": "More in a round",
+    "fights.corrections": "More in a round",
+    "fights.vitals": "More on hit points and effects",
+    "fights.history": "Looking and looking back",
+    "fights.watch": "Looking and looking back",
+    "odds.odds": "Odds",
+    "odds.simulate": "Odds",
+    "people.invitations": "People",
+    "people.joining": "People",
+    "people.accounts": "People",
+    "campaigns.party": "Campaigns",
+    "campaigns.campaign": "Campaigns",
+    "campaigns.library": "Campaigns",
+    "audit.online": "Audit",
+    "audit.offline": "Audit",
+    "server.migrate": "Database",
 }
 # These are listed first, under a heading of their own.
 _IN_A_FIGHT = (
@@ -86,8 +86,8 @@ def build(wanted: str = "") -> "typer.Typer":
         first."""
 
     for name, heading in _MODULES.items():
-        module = import_module(f"{__name__}.{name}")
-        if name == "serve":
+        module = import_module(f"{__name__}.commands.{name}")
+        if name == "server.serve":
             part = typer.Typer()
             part.command()(module.serve)
         else:

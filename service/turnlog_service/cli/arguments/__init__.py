@@ -1,0 +1,1 @@
+"""Reads the command line: options that commands share, forms, and words without quotes."""

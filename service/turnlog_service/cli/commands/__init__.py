@@ -1,0 +1,1 @@
+"""The commands, by subject. Each module's `app` holds its own."""

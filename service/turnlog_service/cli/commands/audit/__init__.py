@@ -1,0 +1,1 @@
+"""Commands that make and read archives and backups."""

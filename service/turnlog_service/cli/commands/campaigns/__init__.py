@@ -1,0 +1,1 @@
+"""Commands for a campaign, its party and its library."""

@@ -1,0 +1,1 @@
+"""Commands that make a fight, play it, correct it and look at it."""

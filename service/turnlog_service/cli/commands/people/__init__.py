@@ -1,0 +1,1 @@
+"""Commands for guests, members and accounts."""

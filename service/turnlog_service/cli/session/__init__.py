@@ -1,0 +1,1 @@
+"""The server that a command talks to, and the fight or campaign that it is about."""
