@@ -1,7 +1,7 @@
 """Who holds a token, and how much each account may store. Only a token's hash is stored."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from turnlog_service.log.database import Database, Statement
@@ -67,6 +67,11 @@ SELECT logs, megabytes,
     (SELECT coalesce(sum(stored_bytes + row_bytes), 0) FROM live_streams s WHERE s.account_id = q.account_id)
 FROM quotas q WHERE account_id = ?
 """
+# The two databases share no JSON function. But a combatant's id holds no quote, so each has just its two.
+_ASSIGNED = """
+SELECT sum(octet_length(combatant_ids) - octet_length(replace(combatant_ids, '"', ''))) / 2
+FROM participants WHERE stream_id = ?
+"""
 
 
 class AccessRecords:
@@ -79,6 +84,33 @@ class AccessRecords:
 
     async def by_token(self, token_hash: bytes) -> ParticipantRow | None:
         return next(iter(await self._where("token_hash = ?", token_hash)), None)
+
+    async def by_tokens(self, token_hashes: Collection[bytes]) -> Sequence[ParticipantRow]:
+        return await self._where(f"token_hash IN ({', '.join('?' * len(token_hashes))})", *token_hashes)
+
+    async def by_id(self, stream_id: str | None, participant_id: str) -> ParticipantRow | None:
+        """With no stream, it is an account or a device."""
+        # PostgreSQL fails on a text with a NUL in it.
+        if "\0" in participant_id:
+            return None
+        if stream_id is None:
+            rows = await self._where("stream_id IS NULL AND id = ?", participant_id)
+        else:
+            rows = await self._where("stream_id = ? AND id = ?", stream_id, participant_id)
+        return next(iter(rows), None)
+
+    async def _number(self, sql: str, *values: Any) -> int:
+        return int((await self._database.select(sql, *values))[0][0] or 0)
+
+    async def count_accounts(self) -> int:
+        return await self._number("SELECT count(*) FROM quotas")
+
+    async def count_invited(self, stream_id: str) -> int:
+        return await self._number("SELECT count(*) FROM participants WHERE stream_id = ?", stream_id)
+
+    async def count_assigned(self, stream_id: str) -> int:
+        """The combatants of all of a stream's participants together."""
+        return await self._number(_ASSIGNED, stream_id)
 
     async def of_stream(self, stream_id: str) -> Sequence[ParticipantRow]:
         """Oldest first."""

@@ -238,14 +238,12 @@ class Access:
 
         Says whether any has ended.
         """
-        records = self._store.access
         in_use = {
             key: g for key, g in self._in_use.items() if g.stream_id == stream_id and g.caller is not _OWNER
         }
         if in_use:
             read = next(self._reads)
-            stored = await (records.of_stream(stream_id) if stream_id else records.without_stream())
-            rows = {row.token_hash: row for row in stored}
+            rows = {row.token_hash: row for row in await self._store.access.by_tokens(in_use)}
             for key, grant in in_use.items():
                 self._update(key, grant, rows.get(key), read)
         return any(grant.revoked for grant in in_use.values())

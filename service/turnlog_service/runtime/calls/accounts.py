@@ -21,11 +21,11 @@ USUAL_QUOTA = pb.Quota(logs=2_000, megabytes=1_000)
 class AccountCalls:
     def __init__(self, node: Node) -> None:
         self._node, self._records = node, node.store.access
+        self._listing = asyncio.Lock()
 
-    async def _rows(self) -> dict[str, ParticipantRow]:
-        return {
-            row.id: row for row in await self._records.without_stream() if row.role == pb.ROLE_GAME_MASTER
-        }
+    async def _row(self, account_id: str) -> ParticipantRow | None:
+        row = await self._records.by_id(None, account_id)
+        return row if row and row.role == pb.ROLE_GAME_MASTER else None
 
     async def _account(self, row: ParticipantRow) -> pb.Account:
         account = pb.Account(id=row.id, name=row.name, revoked=row.revoked)
@@ -46,10 +46,10 @@ class AccountCalls:
             RequestId(grant.caller, request.request_id, request),
             limits.required_name(request.name, "The name"),
         )
-        key, rows = request_id.derived_id(), await self._rows()
+        key = request_id.derived_id()
         token = self._token(key, request_id)
-        if (row := rows.get(key)) is None:
-            if len(rows) >= MAX_ACCOUNTS:
+        if (row := await self._row(key)) is None:
+            if await self._records.count_accounts() >= MAX_ACCOUNTS:
                 raise over_limit(
                     f"A server may have at most {MAX_ACCOUNTS:,} accounts.", "Hand on a revoked one."
                 )
@@ -62,25 +62,30 @@ class AccountCalls:
                     row, asked.logs or USUAL_QUOTA.logs, asked.megabytes or USUAL_QUOTA.megabytes
                 )
             except Conflict:
-                row = (await self._rows()).get(key, row)
+                row = await self._row(key) or row
         request_id.check_repeats(row.request_digest)
         return pb.CreateAccountResponse(account=await self._account(row), token=token)
 
     async def list_accounts(self, request: pb.ListAccountsRequest, grant: Grant) -> pb.ListAccountsResponse:
         grant.check_account()
+        if grant.account_id != OWNER:
+            own = await self._row(grant.account_id)
+            return pb.ListAccountsResponse(accounts=[await self._account(own)] if own else [])
         accounts = []
-        for row in (await self._rows()).values():
-            if grant.account_id in (OWNER, row.id):
-                accounts.append(await self._account(row))
-                # A look at SQLite gives no other call its turn.
-                await asyncio.sleep(0)
+        # The owner's calls take turns, so that a flood of them reads one list at a time.
+        async with self._listing:
+            for row in await self._records.without_stream():
+                if row.role == pb.ROLE_GAME_MASTER:
+                    accounts.append(await self._account(row))
+                    # A look at SQLite gives no other call its turn.
+                    await asyncio.sleep(0)
         return pb.ListAccountsResponse(accounts=accounts)
 
     async def update_account(
         self, request: pb.UpdateAccountRequest, grant: Grant
     ) -> pb.UpdateAccountResponse:
         grant.check_owner()
-        if (row := (await self._rows()).get(request.account_id)) is None:
+        if (row := await self._row(request.account_id)) is None:
             raise not_found("UNKNOWN_ACCOUNT", "There is no account with that id.", "Take one from the list.")
         if request.revoke and request.new_token:
             raise invalid(

@@ -2,7 +2,7 @@
 
 import asyncio
 import hmac
-from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager
 
 from turnlog.v1 import access_pb2 as pb
@@ -38,9 +38,9 @@ def _message(row: ParticipantRow) -> pb.Participant:
 
 
 def _combatants(
-    encounter: LiveEncounter, role: int, combatant_ids: Sequence[str], others: Iterable[ParticipantRow]
+    encounter: LiveEncounter, role: int, combatant_ids: Sequence[str], of_others: int
 ) -> tuple[str, ...]:
-    if len(combatant_ids) + sum(len(row.combatant_ids) for row in others) > MAX_ASSIGNED:
+    if len(combatant_ids) + of_others > MAX_ASSIGNED:
         cause = f"An encounter's players may have at most {MAX_ASSIGNED:,} combatants between them."
         raise over_limit(cause, "Name fewer.", limit=MAX_ASSIGNED)
     if len(combatant_ids) > limits.MAX_COMBATANTS:
@@ -65,9 +65,8 @@ class ParticipantCalls:
             yield encounter
 
     async def _find(self, encounter: LiveEncounter, participant_id: str) -> ParticipantRow:
-        for row in await self._records.of_stream(encounter.id):
-            if row.id == participant_id:
-                return row
+        if row := await self._records.by_id(encounter.id, participant_id):
+            return row
         raise not_found(
             "UNKNOWN_PARTICIPANT", "There is no participant with that id.", "Take one from the list."
         )
@@ -118,8 +117,7 @@ class ParticipantCalls:
             token = token_from(secret)
             key = token_hash(token)
             if (row := await self._records.by_token(key)) is None:
-                invited = await self._records.of_stream(encounter.id)
-                if len(invited) >= MAX_INVITATIONS:
+                if await self._records.count_invited(encounter.id) >= MAX_INVITATIONS:
                     cause = (
                         f"An encounter may have at most {MAX_INVITATIONS:,} invitations, "
                         "revoked ones included."
@@ -128,7 +126,8 @@ class ParticipantCalls:
                         cause, "Share a spectator's, or fork the encounter.", limit=MAX_INVITATIONS
                     )
                 name = limits.name(request.name) or ROLE_NAMES[request.role]
-                combatant_ids = _combatants(encounter, request.role, request.combatant_ids, invited)
+                of_others = await self._records.count_assigned(encounter.id) if request.combatant_ids else 0
+                combatant_ids = _combatants(encounter, request.role, request.combatant_ids, of_others)
                 row = ParticipantRow(
                     key, new_id(), encounter.id, name, request.role, combatant_ids, False, request_id.digest
                 )
@@ -158,8 +157,8 @@ class ParticipantCalls:
                     participant=await Members(self._node, encounter, grant).assign(request)
                 )
             row = await self._find(encounter, request.participant_id)
-            others = [other for other in await self._records.of_stream(encounter.id) if other.id != row.id]
-            assigned = _combatants(encounter, row.role, request.combatant_ids, others)
+            of_others = await self._records.count_assigned(encounter.id) - len(row.combatant_ids)
+            assigned = _combatants(encounter, row.role, request.combatant_ids, of_others)
             if not set(assigned) <= set(row.combatant_ids):
                 await quota.check_room(self._node.store, encounter.row.account_id)
             row = row._replace(combatant_ids=assigned)
@@ -180,22 +179,20 @@ class ParticipantCalls:
         """A token ends even if there is no memory to load its stream in."""
         stream = await self._node.row_of(grant, request.encounter_id)
         grant.check_game_master()
-        for row in await self._records.of_stream(stream.id):
-            if row.id == request.participant_id:
-                await self._change(stream.id, self._records.revoke(row))
-                shown = _message(row._replace(revoked=True))
-                if stream.kind == CAMPAIGN:
-                    shown.encounter_id, shown.campaign_id = "", stream.id
-                return pb.RevokeResponse(participant=shown)
-        raise why
+        if (row := await self._records.by_id(stream.id, request.participant_id)) is None:
+            raise why
+        await self._change(stream.id, self._records.revoke(row))
+        shown = _message(row._replace(revoked=True))
+        if stream.kind == CAMPAIGN:
+            shown.encounter_id, shown.campaign_id = "", stream.id
+        return pb.RevokeResponse(participant=shown)
 
     async def _revoke(self, request: pb.RevokeRequest, grant: Grant) -> pb.RevokeResponse:
         async with self._encounter(grant, request.encounter_id) as encounter:
             if isinstance(encounter, LiveCampaign):
                 # After an import, a member has no token to end.
-                for row in await self._records.of_stream(encounter.id):
-                    if row.id == request.participant_id:
-                        await self._change(encounter.id, self._records.revoke(row))
+                if row := await self._records.by_id(encounter.id, request.participant_id):
+                    await self._change(encounter.id, self._records.revoke(row))
                 return pb.RevokeResponse(
                     participant=await Members(self._node, encounter, grant).note_revoked(request)
                 )
