@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from turnlog.v1.command_pb2 import Command
@@ -38,7 +37,7 @@ from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.stream import Draft, LiveStream
 from turnlog_service.systems import registry
 from turnlog_service.views import view as views
-from turnlog_service.views.cache import Sight, ViewCache
+from turnlog_service.views.cache import ViewCache
 from turnlog_service.views.history import disclose
 from turnlog_service.views.knowledge import Knowledge, audience
 from turnlog_service.views.prompts import NO_COMPANY, Company
@@ -119,15 +118,6 @@ def _may_be_long(command: Command) -> bool:
     return kind == "add_combatants"
 
 
-class Response(Struct, frozen=True):
-    """What brought one kind of watcher from one sight to another."""
-
-    kind: Hashable
-    since: Sight | None
-    sight: Sight
-    message: bytes
-
-
 class _NothingHappened(Exception):
     """There is no revision to store."""
 
@@ -149,7 +139,6 @@ class LiveEncounter(LiveStream[Encounter]):
         self._company: Company | None = None
         # What `row` and the account's quota were last checked against.
         self._moves, self._size_step = 0, -1
-        self.last_response: Response | None = None
         # The revision last shown, and each audience's copy of it.
         self._shown: tuple[Committed[Encounter] | None, dict[Hashable, Revision]] = (None, {})
 

@@ -1,16 +1,17 @@
 """One open watch: its limits, and what it has been shown."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from types import TracebackType
 
 from turnlog_service.encounter.state import Caller
 from turnlog_service.refusal import Refusal, exhausted
 from turnlog_service.runtime.access import Grant
-from turnlog_service.runtime.encounter import LiveEncounter, Response
+from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.node import Node
-from turnlog_service.runtime.watchers import OUTLET, Push
-from turnlog_service.views.cache import Sight
+from turnlog_service.runtime.watchers import OUTLET, Push, Response
+from turnlog_service.views.cache import News, Sight
 from turnlog_service.views.knowledge import audience
 from turnlog_service.wire import as_field
 
@@ -45,28 +46,29 @@ class Following:
     def behind(self) -> bool:
         return not (self.shown and self._is_current(self.shown))
 
-    def _response(self, sight: Sight, whole: bool, message: bytes) -> bytes:
-        self.shown = sight
-        return as_field(self._view_field if whole else self._change_field, message)
+    def _news(self, since: Sight | None) -> Callable[[], News]:
+        """Bound to the fight as it is now, so that it can also be called on a thread."""
+        now = self.fight.now
+        return partial(self.fight.views().news, self.caller, since, now.state, now.head)
+
+    def _response(self, news: News) -> bytes:
+        self.shown = news.sight
+        return as_field(self._view_field if news.whole else self._change_field, news.message)
 
     def catch_up_at_once(self) -> bytes:
         """For a fight that is not large."""
-        fight, since = self.fight, self.shown if self._change_field else None
-        # Watchers of one kind follow each other, so the last response often serves again.
-        last = fight.last_response
+        watchers, since = self.fight.watchers, self.shown if self._change_field else None
+        last = watchers.last_response
         if last and last.kind == self._kind and last.since is since and self._is_current(last.sight):
             self.shown = last.sight
             return last.message
-        news = fight.views().news(self.caller, since, fight.now.state, fight.now.head)
-        fight.last_response = Response(self._kind, since, news.sight, self._response(*news))
-        return fight.last_response.message
+        news = self._news(since)()
+        watchers.last_response = Response(self._kind, since, news.sight, self._response(news))
+        return watchers.last_response.message
 
     async def catch_up(self) -> bytes:
-        now, since = self.fight.now, self.shown if self._change_field else None
-        news = partial(self.fight.views().news, self.caller, since, now.state, now.head)
-        return self._response(
-            *(await self.fight.lane.run(news) if self.fight.is_large(now.state) else news())
-        )
+        fight, news = self.fight, self._news(self.shown if self._change_field else None)
+        return self._response(await fight.lane.run(news) if fight.is_large(fight.now.state) else news())
 
 
 class Watch:

@@ -1,9 +1,13 @@
 """Those who wait for one stream to change. Writers never wait for them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from typing import Protocol
+
+from msgspec import Struct
+
+from turnlog_service.views.cache import Sight
 
 # Watchers who are woken together all run before any other call does.
 _WOKEN_AT_ONCE = 100
@@ -27,6 +31,15 @@ class Outlet(Protocol):
 OUTLET = ContextVar[Outlet | None]("outlet", default=None)
 
 
+class Response(Struct, frozen=True):
+    """What brought one kind of watcher from one view to another."""
+
+    kind: Hashable
+    since: Sight | None
+    sight: Sight
+    message: bytes
+
+
 class Watchers:
     def __init__(self) -> None:
         self.count = 0
@@ -35,6 +48,8 @@ class Watchers:
         self._catching_up = asyncio.Lock()
         # Whether a watch of events has been asked for since `turn_to_catch_up` last looked.
         self.newcomer = False
+        # Watchers of one kind follow each other, so this often serves again.
+        self.last_response: Response | None = None
 
     async def turn_to_catch_up(self) -> None:
         """Watchers who are behind take one step at a time between them, and pause while more are coming in.

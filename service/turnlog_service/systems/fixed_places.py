@@ -1,6 +1,5 @@
 """What systems share in which each combatant has one total, highest first, and keeps that place."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -94,15 +93,16 @@ class FixedPlaces(System):
         if not unrolled or fight.phase == PHASE_TURNS:
             yield from self._ranked(fight, rollers).due
 
-    def _working(self, fight: Fight, team: Team, total: int) -> str:
+    def _working(self, fight: Fight, team: Team, total: int, word: str) -> str:
+        """How a total came about. `word` is what to call one that was only given."""
         who = team.members[0]
         score = self.score(fight, who)
         if who.initiative is not None:
-            return f"initiative {total}, brought along"
+            return f"{word} {total}, brought along"
         if not score.dice:
             return f"{score.source} {total}{score.remark}"
         if not (face := sum(fight.rolls[f"initiative:{team.key}"].faces)):
-            return f"initiative {total}, as given"
+            return f"{word} {total}, as given"
         return f"d20 {face} {'-' if total < face else '+'} {score.source} {abs(total - face)}{score.remark}"
 
     def places_alone(self, fight: Fight) -> bool:
@@ -115,17 +115,17 @@ class FixedPlaces(System):
         totals = Counter(rank[0] for rank in ranked.ranks.values())
         for team in rollers:
             rank, offs, first = ranked.ranks[team.key], ranked.faces[team.key], team.members[0]
-            label, working = f"count {-rank[0]}", self._working(fight, team, -rank[0])
+            label = f"count {-rank[0]}"
             # Even that there was a tie may tell of someone hidden.
             tie = f"roll-off {', '.join(map(str, offs))}" if offs else "tied" * (totals[rank[0]] > 1)
             if fight.in_party(first):
-                reason, note = working, tie
+                reason, note = self._working(fight, team, -rank[0], "initiative"), tie
             else:
                 if first.initiative is None and not self.score(fight, first).dice:
                     # With no die in it, the total is a statistic.
                     label = "fixed score"
                 # The note is read after the reason, so it does not say the same word again.
-                working = re.sub("^initiative ", "total ", working)
+                working = self._working(fight, team, -rank[0], "total")
                 reason, note = "initiative", f"{working}; {tie}" if tie else working
             for who in team.members:
                 yield Placing(rank, label, Place(who.id, reason, note))
