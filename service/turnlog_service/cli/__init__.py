@@ -86,12 +86,7 @@ def build(wanted: str = "") -> "typer.Typer":
         first."""
 
     for name, heading in _MODULES.items():
-        module = import_module(f"{__name__}.commands.{name}")
-        if name == "server.serve":
-            part = typer.Typer()
-            part.command()(module.serve)
-        else:
-            part = module.app
+        part = import_module(f"{__name__}.commands.{name}").app
         for group in part.registered_groups:
             group.rich_help_panel = heading
             if group.name == wanted:

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,9 +25,9 @@ THE_PARTY = "<the party>"
 # Lets an argument begin with a minus, as "-1d4" does.
 SIGNED = {"ignore_unknown_options": True}
 
-Who = Annotated[list[str], typer.Argument(help="A combatant.", show_default=False)]
-Several = Annotated[list[str], typer.Argument(help="Combatants, groups or sides.", show_default=False)]
-Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or sides.", show_default=False)]
+Who = Annotated[list[str], typer.Argument(help="A combatant.")]
+Several = Annotated[list[str], typer.Argument(help="Combatants, groups or sides.")]
+Anyone = Annotated[list[str] | None, typer.Argument(help="Combatants, groups or sides.")]
 By = Annotated[str, typer.Option("--by", help="The combatant who does it.")]
 Faces = Annotated[str, typer.Option(help="The faces of physical dice, such as 3,4.")]
 Secret = Annotated[bool, typer.Option("--secret", help="Keep it from the players.")]
@@ -39,7 +40,7 @@ Options = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", help="FIELD=VALUE, from `turnlog systems ID` or `turnlog rulesets ID`."),
 ]
-Named = Annotated[list[str], typer.Argument(help="A name or an id.", show_default=False)]
+Named = Annotated[list[str], typer.Argument(help="A name or an id.")]
 ExternalIds = Annotated[
     list[str] | None, typer.Option("--external-id", help="PROGRAM=ID: its id in another program.")
 ]
@@ -89,22 +90,25 @@ def external_ids_in(pairs: Sequence[str] | None) -> dict[str, str]:
     return {program: key for program, _, key in (pair.partition("=") for pair in pairs or ())}
 
 
-def spread(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def spread(command: Callable[..., None], name: str) -> Callable[..., None]:
     """Shows Typer the options that a parameter's class is made from, in that parameter's stead."""
+    own = dict(inspect.signature(command).parameters)
+    bundle = own.pop(name).annotation
+    shared = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(bundle).parameters.values()]
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        own = dict(inspect.signature(command).parameters)
-        bundle = own.pop(name).annotation
-        shared = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(bundle).parameters.values()]
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        made = bundle(**{parameter.name: options.pop(parameter.name) for parameter in shared})
+        command(*arguments, **options, **{name: made})
 
-        @wraps(command)
-        def run(*arguments: Any, **options: Any) -> None:
-            made = bundle(**{parameter.name: options.pop(parameter.name) for parameter in shared})
-            command(*arguments, **options, **{name: made})
+    parameters = [*own.values(), *shared]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
-        parameters = [*own.values(), *shared]
-        vars(run)["__signature__"] = inspect.Signature(parameters)
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
 
-    return decorate
+def spread_dataclasses(command: Callable[..., None]) -> Callable[..., None]:
+    for parameter in inspect.signature(command).parameters.values():
+        if is_dataclass(parameter.annotation):
+            command = spread(command, parameter.name)
+    return command

@@ -15,7 +15,7 @@ app = typer.Typer()
 
 @app.command(context_settings=SIGNED)
 def roll(
-    expression: Annotated[list[str], typer.Argument(help="Such as 2d6+3 or 4d6kh3.", show_default=False)],
+    expression: Annotated[list[str], typer.Argument(help="Such as 2d6+3 or 4d6kh3.")],
     faces: Faces = "",
     as_json: AsJson = False,
 ) -> None:

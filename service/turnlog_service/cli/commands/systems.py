@@ -10,10 +10,11 @@ from turnlog_service.cli.arguments import forms
 from turnlog_service.cli.arguments.options import AsJson
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import pick_ruleset, pick_system
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 def installed() -> list[SystemDescription]:
@@ -31,10 +32,9 @@ def print_form(heading: str, form: Form) -> None:
 
 
 @app.command()
-@connected
 def systems(
     connection: Connection,
-    system: Annotated[str, typer.Argument(help="Describe this one in full.", show_default=False)] = "",
+    system: Annotated[str, typer.Argument(help="Describe this one in full.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """List the initiative systems: those installed here, or those of the server given or joined."""
@@ -67,10 +67,9 @@ def installed_rulesets() -> list[RulesetDescription]:
 
 
 @app.command()
-@connected
 def rulesets(
     connection: Connection,
-    ruleset: Annotated[str, typer.Argument(help="Describe this one in full.", show_default=False)] = "",
+    ruleset: Annotated[str, typer.Argument(help="Describe this one in full.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """List the rulesets, which say what actions do. Any goes with any system."""

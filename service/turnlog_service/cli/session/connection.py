@@ -1,16 +1,13 @@
 """The options that every command which talks to a server shares, and the client that they give."""
 
-import inspect
 import os
 import re
-from collections.abc import Callable
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turnlog_service.cli.arguments.options import THE_PARTY, spread
 from turnlog_service.cli.defaults import DATA_FOLDER, GRPC_PORT
 from turnlog_service.cli.session.memory import Joined, Memory, keep, recall
 from turnlog_service.cli.session.refusals import reworded
@@ -160,16 +157,6 @@ class Connection:
     def where(self) -> "CurrentStream":
         return self.stream_named(self._encounter, self._campaign)
 
-    def find_encounter(self, typed: str) -> str:
-        return self.where.find_encounter(typed)
-
-    @property
-    def encounter_id(self) -> str:
-        return self.where.looked_at
-
-    def remember(self, encounter_id: str, campaign_id: str = "") -> None:
-        self.where.remember(encounter_id, campaign_id)
-
     def refusal(self, error: "TurnlogError") -> Refusal:
         """Adds the way out that only a terminal has."""
         message, unknown = (
@@ -196,32 +183,3 @@ class Connection:
     def close(self) -> None:
         if "client" in vars(self):
             self.client.close()
-
-
-def connected(command: Callable[Concatenate[Connection, ...], None]) -> Callable[..., None]:
-    """Gives a command the shared options, as the `Connection` that is its first parameter."""
-    name = next(iter(inspect.signature(command).parameters))
-
-    @wraps(command)
-    def run(**options: Any) -> None:
-        from turnlog import TurnlogError
-
-        connection = options.pop(name)
-        try:
-            command(connection, **options)
-        except TurnlogError as error:
-            raise connection.refusal(error) from None
-        finally:
-            connection.close()
-
-    return spread(name)(run)
-
-
-def of_the_party(command: Callable[..., None]) -> Callable[..., None]:
-    """A `connected` command, for the campaign itself and not for one of its fights."""
-
-    @wraps(command)
-    def run(**options: Any) -> None:
-        command(**options | {"encounter": THE_PARTY})
-
-    return run

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Concatenate
+from typing import Any
 
 import typer
 
@@ -15,6 +15,7 @@ from turnlog_service.cli.arguments.option_words import (
     TAKE_AN_ACTION,
     Loose,
 )
+from turnlog_service.cli.arguments.options import spread_dataclasses
 from turnlog_service.cli.arguments.split_words import BEGIN_WITH_A_NUMBER, TAKE_A_COMBATANT, is_amount
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.refusal import invalid, quoted
@@ -130,10 +131,10 @@ def _move_words(connection: Connection, context: typer.Context, options: dict[st
         options[argument.name or ""] = left.pop(0) if argument.nargs == 1 else left
 
 
-def whole_names(
-    command: Callable[Concatenate[Connection, ...], None],
-) -> Callable[Concatenate[Connection, ...], None]:
+def whole_names(command: Callable[..., None]) -> Callable[..., None]:
     """For a command whose last argument is a list, which would swallow the rest of an option's name."""
+    # The words may belong to an option of a dataclass, so they are moved before that is made.
+    command = spread_dataclasses(command)
 
     @wraps(command)
     def run(connection: Connection, /, *, context: typer.Context, **options: Any) -> None:

@@ -23,11 +23,12 @@ from turnlog_service.cli.commands.audit.options import (
 from turnlog_service.cli.output.confirmation import Yes, confirm
 from turnlog_service.cli.output.files import STANDARD, opened, progress, save, written
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import pick_system
 from turnlog_service.refusal import invalid, not_now, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 def save_export(
@@ -54,7 +55,6 @@ def save_export(
 
 
 @app.command()
-@connected
 def export(
     connection: Connection,
     output: Output = None,
@@ -75,7 +75,6 @@ def export(
 
 
 @app.command("import")
-@connected
 def import_(connection: Connection, archive: Archive) -> None:
     """Take in a game master's archive as a new encounter or campaign, and make it the current one."""
     from turnlog_service.audit.campaign import verifier_for
@@ -84,7 +83,7 @@ def import_(connection: Connection, archive: Archive) -> None:
         verifier_for(file)
         with progress("Importing", file.seek(0, 2)) as advance:
             answer = connection.client.import_encounter(file, on_sent=advance)
-    connection.remember(answer.encounter_id, answer.encounter_id if answer.campaign else "")
+    connection.where.remember(answer.encounter_id, answer.encounter_id if answer.campaign else "")
     if answer.campaign:
         found = connection.client.get_campaign(answer.encounter_id)
         fights = f"{len(found.fights):,} fight{'s' * (len(found.fights) != 1)}"
@@ -95,7 +94,6 @@ def import_(connection: Connection, archive: Archive) -> None:
 
 
 @app.command()
-@connected
 def fork(
     connection: Connection,
     at: Annotated[
@@ -112,21 +110,20 @@ def fork(
     if system:
         system = pick_system(connection.client.list_systems(), system).id
     view = connection.client.fork_encounter(
-        connection.encounter_id,
+        connection.where.looked_at,
         revision=at or 0,
         name=name,
         survivors=survivors,
         system_id=system,
         ruleset_id=ruleset,
     )
-    connection.remember(view.encounter_id, view.campaign_id)
+    connection.where.remember(view.encounter_id, view.campaign_id)
     origin = f"revision {view.parent.revision} of {view.parent.encounter_id}"
     players = "It is prepared in the campaign." if view.campaign_id else "Invite the players anew."
     say(f"{view.name} ({view.encounter_id}) starts from {origin}. {players}")
 
 
 @app.command()
-@connected
 def delete(
     connection: Connection,
     which: Annotated[str, typer.Argument(metavar="ENCOUNTER", help="Its name or id.")],
@@ -135,7 +132,7 @@ def delete(
     """Remove an encounter, its log and its tokens for good."""
     if not which.strip():
         raise invalid("MISSING_FIELD", "Name the encounter to delete.", "`turnlog list` has them all.")
-    encounter_id = connection.find_encounter(which)
+    encounter_id = connection.where.find_encounter(which)
     if not (yes and which == encounter_id):
         listed = connection.client.list_encounters(page_size=500)
         name = next((one.name for one in listed if one.encounter_id == encounter_id), which)
@@ -145,7 +142,6 @@ def delete(
 
 
 @app.command()
-@connected
 def backup(
     connection: Connection,
     file: Annotated[Path, typer.Argument(help="The SQLite file to write. It must not exist.")],

@@ -21,7 +21,6 @@ from turnlog_service.cli.arguments.options import (
     Ruleset,
     System,
     external_ids_in,
-    spread,
 )
 from turnlog_service.cli.commands.campaigns import party
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
@@ -34,12 +33,13 @@ from turnlog_service.cli.output import render
 from turnlog_service.cli.output.confirmation import Yes, confirm
 from turnlog_service.cli.output.render_campaign import print_campaign
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected, of_the_party
+from turnlog_service.cli.session.command_group import CommandGroup, of_the_party
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import pick_ruleset, pick_system
 from turnlog_service.cli.session.current_stream import listing_in, pick_id
 from turnlog_service.refusal import invalid, quoted
 
-app, campaign = typer.Typer(), typer.Typer(no_args_is_help=True)
+app, campaign = CommandGroup(), CommandGroup(no_args_is_help=True)
 app.add_typer(campaign, name="campaign", help="Keep a party and its players' links from fight to fight.")
 
 
@@ -60,14 +60,11 @@ def _mark_the_party(entries: Sequence[Entry]) -> None:
 
 
 @campaign.command()
-@connected
-@spread("habits")
-@spread("reading")
 def new(
     connection: Connection,
     reading: RosterOptions,
     habits: Habits,
-    name: Annotated[list[str] | None, typer.Argument(help="Players can see it.", show_default=False)] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="Players can see it.")] = None,
     system: System = "",
     ruleset: Ruleset = "",
     option: Options = None,
@@ -93,7 +90,7 @@ def new(
         commands=setup + [commands.save_creatures(*creatures)] * bool(creatures),
         external_ids=external_ids_in(external_id),
     )
-    connection.remember(made.campaign_id, made.campaign_id)
+    connection.where.remember(made.campaign_id, made.campaign_id)
     say(f"Created campaign {made.campaign_id}.")
     if creatures:
         say(f"Not of the party, so they went to the library: {names.listed(made.library)}.")
@@ -106,7 +103,6 @@ def new(
 
 
 @campaign.command("list")
-@connected
 def list_campaigns(connection: Connection, account: Whose = "", as_json: AsJson = False) -> None:
     """List the campaigns, newest first."""
     current, rows = connection.where.campaign_id, []
@@ -133,7 +129,6 @@ def list_campaigns(connection: Connection, account: Whose = "", as_json: AsJson 
 
 
 @campaign.command()
-@connected
 def use(connection: Connection, name: Named) -> None:
     """Make a campaign the current one: one of your own, or one that you have joined."""
     typed, joined = " ".join(name), connection.memory.memberships
@@ -148,19 +143,17 @@ def use(connection: Connection, name: Named) -> None:
             connection.join(connection.memory.account)
         key = connection.where.find_campaign(typed)
     view = connection.client.get_campaign(key)
-    connection.remember(view.campaign_id, view.campaign_id)
+    connection.where.remember(view.campaign_id, view.campaign_id)
     print_campaign(view)
 
 
 @campaign.command()
-@connected
 def show(connection: Connection, as_json: AsJson = False) -> None:
     """Show the party, the fights, and what waits for the game master."""
     (render.print_json if as_json else print_campaign)(connection.where.campaign)
 
 
 @campaign.command()
-@connected
 def watch(connection: Connection, as_json: AsJson = False) -> None:
     """Follow the group from fight to fight, until you interrupt it."""
     campaign_id = connection.where.campaign.campaign_id
@@ -179,12 +172,9 @@ campaign.command(help="Show or change its name, external ids, and what its fight
 
 
 @campaign.command()
-@connected
 def move(
     connection: Connection,
-    fight: Annotated[
-        list[str] | None, typer.Argument(help="By default, the current one.", show_default=False)
-    ] = None,
+    fight: Annotated[list[str] | None, typer.Argument(help="By default, the current one.")] = None,
     characters: Annotated[
         bool, typer.Option(help="Its player characters join the party, unless it has one of that name.")
     ] = True,
@@ -206,14 +196,13 @@ def move(
         told = names.listed(who.sheet.name for who in apart)
         say(f"These are not the party's own, so what happens to them stays in this fight: {told}.", "yellow")
     if fight_id == where.current_id:
-        connection.remember(fight_id, after.campaign_id)
+        connection.where.remember(fight_id, after.campaign_id)
 
 
 @campaign.command()
-@connected
 def find(
     connection: Connection,
-    external_id: Annotated[str, typer.Argument(metavar="PROGRAM=ID", show_default=False)],
+    external_id: Annotated[str, typer.Argument(metavar="PROGRAM=ID")],
     as_json: AsJson = False,
 ) -> None:
     """Find the campaigns, fights and members that have an id in another program."""
@@ -233,7 +222,6 @@ def find(
 
 
 @campaign.command()
-@connected
 def delete(connection: Connection, name: Named, yes: Yes = False) -> None:
     """Remove a campaign with its fights and links for good."""
     client, typed = connection.client, " ".join(name)

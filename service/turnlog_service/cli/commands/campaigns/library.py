@@ -8,16 +8,17 @@ from turnlog import commands, names
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.effect_pb2 import EffectPlan
 from turnlog.v1.view_pb2 import CombatantView
-from turnlog_service.cli.arguments.options import Anyone, AsJson, Roster, spread
+from turnlog_service.cli.arguments.options import Anyone, AsJson, Roster
 from turnlog_service.cli.commands.combatants import sheets
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
 from turnlog_service.cli.output import previews, render
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import denied, invalid, quoted
 
-app, library = typer.Typer(), typer.Typer(no_args_is_help=True)
+app, library = CommandGroup(), CommandGroup(no_args_is_help=True)
 app.add_typer(library, name="library", help="Keep creatures of your own for `add --monster`.")
 
 
@@ -37,8 +38,6 @@ def _creature(who: CombatantView) -> Entry:
 
 
 @library.command()
-@connected
-@spread("reading")
 def save(
     connection: Connection,
     reading: RosterOptions,
@@ -65,10 +64,9 @@ def save(
 
 
 @library.command("list")
-@connected
 def list_creatures(
     connection: Connection,
-    name: Annotated[list[str] | None, typer.Argument(help="Show this one whole.", show_default=False)] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="Show this one whole.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the library's creatures, or show one."""
@@ -91,10 +89,9 @@ def list_creatures(
 
 
 @library.command()
-@connected
 def remove(
     connection: Connection,
-    name: Annotated[list[str], typer.Argument(help="Its whole name.", show_default=False)],
+    name: Annotated[list[str], typer.Argument(help="Its whole name.")],
 ) -> None:
     """Take a creature out of the library, for good. Fights keep their copies."""
     campaign, typed = connection.where.campaign, " ".join(name)

@@ -14,13 +14,14 @@ from turnlog_service.cli.arguments.options import Picks
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
 from turnlog_service.cli.output.render_campaign import print_open_questions, print_party
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import invalid, not_now, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
-Characters = Annotated[list[str] | None, typer.Argument(help="By default, all of yours.", show_default=False)]
+Characters = Annotated[list[str] | None, typer.Argument(help="By default, all of yours.")]
 
 # A file may say these too, but they belong to the table.
 _NOT_FROM_A_FILE = ("name", "side", "group", "player_character", "visibility", "show_hp", "surprised", "note")
@@ -42,7 +43,6 @@ def _check_not_fighting(connection: Connection, ids: Sequence[str]) -> None:
 
 
 @app.command()
-@connected
 def rest(
     connection: Connection,
     who: Characters = None,
@@ -60,7 +60,6 @@ def rest(
 
 
 @app.command()
-@connected
 def absent(
     connection: Connection,
     who: Characters = None,
@@ -100,11 +99,10 @@ def _clear_table_fields(sheet: Sheet, but: str = "") -> None:
 
 
 @app.command()
-@connected
 def import_sheet(
     connection: Connection,
-    file: Annotated[Path, typer.Argument(help="Whatever `turnlog roster` reads.", show_default=False)],
-    who: Annotated[list[str] | None, typer.Argument(help="Whose it is.", show_default=False)] = None,
+    file: Annotated[Path, typer.Argument(help="Whatever `turnlog roster` reads.")],
+    who: Annotated[list[str] | None, typer.Argument(help="Whose it is.")] = None,
     pick: Picks = None,
     encoding: Annotated[str, typer.Option(help="Of a file that is not in Unicode, such as cp1250.")] = "",
 ) -> None:
@@ -125,14 +123,11 @@ def import_sheet(
     party.tell_how_to_undo()
 
 
-@connected
 def settle(
     connection: Connection,
     words: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[WHO both|fight|campaign]", help="Whose, and what counts.", show_default=False
-        ),
+        typer.Argument(metavar="[WHO both|fight|campaign]", help="Whose, and what counts."),
     ] = None,
 ) -> None:
     """Say what counts for a character who changed both in a fight and outside it. Alone, it lists them."""

@@ -51,9 +51,7 @@ def _row(entry: Entry) -> tuple[str, ...]:
 
 @app.command()
 def bestiary(
-    name: Annotated[
-        list[str] | None, typer.Argument(help="A name, or the start of one.", show_default=False)
-    ] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="A name, or the start of one.")] = None,
     edition: Annotated[Literal["2014", "2024"], typer.Option(help="SRD 5.1 or SRD 5.2.")] = "2014",
     as_json: Annotated[bool, typer.Option("--json", help="One object per creature.")] = False,
 ) -> None:

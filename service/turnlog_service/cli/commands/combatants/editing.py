@@ -8,7 +8,7 @@ from turnlog import commands, names
 from turnlog.text import status, word
 from turnlog.v1 import combatant_pb2 as pb
 from turnlog.v1.view_pb2 import PHASE_PARTY
-from turnlog_service.cli.arguments.options import Roster, Several, number, spread
+from turnlog_service.cli.arguments.options import Roster, Several, number
 from turnlog_service.cli.commands.combatants import sheets
 from turnlog_service.cli.commands.combatants.bestiary import Monsters, monster_entry
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
@@ -16,12 +16,13 @@ from turnlog_service.cli.commands.combatants.sheets import SheetOptions
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import counters
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.cli.session.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_now
 
-app = typer.Typer()
+app = CommandGroup()
 
 Ambush = Annotated[bool, typer.Option("--until-first-turn", help="Hidden until their first turn begins.")]
 Rolled = Annotated[int | None, number("--rolled", "An initiative total.", lowest=None)]
@@ -29,17 +30,12 @@ Rename = Annotated[str, typer.Option(help="A new name.")]
 
 
 @app.command()
-@connected
 @whole_names
-@spread("options")
-@spread("reading")
 def add(
     connection: Connection,
     reading: RosterOptions,
     options: SheetOptions,
-    name: Annotated[
-        list[str] | None, typer.Argument(help="Such as Mira, or Goblin x6.", show_default=False)
-    ] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="Such as Mira, or Goblin x6.")] = None,
     roster: Roster = None,
     monster: Monsters = None,
     roll_hp: Annotated[
@@ -76,9 +72,7 @@ def add(
 
 
 @app.command()
-@connected
 @whole_names
-@spread("options")
 def edit(
     connection: Connection,
     options: SheetOptions,
@@ -107,7 +101,6 @@ def edit(
 
 
 @app.command()
-@connected
 def sheet(connection: Connection, who: Several) -> None:
     """Show all that you may know of combatants."""
     for index, one in enumerate(CurrentEncounter(connection).several(who)):
@@ -128,7 +121,6 @@ def sheet(connection: Connection, who: Several) -> None:
 
 
 @app.command()
-@connected
 def remove(connection: Connection, who: Several) -> None:
     """Take combatants out of the encounter."""
     fight = CurrentEncounter(connection)
@@ -136,7 +128,6 @@ def remove(connection: Connection, who: Several) -> None:
 
 
 @app.command()
-@connected
 def hide(connection: Connection, who: Several, until_first_turn: Ambush = False) -> None:
     """Keep combatants from the players."""
     fight = CurrentEncounter(connection)
@@ -144,7 +135,6 @@ def hide(connection: Connection, who: Several, until_first_turn: Ambush = False)
 
 
 @app.command()
-@connected
 def reveal(connection: Connection, who: Several) -> None:
     """Show hidden combatants to the players."""
     fight = CurrentEncounter(connection)
@@ -152,7 +142,6 @@ def reveal(connection: Connection, who: Several) -> None:
 
 
 @app.command()
-@connected
 def side(
     connection: Connection,
     name: Annotated[str, typer.Argument(help="Its whole name. Leave it out to list the sides.")] = "",
@@ -186,7 +175,6 @@ def side(
 
 
 @app.command()
-@connected
 def group(
     connection: Connection,
     name: Annotated[str, typer.Argument(help="Its whole name. Leave it out to list the groups.")] = "",

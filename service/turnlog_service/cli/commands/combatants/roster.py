@@ -10,13 +10,14 @@ import typer
 
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.roster_pb2 import ReadRosterResponse
-from turnlog_service.cli.arguments.options import Picks, spread
+from turnlog_service.cli.arguments.options import Picks
 from turnlog_service.cli.output import previews, render
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.refusal import invalid, not_found, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
 Change = Callable[[Entry], None]
 ChangeAll = Callable[[list[Entry]], None]
@@ -131,7 +132,6 @@ def roster_entries(
 
 
 @app.command()
-@spread("options")
 def roster(
     options: RosterOptions,
     file: Annotated[
@@ -149,7 +149,6 @@ def roster(
 
 
 @app.command()
-@connected
 def roll20(
     connection: Connection,
     secrets: Annotated[
@@ -157,4 +156,4 @@ def roll20(
     ] = False,
 ) -> None:
     """Print the turn order as Roll20's turnorder, as the players may see it."""
-    print(connection.client.get_roll20_turn_order(connection.encounter_id, with_secrets=secrets))
+    print(connection.client.get_roll20_turn_order(connection.where.looked_at, with_secrets=secrets))

@@ -21,19 +21,17 @@ from turnlog_service.cli.arguments.options import (
     faces_in,
     number,
     outcome_named,
-    spread,
 )
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.cli.session.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_found, not_now, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
-Whose = Annotated[
-    str, typer.Argument(help="Combatants with commas between, a group or a side.", show_default=False)
-]
+Whose = Annotated[str, typer.Argument(help="Combatants with commas between, a group or a side.")]
 _REFRESHES = {"long-rest": "UNSPECIFIED", "short-rest": "SHORT_REST", "turn": "TURN", "never": "NEVER"}
 
 
@@ -126,9 +124,7 @@ def _hint_at_offers(
 
 
 @app.command()
-@connected
 @whole_names
-@spread("options")
 def attack(
     connection: Connection,
     options: ActionOptions,
@@ -181,14 +177,11 @@ def attack(
 
 
 @app.command()
-@connected
 @whole_names
 def overrule(
     connection: Connection,
-    outcome: Annotated[str, typer.Argument(help=", ".join(OUTCOMES) + ".", show_default=False)],
-    target: Annotated[
-        list[str] | None, typer.Argument(help="Whose latest it is.", show_default=False)
-    ] = None,
+    outcome: Annotated[str, typer.Argument(help=", ".join(OUTCOMES) + ".")],
+    target: Annotated[list[str] | None, typer.Argument(help="Whose latest it is.")] = None,
     event: Annotated[int | None, number("--event", "Its number in `turnlog log`.", lowest=1)] = None,
     reason: Annotated[str, typer.Option(help="Such as Shield, or half cover.")] = "",
 ) -> None:
@@ -203,13 +196,11 @@ def overrule(
 
 
 @app.command("action")
-@connected
-@spread("options")
 def save_action(
     connection: Connection,
     options: SavedActionOptions,
     who: Whose,
-    name: Annotated[list[str], typer.Argument(help="Such as Long sword.", show_default=False)],
+    name: Annotated[list[str], typer.Argument(help="Such as Long sword.")],
     remove: Annotated[bool, typer.Option("--remove", help="Take it off the sheet.")] = False,
 ) -> None:
     """Save an action on sheets, or change it. `turnlog sheet` shows them."""
@@ -233,11 +224,10 @@ def save_action(
 
 
 @app.command()
-@connected
 def counter(
     connection: Connection,
     who: Whose,
-    name: Annotated[list[str], typer.Argument(help="Such as Arrows.", show_default=False)],
+    name: Annotated[list[str], typer.Argument(help="Such as Arrows.")],
     spend: Annotated[
         int | None, number("--spend", "Use some up. Below 0 gives some back.", lowest=None)
     ] = None,

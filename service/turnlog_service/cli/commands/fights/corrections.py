@@ -8,12 +8,13 @@ from turnlog import commands, names
 from turnlog.v1.turn_pb2 import PLACE_STATUS_ACTIVE, PLACE_STATUS_WAITING, Slot
 from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli.arguments.options import Faces, Who, faces_in, number
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, dice
 from turnlog_service.cli.session.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_now, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 def _slots_of(fight: CurrentEncounter, who: CombatantView) -> list[Slot]:
@@ -26,7 +27,6 @@ def _slots_of(fight: CurrentEncounter, who: CombatantView) -> list[Slot]:
 
 
 @app.command()
-@connected
 @whole_names
 def move(
     connection: Connection,
@@ -56,7 +56,6 @@ def move(
 
 
 @app.command()
-@connected
 def initiative(
     connection: Connection,
     who: Who,
@@ -77,7 +76,6 @@ def initiative(
 
 
 @app.command()
-@connected
 def reset_round(
     connection: Connection,
     reroll: Annotated[bool, typer.Option("--reroll", help="Also where the order lasts all fight.")] = False,

@@ -24,18 +24,18 @@ from turnlog_service.cli.arguments.options import (
     System,
     external_ids_in,
     number,
-    spread,
 )
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
 from turnlog_service.cli.commands.people.accounts import Whose, account_id
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import print_place
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, pick_ruleset, pick_system
 from turnlog_service.refusal import not_now
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 @dataclass
@@ -62,14 +62,11 @@ class Habits:
 
 
 @app.command()
-@connected
-@spread("habits")
-@spread("reading")
 def new(
     connection: Connection,
     reading: RosterOptions,
     habits: Habits,
-    name: Annotated[list[str] | None, typer.Argument(help="Players can see it.", show_default=False)] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="Players can see it.")] = None,
     system: System = "",
     ruleset: Ruleset = "",
     option: Options = None,
@@ -107,7 +104,7 @@ def new(
         )
     elif where.campaign_id:
         say("It is in no campaign. `turnlog campaign move` puts it into the current one.", "yellow")
-    connection.remember(view.encounter_id, view.campaign_id)
+    connection.where.remember(view.encounter_id, view.campaign_id)
     render.print_view(view, hints=True)
 
 
@@ -130,7 +127,6 @@ def _summaries(connection: Connection, account: str) -> Iterable[EncounterSummar
 
 
 @app.command("list")
-@connected
 def list_encounters(connection: Connection, account: Whose = "", as_json: AsJson = False) -> None:
     """List the encounters, newest first. With --campaign, only its fights."""
     found, where = list(_summaries(connection, account)), connection.where
@@ -158,14 +154,15 @@ def list_encounters(connection: Connection, account: Whose = "", as_json: AsJson
 
 
 @app.command()
-@connected
 def use(connection: Connection, name: Annotated[list[str], typer.Argument(help="A name or an id.")]) -> None:
     """Make an encounter the current one. `use party` goes back to following the campaign's group."""
     if connection.where.follows:
         cause = "Your link follows the group into each fight."
         raise not_now("FOLLOWS_THE_GROUP", cause, "To look at another, add -e NAME, or `-e party`.")
-    view = connection.client.get_encounter(connection.find_encounter(" ".join(name)))
-    connection.remember(view.encounter_id, "" if connection.where.caller.encounter_id else view.campaign_id)
+    view = connection.client.get_encounter(connection.where.find_encounter(" ".join(name)))
+    connection.where.remember(
+        view.encounter_id, "" if connection.where.caller.encounter_id else view.campaign_id
+    )
     print_place(connection.client, view)
 
 
@@ -177,10 +174,9 @@ def _check_may_rename(connection: Connection, fight: CurrentEncounter) -> None:
 
 
 @app.command()
-@connected
 def rename(
     connection: Connection,
-    name: Annotated[list[str], typer.Argument(help="The new name.", show_default=False)],
+    name: Annotated[list[str], typer.Argument(help="The new name.")],
 ) -> None:
     """Rename the encounter, also after its end."""
     fight = CurrentEncounter(connection, stay=True)
@@ -191,24 +187,19 @@ def rename(
 
 
 @app.command()
-@connected
 def copy(
     connection: Connection,
-    name: Annotated[
-        list[str] | None, typer.Argument(help="By default, the old name.", show_default=False)
-    ] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="By default, the old name.")] = None,
 ) -> None:
     """Prepare the encounter again as it was set up, without a campaign's party, and make that the current
     one."""
-    view = connection.client.fork_encounter(connection.encounter_id, name=" ".join(name or ()), copy=True)
+    view = connection.client.fork_encounter(connection.where.looked_at, name=" ".join(name or ()), copy=True)
     say(f"Created encounter {view.encounter_id}.")
-    connection.remember(view.encounter_id, view.campaign_id)
+    connection.where.remember(view.encounter_id, view.campaign_id)
     render.print_view(view, hints=True)
 
 
 @app.command()
-@connected
-@spread("habits")
 def configure(
     connection: Connection,
     habits: Habits,

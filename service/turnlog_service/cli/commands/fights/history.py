@@ -14,20 +14,20 @@ from turnlog_service.cli.arguments.options import AsJson, number
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import print_campaign, print_place
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import invalid
 
-app = typer.Typer()
+app = CommandGroup()
 
-Words = Annotated[list[str], typer.Argument(help="The text.", show_default=False)]
+Words = Annotated[list[str], typer.Argument(help="The text.")]
 Steps = Annotated[int, typer.Argument(min=1, help="How many revisions.")]
 
 _KINDS = [field.name for field in Event.DESCRIPTOR.oneofs_by_name["kind"].fields]
 
 
 @app.command()
-@connected
 def show(
     connection: Connection,
     at: Annotated[int | None, number("--at", "Just after it.", metavar="REVISION")] = None,
@@ -41,7 +41,7 @@ def show(
     if group and group.you.waiting and not as_json:
         print_campaign(group)
         return
-    view = connection.client.get_encounter(connection.encounter_id, revision=at, round=round)
+    view = connection.client.get_encounter(connection.where.looked_at, revision=at, round=round)
     if as_json:
         render.print_json(view)
     elif now:
@@ -63,7 +63,6 @@ def _combatant_ever(fight: CurrentEncounter, typed: str) -> str:
 
 
 @app.command()
-@connected
 def log(
     connection: Connection,
     round: Annotated[int | None, number("--round", "0 is the set-up.")] = None,
@@ -76,7 +75,7 @@ def log(
     """Print the history: revision, time, sender and what happened."""
     typed_kinds = ",".join(kind).split(",") if kind else ()
     revisions = connection.client.list_events(
-        connection.encounter_id,
+        connection.where.looked_at,
         after_revision=after,
         round=round,
         combatant_id=_combatant_ever(CurrentEncounter(connection, stay=True), combatant) if combatant else "",
@@ -101,7 +100,6 @@ def log(
 
 
 @app.command()
-@connected
 def note(
     connection: Connection,
     text: Words,
@@ -122,28 +120,24 @@ def _travel(
 
 
 @app.command()
-@connected
 def undo(connection: Connection, steps: Steps = 1) -> None:
     """Take back the latest revision."""
     _travel(connection, steps, lambda view: view.undo_revision, commands.undo)
 
 
 @app.command()
-@connected
 def redo(connection: Connection, steps: Steps = 1) -> None:
     """Restore the revision undone last."""
     _travel(connection, steps, lambda view: view.redo_revision, commands.redo)
 
 
 @app.command()
-@connected
 def entropy(connection: Connection, text: Words) -> None:
     """Mix text of your own into all later rolls."""
     CurrentEncounter(connection).send(commands.add_entropy(" ".join(text)))
 
 
 @app.command()
-@connected
 def rotate(connection: Connection) -> None:
     """Reveal the seeds used so far, so that their rolls can be checked, and commit to new ones."""
     CurrentEncounter(connection).send(commands.rotate_seed())

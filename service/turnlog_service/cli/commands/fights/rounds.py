@@ -22,12 +22,13 @@ from turnlog_service.cli.arguments.options import (
 )
 from turnlog_service.cli.commands.systems import print_form
 from turnlog_service.cli.output.render_campaign import print_aftermath, print_other_fights
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, dice
 from turnlog_service.cli.session.whole_names import whole_names
 from turnlog_service.refusal import invalid, not_found, not_now, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 def _prompts(
@@ -39,12 +40,9 @@ def _prompts(
 
 
 @app.command()
-@connected
 def start(
     connection: Connection,
-    name: Annotated[
-        list[str] | None, typer.Argument(help="A prepared fight, if not the current.", show_default=False)
-    ] = None,
+    name: Annotated[list[str] | None, typer.Argument(help="A prepared fight, if not the current.")] = None,
     party_surprised: Annotated[
         bool, typer.Option("--party-surprised", help="A campaign's party joins surprised.")
     ] = False,
@@ -58,7 +56,7 @@ def start(
         )
     fight.send(commands.start_fight(party_surprised=party_surprised))
     if named:
-        connection.remember(named, fight.view.campaign_id)
+        connection.where.remember(named, fight.view.campaign_id)
     if fight.view.campaign_id and not connection.where.caller.encounter_id:
         print_other_fights(fight.client.get_campaign(fight.view.campaign_id), fight.id)
 
@@ -90,17 +88,14 @@ def _saved_action(
 
 
 @app.command()
-@connected
 def declare(
     connection: Connection,
     who: Annotated[
         str,
-        typer.Argument(
-            help='Combatants with commas between, a group, a side, or "rest".', show_default=False
-        ),
+        typer.Argument(help='Combatants with commas between, a group, a side, or "rest".'),
     ] = "",
     what: Annotated[
-        list[str] | None, typer.Argument(help="A saved action, choices, and FIELD=VALUE.", show_default=False)
+        list[str] | None, typer.Argument(help="A saved action, choices, and FIELD=VALUE.")
     ] = None,
     repeat: Annotated[bool, typer.Option("--repeat", "-r", help="The same as last round.")] = False,
     nothing: Annotated[bool, typer.Option("--nothing", help="Sit this round out.")] = False,
@@ -135,10 +130,9 @@ def declare(
 
 
 @app.command()
-@connected
 def roll_due(
     connection: Connection,
-    who: Annotated[list[str] | None, typer.Argument(help="Only theirs.", show_default=False)] = None,
+    who: Annotated[list[str] | None, typer.Argument(help="Only theirs.")] = None,
     faces: Faces = "",
 ) -> None:
     """Make the rolls that are due, or enter one from physical dice."""
@@ -160,11 +154,10 @@ def roll_due(
 
 
 @app.command()
-@connected
 @whole_names
 def choose(
     connection: Connection,
-    option: Annotated[list[str], typer.Argument(help="Words of the option.", show_default=False)],
+    option: Annotated[list[str], typer.Argument(help="Words of the option.")],
     who: Annotated[str, typer.Option("--for", help="Whose choice it is, if several are open.")] = "",
 ) -> None:
     """Answer a choice, such as who goes next, or take up an offer, such as to delay."""
@@ -217,11 +210,10 @@ def _actor(fight: CurrentEncounter, by: str, reaction: bool) -> str:
 
 
 @app.command()
-@connected
 @whole_names
 def act(
     connection: Connection,
-    kind: Annotated[str, typer.Argument(help="As the prompt offers, such as melee.", show_default=False)],
+    kind: Annotated[str, typer.Argument(help="As the prompt offers, such as melee.")],
     targets: Anyone = None,
     by: By = "",
     name: Annotated[str, typer.Option("--name", "--with", help="Such as Longbow or Fireball.")] = "",
@@ -263,7 +255,6 @@ def act(
 
 
 @app.command("next")
-@connected
 def end_turn(
     connection: Connection,
     who: Annotated[
@@ -278,10 +269,9 @@ def end_turn(
 
 
 @app.command(context_settings=SIGNED)
-@connected
 def check(
     connection: Connection,
-    expression: Annotated[str, typer.Argument(help="Such as d20+3.", show_default=False)],
+    expression: Annotated[str, typer.Argument(help="Such as d20+3.")],
     by: By = "",
     purpose: Annotated[str, typer.Option("--for", help="Such as Perception.")] = "",
     faces: Faces = "",
@@ -295,7 +285,6 @@ def check(
 
 
 @app.command()
-@connected
 def move_on(connection: Connection) -> None:
     """Go on without the answers that are missing."""
     fight = CurrentEncounter(connection)
@@ -303,7 +292,6 @@ def move_on(connection: Connection) -> None:
 
 
 @app.command()
-@connected
 def end_fight(connection: Connection) -> None:
     """End the fight, and reveal the seed of its open rolls."""
     fight = CurrentEncounter(connection)

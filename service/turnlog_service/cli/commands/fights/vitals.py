@@ -8,14 +8,15 @@ from turnlog import commands, names
 from turnlog.v1 import effect_pb2
 from turnlog_service.cli.arguments.options import Anyone, By, Faces, Secret, Several, number
 from turnlog_service.cli.arguments.split_words import is_amount
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, dice
 from turnlog_service.cli.session.whole_names import whole_names
 from turnlog_service.refusal import Refusal, invalid, quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
-Amount = Annotated[str, typer.Argument(help="A number, or dice such as 2d6+3.", show_default=False)]
+Amount = Annotated[str, typer.Argument(help="A number, or dice such as 2d6+3.")]
 
 
 def _source(fight: CurrentEncounter, by: str) -> str:
@@ -39,7 +40,6 @@ def _check_order(command: str, amount: str, has_targets: bool) -> None:
 
 
 @app.command()
-@connected
 @whole_names
 def damage(
     connection: Connection,
@@ -77,7 +77,6 @@ def damage(
 
 
 @app.command()
-@connected
 @whole_names
 def heal(
     connection: Connection,
@@ -96,7 +95,6 @@ def heal(
 
 
 @app.command()
-@connected
 def vitals(
     connection: Connection,
     who: Several,
@@ -125,7 +123,6 @@ def vitals(
 
 
 @app.command()
-@connected
 def stabilize(connection: Connection, who: Several) -> None:
     """Tend those who are down, so that they are no longer dying."""
     fight = CurrentEncounter(connection)
@@ -158,13 +155,12 @@ def _bearers(fight: CurrentEncounter, name: str, who: list[str]) -> list[str]:
 
 
 @app.command()
-@connected
 @whole_names
 def effect(
     connection: Connection,
     name: Annotated[
         str,
-        typer.Argument(help='Such as Blessed, or a condition such as "Frightened 2".', show_default=False),
+        typer.Argument(help='Such as Blessed, or a condition such as "Frightened 2".'),
     ],
     who: Several,
     by: By = "",
@@ -231,13 +227,10 @@ def effect(
 
 
 @app.command()
-@connected
 def end_effect(
     connection: Connection,
-    name: Annotated[str, typer.Argument(help="The effect.", show_default=False)],
-    who: Annotated[
-        list[str] | None, typer.Argument(help="Its bearers. By default, all.", show_default=False)
-    ] = None,
+    name: Annotated[str, typer.Argument(help="The effect.")],
+    who: Annotated[list[str] | None, typer.Argument(help="Its bearers. By default, all.")] = None,
     concentration: Annotated[
         bool, typer.Option("--concentration", "-c", help="Also end all that its source concentrates on.")
     ] = False,
@@ -257,10 +250,9 @@ def end_effect(
 
 
 @app.command()
-@connected
 def drop_concentration(
     connection: Connection,
-    who: Annotated[list[str] | None, typer.Argument(help="Who.", show_default=False)] = None,
+    who: Annotated[list[str] | None, typer.Argument(help="Who.")] = None,
 ) -> None:
     """End all that a combatant concentrates on."""
     fight = CurrentEncounter(connection)

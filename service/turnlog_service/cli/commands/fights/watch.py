@@ -4,8 +4,6 @@ import math
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
-import typer
-
 from turnlog import Client
 from turnlog.v1.campaign_calls_pb2 import CampaignView
 from turnlog.v1.view_pb2 import PHASE_ENDED, View
@@ -13,12 +11,13 @@ from turnlog_service.cli.arguments.options import AsJson
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import print_open_questions
 from turnlog_service.cli.output.terminal import console, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 
 if TYPE_CHECKING:
     from rich.live import Live
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 def _questions(campaign: CampaignView) -> list[object]:
@@ -95,7 +94,6 @@ class Screen(ExitStack):
 
 
 @app.command()
-@connected
 def watch(connection: Connection, as_json: AsJson = False) -> None:
     """Follow the fight live until it ends. A campaign's members follow the group from fight to fight."""
     where = connection.where

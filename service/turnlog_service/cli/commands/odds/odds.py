@@ -16,11 +16,12 @@ from turnlog_service.cli.arguments.options import AsJson, Options
 from turnlog_service.cli.commands.systems import installed
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, pick_system
 from turnlog_service.refusal import invalid
 
-app = typer.Typer()
+app = CommandGroup()
 
 
 def percent(chance: pb.Chance) -> str:
@@ -126,12 +127,11 @@ def _in_parts(ask: Callable[[Sequence[str]], pb.GetOddsResponse], ids: Sequence[
 
 
 @app.command()
-@connected
 def odds(
     connection: Connection,
     words: Annotated[
         list[str] | None,
-        typer.Argument(help="Whose. With --system: two declarations, each in quotes.", show_default=False),
+        typer.Argument(help="Whose. With --system: two declarations, each in quotes."),
     ] = None,
     system: Annotated[str, typer.Option("--system", "-s", help="Work them out here, with no fight.")] = "",
     option: Options = None,

@@ -14,17 +14,18 @@ from turnlog import commands, names
 from turnlog.v1 import odds_pb2 as pb
 from turnlog.v1.system_pb2 import RulesetDescription, SystemDescription
 from turnlog_service.cli.arguments import forms
-from turnlog_service.cli.arguments.options import AsJson, Options, Ruleset, number, spread
+from turnlog_service.cli.arguments.options import AsJson, Options, Ruleset, number
 from turnlog_service.cli.commands import systems
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
 from turnlog_service.cli.output import files, render
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import pick_ruleset, pick_system
 from turnlog_service.odds.measures import LEFT_OUT, OF_THE_FIGHT, OF_THE_SYSTEM, telling, worded
 from turnlog_service.refusal import invalid
 
-app = typer.Typer()
+app = CommandGroup()
 
 _MEASURES = (*OF_THE_FIGHT, *OF_THE_SYSTEM)
 
@@ -134,8 +135,6 @@ def _print(response: pb.SimulateResponse, seed: int) -> None:
 
 
 @app.command()
-@connected
-@spread("reading")
 def simulate(
     connection: Connection,
     reading: RosterOptions,
@@ -175,14 +174,14 @@ def simulate(
         else:
             client, request = connection.client, pb.SimulateRequest()
             if system or ruleset or option:
-                view = client.get_encounter(connection.encounter_id)
+                view = client.get_encounter(connection.where.looked_at)
                 own = shlex.join([view.system_id, *forms.words_of(view.options)])
                 offered, rulesets = client.list_systems(), client.list_rulesets()
                 request = _request(
                     offered, rulesets, system or [own], ruleset or view.ruleset_id, option or ()
                 )
             responses = client.simulate(
-                connection.encounter_id,
+                connection.where.looked_at,
                 variants=request.variants,
                 ruleset_id=request.ruleset_id,
                 ruleset_options=request.ruleset_options if request.ruleset_options.fields else None,

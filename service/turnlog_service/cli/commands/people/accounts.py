@@ -11,11 +11,12 @@ from turnlog_service.cli.commands.people import links
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.confirmation import Yes, confirm
 from turnlog_service.cli.output.terminal import draw, say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_stream import pick_id
 from turnlog_service.refusal import quoted
 
-app, account = typer.Typer(), typer.Typer(no_args_is_help=True)
+app, account = CommandGroup(), CommandGroup(no_args_is_help=True)
 app.add_typer(account, name="account", help="Host other game masters, each with fights of their own.")
 
 Whose = Annotated[str, typer.Option("--account", help="For the owner: that game master's.")]
@@ -53,10 +54,9 @@ def _print(accounts: Iterable[Account]) -> None:
 
 
 @account.command()
-@connected
 def new(
     connection: Connection,
-    name: Annotated[list[str], typer.Argument(help="Their players can see it.", show_default=False)],
+    name: Annotated[list[str], typer.Argument(help="Their players can see it.")],
     fights: Fights = 0,
     megabytes: Megabytes = 0,
     as_json: AsJson = False,
@@ -71,7 +71,6 @@ def new(
 
 
 @account.command("list")
-@connected
 def list_accounts(connection: Connection, as_json: AsJson = False) -> None:
     """List the accounts, with what they store. Another game master sees only their own."""
     accounts = connection.client.list_accounts()
@@ -82,7 +81,6 @@ def list_accounts(connection: Connection, as_json: AsJson = False) -> None:
 
 
 @account.command()
-@connected
 def change(
     connection: Connection,
     name: Named,
@@ -96,7 +94,6 @@ def change(
 
 
 @account.command()
-@connected
 def relink(connection: Connection, name: Named, as_json: AsJson = False) -> None:
     """Give an account a new token, which ends the old one. It also lets a revoked one back in."""
     made = connection.client.update_account(_find(connection, " ".join(name)).id, new_token=True)
@@ -108,7 +105,6 @@ def relink(connection: Connection, name: Named, as_json: AsJson = False) -> None
 
 
 @account.command()
-@connected
 def revoke(connection: Connection, name: Named, yes: Yes = False) -> None:
     """End an account's token. What it has stored stays, and its members play on."""
     found = _find(connection, typed := " ".join(name))

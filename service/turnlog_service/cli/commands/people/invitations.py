@@ -13,14 +13,15 @@ from turnlog_service.cli.commands.people import links
 from turnlog_service.cli.output.confirmation import Yes, confirm
 from turnlog_service.cli.output.render_campaign import played, print_people, role
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import quoted
 
-app = typer.Typer()
+app = CommandGroup()
 
-Person = Annotated[str, typer.Argument(help="A participant's name or id.", show_default=False)]
-Theirs = Annotated[list[str] | None, typer.Argument(help="A player's combatants.", show_default=False)]
+Person = Annotated[str, typer.Argument(help="A participant's name or id.")]
+Theirs = Annotated[list[str] | None, typer.Argument(help="A player's combatants.")]
 
 _ROLES = {"player": pb.ROLE_PLAYER, "spectator": pb.ROLE_SPECTATOR, "gm": pb.ROLE_GAME_MASTER}
 
@@ -66,10 +67,9 @@ def _seat(connection: Connection, typed: str) -> tuple[pb.Participant, CurrentEn
 
 
 @app.command()
-@connected
 def invite(
     connection: Connection,
-    name: Annotated[str, typer.Argument(help="The person's name. Everyone can see it.", show_default=False)],
+    name: Annotated[str, typer.Argument(help="The person's name. Everyone can see it.")],
     combatants: Theirs = None,
     role: Annotated[Literal["player", "spectator", "gm"], typer.Option(case_sensitive=False)] = "player",
     external_id: ExternalIds = None,
@@ -99,14 +99,12 @@ def invite(
 
 
 @app.command()
-@connected
 def people(connection: Connection) -> None:
     """List who was invited."""
     print_people((person, place.view) for person, place in _everyone(connection))
 
 
 @app.command()
-@connected
 def assign(connection: Connection, name: Person, combatants: Theirs = None) -> None:
     """Replace a player's combatants."""
     person, place = _seat(connection, name)
@@ -115,7 +113,6 @@ def assign(connection: Connection, name: Person, combatants: Theirs = None) -> N
 
 
 @app.command()
-@connected
 def revoke(connection: Connection, name: Person, yes: Yes = False) -> None:
     """End a participant's token and open streams. For a campaign's member it asks first."""
     person, place = _seat(connection, name)
@@ -126,7 +123,6 @@ def revoke(connection: Connection, name: Person, yes: Yes = False) -> None:
 
 
 @app.command()
-@connected
 def link(connection: Connection) -> None:
     """Print a link that signs one browser in as the owner. It works once, within an hour."""
     code = connection.client.create_sign_in()

@@ -12,11 +12,12 @@ from turnlog_service.cli.commands.people.invitations import introduce
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import print_campaign
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected
+from turnlog_service.cli.session.command_group import CommandGroup
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.memory import Membership
 from turnlog_service.refusal import invalid
 
-app = typer.Typer()
+app = CommandGroup()
 
 _JOIN_CODE = re.compile(r"(?:.*#join=|(?=[0-9a-f]{16}-))(.*)")
 
@@ -42,12 +43,9 @@ def _ask(connection: Connection, code: str, name: str, characters: list[str]) ->
 
 
 @app.command()
-@connected
 def join(
     connection: Connection,
-    invitation: Annotated[
-        str, typer.Argument(help="A token or a campaign's join code, or a link with one.", show_default=False)
-    ],
+    invitation: Annotated[str, typer.Argument(help="A token or a campaign's join code, or a link with one.")],
     name: Annotated[str, typer.Option("--as", help="With a join code: your own name.")] = "",
     play: Annotated[list[str] | None, typer.Option(help="With a join code: a character to ask for.")] = None,
 ) -> None:
@@ -82,7 +80,6 @@ def join(
 
 
 @app.command()
-@connected
 def leave(connection: Connection) -> None:
     """Forget the token and the server that were joined."""
     memory = connection.memory

@@ -10,11 +10,12 @@ from turnlog_service.cli.commands.people import invitations, links
 from turnlog_service.cli.commands.people.invitations import Person, Theirs, find_person, introduce
 from turnlog_service.cli.output.render_campaign import print_people
 from turnlog_service.cli.output.terminal import say
-from turnlog_service.cli.session.connection import Connection, connected, of_the_party
+from turnlog_service.cli.session.command_group import CommandGroup, of_the_party
+from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import not_now, quoted
 
-group = typer.Typer()
+group = CommandGroup()
 
 group.command(help="Give someone one link for all the campaign's fights.")(of_the_party(invitations.invite))
 group.command(help="Replace a player's characters.")(of_the_party(invitations.assign))
@@ -22,7 +23,6 @@ group.command(help="End a member's link, or turn a newcomer away.")(of_the_party
 
 
 @group.command()
-@connected
 def members(connection: Connection) -> None:
     """List the members, and those who ask to join."""
     campaign = connection.where.campaign
@@ -30,7 +30,6 @@ def members(connection: Connection) -> None:
 
 
 @group.command()
-@connected
 def member(
     connection: Connection,
     name: Person,
@@ -46,7 +45,6 @@ def member(
 
 
 @group.command()
-@connected
 def relink(connection: Connection, name: Person, as_json: AsJson = False) -> None:
     """Give a member a new link, which ends the old one. It also lets a revoked member back in."""
     client, campaign_id = connection.client, connection.where.campaign.campaign_id
@@ -62,7 +60,6 @@ def relink(connection: Connection, name: Person, as_json: AsJson = False) -> Non
 
 
 @group.command()
-@connected
 def admit(connection: Connection, name: Person, characters: Theirs = None) -> None:
     """Let in someone who has asked to join, with the characters that they asked for or with these."""
     party = CurrentEncounter.party(connection)
@@ -80,7 +77,6 @@ def admit(connection: Connection, name: Person, characters: Theirs = None) -> No
 
 
 @group.command("open")
-@connected
 def open_joining(connection: Connection) -> None:
     """Show a link and a QR code with which newcomers ask for a character."""
     client, campaign = connection.client, connection.where.campaign
@@ -99,7 +95,6 @@ def open_joining(connection: Connection) -> None:
 
 
 @group.command("close")
-@connected
 def close_joining(connection: Connection) -> None:
     """End the link for newcomers. Those who have asked can still be let in."""
     campaign = connection.where.campaign

@@ -12,6 +12,8 @@ from turnlog_service.cli.defaults import DATA_FOLDER, GRPC_PORT, HTTP_PORT
 if TYPE_CHECKING:
     from turnlog_service.transport.server import Config, Running
 
+app = typer.Typer()
+
 
 def flag(name: str, help_text: str, **settings: Any) -> Any:
     """A flag with its TURNLOG_ variable."""
@@ -59,6 +61,7 @@ async def _run(config: "Config") -> None:
             log.info("Stopping")
 
 
+@app.command()
 def serve(
     data: Annotated[Path, flag("data", "The data folder.")] = DATA_FOLDER,
     database: Annotated[
