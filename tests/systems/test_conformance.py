@@ -50,7 +50,7 @@ class ChangesStateInPlace(Sound):
 
 class ShowsAFoesBonus(Sound):
     def notices(self, fight):
-        return [Notice(f"Bonus {who.initiative_bonus}", public=True) for who in fight.standing()]
+        return [Notice(f"Bonus {who.sheet.initiative_bonus}", public=True) for who in fight.standing()]
 
 
 class NamesTheHidden(Sound):

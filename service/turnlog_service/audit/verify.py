@@ -271,7 +271,7 @@ class Verifier:
 def _is_override(entry: Entry) -> bool:
     event = entry.event
     by_hand = entry.kind == "vitals_set" and not event.vitals_set.by_rule
-    called = event.judged.attempt.called or event.action_recorded.called or event.concentration_settled.called
+    called = event.judged.attempt.called or event.action_recorded.called
     critical_by_hand = event.damaged.critical and not event.damaged.action_sequence
     called = called or (critical_by_hand and event.sender.role == ROLE_PLAYER)
     return by_hand or called or entry.kind == "overruled" or bool(event.order_changed.overridden_ids)

@@ -9,7 +9,8 @@ from turnlog_service.encounter import forms, limits
 from turnlog_service.encounter.actions import use_action
 from turnlog_service.encounter.cast import combatants, sides
 from turnlog_service.encounter.checks import player_fields, sheet_checks
-from turnlog_service.encounter.health import counters, damage
+from turnlog_service.encounter.health import conditions, counters, damage
+from turnlog_service.encounter.ruleset import Fades
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
@@ -131,6 +132,8 @@ def _rest(table: Table, who: Combatant, command: pb.Rest) -> None:
             effect.HasField("expiry") or (command.long and effect.concentration)
         ):
             table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+    if command.long:
+        conditions.fade(table, who.id, Fades.AFTER_A_LONG_REST)
     table.ruleset.after_rest(table, table.fight.combatants[who.id], command.long)
 
 

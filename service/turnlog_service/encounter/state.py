@@ -9,7 +9,7 @@ from msgspec.structs import force_setattr, replace
 
 from turnlog.v1 import access_pb2, combatant_pb2
 from turnlog.v1.action_pb2 import Counter
-from turnlog.v1.combatant_pb2 import Entry, Sheet, Vitals
+from turnlog.v1.combatant_pb2 import HEALTH_UNHURT, Entry, Sheet, Vitals
 from turnlog.v1.command_pb2 import Settings
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Attempt, AttemptStep, Event, Parent
@@ -25,8 +25,6 @@ _GAME_MASTERS = (access_pb2.ROLE_OWNER, access_pb2.ROLE_GAME_MASTER)
 
 # Rolls under keys that begin like this are no part of initiative, and are forgotten as a round opens.
 PASSING_ROLL = "rule:"
-# Nor are these part of it.
-CONCENTRATION_ROLL = "concentration:"
 # What a ruleset counts on the way to death, by name.
 Marks = tuple[tuple[str, int], ...]
 
@@ -62,16 +60,19 @@ class Combatant(Struct, frozen=True):
     def down(self) -> bool:
         return self.health == combatant_pb2.HEALTH_DOWN
 
-    @property
-    def initiative_bonus(self) -> int:
-        if self.sheet.HasField("initiative_bonus"):
-            return self.sheet.initiative_bonus
-        return (self.dexterity - 10) // 2
-
-    @property
-    def dexterity(self) -> int:
-        """For breaking ties: an unknown score counts as average."""
-        return self.sheet.dexterity if self.sheet.HasField("dexterity") else 10
+    def at(self, hp: int | None, temp_hp: int, defeated: bool, hurt: bool = False) -> "Combatant":
+        """With these vitals, and the word for them. With unknown hit points, `hurt` says whether they have
+        just been damaged."""
+        if hp == 0 or defeated:
+            health = combatant_pb2.HEALTH_DOWN
+        elif hp is None or self.max_hp is None:
+            health = combatant_pb2.HEALTH_HURT if hurt or self.health != HEALTH_UNHURT else HEALTH_UNHURT
+        elif hp * 2 <= self.max_hp:
+            health = combatant_pb2.HEALTH_BLOODIED
+        else:
+            health = combatant_pb2.HEALTH_HURT if hp < self.max_hp else HEALTH_UNHURT
+        stable = self.stable and hp == 0
+        return replace(self, hp=hp, temp_hp=temp_hp, health=health, defeated=defeated, stable=stable)
 
     def mark(self, name: str) -> int:
         return dict(self.marks).get(name, 0)
@@ -181,14 +182,6 @@ class Result(Struct, frozen=True):
     secret: bool = False
 
 
-class Check(Struct, frozen=True):
-    """A concentration check that is owed."""
-
-    sequence: int
-    combatant_id: str
-    dc: int
-
-
 class Pause(Struct, frozen=True):
     """An attempt that waits for an answer."""
 
@@ -231,14 +224,15 @@ class Fight(Struct, frozen=True):
     sides: dict[str, Side] = {}
     groups: dict[str, Group] = {}
     effects: dict[str, Effect] = {}
-    checks: tuple[Check, ...] = ()
     castings: dict[str, Casting] = {}
     earlier_declarations: dict[str, Declaration] = {}
     reacted: frozenset[str] = frozenset()
     # The system's own serialized state message, and the ruleset's.
     memory: bytes = b""
     ruleset_memory: bytes = b""
+    # The attempts that play waits for, and the checks that are owed while it goes on.
     paused: tuple[Pause, ...] = ()
+    checks: tuple[Pause, ...] = ()
     recent: Recent | None = None
 
     phase: Phase.ValueType = PHASE_SETUP
@@ -348,12 +342,7 @@ class Fight(Struct, frozen=True):
         ]
 
     def initiative_results(self) -> list[Result]:
-        return [
-            roll for key, roll in self.rolls.items() if not key.startswith((PASSING_ROLL, CONCENTRATION_ROLL))
-        ]
-
-    def concentration(self, source_id: str) -> list[Effect]:
-        return [e for e in self.effects.values() if e.concentration and e.source_id == source_id]
+        return [roll for key, roll in self.rolls.items() if not key.startswith(PASSING_ROLL)]
 
 
 class Step(Struct, frozen=True):

@@ -59,6 +59,8 @@ class RollCall(Struct, frozen=True):
     instead: Sequence[Option] = ()
     answer: Callable[[Table, str], None] | None = None
     tie_break: TieBreak = TieBreak.NONE
+    # What has changed the dice, in words.
+    modifiers: tuple[str, ...] = ()
 
 
 class Question(Struct, frozen=True):
@@ -89,6 +91,22 @@ class Placing(Struct, frozen=True):
     label: str
     place: Place
     once: bool = False
+
+
+class Timing(Struct, frozen=True, kw_only=True):
+    """When an action is taken, if that is not simply in its user's turn."""
+
+    # Its kind of action, whatever its category.
+    kind: str = ""
+    # It is taken during anyone else's turn, and never in its user's own.
+    between_turns: bool = False
+    # The slot that it is used in has paid for it.
+    paid: bool = False
+    # The prompt for the active turn lists it.
+    offered: bool = True
+
+
+IN_TURN = Timing()
 
 
 class Notice(Struct, frozen=True):
@@ -196,6 +214,10 @@ class System:
     def asks(self, fight: Fight) -> Iterable[Ask]:
         """Rolls and choices apart from initiative. One that is not optional holds up the next turn."""
         return ()
+
+    def timing(self, fight: Fight, actor: Combatant, action: Action) -> Timing:
+        """By default, the game master picks the moment of a legendary action."""
+        return Timing(between_turns=True, offered=False) if action.legendary_cost else IN_TURN
 
     def forbids(self, fight: Fight, actor: Combatant, action: ActionRecorded) -> str:
         """Why an action or reaction is not allowed, with the way out. Empty allows it."""

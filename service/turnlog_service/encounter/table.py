@@ -183,6 +183,7 @@ class Table:
         faces: Sequence[int] = (),
         action: int = 0,
         sealed: bool = False,
+        modifiers: Sequence[str] = (),
     ) -> Event:
         """A roll that the rules call for. A foe's is kept even from the player whose request led to it."""
         event = self.draft()
@@ -190,6 +191,8 @@ class Table:
         made.purpose, made.action_sequence = purpose, action
         made.sealed = sealed or (secret and not self.caller.plays(who.id))
         made.combatant_ids.append(who.id)
+        if modifiers:
+            made.modifiers.extend(modifiers)
         self.throw(event, expression, faces, secret)
         return event
 

@@ -5,7 +5,10 @@ from collections import Counter
 from functools import lru_cache
 from itertools import product
 from math import lcm, prod
+from random import Random
+from typing import NamedTuple
 
+from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
 from turnlog.v1.dice_pb2 import Roll
@@ -13,9 +16,9 @@ from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.odds_pb2 import AttackOdds
 from turnlog_service.dice import notation
 from turnlog_service.encounter.health import damage
-from turnlog_service.encounter.rolls import resolving
+from turnlog_service.encounter.rolls import contests, landing
 from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Outcome, first_face
+from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Outcome, Ruleset
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.odds import expressions
@@ -24,24 +27,33 @@ from turnlog_service.odds.chances import chance
 _MOST_AMOUNTS = 500
 
 
-def _read(roll: Roll) -> tuple[int, int]:
-    return first_face(roll), roll.total
-
-
-@lru_cache(maxsize=512)
-def _readings(dice: str) -> tuple[Counter[tuple[int, int]], int]:
-    """The ways of each natural face and total, and the samples that they rest on."""
+@lru_cache(maxsize=256)
+def _rolls(dice: str) -> tuple[list[tuple[Roll, int]], int]:
+    """Each roll with its number of ways, and the samples that they rest on."""
     if not dice:
-        return Counter([(0, 0)]), 0
+        return [(Roll(), 1)], 0
     try:
         throws = expressions.throws(dice)
     except expressions.TooMany:
         count = min(expressions.SAMPLES, int(20_000 / notation.parse(dice).dice))
-        return expressions.sampled(lambda faces: _read(notation.roll(dice, faces)), count), count
-    out_of, ways = lcm(*(share.denominator for share, _ in throws)), Counter[tuple[int, int]]()
-    for share, faces in throws:
-        ways[_read(notation.enter(dice, faces))] += int(share * out_of)
-    return ways, 0
+        faces = expressions.faces_from(Random(0))
+        return [(notation.roll(dice, faces), 1) for _ in range(count)], count
+    out_of = lcm(*(share.denominator for share, _ in throws))
+    return [(notation.enter(dice, faces), int(share * out_of)) for share, faces in throws], 0
+
+
+class Outcomes(NamedTuple):
+    ways: Counter[Outcome]
+    samples: int
+
+
+def outcomes(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Outcomes:
+    """Of any judged roll."""
+    contest, ways = contests.contest_of(ruleset, fight, attempt), Counter[Outcome]()
+    rolls, samples = _rolls(contest.dice)
+    for roll, count in rolls:
+        ways[ruleset.verdict(attempt, contest, roll).outcome] += count
+    return Outcomes(ways, samples)
 
 
 def _amounts(expression: str, types: tuple[str, ...]) -> list[tuple[float, Amounts]]:
@@ -60,83 +72,64 @@ def _amounts(expression: str, types: tuple[str, ...]) -> list[tuple[float, Amoun
 
 
 class Aim:
-    """One actor's actions against one target."""
+    """One actor's actions against one target. It takes the steps that play does, for each outcome in turn."""
 
     def __init__(self, rules: Rules, fight: Fight, actor: Combatant, target: Combatant) -> None:
-        self._rules, self._fight, self._actor, self._target = rules, fight, actor, target
+        self._ruleset, self._fight, self._actor, self._target = rules.ruleset, fight, actor, target
         # A multiattack repeats its parts.
         self._averages: dict[tuple[str, str, Outcome], float] = {}
 
-    def _outcomes(self, action: Action, save: str, earlier_attacks: int = 0) -> tuple[Counter[Outcome], int]:
-        attempt = Attempt(
-            actor_id=self._actor.id,
-            target_id=self._target.id,
-            action=action,
-            save=save,
-            earlier_attacks=earlier_attacks,
-        )
-        contest, found = resolving.contest_of(self._rules, self._fight, attempt), Counter[Outcome]()
-        readings, samples = _readings(contest.dice)
-        for (face, total), ways in readings.items():
-            found[contest.judge(face, total)] += ways
-        return found, samples
-
-    def _taken(self, action: Action, expression: str, outcome: Outcome) -> float:
+    def _taken(self, attempt: Attempt, step: ev.AttemptStep.ValueType) -> float:
         """On average."""
-        if not expression:
+        ruleset, action = self._ruleset, attempt.action
+        expression = landing.amount_dice(ruleset, attempt, step)
+        if expression and (key := (action.name, expression, attempt.outcome)) not in self._averages:
+            tags, self._averages[key] = saved_actions.tags(action), 0
+            for share, rolled in _amounts(expression, damage.types_of(ruleset, expression, "")):
+                dealt = landing.dealt(ruleset, attempt, rolled)
+                taken = ruleset.damage_taken(self._fight, self._target, dealt, tags)
+                self._averages[key] += share * sum(taken.values())
+        return self._averages[key] if expression else 0
+
+    def _expected(self, attempt: Attempt) -> float | None:
+        """The damage that follows from an outcome. None if that rests on the game master's word."""
+        if attempt.save:
+            return self._taken(attempt, ev.ATTEMPT_STEP_SHARED_DAMAGE)
+        if attempt.outcome not in HITS:
             return 0
-        if (key := (action.name, expression, outcome)) in self._averages:
-            return self._averages[key]
-        ruleset, tags, taken = self._rules.ruleset, saved_actions.tags(action), 0.0
-        for share, rolled in _amounts(expression, damage.types_of(ruleset, expression, "")):
-            dealt = ruleset.damage_dealt(rolled, outcome, action.half_on_save)
-            taken += share * sum(ruleset.damage_taken(self._fight, self._target, dealt, tags).values())
-        self._averages[key] = taken
-        return taken
+        taken = self._taken(attempt, ev.ATTEMPT_STEP_HIT_DAMAGE)
+        if not attempt.action.save_damage:
+            return taken
+        save = landing.save_after(attempt)
+        save.save = attempt.action.save
+        further = self._judged(save)
+        return taken + further.expected_damage if further.HasField("expected_damage") else None
 
-    def _against_save(self, action: Action, expression: str) -> AttackOdds:
-        outcomes, samples = self._outcomes(action, action.save)
-        if outcomes[OUTCOME_UNSPECIFIED]:
+    def _judged(self, attempt: Attempt) -> AttackOdds:
+        ways, samples = outcomes(self._ruleset, self._fight, attempt)
+        if ways[OUTCOME_UNSPECIFIED]:
             return AttackOdds()
-        failed = outcomes.total() - sum(outcomes[outcome] for outcome in SUCCESSES)
-        taken = sum(ways * self._taken(action, expression, outcome) for outcome, ways in outcomes.items())
-        return AttackOdds(
-            success=chance(failed, outcomes.total(), samples), expected_damage=taken / outcomes.total()
-        )
-
-    def _attack(self, action: Action, earlier_attacks: int) -> AttackOdds:
-        outcomes, samples = self._outcomes(action, "", earlier_attacks)
-        if outcomes[OUTCOME_UNSPECIFIED]:
-            return AttackOdds()
-        odds = AttackOdds(success=chance(sum(outcomes[hit] for hit in HITS), outcomes.total(), samples))
-        further = (
-            self._against_save(action, action.save_damage)
-            if action.save_damage
-            else AttackOdds(expected_damage=0)
-        )
-        if further.HasField("expected_damage"):
-            dice = {
-                hit: action.damage and self._rules.ruleset.damage_dice(action.damage, hit)
-                for hit in HITS
-                if outcomes[hit]
-            }
-            taken = sum(
-                outcomes[hit] * (self._taken(action, dice[hit], hit) + further.expected_damage)
-                for hit in dice
-            )
-            odds.expected_damage = taken / outcomes.total()
+        landed = sum(n for one, n in ways.items() if (one not in SUCCESSES if attempt.save else one in HITS))
+        odds, expected = AttackOdds(success=chance(landed, ways.total(), samples)), 0.0
+        for attempt.outcome, count in ways.items():
+            if (each := self._expected(attempt)) is None:
+                return odds
+            expected += count * each
+        odds.expected_damage = expected / ways.total()
         return odds
 
     def odds(self, action: Action) -> AttackOdds:
         each, attacks = [], 0
         for part in saved_actions.parts(self._actor.sheet, action):
+            attempt = Attempt(actor_id=self._actor.id, target_id=self._target.id, action=part)
             if saved_actions.is_attack(part):
-                each.append(self._attack(part, attacks))
-                attacks += 1
-            elif part.save:
-                each.append(self._against_save(part, part.damage))
+                attempt.earlier_attacks, attacks = attacks, attacks + 1
             else:
-                each.append(AttackOdds(expected_damage=self._taken(part, part.damage, OUTCOME_UNSPECIFIED)))
+                attempt.save = part.save
+            if saved_actions.is_attack(part) or part.save:
+                each.append(self._judged(attempt))
+            else:
+                each.append(AttackOdds(expected_damage=self._taken(attempt, ev.ATTEMPT_STEP_SHARED_DAMAGE)))
         # The chance is that of the first attack, even if something else comes before it.
         parts = saved_actions.parts(self._actor.sheet, action)
         first = next(

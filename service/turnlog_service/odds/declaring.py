@@ -128,7 +128,7 @@ class _Question:
 
     def _saved(self, alike: Sequence[Combatant]) -> Iterator[_Plan]:
         who, present = alike[0], self._present(alike[0])
-        for action in declarations.declarable(who):
+        for action in declarations.declarable(self._rules.system, self._fight, who):
             if not self._declares:
                 yield self._plan(alike, None, action)
             elif present and present.action == action.name:

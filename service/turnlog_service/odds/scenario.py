@@ -8,7 +8,7 @@ from google.protobuf.struct_pb2 import Struct as Form
 from msgspec import Struct
 from msgspec.structs import replace
 
-from turnlog.v1.command_pb2 import Command
+from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command
 from turnlog.v1.event_pb2 import Attempt, EncounterCreated
 from turnlog.v1.odds_pb2 import Difficulty, Variant
 from turnlog.v1.view_pb2 import PHASE_ENDED
@@ -21,6 +21,7 @@ from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight
+from turnlog_service.odds.attacks import outcomes
 from turnlog_service.odds.expressions import faces_from
 from turnlog_service.odds.scratch import Scratch, counted_ids
 from turnlog_service.odds.tactics import FOES, PARTY, Repertoire, able
@@ -157,8 +158,7 @@ def _unjudged(
         for save in [""] * saved_actions.is_attack(part) + [part.save] * bool(part.save):
             for target in targets:
                 attempt = Attempt(actor_id=actor.id, target_id=target.id, action=part, save=save)
-                contest = (rules.ruleset.save if save else rules.ruleset.attack)(fight, attempt)
-                if not contest.judge(10, 10):
+                if OUTCOME_UNSPECIFIED in outcomes(rules.ruleset, fight, attempt).ways:
                     yield attempt, target
 
 
@@ -173,7 +173,7 @@ def checked(scenario: Scenario) -> Scenario:
         cause = f"A simulated fight may have at most {MAX_COMBATANTS} combatants."
         raise over_limit(cause, "Leave some out.", limit=MAX_COMBATANTS)
     fighting = [who for who in fight.standing() if fight.sides[who.side].stance in (PARTY, FOES)]
-    if unknown := [who for who in fighting if who.hp is None]:
+    if unknown := [who for who in fighting if not rules.ruleset.can_be_worn_down(who)]:
         raise _cannot(f"The hit points of {_listed(unknown)} are not known.", "Put them on the sheet.")
     party, foes = able(fight, PARTY), able(fight, FOES)
     if not (party and foes):

@@ -17,9 +17,10 @@ from turnlog.v1.view_pb2 import PHASE_SETUP
 from turnlog_service.encounter.actions import declarations, use_action, who_may_act
 from turnlog_service.encounter.engine import rounds
 from turnlog_service.encounter.health import counters
+from turnlog_service.encounter.rolls.attempt_prompts import PAUSED_ROLL
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.sheets import saved_actions
-from turnlog_service.encounter.state import CONCENTRATION_ROLL, Combatant, Fight, Turn
+from turnlog_service.encounter.state import Combatant, Fight, Turn
 from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.turns import active_turn, answers, awaited
@@ -90,7 +91,7 @@ class Repertoire:
 
 def able(fight: Fight, stance: int) -> list[Combatant]:
     sides = [name for name, side in fight.sides.items() if side.stance == stance]
-    return [who for who in fight.combatants.values() if who.hp and who.side in sides and not who.defeated]
+    return [who for who in fight.combatants.values() if who.side in sides and not who.down]
 
 
 def _fallen_allies(fight: Fight, who: Combatant) -> list[Combatant]:
@@ -98,7 +99,7 @@ def _fallen_allies(fight: Fight, who: Combatant) -> list[Combatant]:
 
 
 def _is_needed(ask: Ask) -> bool:
-    return not ask.optional or ask.key.startswith(CONCENTRATION_ROLL)
+    return not ask.optional or ask.key.startswith(PAUSED_ROLL)
 
 
 class Tactics:
@@ -179,7 +180,7 @@ class Tactics:
     ) -> bool:
         """Says whether the rules allowed it."""
         try:
-            use = who_may_act.allowed_use(self._rules.system, table, who, action, kind, offer=offer)
+            use = who_may_act.allowed_use(table, who, action, kind, offer=offer)
         except Refusal:
             return False
         if targets := self._targets(table.fight, who, action):
@@ -212,10 +213,10 @@ class Tactics:
         while (table.fight.paused or table.fight.checks) and self._answer(table):
             pass
 
-    def _choice(self, fight: Fight, question: Question) -> Option:
+    def _choice(self, question: Question) -> Option:
         """A combatant is picked at random, and an outcome that nobody can judge is the toss of a coin."""
         options = question.options
-        if question.subject_ids and fight.paused:
+        if question.key.startswith(PAUSED_ROLL):
             return self._random.choice(options[:2])
         return self._random.choice([option for option in options if option.combatant_id] or options[:1])
 
@@ -237,5 +238,5 @@ class Tactics:
                 kind = who_may_act.kind_of(self._rules.system, table.fight, who, action)
                 if action.name in ask.actions and self._use(table, who, action, kind, ask):
                     return True
-        answers.answer(table, ask, self._choice(table.fight, ask))
+        answers.answer(table, ask, self._choice(ask))
         return True

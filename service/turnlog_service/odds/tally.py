@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from turnlog.v1.combatant_pb2 import HEALTH_DOWN
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.odds_pb2 import Fate, Simulation
-from turnlog_service.encounter.state import CONCENTRATION_ROLL, PASSING_ROLL, Fight
+from turnlog_service.encounter.state import PASSING_ROLL, Fight
 from turnlog_service.odds.estimates import Sums
 from turnlog_service.odds.tactics import FOES, PARTY, able
 
@@ -52,7 +52,7 @@ def _measures(start: Fight, end: Fight, events: Sequence[Event]) -> Iterator[tup
         kind = event.WhichOneof("kind")
         if kind == "rolled":
             key = event.rolled.key
-            rolls += bool(key) and not key.startswith((PASSING_ROLL, CONCENTRATION_ROLL))
+            rolls += bool(key) and not key.startswith(PASSING_ROLL)
         elif kind == "turn_began":
             own = [place.combatant_id for place in event.turn_began.places if not place.extra]
             turns.follow(event.round, own, event.round > start.round or not start.acted)

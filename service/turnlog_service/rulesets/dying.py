@@ -3,24 +3,54 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
+from typing import ClassVar
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog_service.encounter.health.damage import change_vitals
-from turnlog_service.encounter.ruleset import Ruleset, first_face
+from turnlog.v1.dice_pb2 import Roll
+from turnlog.v1.event_pb2 import Attempt
+from turnlog_service.encounter.ruleset import Check, Contest, Ruleset, first_face, saves_at
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight
 from turnlog_service.encounter.system import Ask, RollCall
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns.answers import make_roll
+from turnlog_service.encounter.toolkit import change_vitals, make_roll, once_a_round
 
-_ROLL = f"{PASSING_ROLL}dying "
+_USUAL_DC = 10
 
 
 def is_dying(who: Combatant) -> bool:
     return who.hp == 0 and not (who.defeated or who.stable)
 
 
+class _DyingRoll(Check):
+    def __init__(self, ruleset: "RollsWhileDying") -> None:
+        self._ruleset = ruleset
+
+    def purpose(self, fight: Fight, attempt: Attempt) -> str:
+        return self._ruleset.dying_purpose(fight.combatants[attempt.target_id])
+
+    def contest(self, fight: Fight, attempt: Attempt) -> Contest:
+        return self._ruleset.dying_contest(fight, fight.combatants[attempt.target_id])
+
+    def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
+        if roll:
+            face, total = first_face(roll), roll.total
+        else:
+            # An outcome that was called counts as the lowest face that would have given it.
+            judge = self.contest(table.fight, attempt).judge
+            face = total = next(face for face in range(1, 21) if judge(face, face) == attempt.outcome)
+        who = table.fight.combatants[attempt.target_id]
+        change_vitals(table, self._ruleset.after_dying_roll(table.fight, who, face, total))
+
+
 class RollsWhileDying(Ruleset, ABC):
     """The d20 is due as their turn starts. If it is still owed as the turn ends, the service rolls it."""
+
+    # The id of the check, and the save that conditions take it for.
+    dying_check: ClassVar[str] = "death_save"
+    dying_save: ClassVar[str] = "death"
+
+    def __init__(self) -> None:
+        self.checks = {**self.checks, self.dying_check: _DyingRoll(self)}
 
     def must_roll(self, fight: Fight, who: Combatant) -> bool:
         return is_dying(who) and not self.rolls_elsewhere(who)
@@ -39,21 +69,19 @@ class RollsWhileDying(Ruleset, ABC):
     def dying_purpose(self, who: Combatant) -> str:
         """Such as "a death save"."""
 
-    def dying_dice(self, fight: Fight, who: Combatant) -> str:
-        return "1d20"
+    def dying_contest(self, fight: Fight, who: Combatant) -> Contest:
+        return Contest("1d20", partial(saves_at, _USUAL_DC), _USUAL_DC)
 
     @abstractmethod
     def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
         """With their new vitals."""
 
-    def _rolled(self, combatant_id: str, table: Table, total: int) -> None:
-        who, face = table.fight.combatants[combatant_id], first_face(table.events[-1].rolled.roll)
-        change_vitals(table, self.after_dying_roll(table.fight, who, face, total))
-
-    def _call(self, fight: Fight, who: Combatant) -> RollCall:
-        key, then = _ROLL + who.id, partial(self._rolled, who.id)
-        return RollCall(
-            key, self.dying_dice(fight, who), self.dying_purpose(who), (who.id,), optional=True, then=then
+    def _due(self, fight: Fight, who: Combatant) -> Ask | None:
+        # Logs of format 2 keep the roll under this key.
+        if not self.must_roll(fight, who) or f"{PASSING_ROLL}dying {who.id}" in fight.rolls:
+            return None
+        return once_a_round(
+            self, fight, Attempt(target_id=who.id, save=self.dying_save, check=self.dying_check)
         )
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
@@ -61,13 +89,12 @@ class RollsWhileDying(Ruleset, ABC):
             return
         own = set(turn.waiting_ids).difference(turn.extra_ids)
         for key in turn.unable_ids:
-            if _ROLL + key not in fight.rolls and key in own and self.must_roll(fight, fight.combatants[key]):
-                yield self._call(fight, fight.combatants[key])
+            if key in own and (ask := self._due(fight, fight.combatants[key])):
+                yield ask
 
     def end_turn(self, table: Table, combatant: Combatant) -> None:
         turn = table.fight.active
         # Someone who fell in this very turn rolls in their next.
-        if self.must_roll(table.fight, combatant) and (turn is None or combatant.id in turn.unable_ids):
-            call = self._call(table.fight, combatant)
-            if call.key not in table.fight.rolls:
-                make_roll(table, call)
+        was_down = turn is None or combatant.id in turn.unable_ids
+        if was_down and isinstance(call := self._due(table.fight, combatant), RollCall):
+            make_roll(table, call)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog_service.encounter.ruleset import Amounts
-from turnlog_service.encounter.sheets import defences
+from turnlog_service.encounter.toolkit import defences
 
 DAMAGE_TYPES = (
     "acid",
@@ -32,17 +32,13 @@ def _taken(amount: int, resistances: Sequence[int | None], vulnerabilities: Sequ
     return amount * 2 if None in vulnerabilities else amount
 
 
-def after_defences(sheet: Sheet, dealt: Amounts, tags: Collection[str], resists_all: bool = False) -> Amounts:
+def after_defences(sheet: Sheet, dealt: Amounts, tags: Collection[str]) -> Amounts:
     """Each type by itself: immunity, then resistance, then vulnerability."""
-    if not (resists_all or sheet.immunities or sheet.resistances or sheet.vulnerabilities):
+    if not (sheet.immunities or sheet.resistances or sheet.vulnerabilities):
         return dealt
     immune, resistant, vulnerable = (
         defences.by_type(stored, dealt, tags)
-        for stored in (
-            sheet.immunities,
-            [*sheet.resistances, *[defences.ALL] * resists_all],
-            sheet.vulnerabilities,
-        )
+        for stored in (sheet.immunities, sheet.resistances, sheet.vulnerabilities)
     )
     return {
         kind: _taken(amount, resistant.get(kind, ()), vulnerable.get(kind, ()))

@@ -7,8 +7,8 @@ from turnlog.v1.command_pb2 import Outcome
 from turnlog.v1.system_pb2 import Choice, ConditionDescription, RulesetDescription
 from turnlog_service import plugins
 from turnlog_service.encounter import forms
-from turnlog_service.encounter.rolls.attempt_prompts import outcome_id
 from turnlog_service.encounter.ruleset import Ruleset
+from turnlog_service.encounter.toolkit import outcome_id
 from turnlog_service.refusal import invalid, quoted
 
 # Enough to show an encounter whose plug-in is missing, but not to play it.

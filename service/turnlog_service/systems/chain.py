@@ -10,9 +10,9 @@ from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Side
 from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Reactions, RollCall, System
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import order
-from turnlog_service.encounter.turns.answers import make_roll
+from turnlog_service.encounter.toolkit import make_roll, order
 from turnlog_service.refusal import quoted
+from turnlog_service.systems.abilities import initiative_bonus
 from turnlog_service.systems.picking import between_picks, line_up, pick, yet_to_act
 from turnlog_service.systems.ruling import rule
 
@@ -53,7 +53,7 @@ def _check_is_open(memory: ChainMemory, waiting: dict[str, list[Combatant]]) -> 
 def party_bonus(fight: Fight) -> int:
     counts = typed(ChainOptions, fight.options).advantage_counts
     bonuses = [
-        who.initiative_bonus + ADVANTAGE * (counts and typed(ChainTraits, who.traits).advantage)
+        initiative_bonus(who) + ADVANTAGE * (counts and typed(ChainTraits, who.traits).advantage)
         for who in fight.standing()
         if fight.in_party(who) and not who.hidden
     ]

@@ -9,7 +9,7 @@ from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter.state import Fight, Place
 from turnlog_service.encounter.system import Placing, Question
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import active_turn, order
+from turnlog_service.encounter.toolkit import active_turn, order
 
 STEPS_IN = "delayed"
 

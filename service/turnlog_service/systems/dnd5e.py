@@ -5,18 +5,18 @@ from functools import partial
 from itertools import islice
 
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.dnd5e_pb2 import DND5E_RULES_2024, Dnd5eMemory, Dnd5eOptions, Dnd5eTraits
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter.forms import typed
-from turnlog_service.encounter.health import counters
-from turnlog_service.encounter.sheets.saved_actions import LEGENDARY_ACTIONS
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
-from turnlog_service.encounter.system import Ask, Notice, Placing, Question, Reactions
+from turnlog_service.encounter.system import IN_TURN, Ask, Notice, Placing, Question, Reactions, Timing
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import order
+from turnlog_service.encounter.toolkit import counters, order, saved_actions
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import first_format
+from turnlog_service.systems.abilities import dexterity, initiative_bonus
 from turnlog_service.systems.fixed_places import ALWAYS, FixedPlaces, Score
 from turnlog_service.systems.picking import options_of
 from turnlog_service.systems.ruling import rule
@@ -32,7 +32,7 @@ ROLLS = {
 
 # Each offer of a swap lists all allies, so a big fight makes its offers a few at a time.
 _MOST_OPTIONS = 1_000
-_COUNTER = LEGENDARY_ACTIONS.casefold()
+_COUNTER = saved_actions.LEGENDARY_ACTIONS.casefold()
 _PASS = Option(id="pass", label="Pass")
 # No combatant's id has a space in it.
 _KEEP = Option(id="keep place", label="Keep the place")
@@ -185,11 +185,11 @@ class Dnd5e(FixedPlaces):
         hindered = traits.disadvantage or (in_2024 and _caught_out(fight, who))
         dice, gain, remark = ROLLS[helped - hindered]
         if options.fixed_scores:
-            return Score("", 10 + who.initiative_bonus + gain, "fixed score", remark)
-        return Score(dice, who.initiative_bonus, "bonus", remark)
+            return Score("", 10 + initiative_bonus(who) + gain, "fixed score", remark)
+        return Score(dice, initiative_bonus(who), "bonus", remark)
 
     def tie_breaks(self, fight: Fight, who: Combatant) -> Rank:
-        return (-who.initiative_bonus, -who.dexterity)
+        return (-initiative_bonus(who), -dexterity(who))
 
     def placings(self, fight: Fight, entrants: Sequence[Combatant]) -> Iterator[Placing]:
         yield from super().placings(fight, entrants)
@@ -227,6 +227,13 @@ class Dnd5e(FixedPlaces):
                 yield from _legendary_actions(fight, last)
         elif fight.memory and not fight.reached:
             yield from islice(_alert_swaps(fight), max(1, _MOST_OPTIONS // max(1, len(fight.combatants))))
+
+    def timing(self, fight: Fight, actor: Combatant, action: Action) -> Timing:
+        """A legendary action has a slot of its own, which is for nothing else."""
+        in_extra_slot = bool(fight.active and actor.id in fight.active.extra_ids)
+        if action.legendary_cost:
+            return Timing(kind=LEGENDARY, paid=in_extra_slot)
+        return Timing(offered=False) if in_extra_slot and fight.reached != LAIR_RANK else IN_TURN
 
     def forbids(self, fight: Fight, actor: Combatant, action: ev.ActionRecorded) -> str:
         if fight.round <= 1 and _off_guard(fight, actor):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank
 from turnlog_service.encounter.system import Placing, RollCall, System
+from turnlog_service.systems.abilities import initiative_bonus
 from turnlog_service.systems.ranking import RollOffs, Team, join_seated, next_in_tie, roll_off, teams
 
 # Beyond any statistic, for the tie-breaks of those who win or lose every tie.
@@ -33,7 +34,7 @@ class FixedPlaces(System):
     rolls_off: ClassVar[bool] = False
 
     def score(self, fight: Fight, who: Combatant) -> Score:
-        return Score("1d20", who.initiative_bonus, "bonus")
+        return Score("1d20", initiative_bonus(who), "bonus")
 
     def tie_breaks(self, fight: Fight, who: Combatant) -> Rank:
         """The lowest goes first among equal totals."""

@@ -8,7 +8,7 @@ from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place, Rank, Turn
 from turnlog_service.encounter.system import Ask, Placing, Reactions
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import order
+from turnlog_service.encounter.toolkit import order
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying
 from turnlog_service.systems.fixed_places import FixedPlaces, Score

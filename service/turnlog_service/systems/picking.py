@@ -8,7 +8,7 @@ from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, Question
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import order
+from turnlog_service.encounter.toolkit import order
 
 
 def between_picks(fight: Fight) -> bool:

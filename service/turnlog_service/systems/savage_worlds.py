@@ -13,7 +13,7 @@ from turnlog_service.encounter.forms import typed
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Ask, Placing, Question, RollCall, System
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import awaited
+from turnlog_service.encounter.toolkit import initiative_rolls
 from turnlog_service.systems import delaying, first_format
 from turnlog_service.systems.ruling import rule
 
@@ -171,7 +171,7 @@ class SavageWorlds(System):
     def asks(self, fight: Fight) -> Iterator[Ask]:
         yield from delaying.offers_to_delay(fight, "hold")
         yield from delaying.offers_to_step_in(fight, may_interrupt=True)
-        if draw := next(awaited.initiative_rolls(self, fight), None):
+        if draw := next(initiative_rolls(self, fight), None):
             holder, who = draw.key.partition(":")[2], fight.combatants[draw.combatant_ids[0]]
             deck = reversed(
                 _deck(_memory(fight), all(fight.combatants[key].hidden for key in draw.combatant_ids))

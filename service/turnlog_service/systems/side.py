@@ -9,9 +9,9 @@ from turnlog.v1.side_pb2 import SideDeclaration, SideMemory, SideOptions, SideTr
 from turnlog.v1.turn_pb2 import Casting
 from turnlog.v1.view_pb2 import PHASE_TURNS
 from turnlog_service.encounter.forms import typed
-from turnlog_service.encounter.sheets.saved_actions import SPELLS
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Placing, RollCall, System
+from turnlog_service.encounter.toolkit import saved_actions
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.declaring import acting, declared, titled
 from turnlog_service.systems.ranking import (
@@ -106,7 +106,11 @@ class SideBySide(System):
         return True
 
     def declaration_of(self, action: Action) -> Mapping[str, object]:
-        return {"action": "spell", "name": action.name} if action.category in SPELLS else {"action": "fight"}
+        return (
+            {"action": "spell", "name": action.name}
+            if action.category in saved_actions.SPELLS
+            else {"action": "fight"}
+        )
 
     def word_declaration(self, fight: Fight, combatant: Combatant, form: bytes) -> str:
         made = typed(SideDeclaration, form)

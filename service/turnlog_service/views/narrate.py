@@ -117,8 +117,9 @@ def _rolled(made: ev.Rolled, names: _Names) -> str:
     verb = "roll" if len(made.combatant_ids) > 1 else "rolls"
     purpose = f" for {made.purpose}" if made.purpose else ""
     remark = f" ({', '.join(marks)})" if marks else ""
+    modifiers = f" ({', '.join(made.modifiers)})" if made.modifiers else ""
     return (
-        f"{'Override: ' * made.override}{who} {verb} {made.words or roll.expression}{purpose}: "
+        f"{'Override: ' * made.override}{who} {verb} {made.words or roll.expression}{modifiers}{purpose}: "
         f"[{faces(roll)}] = {roll.total}{remark}."
     )
 
@@ -222,12 +223,14 @@ def _tried(attempt: ev.Attempt, names: _Names) -> str:
 
 def _judged(judged: ev.Judged, names: _Names) -> str:
     attempt = judged.attempt
-    figures = attempt.roll_sequence and attempt.HasField("against")
-    against = f" ({attempt.total} against {attempt.against})" if figures else ""
+    rolled = attempt.roll_sequence and attempt.HasField("against")
+    figures = [f"{attempt.total} against {attempt.against}"] if rolled else []
+    against = f" ({', '.join([*figures, *attempt.modifiers])})" if figures or attempt.modifiers else ""
     against += _called(attempt.called, names)
     verb, target = _VERBS.get(attempt.outcome, "tries"), names.one(attempt.target_id)
     if attempt.save:
-        return f"{target} {verb} the {attempt.save.replace('_', ' ')} save{against}."
+        what = (attempt.check or f"{attempt.save} save").replace("_", " ")
+        return f"{target} {verb} the {what}{against}."
     return f"{names.one(attempt.actor_id)} {verb} {target}{against}."
 
 
@@ -370,7 +373,7 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
         f"{n.one(p.combatant_id)} must check concentration against DC {p.dc}."
     ),
     "concentration_settled": lambda p, n: (
-        f"{n.one(p.combatant_id)} {'keeps' if p.held else 'loses'} concentration{_called(p.called, n)}."
+        f"{n.one(p.combatant_id)} {'keeps' if p.held else 'loses'} concentration."
     ),
     "casting_began": lambda p, n: (
         f"{n.one(p.casting.combatant_id)} begins {p.casting.name}, due in round {p.casting.due_round}."

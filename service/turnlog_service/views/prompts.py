@@ -13,7 +13,7 @@ from turnlog_service.encounter import forms
 from turnlog_service.encounter.actions import declarations, who_may_act
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Fight, Turn
-from turnlog_service.encounter.system import Ask, Question, RollCall
+from turnlog_service.encounter.system import Ask, Question, RollCall, System
 from turnlog_service.encounter.turns import answers, awaited
 from turnlog_service.encounter.turns.active_turn import open_actions
 from turnlog_service.views.knowledge import Knowledge
@@ -77,7 +77,7 @@ def _turn(rules: Rules, knowledge: Knowledge, turn: Turn, actor: Combatant) -> P
     return prompt
 
 
-def _declaration(knowledge: Knowledge, who: Combatant) -> Prompt:
+def _declaration(system: System, knowledge: Knowledge, who: Combatant) -> Prompt:
     fight, yours = knowledge.fight, knowledge.caller.plays(who.id)
     earlier = fight.earlier_declarations.get(who.id)
     return Prompt(
@@ -89,7 +89,7 @@ def _declaration(knowledge: Knowledge, who: Combatant) -> Prompt:
         yours=yours,
         optional=fight.phase == PHASE_SETUP,
         can_repeat=yours and declarations.can_repeat(fight, who),
-        actions=[action.name for action in declarations.declarable(who)] if yours else (),
+        actions=[action.name for action in declarations.declarable(system, fight, who)] if yours else (),
         declared_action=earlier.action if yours and earlier else "",
     )
 
@@ -121,13 +121,15 @@ def _ask(knowledge: Knowledge, ask: Ask) -> Prompt:
         prompt.subject_ids.extend(seen)
         if knowledge.everything or not ask.sealed:
             prompt.dice, prompt.dice_text = ask.dice, ask.words or wording.in_words(ask.dice)
+            if ask.modifiers:
+                prompt.dice_text += f" ({', '.join(ask.modifiers)})"
             prompt.dice_sides.extend(wording.sides_of(ask.dice))
         prompt.options.extend(ask.instead if knowledge.everything else ())
     prompt.id = awaited.prompt_id(fight, ask) if prompt.yours else ""
     return prompt
 
 
-def _apart_from_turns(knowledge: Knowledge, due: Awaited) -> Iterator[Prompt]:
+def _apart_from_turns(system: System, knowledge: Knowledge, due: Awaited) -> Iterator[Prompt]:
     """Players are shown none about foes: even their number would tell."""
     if knowledge.fight.phase == PHASE_SETUP:
         if knowledge.everything:
@@ -141,7 +143,7 @@ def _apart_from_turns(knowledge: Knowledge, due: Awaited) -> Iterator[Prompt]:
             yield Prompt(kind=pb.PROMPT_KIND_START, text="Waiting for the fight to start")
     for who in due.undeclared:
         if knowledge.is_ally(who.id):
-            yield _declaration(knowledge, who)
+            yield _declaration(system, knowledge, who)
     for ask in due.asks:
         if knowledge.everything or any(map(knowledge.is_ally, ask.combatant_ids)):
             yield _ask(knowledge, ask)
@@ -155,7 +157,7 @@ def prompts(rules: Rules, knowledge: Knowledge, due: Awaited, company: Company) 
     if due.turn:
         actors = (fight.combatants[key] for key in knowledge.seen(due.turn.waiting_ids))
         shown = [_turn(rules, knowledge, due.turn, actor) for actor in actors]
-    shown += _apart_from_turns(knowledge, due)
+    shown += _apart_from_turns(rules.system, knowledge, due)
     for prompt in shown if company.players else ():
         owing = (member for key in prompt.combatant_ids for member in company.players.get(key, ()))
         prompt.member_ids.extend(dict.fromkeys(owing))

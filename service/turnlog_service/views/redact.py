@@ -9,6 +9,7 @@ from turnlog.v1 import campaign_pb2
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.turn_pb2 import Slot
+from turnlog_service.encounter import concentration
 from turnlog_service.encounter.events.evolve import LEDGER_KINDS
 from turnlog_service.encounter.state import Fight
 from turnlog_service.views.knowledge import Knowledge
@@ -161,7 +162,8 @@ def _attempt(change: ev.Judged | ev.Overruled, viewing: Viewing) -> bool:
         if change.HasField("casting") and not knowledge.is_ally(attempt.target_id):
             keep_only(change.casting, "combatant_id spell")
     told = actor_seen or bool(attempt.save) or isinstance(change, ev.Overruled)
-    return told and not attempt.secret and knowledge.sees(attempt.target_id)
+    knows = knowledge.is_ally if attempt.check else knowledge.sees
+    return told and not attempt.secret and knows(attempt.target_id)
 
 
 def _dealt_openly(change: ev.Damaged | ev.Healed, viewing: Viewing) -> bool:
@@ -201,7 +203,9 @@ def _effect(
 
 def _concentration(check: ev.ConcentrationTested | ev.ConcentrationSettled, viewing: Viewing) -> bool:
     key = check.combatant_id
-    effects = (effect for fight in (viewing.before, viewing.after) for effect in fight.concentration(key))
+    effects = (
+        effect for fight in (viewing.before, viewing.after) for effect in concentration.held(fight, key)
+    )
     return viewing.knowledge.is_ally(key) and any(not effect.secret for effect in effects)
 
 

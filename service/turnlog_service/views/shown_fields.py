@@ -16,7 +16,7 @@ SHOWN = {
     "Action": "name attack attack_bonus attack_dice damage save save_dc half_on_save save_damage healing "
     "temporary effects hit_effects concentration tags multiattack uses recharge counter legendary_cost "
     "reaction category speed casting_time declaration text",
-    "Attempt": "action_sequence actor_id target_id save outcome roll_sequence called",
+    "Attempt": "action_sequence actor_id target_id save outcome roll_sequence called check",
     "Casting": "combatant_id name began_round due_round spell due_count",
     "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting counters status",
     "Counter": "name max refresh recharge turns_save",
@@ -52,7 +52,7 @@ SHOWN = {
     "CombatantEdited": "combatant_id sheet vitals revealed changed",
     "CombatantRemoved": "combatant_id",
     "CommandPassedOver": "index reason message",
-    "ConcentrationSettled": "combatant_id held called",
+    "ConcentrationSettled": "combatant_id held",
     "ConcentrationTested": "combatant_id dc",
     "Configured": "name settings options ruleset_options",
     "CounterSet": "combatant_id name spent max",
@@ -77,7 +77,7 @@ SHOWN = {
     "Overruled": "attempt former reason void_sequences vitals casting",
     "Redone": "revision",
     "RequestRefused": "code reason message",
-    "Rolled": "roll purpose combatant_ids side key sealed action_sequence words override",
+    "Rolled": "roll purpose combatant_ids side key sealed action_sequence words override modifiers",
     "RoundOpened": "round reset keeps_order refreshes_reactions",
     "Ruled": "text public combatant_ids side",
     "SeedCommitted": "secret commitment nonce",

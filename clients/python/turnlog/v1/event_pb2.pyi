@@ -905,6 +905,7 @@ class Rolled(_message.Message):
     ACTION_SEQUENCE_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     OVERRIDE_FIELD_NUMBER: _builtins.int
+    MODIFIERS_FIELD_NUMBER: _builtins.int
     purpose: _builtins.str
     """Such as "initiative" or "damage"."""
     side: _builtins.str
@@ -927,6 +928,10 @@ class Rolled(_message.Message):
     def combatant_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For whom."""
 
+    @_builtins.property
+    def modifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What has changed the dice, in words, such as "Prone: advantage"."""
+
     def __init__(
         self,
         *,
@@ -939,10 +944,11 @@ class Rolled(_message.Message):
         action_sequence: _builtins.int = ...,
         words: _builtins.str = ...,
         override: _builtins.bool = ...,
+        modifiers: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["roll", b"roll"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_sequence", b"action_sequence", "combatant_ids", b"combatant_ids", "key", b"key", "override", b"override", "purpose", b"purpose", "roll", b"roll", "sealed", b"sealed", "side", b"side", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_sequence", b"action_sequence", "combatant_ids", b"combatant_ids", "key", b"key", "modifiers", b"modifiers", "override", b"override", "purpose", b"purpose", "roll", b"roll", "sealed", b"sealed", "side", b"side", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1383,7 +1389,7 @@ Global___ActionRecorded: _TypeAlias = ActionRecorded  # noqa: Y015
 
 @_typing.final
 class Attempt(_message.Message):
-    """One attack on one target, or one target's save. Players get its first six fields, and `called`."""
+    """One judged roll: an attack on one target, or one target's save or check. Players get its first six fields, and `called`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1409,6 +1415,12 @@ class Attempt(_message.Message):
     ROLL_FACES_FIELD_NUMBER: _builtins.int
     AMOUNT_FACES_FIELD_NUMBER: _builtins.int
     CALLED_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    MODIFIERS_FIELD_NUMBER: _builtins.int
+    AS_GIVEN_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    LAPSES_WITH_EFFECT_IDS_FIELD_NUMBER: _builtins.int
     action_sequence: _builtins.int
     """The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see."""
     actor_id: _builtins.str
@@ -1434,13 +1446,21 @@ class Attempt(_message.Message):
     damage_sequence: _builtins.int
     """The `sequence` of that damage's roll."""
     hit_sequence: _builtins.int
-    """The `sequence` of the hit that the damage or the save follows from, if any."""
+    """The `sequence` of the hit that the damage or the save follows from, or of the event that called for the check."""
     effect_id: _builtins.str
     """For a save that ends an effect: the effect."""
     secret: _builtins.bool
     """It is a save against a secret effect, so only the game master learns of it."""
     called: _builtins.bool
     """Nobody rolled for the outcome: someone said it, or a player gave dice that fix their own result."""
+    check: _builtins.str
+    """The ruleset's own check that it is, such as "death_save". `save` is then set too. Players get this for allies."""
+    margin: _builtins.int
+    """How far `total` is above `against`, or whatever else the ruleset takes as the margin."""
+    as_given: _builtins.bool
+    """Its dice are rolled as they were given, as in `RecordAction`."""
+    key: _builtins.str
+    """For a check that is made once in a round: the name under which the round keeps it."""
     @_builtins.property
     def action(self) -> _action_pb2.Action:
         """What the action does."""
@@ -1464,6 +1484,14 @@ class Attempt(_message.Message):
     @_builtins.property
     def amount_faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """And of the damage or healing."""
+
+    @_builtins.property
+    def modifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What changed `against` or the outcome, in words, such as "Frightened -2"."""
+
+    @_builtins.property
+    def lapses_with_effect_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A check is no longer owed once none of these effects is left."""
 
     def __init__(
         self,
@@ -1490,20 +1518,31 @@ class Attempt(_message.Message):
         roll_faces: _abc.Iterable[_builtins.int] | None = ...,
         amount_faces: _abc.Iterable[_builtins.int] | None = ...,
         called: _builtins.bool = ...,
+        check: _builtins.str = ...,
+        margin: _builtins.int | None = ...,
+        modifiers: _abc.Iterable[_builtins.str] | None = ...,
+        as_given: _builtins.bool = ...,
+        key: _builtins.str = ...,
+        lapses_with_effect_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "against", b"against", "circumstances", b"circumstances"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "_margin", b"_margin", "action", b"action", "against", b"against", "circumstances", b"circumstances", "margin", b"margin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "ask_for_faces", b"ask_for_faces", "called", b"called", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "_margin", b"_margin", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "as_given", b"as_given", "ask_for_faces", b"ask_for_faces", "called", b"called", "check", b"check", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "key", b"key", "lapses_with_effect_ids", b"lapses_with_effect_ids", "margin", b"margin", "modifiers", b"modifiers", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__against: _TypeAlias = _typing.Literal["against"]  # noqa: Y015
     _WhichOneofArgType__against: _TypeAlias = _typing.Literal["_against", b"_against"]  # noqa: Y015
+    _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
+    _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__against) -> _WhichOneofReturnType__against | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
 
 Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
 
 @_typing.final
 class Judged(_message.Message):
-    """An attack or a save has its outcome."""
+    """An attack, a save or a check has its outcome."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1960,33 +1999,29 @@ Global___ConcentrationTested: _TypeAlias = ConcentrationTested  # noqa: Y015
 
 @_typing.final
 class ConcentrationSettled(_message.Message):
-    """The oldest concentration check that a combatant owed was settled."""
+    """A concentration check was settled."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     COMBATANT_ID_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
     CHECK_SEQUENCE_FIELD_NUMBER: _builtins.int
-    CALLED_FIELD_NUMBER: _builtins.int
     combatant_id: _builtins.str
     """Whose."""
     held: _builtins.bool
     """False ends every effect that they concentrate on."""
     check_sequence: _builtins.int
     """The `sequence` of the `ConcentrationTested` that it settles. For the game master alone."""
-    called: _builtins.bool
-    """As in `Attempt`."""
     def __init__(
         self,
         *,
         combatant_id: _builtins.str = ...,
         held: _builtins.bool = ...,
         check_sequence: _builtins.int = ...,
-        called: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["called", b"called", "check_sequence", b"check_sequence", "combatant_id", b"combatant_id", "held", b"held"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_sequence", b"check_sequence", "combatant_id", b"combatant_id", "held", b"held"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

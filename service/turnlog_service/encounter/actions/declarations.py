@@ -16,7 +16,7 @@ from turnlog_service.encounter.cast import sides
 from turnlog_service.encounter.health import counters
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
-from turnlog_service.encounter.system import System
+from turnlog_service.encounter.system import IN_TURN, System
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.turns import active_turn, awaited, correcting
 from turnlog_service.refusal import invalid, not_now, quoted, too_late
@@ -57,8 +57,9 @@ def _lacking(who: Combatant, action: Action) -> Counter | None:
     return counter if counter and not counter.recharge and counter.refresh != REFRESH_TURN else None
 
 
-def declarable(who: Combatant) -> list[Action]:
-    return [a for a in who.sheet.actions if not (a.reaction or a.legendary_cost or _lacking(who, a))]
+def declarable(system: System, fight: Fight, who: Combatant) -> list[Action]:
+    in_turn = (action for action in who.sheet.actions if system.timing(fight, who, action) == IN_TURN)
+    return [action for action in in_turn if not (action.reaction or _lacking(who, action))]
 
 
 def can_repeat(fight: Fight, who: Combatant) -> bool:

@@ -1,24 +1,21 @@
-"""Recording an action whose dice are given as they are."""
-
-from collections.abc import Sequence
+"""Recording an action whose dice are given as they are. One roll to hit and one of damage serve all its
+targets."""
 
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.event_pb2 import Attempt, Event
-from turnlog_service.dice import fairness
+from turnlog.v1.event_pb2 import Attempt
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.health import damage, effects
-from turnlog_service.encounter.rolls import called_outcomes, resolving
-from turnlog_service.encounter.ruleset import HITS, MISSES
+from turnlog_service.encounter.health import damage
+from turnlog_service.encounter.rolls import called_outcomes, contests, landing, resolving
+from turnlog_service.encounter.ruleset import HITS, MISSES, Amounts
 from turnlog_service.encounter.sheets import saved_actions
-from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.turns import active_turn
 from turnlog_service.refusal import invalid, not_now
 
 
-def _attempt(command: cmd.RecordAction, target: Combatant) -> Attempt:
-    attempt = Attempt(actor_id=command.actor_id, target_id=target.id)
+def _attempt(command: cmd.RecordAction, target_id: str) -> Attempt:
+    attempt = Attempt(actor_id=command.actor_id, target_id=target_id, as_given=True)
     action, damage_type = attempt.action, damage.checked_type(command.damage_type)
     action.name, action.attack_dice = limits.name(command.name) or command.kind, command.roll.expression
     action.damage = command.damage.expression
@@ -28,44 +25,7 @@ def _attempt(command: cmd.RecordAction, target: Combatant) -> Attempt:
     return attempt
 
 
-def _judgeable(table: Table, command: cmd.RecordAction, target: Combatant) -> bool:
-    return table.ruleset.attack(table.fight, _attempt(command, target)).against is not None
-
-
-def _judge(table: Table, attempt: Attempt, rolled: Event) -> int:
-    """Gives the outcome's sequence number, or 0 where there is nothing to judge by."""
-    attempt.action_sequence = rolled.rolled.action_sequence
-    resolving.read_roll(attempt, table.ruleset.attack(table.fight, attempt), rolled)
-    if not table.caller.game_master:
-        attempt.called = not (attempt.outcome and fairness.falls_freely(attempt.action.attack_dice))
-    if not (attempt.outcome or called_outcomes.may_call(table)):
-        return 0
-    attempt.outcome = attempt.outcome or cmd.OUTCOME_HIT
-    return table.emit(ev.Judged(attempt=attempt)).sequence
-
-
-def _deal(
-    table: Table,
-    command: cmd.RecordAction,
-    action: int,
-    hits: Sequence[tuple[Combatant, int, bool]],
-) -> None:
-    """`hits` has each target, the sequence number of their outcome, and whether it is critical."""
-    actor, ruleset = table.fight.combatants[command.actor_id], table.ruleset
-    rolled = table.amount(
-        command.damage, "damage", actor, all(target.hidden for target, _, _ in hits), action
-    )
-    roll, roll_sequence = (rolled.rolled.roll, rolled.sequence) if rolled else (None, 0)
-    amounts = damage.by_type(
-        ruleset, command.damage.expression, roll, damage.checked_type(command.damage_type)
-    )
-    dealt = ruleset.damage_dealt(amounts, cmd.OUTCOME_HIT, False) if roll else amounts
-    for target, judged, critical in hits:
-        blow = damage.Blow(actor.id, (), action, roll_sequence, judged, critical, bool(roll and roll.secret))
-        damage.hurt(table, target.id, dealt, blow)
-
-
-def _check(table: Table, command: cmd.RecordAction) -> tuple[ev.ActionRecorded, list[Combatant]]:
+def _checked(table: Table, command: cmd.RecordAction) -> tuple[ev.ActionRecorded, list[Attempt]]:
     actor, hurts = table.own(command.actor_id), command.HasField("damage")
     active_turn.check_started(table)
     if command.turn or not command.reaction:
@@ -83,41 +43,63 @@ def _check(table: Table, command: cmd.RecordAction) -> tuple[ev.ActionRecorded, 
         reaction=command.reaction,
         attack=kind in saved_actions.ATTACK_KINDS,
     )
-    if reason := active_turn.objection(table.system, table, actor, action):
+    if reason := active_turn.objection(table, actor, action):
         raise not_now("ACTION_NOT_ALLOWED", reason, combatant_id=actor.id)
+    damage.checked_type(command.damage_type)
+    attempts = [_attempt(command, target.id) for target in targets]
     if command.HasField("roll"):
         table.check_dice(command.roll)
         called_outcomes.check_dice(table, command.roll.expression)
-        if targets and not table.caller.game_master:
-            called_outcomes.check(table.ruleset, table, _attempt(command, targets[0]))
-    damage.checked_type(command.damage_type)
+        for attempt in () if table.caller.game_master else attempts:
+            called_outcomes.check(table, attempt)
     if hurts:
         table.check_may_deal_damage()
         table.check_dice(command.damage)
-    return action, targets
+    return action, attempts
+
+
+def _judge(table: Table, attempt: Attempt, rolled: ev.Event) -> None:
+    """With nothing to judge by it is a hit, if its sender may say so."""
+    resolving.read_roll(table, attempt, rolled)
+    if not attempt.outcome and called_outcomes.may_call(table):
+        attempt.outcome, attempt.called = cmd.OUTCOME_HIT, not table.caller.game_master
+    if attempt.outcome:
+        attempt.hit_sequence = resolving.record_outcome(table, attempt)
+
+
+def _land(table: Table, command: cmd.RecordAction, hits: list[Attempt]) -> None:
+    present, rolled = table.fight.combatants, None
+    amounts: Amounts = {}
+    if command.HasField("damage"):
+        unseen = all(present[hit.target_id].hidden for hit in hits)
+        actor, damage_type = present[command.actor_id], damage.checked_type(command.damage_type)
+        rolled = table.amount(command.damage, "damage", actor, unseen, hits[0].action_sequence)
+        roll = rolled.rolled.roll if rolled else None
+        amounts = damage.by_type(table.ruleset, command.damage.expression, roll, damage_type)
+    for hit in hits:
+        hit.damage_sequence = rolled.sequence if rolled else 0
+        if amounts or hit.outcome in HITS:
+            landing.land_hit(table, hit, amounts, secret=bool(rolled and rolled.rolled.roll.secret))
 
 
 def record_action(table: Table, command: cmd.RecordAction) -> None:
-    action, targets = _check(table, command)
+    action, attempts = _checked(table, command)
     rolls, hurts = command.HasField("roll"), command.HasField("damage")
-    judges = rolls and not command.outcome and (hurts or action.attack)
-    judges = judges and any(_judgeable(table, command, target) for target in targets)
-    if hurts and not judges and called_outcomes.may_call(table):
+    judged = rolls and not command.outcome and (hurts or action.attack)
+    judged = judged and any(
+        contests.contest_of(table.ruleset, table.fight, attempt).against is not None for attempt in attempts
+    )
+    if hurts and not judged and called_outcomes.may_call(table):
         action.outcome = command.outcome or cmd.OUTCOME_HIT
     action.called = bool(command.outcome and not rolls) if table.caller.game_master else bool(action.outcome)
     sequence, actor = table.emit(action).sequence, table.fight.combatants[action.actor_id]
     if rolls:
         table.roll(command.roll, action.name or action.kind.replace("_", " "), actor, action=sequence)
-    rolled, hits = table.events[-1], []
-    for target in targets:
-        outcome, judged = action.outcome, 0
-        if judges:
-            attempt = _attempt(command, target)
-            judged, outcome = _judge(table, attempt, rolled), attempt.outcome
-        if outcome not in MISSES:
-            hits.append((target, judged, outcome == cmd.OUTCOME_CRITICAL_HIT))
-    if hurts and hits:
-        _deal(table, command, sequence, hits)
-    for target, _, _ in hits if judges or action.outcome in HITS else ():
-        effects.strike(table, target.id, actor.id)
+    rolled = table.events[-1]
+    for attempt in attempts:
+        attempt.action_sequence, attempt.outcome = sequence, action.outcome
+        if judged:
+            _judge(table, attempt, rolled)
+    if hits := [attempt for attempt in attempts if attempt.outcome not in MISSES]:
+        _land(table, command, hits)
     table.system.after_action(table, action)

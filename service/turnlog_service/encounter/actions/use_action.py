@@ -6,7 +6,6 @@ from itertools import chain
 
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1.action_pb2 import Action
-from turnlog.v1.effect_pb2 import Effect, EffectPlan
 from turnlog.v1.event_pb2 import Attempt
 from turnlog_service.encounter import forms, limits
 from turnlog_service.encounter.actions import who_may_act
@@ -39,12 +38,6 @@ def _steps(use: Use, targets: Sequence[Combatant]) -> Iterator[Step]:
 
 def _harms(action: Action) -> bool:
     return bool(saved_actions.is_attack(action) or action.save or action.damage)
-
-
-def _concentrates(use: Use) -> bool:
-    return any(
-        action.concentration for action in (use.action, *saved_actions.parts(use.actor.sheet, use.action))
-    )
 
 
 def _plan(table: Table, command: cmd.UseAction, found: Sequence[Use]) -> list[tuple[Use, list[Step]]]:
@@ -106,9 +99,7 @@ def _check(table: Table, command: cmd.UseAction, plan: Sequence[tuple[Use, list[
         ):
             raise invalid("BAD_ACTION", f"That outcome does not fit {quoted(action.name)}.", "Leave it out.")
     for use, _ in plan:
-        if _concentrates(use):
-            effects.check_can_concentrate(table, use.actor)
-            promised = effects.check_room(table, EffectPlan(name=use.action.name), [use.actor], promised)
+        table.ruleset.check_cause(table, use.actor, use.action)
 
 
 def attempt_of(manner: bytes, use: Use, step: Step) -> Attempt:
@@ -152,11 +143,9 @@ def _begin(table: Table, use: Use) -> None:
         use.offer.on_action(table)
     if actor.counters and not use.paid:
         counters.pay_for(table, actor, action)
-    if _concentrates(use):
-        effects.end_concentration(table, actor.id)
 
 
-def _take_step(table: Table, use: Use, attempt: Attempt) -> None:
+def _take_step(table: Table, use: Use, attempt: Attempt, first: bool) -> None:
     event, action, turn = table.draft(), attempt.action, table.fight.active
     if attempt.target_id and turn and not use.reaction:
         attempt.earlier_attacks = turn.attacker_ids.count(use.actor.id)
@@ -165,17 +154,14 @@ def _take_step(table: Table, use: Use, attempt: Attempt) -> None:
     recorded.reaction, recorded.attack = use.reaction, bool(attempt.target_id)
     recorded.target_ids.extend(attempt.target_ids or filter(None, [attempt.target_id]))
     attempt.action_sequence = table.play(event, recorded).sequence
-    bare = action.concentration and not (action.effects or action.hit_effects)
-    if bare and not table.fight.concentration(use.actor.id):
-        # There must be something to lose.
-        cause = Effect(source_id=use.actor.id, concentration=True, cast_in_turn=table.fight.turn)
-        effects.begin(table, EffectPlan(name=action.name), [use.actor], cause)
+    if first:
+        table.ruleset.begin_cause(table, use.actor, use.action)
     (resolving.start if attempt.target_id else resolving.start_shared)(table, attempt)
     table.system.after_action(table, recorded)
 
 
 def carry_out(table: Table, use: Use, planned: Iterable[Attempt], targets: Targets) -> None:
-    begun = False
+    begun, first = False, True
     for attempt in planned:
         if attempt.target_id:
             attempt.target_id = targets.instead_of(attempt.target_id)
@@ -188,7 +174,8 @@ def carry_out(table: Table, use: Use, planned: Iterable[Attempt], targets: Targe
             if counters.lacking(table.fight.combatants[use.actor.id], attempt.action):
                 continue
             counters.pay_for(table, use.actor, attempt.action)
-        _take_step(table, use, attempt)
+        _take_step(table, use, attempt, first)
+        first = False
 
 
 def use_action(table: Table, command: cmd.UseAction) -> None:
@@ -215,9 +202,9 @@ def use_action(table: Table, command: cmd.UseAction) -> None:
     shared = manner.SerializeToString()
     planned = [[attempt_of(shared, use, step) for step in steps] for use, steps in plan]
     for attempt in () if table.caller.game_master else chain.from_iterable(planned):
-        called_outcomes.check(table.ruleset, table, attempt)
+        called_outcomes.check(table, attempt)
     if command.faces:
-        physical_dice.deal_out(table.ruleset, table, command.faces, [*chain.from_iterable(planned)])
+        physical_dice.deal_out(table, command.faces, [*chain.from_iterable(planned)])
     targets = Targets(table, command.target_ids)
     for (use, _), own in zip(plan, planned, strict=True):
         carry_out(table, use, own, targets)

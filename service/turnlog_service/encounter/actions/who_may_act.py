@@ -13,12 +13,10 @@ from turnlog_service.encounter.checks import sheet_checks
 from turnlog_service.encounter.health import counters
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
-from turnlog_service.encounter.system import Question, System
+from turnlog_service.encounter.system import Question, System, Timing
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.turns import active_turn, answers, awaited
 from turnlog_service.refusal import Refusal, invalid, not_found, not_now, quoted
-
-_LEGENDARY = "legendary"
 
 
 class Use(Struct, frozen=True):
@@ -52,8 +50,8 @@ def declared_action(fight: Fight, who: Combatant) -> str:
 
 
 def kind_of(system: System, fight: Fight, who: Combatant, action: Action) -> str:
-    if action.legendary_cost and _LEGENDARY in system.action_kinds:
-        return _LEGENDARY
+    if kind := system.timing(fight, who, action).kind:
+        return kind
     turn = fight.active
     # A slot that is not their own turn, such as a lair's, is for one kind of action.
     if turn and who.id in turn.extra_ids and (kinds := active_turn.open_actions(system, fight, turn, who)):
@@ -63,12 +61,11 @@ def kind_of(system: System, fight: Fight, who: Combatant, action: Action) -> str
 
 def usable(system: System, fight: Fight, who: Combatant, open_kinds: Collection[str]) -> Iterator[Action]:
     """The saved actions that an actor of the active turn can use in it."""
-    extra = bool(fight.active and who.id in fight.active.extra_ids)
     for action in who.sheet.actions:
-        in_its_slot = bool(action.legendary_cost) == (extra and _LEGENDARY in open_kinds)
-        affordable = (extra and action.legendary_cost) or not counters.lacking(who, action)
+        timing = system.timing(fight, who, action)
+        affordable = timing.paid or not counters.lacking(who, action)
         if (
-            in_its_slot
+            timing.offered
             and affordable
             and not action.reaction
             and kind_of(system, fight, who, action) in open_kinds
@@ -90,15 +87,12 @@ def _offers(table: Table) -> dict[str, Question]:
     }
 
 
-def _objection(
-    system: System, table: Table, who: Combatant, action: Action, recorded: ev.ActionRecorded
-) -> str:
+def _objection(table: Table, who: Combatant, timing: Timing, recorded: ev.ActionRecorded) -> str:
     turn, between_fights = table.fight.active, table.fight.phase == PHASE_PARTY
-    if not between_fights and (not action.legendary_cost or recorded.kind == _LEGENDARY):
-        return active_turn.objection(system, table, who, recorded)
-    # This system has no slots for legendary actions, so the game master picks the moment.
+    if not between_fights and not timing.between_turns:
+        return active_turn.objection(table, who, recorded)
     if turn and who.id in turn.waiting_ids:
-        return "A legendary action follows another creature's turn. End this one first."
+        return f"{quoted(recorded.name)} follows another creature's turn. End this one first."
     return f"{quoted(who.name)} is in no state to act. Heal them first." if table.seems_unable(who) else ""
 
 
@@ -124,11 +118,10 @@ def _use(
         if command.kind
         else kind_of(system, fight, who, action)
     )
-    return allowed_use(system, table, who, action, kind, reaction, offer)
+    return allowed_use(table, who, action, kind, reaction, offer)
 
 
 def allowed_use(
-    system: System,
     table: Table,
     who: Combatant,
     action: Action,
@@ -137,9 +130,8 @@ def allowed_use(
     offer: Question | None = None,
 ) -> Use:
     """Raises a `Refusal` if the rules do not allow it now."""
-    fight = table.fight
-    paid = bool(action.legendary_cost and fight.active and who.id in fight.active.extra_ids)
-    if who.counters and not paid and (counter := counters.lacking(who, action)):
+    timing = table.system.timing(table.fight, who, action)
+    if who.counters and not timing.paid and (counter := counters.lacking(who, action)):
         raise counters.used_up(who, counter)
     if offer is None or action.name not in offer.actions:
         offer, recorded = None, ev.ActionRecorded()
@@ -149,9 +141,9 @@ def allowed_use(
             action.name,
             reaction,
         )
-        if reason := _objection(system, table, who, action, recorded):
+        if reason := _objection(table, who, timing, recorded):
             raise not_now("ACTION_NOT_ALLOWED", reason, combatant_id=who.id)
-    return Use(who, action, kind, reaction, offer, paid)
+    return Use(who, action, kind, reaction, offer, timing.paid)
 
 
 def _candidates(table: Table, command: UseAction, offers: dict[str, Question]) -> list[Combatant]:

@@ -196,5 +196,5 @@ def remove_combatants(table: Table, command: RemoveCombatants) -> None:
     for who in table.find_all(command.combatant_ids, "combatant_ids"):
         if table.fight.active and who.id in table.fight.active.waiting_ids:
             active_turn.finish(table, [who.id])
-        effects.end_concentration(table, who.id)
+        table.ruleset.after_unable(table, who.id)
         table.emit(ev.CombatantRemoved(combatant_id=who.id))

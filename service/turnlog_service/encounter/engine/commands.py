@@ -13,7 +13,7 @@ from google.protobuf.struct_pb2 import Struct
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_TURNS
-from turnlog_service.encounter import forms, limits
+from turnlog_service.encounter import concentration, forms, limits
 from turnlog_service.encounter.actions import declarations, record_action, use_action
 from turnlog_service.encounter.cast import combatants, sides
 from turnlog_service.encounter.checks import player_fields
@@ -92,6 +92,12 @@ def _roll_dice(table: Table, command: cmd.RollDice) -> None:
     table.roll(command.dice, limits.name(command.purpose, "A roll's purpose"), roller)
 
 
+def _remove_effect(table: Table, command: cmd.RemoveEffect) -> None:
+    effect = effects.remove_effect(table, command.effect_id, as_its_source=command.end_concentration)
+    if command.end_concentration:
+        concentration.end(table, effect.source_id)
+
+
 def _add_note(table: Table, command: cmd.AddNote) -> None:
     if not (text := limits.note(command.text)):
         raise invalid("MISSING_FIELD", "The note is empty.", "Write something.", field="text")
@@ -121,9 +127,9 @@ _HANDLERS: Mapping[str, Handler] = {
     "heal": damage.heal,
     "stabilize": damage.stabilize,
     "set_counter": counters.set_counter,
-    "drop_concentration": effects.drop_concentration,
+    "drop_concentration": concentration.drop,
     "apply_effect": effects.apply_effect,
-    "remove_effect": effects.remove_effect,
+    "remove_effect": _remove_effect,
     "add_note": _add_note,
     "add_entropy": _add_entropy,
     "add_combatants": combatants.add_combatants,

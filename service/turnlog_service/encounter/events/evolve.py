@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from google.protobuf.struct_pb2 import Struct, Value
 from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
@@ -11,16 +10,14 @@ from turnlog.v1.combatant_pb2 import HEALTH_UNHURT, VISIBILITY_VISIBLE, Sheet
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, PHASE_SETUP
 from turnlog_service.dice.ledger import Ledger
+from turnlog_service.encounter.events import earlier_formats
 from turnlog_service.encounter.events import evolve_attempts as attempts
 from turnlog_service.encounter.events import evolve_round as rounds
 from turnlog_service.encounter.forms import pack
 from turnlog_service.encounter.sheets.saved_actions import counters_of
-from turnlog_service.encounter.state import Check, Combatant, Fight, Group, Pause, Side
+from turnlog_service.encounter.state import Combatant, Fight, Group, Side
 
-FORMAT_VERSION = 2
-# Logs of format 1 name no ruleset. They were played with this one's arithmetic, and nobody died by a rule.
-_FIRST_RULESET = "dnd5e"
-_FIRST_RULESET_OPTIONS = pack(Struct(fields={"no_death_saves": Value(bool_value=True)}))
+FORMAT_VERSION = 3
 
 V = TypeVar("V")
 # Takes the fight, the event's payload and the event.
@@ -39,8 +36,10 @@ def _created(fight: Fight, created: ev.EncounterCreated, event: Event) -> Fight:
         name=created.name,
         system_id=created.system_id,
         options=pack(created.options),
-        ruleset_id=created.ruleset_id or _FIRST_RULESET,
-        ruleset_options=pack(created.ruleset_options) if created.ruleset_id else _FIRST_RULESET_OPTIONS,
+        ruleset_id=created.ruleset_id or earlier_formats.FIRST_RULESET,
+        ruleset_options=pack(created.ruleset_options)
+        if created.ruleset_id
+        else earlier_formats.FIRST_RULESET_OPTIONS,
         settings=created.settings,
         external_ids=dict(created.external_ids),
         prepared=created.prepared,
@@ -138,12 +137,11 @@ def _edited(fight: Fight, edited: ev.CombatantEdited, event: Event) -> Fight:
 def _removed(fight: Fight, removed: ev.CombatantRemoved, event: Event) -> Fight:
     gone = removed.combatant_id
     effects = {key: effect for key, effect in fight.effects.items() if effect.bearer_id != gone}
-    concentrating = {e.source_id for e in effects.values() if e.concentration} if fight.checks else ()
     return replace(
         fight,
         combatants=_without(fight.combatants, gone),
         effects=effects,
-        checks=tuple(check for check in fight.checks if check.combatant_id in concentrating),
+        checks=attempts.still_owed(attempts.paused_without(fight.checks, gone), effects),
         castings=_without(fight.castings, gone),
         completed=tuple(casting for casting in fight.completed if casting.combatant_id != gone),
         declarations=_without(fight.declarations, gone),
@@ -174,16 +172,7 @@ def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
     if fight.paused:
         paused = tuple(pause for pause in fight.paused if pause.attempt.effect_id != ended.effect.id)
         fight = replace(fight, paused=paused)
-    source_id = ended.effect.source_id
-    if not fight.checks or any(e.concentration and e.source_id == source_id for e in fight.effects.values()):
-        return fight
-    return replace(fight, checks=tuple(check for check in fight.checks if check.combatant_id != source_id))
-
-
-def _concentration_settled(fight: Fight, settled: ev.ConcentrationSettled, event: Event) -> Fight:
-    oldest = next(check for check in fight.checks if check.combatant_id == settled.combatant_id)
-    checks = tuple(check for check in fight.checks if check is not oldest)
-    return attempts.noted(replace(fight, checks=checks), event)
+    return replace(fight, checks=attempts.still_owed(fight.checks, fight.effects)) if fight.checks else fight
 
 
 def _casting_began(fight: Fight, began: ev.CastingBegan, event: Event) -> Fight:
@@ -233,16 +222,10 @@ APPLY: Mapping[str, Apply] = {
     "effect_ended": _effect_ended,
     "judged": attempts.judged,
     "overruled": attempts.overruled,
-    "attempt_paused": lambda f, p, e: replace(
-        f, paused=(*f.paused, Pause(e.sequence, p.step, p.attempt, e.sender.id))
-    ),
-    "attempt_resumed": lambda f, p, e: replace(
-        f, paused=tuple(x for x in f.paused if x.sequence != p.sequence)
-    ),
-    "concentration_tested": lambda f, p, e: attempts.noted(
-        replace(f, checks=(*f.checks, Check(e.sequence, p.combatant_id, p.dc))), e
-    ),
-    "concentration_settled": _concentration_settled,
+    "attempt_paused": attempts.paused,
+    "attempt_resumed": attempts.resumed,
+    "concentration_tested": earlier_formats.concentration_tested,
+    "concentration_settled": earlier_formats.concentration_settled,
     "casting_began": _casting_began,
     "casting_completed": _casting_completed,
     "spell_lost": lambda f, p, e: attempts.noted(

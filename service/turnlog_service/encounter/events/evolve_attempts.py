@@ -1,11 +1,13 @@
 """Applies outcomes and changes of vitals, and keeps the recent ones for an overrule."""
 
+from collections.abc import Container, Sequence
+
 from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.combatant_pb2 import Vitals
 from turnlog.v1.event_pb2 import Event
-from turnlog_service.encounter.state import Fight, Pause, Recent
+from turnlog_service.encounter.state import Fight, Pause, Recent, Result
 
 # Far more than a round at a real table has. Past it, the outcomes so far can no longer be overruled.
 _MOST_RECENT = 5_000
@@ -27,8 +29,35 @@ def with_vitals(fight: Fight, combatant_id: str, vitals: Vitals, event: Event) -
     return replace(fight, combatants=combatants, recent=fight.recent and _with_event(fight.recent, event))
 
 
+def paused(fight: Fight, pausing: ev.AttemptPaused, event: Event) -> Fight:
+    pause = Pause(event.sequence, pausing.step, pausing.attempt, event.sender.id)
+    if pause.attempt.check:
+        return replace(fight, checks=(*fight.checks, pause))
+    return replace(fight, paused=(*fight.paused, pause))
+
+
+def resumed(fight: Fight, resuming: ev.AttemptResumed, event: Event) -> Fight:
+    waiting, owed = (
+        tuple(pause for pause in pauses if pause.sequence != resuming.sequence)
+        for pauses in (fight.paused, fight.checks)
+    )
+    return replace(fight, paused=waiting, checks=owed)
+
+
+def still_owed(checks: tuple[Pause, ...], effects: Container[str]) -> tuple[Pause, ...]:
+    def lapsed(effect_ids: Sequence[str]) -> bool:
+        return bool(effect_ids) and not any(key in effects for key in effect_ids)
+
+    return tuple(check for check in checks if not lapsed(check.attempt.lapses_with_effect_ids))
+
+
 def judged(fight: Fight, outcome: ev.Judged, event: Event) -> Fight:
-    recent, key = fight.recent, outcome.attempt.target_id
+    attempt, recent = outcome.attempt, fight.recent
+    key = attempt.target_id
+    if attempt.check:
+        # The round also keeps one that was called, so that it is not asked for again.
+        made = {attempt.key: Result(attempt.total, (), (key,))} if attempt.key else {}
+        return replace(fight, rolls=made | fight.rolls)
     if recent is None or recent.round != fight.round or len(recent.events) >= _MOST_RECENT:
         recent = Recent(fight.round, {}, ())
     before = recent.before if key in recent.before else recent.before | {key: fight.combatants[key]}
@@ -40,7 +69,7 @@ def overruled(fight: Fight, change: ev.Overruled, event: Event) -> Fight:
     return replace(
         with_vitals(fight, key, change.vitals, event),
         castings=fight.castings | {key: change.casting} if change.HasField("casting") else fight.castings,
-        checks=tuple(check for check in fight.checks if check.sequence not in withdrawn),
+        checks=tuple(check for check in fight.checks if check.attempt.hit_sequence not in withdrawn),
         paused=tuple(pause for pause in fight.paused if pause.sequence not in withdrawn),
     )
 

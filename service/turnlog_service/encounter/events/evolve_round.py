@@ -9,6 +9,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1 import turn_pb2
 from turnlog.v1.event_pb2 import Event
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP, PHASE_TURNS
+from turnlog_service.encounter.events.earlier_formats import roll_key
 from turnlog_service.encounter.events.evolve_attempts import noted
 from turnlog_service.encounter.forms import pack
 from turnlog_service.encounter.state import (
@@ -108,7 +109,7 @@ def rolled(fight: Fight, made: ev.Rolled, event: Event) -> Fight:
     roll = made.roll
     faces = tuple([die.face for die in roll.dice if not die.dropped])
     result = Result(roll.total, faces, tuple(made.combatant_ids[:]), roll.secret)
-    return replace(fight, rolls=fight.rolls | {key: result})
+    return replace(fight, rolls=fight.rolls | {roll_key(key): result})
 
 
 def initiative_set(fight: Fight, given: ev.InitiativeSet, event: Event) -> Fight:

@@ -85,11 +85,11 @@ def hurt(table: Table, target_id: str, dealt: Amounts, blow: Blow) -> None:
     hit.action_sequence, hit.roll_sequence = blow.action_sequence, blow.roll_sequence
     hit.judged_sequence, hit.critical = blow.judged_sequence, blow.critical
     hit.secret_amount = blow.secret_amount
-    after = vitals.wounded(ruleset, fight, target, total, blow.critical)
+    after = ruleset.harmed(fight, target, total, blow.critical)
     after.vitals(hit.vitals)
     table.play(event, hit)
     table.system.after_damage(table, hit)
-    if after.hp == 0 and not target.down:
+    if after.down and not target.down:
         effects.interrupt(table, target_id, blow.source_id)
         table.system.after_fall(table, after)
         ruleset.after_fall(table, after)

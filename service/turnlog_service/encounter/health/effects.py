@@ -1,22 +1,22 @@
-"""Effects: how they begin, when they end, and concentration."""
+"""Effects: how they begin, and when they end."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.command_pb2 import ApplyEffect, DropConcentration, RemoveEffect
+from turnlog.v1.command_pb2 import ApplyEffect
 from turnlog.v1.effect_pb2 import Effect, EffectPlan
 from turnlog.v1.turn_pb2 import Casting
 from turnlog_service.dice import notation
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.checks import sheet_checks
-from turnlog_service.encounter.health import counters
+from turnlog_service.encounter.health import conditions, counters
 from turnlog_service.encounter.health.durations import expiries
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import denied, invalid, not_found, not_now, over_limit, quoted
+from turnlog_service.refusal import denied, not_found, over_limit
 
 # In the log, besides its label.
 _BYTES_A_DIE = 8
@@ -72,11 +72,11 @@ def begin(
     table: Table,
     plan: EffectPlan,
     bearers: Sequence[Combatant],
-    cause: Effect | None = None,
+    origin: Effect | None = None,
     timer_id: str = "",
 ) -> None:
-    """`cause` has the fields that say where the effect comes from. `timer_id` is whose turn ends it."""
-    source_id = cause.source_id if cause else ""
+    """`origin` has the fields that say where the effect comes from. `timer_id` is whose turn ends it."""
+    source_id = origin.source_id if origin else ""
     timers = [timer_id or (plan.timed_by_source and source_id) or bearer.id for bearer in bearers]
     for bearer, expiry in zip(
         bearers, expiries(table.system, table.fight, plan.duration, timers), strict=True
@@ -92,9 +92,9 @@ def begin(
             value=plan.value,
             recurring=plan.recurring if plan.HasField("recurring") else None,
         )
-        if cause:
-            effect.MergeFrom(cause)
-        if plan.condition and table.ruleset.immune(table.fight, bearer, plan.condition):
+        if origin:
+            effect.MergeFrom(origin)
+        if plan.condition and conditions.cannot_get(table.ruleset, table.fight, bearer, plan.condition):
             table.emit(ev.EffectResisted(effect=effect))
             continue
         table.emit(ev.EffectApplied(effect=effect))
@@ -106,19 +106,6 @@ def begin(
         )
         if costs_the_turn and bearer.id in table.fight.delaying:
             table.emit(ev.DelayEnded(combatant_ids=[bearer.id], lost=True))
-
-
-def check_can_concentrate(table: Table, who: Combatant) -> None:
-    if table.seems_unable(who):
-        cause = f"{quoted(who.name)} is in no state to concentrate."
-        raise not_now("UNABLE", cause, "Revive them first.", combatant_id=who.id)
-
-
-def _end_earlier_casting(table: Table, source_id: str, name: str) -> None:
-    held, before = table.fight.concentration(source_id), table.encounter.fight.effects
-    this_turn = [effect for effect in held if effect.cast_in_turn == table.fight.turn]
-    if not any(effect.id not in before or effect.name.casefold() == name.casefold() for effect in this_turn):
-        end_concentration(table, source_id)
 
 
 def apply_effect(table: Table, command: ApplyEffect) -> None:
@@ -138,56 +125,23 @@ def apply_effect(table: Table, command: ApplyEffect) -> None:
         raise denied("NOT_YOURS", "A player's effect comes from their combatant.", "Name it as source.")
     if plan.recurring.damage or plan.recurring.healing:
         table.check_may_deal_damage()
-    cause = Effect(source_id=command.source_id)
-    if command.concentration:
-        if source is None:
-            raise invalid(
-                "MISSING_FIELD", "Concentration needs a source.", "Name who concentrates.", field="source_id"
-            )
-        check_can_concentrate(table, source)
-        cause.concentration, cause.cast_in_turn = True, table.fight.turn
+    table.ruleset.check_cause(table, source, command)
     if timer_id := command.duration.until and command.duration.combatant_id:
         table.find(timer_id)
     check_room(table, plan, bearers)
-    if command.concentration and not command.same_casting:
-        _end_earlier_casting(table, command.source_id, plan.name)
-    begin(table, plan, bearers, cause, timer_id or "")
+    if source:
+        table.ruleset.begin_cause(table, source, command)
+    begin(table, plan, bearers, table.ruleset.origin(table.fight, source, command), timer_id or "")
 
 
-def remove_effect(table: Table, command: RemoveEffect) -> None:
-    caller, effect = table.caller, table.fight.effects.get(command.effect_id)
+def remove_effect(table: Table, effect_id: str, as_its_source: bool) -> Effect:
+    caller, effect = table.caller, table.fight.effects.get(effect_id)
     if effect is None or not table.knowledge.sees_effect(effect):
         raise not_found("UNKNOWN_EFFECT", "There is no effect with that id.", "Take one from the view.")
-    if not caller.plays(effect.source_id) and (
-        command.end_concentration or not caller.plays(effect.bearer_id)
-    ):
+    if not caller.plays(effect.source_id) and (as_its_source or not caller.plays(effect.bearer_id)):
         raise denied("NOT_YOURS", "That effect is not yours to end.", "Ask the game master.")
     table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_REMOVED))
-    if command.end_concentration:
-        end_concentration(table, effect.source_id)
-
-
-def drop_concentration(table: Table, command: DropConcentration) -> None:
-    who = table.own(command.combatant_id)
-    held = table.fight.concentration(who.id)
-    if not any(map(table.knowledge.sees_effect, held)):
-        cause = f"{quoted(who.name)} concentrates on nothing."
-        raise not_now("NOT_CONCENTRATING", cause, "Look at the view's effects.", combatant_id=who.id)
-    for effect in held:
-        table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_REMOVED))
-
-
-def lessen(table: Table, combatant_id: str, condition: str) -> None:
-    """Lowers a condition's value by 1, and ends it at 0."""
-    for effect in table.fight.effects.values():
-        if (effect.bearer_id, effect.condition) != (combatant_id, condition):
-            continue
-        if effect.value > 1:
-            lessened = ev.EffectChanged(effect=effect)
-            lessened.effect.value -= 1
-            table.emit(lessened)
-        else:
-            table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
+    return effect
 
 
 def expire(table: Table, timer_ids: Collection[str], at_start: bool) -> None:
@@ -209,11 +163,6 @@ def expire_with_round(table: Table) -> None:
             table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_EXPIRED))
 
 
-def end_concentration(table: Table, source_id: str) -> None:
-    for effect in table.fight.concentration(source_id):
-        table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_CONCENTRATION))
-
-
 def _lose(table: Table, casting: Casting, source_id: str) -> None:
     """A spell that is lost is used up all the same."""
     table.emit(ev.SpellLost(casting=casting, source_id=source_id))
@@ -231,6 +180,6 @@ def strike(table: Table, target_id: str, source_id: str) -> None:
 
 def interrupt(table: Table, combatant_id: str, source_id: str = "") -> None:
     """Ends what someone who can no longer act was in the middle of."""
-    end_concentration(table, combatant_id)
+    table.ruleset.after_unable(table, combatant_id)
     if casting := table.fight.castings.get(combatant_id):
         _lose(table, casting, source_id)

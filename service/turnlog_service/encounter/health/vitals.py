@@ -1,11 +1,9 @@
-"""What damage, healing and the game master's hand make of a combatant's vitals. Nothing here emits an
-event."""
+"""What healing and the game master's hand make of a combatant's vitals. Nothing here emits an event."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from turnlog.v1 import combatant_pb2 as pb
 from turnlog.v1.combatant_pb2 import Entry, Mark, Sheet
 from turnlog.v1.command_pb2 import SetVitals
 from turnlog_service.encounter import limits
@@ -16,53 +14,20 @@ from turnlog_service.refusal import invalid, over_limit
 _MOST_MARKS = 10
 
 
-def _at(who: Combatant, hp: int | None, temp_hp: int, defeated: bool, hurt: bool = False) -> Combatant:
-    """With unknown hit points, `hurt` says whether they have just been damaged."""
-    if hp == 0 or defeated:
-        health = pb.HEALTH_DOWN
-    elif hp is None or who.max_hp is None:
-        health = pb.HEALTH_HURT if hurt or who.health != pb.HEALTH_UNHURT else pb.HEALTH_UNHURT
-    elif hp * 2 <= who.max_hp:
-        health = pb.HEALTH_BLOODIED
-    else:
-        health = pb.HEALTH_HURT if hp < who.max_hp else pb.HEALTH_UNHURT
-    return replace(
-        who, hp=hp, temp_hp=temp_hp, health=health, defeated=defeated, stable=who.stable and hp == 0
-    )
-
-
-def wounded(ruleset: Ruleset, fight: Fight, who: Combatant, taken: int, critical: bool) -> Combatant:
-    absorbed = min(taken, who.temp_hp)
-    lost, hp, defeated = taken - absorbed, who.hp, who.defeated
-    if hp is not None and lost >= hp:
-        if not who.sheet.player_character:
-            defeated = True
-        elif lost and not defeated:
-            who = ruleset.fallen(fight, replace(who, stable=False), lost - hp, critical)
-            defeated = who.dead
-    return _at(who, hp and max(0, hp - lost), who.temp_hp - absorbed, defeated, hurt=lost > 0)
-
-
 def healed(
     ruleset: Ruleset, fight: Fight, who: Combatant, amount: int, temporary: bool
 ) -> tuple[Combatant, int]:
-    """Also gives how many hit points were really gained."""
+    """Also gives how much was really gained."""
     if who.dead:
         return who, 0
-    if temporary:
-        temp_hp = max(who.temp_hp, min(amount, limits.MAX_NUMBER))
-        return _at(who, who.hp, temp_hp, who.defeated), temp_hp - who.temp_hp
-    hp, gained = who.hp, amount
-    if hp is not None:
-        gained = min(amount, (limits.MAX_NUMBER if who.max_hp is None else who.max_hp) - hp)
-        if gained and not hp and who.sheet.player_character:
-            who = ruleset.recovered(fight, who, healed=True)
-        hp += gained
-    return _at(who, hp, who.temp_hp, who.defeated and not gained), gained
+    if not temporary:
+        return ruleset.healed(fight, who, amount)
+    temp_hp = max(who.temp_hp, min(amount, limits.MAX_NUMBER))
+    return who.at(who.hp, temp_hp, who.defeated), temp_hp - who.temp_hp
 
 
 def killed(who: Combatant) -> Combatant:
-    return _at(replace(who, dead=True, stable=False), who.hp, who.temp_hp, defeated=True)
+    return replace(who, dead=True, stable=False).at(who.hp, who.temp_hp, defeated=True)
 
 
 def stabilized(ruleset: Ruleset, fight: Fight, who: Combatant) -> Combatant:
@@ -89,7 +54,7 @@ def arriving(who: Combatant, entry: Entry) -> Combatant:
     hp = _checked_hp(entry.hp, who.max_hp) if entry.HasField("hp") else who.max_hp
     who = replace(_marked(who, entry.marks), dead=entry.dead, stable=entry.stable)
     defeated = entry.dead or (hp == 0 and not who.sheet.player_character)
-    return _at(who, hp, limits.number(entry.temp_hp, "Hit points"), defeated)
+    return who.at(hp, limits.number(entry.temp_hp, "Hit points"), defeated)
 
 
 def resized(who: Combatant, sheet: Sheet) -> Combatant:
@@ -98,7 +63,7 @@ def resized(who: Combatant, sheet: Sheet) -> Combatant:
     max_hp, hp = sheet.max_hp if sheet.HasField("max_hp") else None, who.hp
     if max_hp is not None:
         hp = max_hp if hp is None or (hp == who.max_hp and not who.drained) else min(hp, max_hp)
-    return _at(replace(who, max_hp=max_hp), hp, who.temp_hp, who.defeated)
+    return replace(who, max_hp=max_hp).at(hp, who.temp_hp, who.defeated)
 
 
 def corrected(ruleset: Ruleset, fight: Fight, who: Combatant, command: SetVitals) -> Combatant:
@@ -116,4 +81,4 @@ def corrected(ruleset: Ruleset, fight: Fight, who: Combatant, command: SetVitals
     elif who.hp == 0 and hp and who.sheet.player_character:
         who = ruleset.recovered(fight, who, healed=True)
     temp_hp = limits.number(command.temp_hp, "Hit points") if command.HasField("temp_hp") else who.temp_hp
-    return _at(replace(_marked(who, command.marks), dead=dead), hp, temp_hp, defeated or dead)
+    return replace(_marked(who, command.marks), dead=dead).at(hp, temp_hp, defeated or dead)

@@ -6,6 +6,7 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.turn_pb2 import Casting
+from turnlog_service.encounter import concentration
 from turnlog_service.encounter.ruleset import HITS, SUCCESSES
 from turnlog_service.encounter.sheets import defences
 from turnlog_service.encounter.state import Recent
@@ -74,7 +75,7 @@ class Aftermath:
     def give_back_effects(self, table: Table) -> None:
         fight, key = table.fight, self._attempt.target_id
         concentrates = not (
-            self._distracted_anyway or fight.unable(fight.combatants[key]) or fight.concentration(key)
+            self._distracted_anyway or fight.unable(fight.combatants[key]) or concentration.held(fight, key)
         )
         for effect in self._ended:
             lasts = effect.bearer_id in fight.combatants and not 0 < effect.expiry.round < fight.round

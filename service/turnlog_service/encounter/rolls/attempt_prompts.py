@@ -1,92 +1,110 @@
 """The prompts of attempts that wait for someone, and how each goes on once it is answered."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 
-from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.turn_pb2 import Option
 from turnlog_service.encounter import forms
-from turnlog_service.encounter.rolls import resolving
-from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.ruleset import Outcome
+from turnlog_service.encounter.rolls import contests, landing, resolving
+from turnlog_service.encounter.ruleset import Outcome, Ruleset
 from turnlog_service.encounter.state import PASSING_ROLL, Fight, Pause
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
 
-_SKIP = Option(id="skip", label="Skip")
+PAUSED_ROLL = f"{PASSING_ROLL}attempt "
+_SKIP = "skip"
 
-
-def outcome_id(outcome: Outcome) -> str:
-    return cmd.Outcome.Name(outcome).removeprefix("OUTCOME_").lower()
+# Gives the attempt that an answer takes on, as a copy.
+_Take = Callable[[Table], Attempt]
 
 
 @cache
-def _options(outcomes: Sequence[Outcome]) -> list[Option]:
-    return [*(Option(id=key, label=forms.label(key)) for key in map(outcome_id, outcomes)), _SKIP]
+def _options(*ids: str) -> list[Option]:
+    return [Option(id=key, label=forms.label(key)) for key in ids]
 
 
-def outcomes_for(rules: Rules, attempt: Attempt) -> Sequence[Outcome]:
-    return tuple(rules.ruleset.save_outcomes if attempt.save else rules.ruleset.attack_outcomes)
-
-
-def _resume(table: Table, pause: Pause) -> Attempt:
-    table.emit(ev.AttemptResumed(sequence=pause.sequence))
-    return resolving.copy_of(pause.attempt)
-
-
-def _rolled(rules: Rules, pause: Pause, table: Table, total: int) -> None:
-    rolled, step = table.events[-1], pause.step
-    attempt = _resume(table, pause)
+def _rolled(take: _Take, step: ev.AttemptStep.ValueType, table: Table, total: int) -> None:
+    rolled = table.events[-1]
     if step == ev.ATTEMPT_STEP_ROLL:
-        resolving.judge(table, attempt, resolving.contest_of(rules, table.fight, attempt), rolled)
+        resolving.judge(table, take(table), rolled)
     else:
-        resolving.after_amount(table, attempt, step, rolled)
+        resolving.after_amount(table, take(table), step, rolled)
 
 
-def _chosen(rules: Rules, pause: Pause, table: Table, option_id: str) -> None:
-    attempt = _resume(table, pause)
-    if option_id != _SKIP.id:
-        attempt.outcome = cmd.Outcome.Value(f"OUTCOME_{option_id.upper()}")
+def _chosen(take: _Take, outcomes: Mapping[str, Outcome], table: Table, option_id: str) -> None:
+    attempt = take(table)
+    if option_id != _SKIP:
+        attempt.outcome = outcomes[option_id]
         attempt.called = attempt.called or not attempt.roll_sequence
         resolving.settle(table, attempt)
 
 
-def _question(fight: Fight, attempt: Attempt) -> str:
-    roller, rolled = (
-        resolving.roller_of(fight, attempt).name,
-        f" with {attempt.total}" * bool(attempt.roll_sequence),
-    )
-    if attempt.save:
-        return f"{roller}: how does {resolving.purpose_of(attempt)}{rolled} come out?"
-    target = fight.combatants[attempt.target_id].name
-    return f"{roller}: how does {attempt.action.name}{rolled} on {target} come out?"
+def _question(fight: Fight, attempt: Attempt, purpose: str) -> str:
+    roller = contests.roller_of(fight, attempt).name
+    rolled = f" with {attempt.total}" if attempt.roll_sequence else ""
+    if attempt.check:
+        return f"{roller}: {purpose}{rolled}"
+    target = "" if attempt.save else f" on {fight.combatants[attempt.target_id].name}"
+    return f"{roller}: how does {purpose}{rolled}{target} come out?"
 
 
-def ask_of(rules: Rules, fight: Fight, pause: Pause) -> Ask:
-    attempt, step, key = pause.attempt, pause.step, f"{PASSING_ROLL}attempt {pause.sequence}"
-    roller_id, answer = resolving.roller_of(fight, attempt).id, partial(_chosen, rules, pause)
+def _ask(
+    ruleset: Ruleset, fight: Fight, attempt: Attempt, step: ev.AttemptStep.ValueType, key: str, take: _Take
+) -> Ask:
+    """Play goes on while a check is owed, and waits for anything else."""
+    roller_ids, optional = (contests.roller_of(fight, attempt).id,), bool(attempt.check)
+    modifiers: Iterable[str] = ()
     if step in (ev.ATTEMPT_STEP_ROLL, ev.ATTEMPT_STEP_OUTCOME):
+        gathered, outcomes = contests.gather(ruleset, fight, attempt), contests.outcomes_of(ruleset, attempt)
         # A save that has come to need no roll since is the game master's to call, too.
-        dice = resolving.contest_of(rules, fight, attempt).dice if step == ev.ATTEMPT_STEP_ROLL else ""
-        purpose, options = resolving.purpose_of(attempt), _options(outcomes_for(rules, attempt))
+        dice = gathered.contest.dice if step == ev.ATTEMPT_STEP_ROLL else ""
+        purpose, modifiers = contests.purpose_of(ruleset, fight, attempt), gathered.on_the_dice
     else:
-        dice, purpose, options = (
-            resolving.amount_dice(rules, attempt, step),
+        dice, purpose, outcomes = (
+            landing.amount_dice(ruleset, attempt, step),
             resolving.amount_purpose(step),
-            [_SKIP],
+            {},
         )
+    options = _options(*outcomes) if optional else _options(*outcomes, _SKIP)
+    answer = partial(_chosen, take, outcomes)
     if not dice:
-        return Question(key, _question(fight, attempt), (), options, answer, subject_ids=(roller_id,))
-    then = partial(_rolled, rules, pause)
+        # A check for which the sheet has no figure is rolled at the table, and its player says how it went.
+        own = optional and not (attempt.secret or attempt.roll_sequence)
+        choosers = roller_ids if own and not fight.settings.forbid_player_entered_rolls else ()
+        return Question(
+            key, _question(fight, attempt, purpose), choosers, options, answer, optional, roller_ids
+        )
     return RollCall(
         key,
         dice,
         purpose,
-        (roller_id,),
-        then=then,
+        roller_ids,
+        optional=optional,
+        then=partial(_rolled, take, step),
         action_sequence=attempt.action_sequence,
         instead=options,
         answer=answer,
+        modifiers=tuple(modifiers),
+    )
+
+
+def _resume(pause: Pause, table: Table) -> Attempt:
+    table.emit(ev.AttemptResumed(sequence=pause.sequence))
+    return landing.copy_of(pause.attempt)
+
+
+def ask_of(ruleset: Ruleset, fight: Fight, pause: Pause) -> Ask:
+    key = f"{PAUSED_ROLL}{pause.sequence}"
+    return _ask(ruleset, fight, pause.attempt, pause.step, key, partial(_resume, pause))
+
+
+def once_a_round(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Ask | None:
+    """Asks for a check unless its target has made it in this round."""
+    attempt.key = f"{PASSING_ROLL}{attempt.check} {attempt.target_id}"
+    if attempt.key in fight.rolls:
+        return None
+    return _ask(
+        ruleset, fight, attempt, ev.ATTEMPT_STEP_ROLL, attempt.key, lambda _: landing.copy_of(attempt)
     )

@@ -9,7 +9,7 @@ from turnlog.v1.action_pb2 import Action
 from turnlog.v1.event_pb2 import Attempt
 from turnlog_service.dice import fairness
 from turnlog_service.encounter.checks.player_fields import entering_forbidden
-from turnlog_service.encounter.ruleset import Ruleset, unjudged
+from turnlog_service.encounter.ruleset import unjudged
 from turnlog_service.encounter.table import Table
 from turnlog_service.refusal import denied
 
@@ -37,16 +37,16 @@ def _has_outsized_figure(attempt: Attempt, saved: Iterable[Action], made_up_dice
     return modifier > _HIGHEST_BONUS // 2 or bonus > highest_bonus or action.save_dc > highest_dc
 
 
-def _rolls_other_dice(ruleset: Ruleset, table: Table, attempt: Attempt) -> bool:
+def _rolls_other_dice(table: Table, attempt: Attempt) -> bool:
     """Whether its dice are not those that the ruleset judges, as `4d100` is not a d20."""
     usual = Attempt(actor_id=attempt.actor_id, target_id=attempt.target_id)
-    contest = ruleset.attack(table.fight, usual)
+    contest = table.ruleset.attack(table.fight, usual)
     if contest.judge is unjudged or not contest.dice:
         return False
     return fairness.span_and_bonus(attempt.action.attack_dice)[0] != fairness.span_and_bonus(contest.dice)[0]
 
 
-def check(ruleset: Ruleset, table: Table, attempt: Attempt) -> None:
+def check(table: Table, attempt: Attempt) -> None:
     """Checks what a player has planned, and marks it as called if its dice fix its outcome."""
     dice, saved = attempt.action.attack_dice, table.fight.combatants[attempt.actor_id].sheet.actions
     if attempt.outcome and not (attempt.target_id or all(map(table.caller.plays, attempt.target_ids))):
@@ -56,7 +56,7 @@ def check(ruleset: Ruleset, table: Table, attempt: Attempt) -> None:
         attempt.called = True
     elif not may_call(table):
         made_up = "" if any(other.attack_dice == dice for other in saved) else dice
-        if made_up and attempt.target_id and _rolls_other_dice(ruleset, table, attempt):
+        if made_up and attempt.target_id and _rolls_other_dice(table, attempt):
             raise entering_forbidden("other dice than the game's", "Give a bonus instead.", "attack_dice")
         if _has_outsized_figure(attempt, saved, made_up):
             way_out = "Ask the game master to put it on the sheet."

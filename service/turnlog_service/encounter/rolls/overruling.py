@@ -13,9 +13,9 @@ from turnlog.v1.dice_pb2 import Roll
 from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog.v1.turn_pb2 import Casting, Option
 from turnlog_service.dice import notation
-from turnlog_service.encounter import forms, limits
+from turnlog_service.encounter import limits
 from turnlog_service.encounter.health import counters, damage, vitals
-from turnlog_service.encounter.rolls import attempt_prompts, resolving
+from turnlog_service.encounter.rolls import contests, landing, resolving
 from turnlog_service.encounter.rolls.aftermath import Aftermath, strikes
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Outcome
@@ -58,7 +58,7 @@ def _without(rules: Rules, fight: Fight, recent: Recent, target_id: str, void: C
             if hit.judged_sequence in void:
                 parted = True
             elif parted:
-                who = vitals.wounded(rules.ruleset, fight, who, hit.taken, hit.critical)
+                who = rules.ruleset.harmed(fight, who, hit.taken, hit.critical)
             real = real.with_vitals(hit.vitals)
         elif gift.target_id == target_id:
             who, real = (
@@ -83,14 +83,13 @@ def _can_still_complete(fight: Fight, casting: Casting) -> bool:
 
 
 def _harmless(rules: Rules, attempt: Attempt) -> bool:
-    rolled = {part.damage_type: part.amount for part in attempt.damage}
-    dealt = rolled and rules.ruleset.damage_dealt(rolled, attempt.outcome, attempt.action.half_on_save)
+    dealt = landing.dealt(rules.ruleset, attempt, {part.damage_type: part.amount for part in attempt.damage})
     return not (strikes(attempt) or (attempt.save and any(dealt.values())))
 
 
 def _land_hit_again(table: Table, attempt: Attempt, standing: Event | None) -> None:
     """The damage dice that were rolled stand. Only those that the new outcome adds are rolled."""
-    expression, roll = resolving.amount_dice(table.rules, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE), Roll()
+    expression, roll = landing.amount_dice(table.ruleset, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE), Roll()
     actor, faces = table.fight.combatants[attempt.actor_id], defaultdict[int, deque[int]](deque)
     # Each attack is an action of its own, so the dice that an earlier overrule added are found by that.
     for event in (table.fight.recent or _NOTHING).events:
@@ -113,7 +112,7 @@ def _land_hit_again(table: Table, attempt: Attempt, standing: Event | None) -> N
     amounts = (
         damage.by_type(table.ruleset, expression, notation.roll(expression, face, roll)) if expression else {}
     )
-    resolving.land_hit(table, attempt, amounts)
+    landing.land_hit(table, attempt, amounts)
 
 
 def _save_again(table: Table, hit: Attempt, made: Collection[Attempt], owed: Collection[int]) -> None:
@@ -132,8 +131,8 @@ def _save_again(table: Table, hit: Attempt, made: Collection[Attempt], owed: Col
 def change_outcome(table: Table, sequence: int, outcome: Outcome, reason: str) -> None:
     fight, recent = table.fight, table.fight.recent or _NOTHING
     standing = _standing(recent)
-    (old, lineage), attempt = standing[sequence], resolving.copy_of(standing[sequence][0])
-    attempt.outcome, key = outcome, old.target_id
+    (old, lineage), attempt = standing[sequence], landing.copy_of(standing[sequence][0])
+    attempt.outcome, attempt.called, key = outcome, False, old.target_id
     still_hits = old.outcome in HITS and outcome in HITS
     saves = {at: save for at, (save, _) in standing.items() if save.save and save.hit_sequence in lineage}
     void = [sequence, *saves]
@@ -166,7 +165,7 @@ def change_outcome(table: Table, sequence: int, outcome: Outcome, reason: str) -
             table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_OVERRULED))
     lost.give_back_effects(table)
     if attempt.save:
-        resolving.land_save(table, attempt, new_sequence)
+        landing.land_save(table, attempt, new_sequence)
     elif outcome in HITS:
         attempt.hit_sequence = new_sequence
         rolls = {
@@ -174,7 +173,7 @@ def change_outcome(table: Table, sequence: int, outcome: Outcome, reason: str) -
         }
         rolled = next((event for event in recent.events if event.sequence in rolls), None)
         if rolled is None and (damage_owed or not still_hits):
-            resolving.roll_hit_damage(table, attempt)
+            resolving.roll_amount(table, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE)
             return
         _land_hit_again(table, attempt, rolled)
         if attempt.action.save:
@@ -194,15 +193,14 @@ def overrule(table: Table, command: cmd.Overrule) -> None:
     ]
     # With no sequence, "miss" means the latest attack and "success" the latest save.
     fitting = [
-        pair for pair in found if command.outcome in attempt_prompts.outcomes_for(table.rules, pair[1])
+        pair for pair in found if command.outcome in contests.outcomes_of(table.ruleset, pair[1]).values()
     ]
     if not found:
         way_out = "Only the latest round's outcomes can be changed. Undo, or correct the hit points by hand."
         raise not_now("NOTHING_TO_OVERRULE", "There is no such attack or save to overrule.", way_out)
     if not fitting:
         allowed = ", ".join(
-            forms.label(attempt_prompts.outcome_id(o)).lower()
-            for o in attempt_prompts.outcomes_for(table.rules, found[-1][1])
+            key.replace("_", " ") for key in contests.outcomes_of(table.ruleset, found[-1][1])
         )
         raise invalid("BAD_ACTION", "That outcome does not fit the attack or save.", f"Use: {allowed}.")
     sequence, attempt = fitting[-1]

@@ -1,120 +1,107 @@
-"""One attack or save, from its roll to what it does. Each step may pause until someone answers.
+"""The way of every judged roll: gather its modifiers, roll, judge, land. Each step may pause until someone
+answers, and `attempt_prompts.py` then calls the next.
 
-    attack:    contest → outcome → hit damage → effects, or the steps of a save
-    no attack: shared damage → for each target: contest → outcome → damage and effects
-
-`paused.py` turns a pause into a prompt, and calls the next step here.
+attack:    roll → outcome → damage of a hit → effects, or the steps of a save
+no attack: one roll of damage → for each target: roll → outcome → damage and effects
+check:     roll → outcome → whatever its ruleset says
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.effect_pb2 import Effect, EffectPlan
+from turnlog.v1.dice_pb2 import Roll
 from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog_service.dice import notation
-from turnlog_service.encounter import forms, limits
-from turnlog_service.encounter.health import damage, effects
-from turnlog_service.encounter.health.damage import Blow
+from turnlog_service.encounter.health import damage
+from turnlog_service.encounter.rolls import contests, landing
+from turnlog_service.encounter.rolls.contests import Gathered
 from turnlog_service.encounter.rolls.physical_dice import next_faces
-from turnlog_service.encounter.rules import Rules
-from turnlog_service.encounter.ruleset import HITS, SUCCESSES, Amounts, Contest, first_face
-from turnlog_service.encounter.sheets import saved_actions
-from turnlog_service.encounter.state import Combatant, Fight
+from turnlog_service.encounter.ruleset import HITS, Amounts
 from turnlog_service.encounter.table import Table
 
-_CRITICAL = (cmd.OUTCOME_CRITICAL_HIT, cmd.OUTCOME_CRITICAL_FAILURE)
-
-
-def copy_of(attempt: Attempt) -> Attempt:
-    other = Attempt()
-    other.CopyFrom(attempt)
-    return other
-
-
-def contest_of(rules: Rules, fight: Fight, attempt: Attempt) -> Contest:
-    return (rules.ruleset.save if attempt.save else rules.ruleset.attack)(fight, attempt)
-
-
-def roller_of(fight: Fight, attempt: Attempt) -> Combatant:
-    return fight.combatants[attempt.target_id if attempt.save else attempt.actor_id]
-
-
-def purpose_of(attempt: Attempt) -> str:
-    """A save does not name the action, whose user may be hidden."""
-    return f"the {forms.label(attempt.save).lower()} save" if attempt.save else attempt.action.name
+_NO_ROLL = Roll()
 
 
 def _pause(table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType) -> None:
     table.emit(ev.AttemptPaused(attempt=attempt, step=step))
 
 
+def owe(table: Table, attempt: Attempt) -> None:
+    """Asks for a check, while play goes on."""
+    _pause(table, attempt, ev.ATTEMPT_STEP_ROLL)
+
+
 def start(table: Table, attempt: Attempt) -> None:
-    """Rolls an attack or a save, unless it has its outcome already. The attempt is changed on the way."""
+    """Takes an attempt from its roll on, unless it has its outcome already. It is changed on the way."""
     if attempt.outcome:
         settle(table, attempt)
         return
-    contest, roller = contest_of(table.rules, table.fight, attempt), roller_of(table.fight, attempt)
-    rolled = None
-    if contest.dice:
-        faces = next_faces(attempt, attempt.roll_faces, contest.dice)
+    gathered, rolled = contests.gather(table.ruleset, table.fight, attempt), None
+    if dice := gathered.contest.dice:
+        roller, faces = (
+            contests.roller_of(table.fight, attempt),
+            next_faces(attempt, attempt.roll_faces, dice),
+        )
         own_save = attempt.save and roller.sheet.player_character and not attempt.roll_saves
         if not faces and (attempt.ask_for_faces or own_save):
             _pause(table, attempt, ev.ATTEMPT_STEP_ROLL)
             return
-        purpose = purpose_of(attempt)
-        rolled = table.roll_for(roller, contest.dice, purpose, faces, attempt.action_sequence, attempt.secret)
-    judge(table, attempt, contest, rolled)
+        purpose = contests.purpose_of(table.ruleset, table.fight, attempt)
+        rolled = table.roll_for(
+            roller, dice, purpose, faces, attempt.action_sequence, attempt.secret, gathered.on_the_dice
+        )
+    judge(table, attempt, rolled, gathered)
 
 
-def read_roll(attempt: Attempt, contest: Contest, rolled: Event | None) -> None:
-    """Writes a roll and its outcome into the attempt."""
-    face = 0
+def read_roll(table: Table, attempt: Attempt, rolled: Event | None, gathered: Gathered | None = None) -> None:
+    """Writes a roll and the ruleset's verdict into the attempt."""
+    gathered = gathered or contests.gather(table.ruleset, table.fight, attempt)
+    contest, roll = gathered.contest, rolled.rolled.roll if rolled else _NO_ROLL
+    attempt.outcome, margin = table.ruleset.verdict(attempt, contest, roll)
     if rolled:
-        roll = rolled.rolled.roll
         attempt.roll_sequence, attempt.total = rolled.sequence, roll.total
-        face = first_face(roll)
+        if margin is not None:
+            attempt.margin = margin
     if contest.against is not None:
         attempt.against = contest.against
-    attempt.outcome = contest.judge(face, attempt.total)
+    if gathered.on_the_number:
+        attempt.modifiers[:] = gathered.on_the_number
 
 
-def judge(table: Table, attempt: Attempt, contest: Contest, rolled: Event | None) -> None:
-    read_roll(attempt, contest, rolled)
+def judge(table: Table, attempt: Attempt, rolled: Event | None, gathered: Gathered | None = None) -> None:
+    """Takes an attempt on from a roll that is made. One roll may serve several, as a side's morale does."""
+    read_roll(table, attempt, rolled, gathered)
     if attempt.outcome:
-        settle(table, attempt)
+        settle(table, attempt, rolled)
     else:
         _pause(table, attempt, ev.ATTEMPT_STEP_OUTCOME)
 
 
-def settle(table: Table, attempt: Attempt) -> None:
-    """Puts the outcome on the record, and does what follows from it."""
+def record_outcome(table: Table, attempt: Attempt) -> int:
+    """Gives its sequence number."""
     event = table.draft()
     event.judged.attempt.CopyFrom(attempt)
-    sequence = table.play(event, event.judged).sequence
-    if attempt.save:
-        land_save(table, attempt, sequence)
+    return table.play(event, event.judged).sequence
+
+
+def settle(table: Table, attempt: Attempt, rolled: Event | None = None) -> None:
+    """Puts the outcome on the record, and does what follows from it."""
+    sequence = record_outcome(table, attempt)
+    if attempt.check:
+        table.ruleset.checks[attempt.check].land(table, attempt, rolled.rolled.roll if rolled else None)
+    elif attempt.save:
+        landing.land_save(table, attempt, sequence)
     elif attempt.outcome in HITS:
         attempt.hit_sequence = sequence
-        roll_hit_damage(table, attempt)
-
-
-def amount_dice(rules: Rules, attempt: Attempt, step: ev.AttemptStep.ValueType) -> str:
-    """What one of the steps after an outcome rolls. It may be a plain number, or empty."""
-    action = attempt.action
-    if step == ev.ATTEMPT_STEP_HIT_DAMAGE:
-        return action.damage and rules.ruleset.damage_dice(action.damage, attempt.outcome)
-    if step == ev.ATTEMPT_STEP_HEALING:
-        return action.healing
-    return action.save_damage if attempt.hit_sequence else action.damage
+        roll_amount(table, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE)
 
 
 def amount_purpose(step: ev.AttemptStep.ValueType) -> str:
     return "healing" if step == ev.ATTEMPT_STEP_HEALING else "damage"
 
 
-def _roll_amount(table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType) -> None:
-    expression, rolled = amount_dice(table.rules, attempt, step), None
+def roll_amount(table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType) -> None:
+    expression, rolled = landing.amount_dice(table.ruleset, attempt, step), None
     if expression and notation.parse(expression).dice:
         faces = next_faces(attempt, attempt.amount_faces, expression)
         if not faces and attempt.ask_for_faces:
@@ -125,26 +112,20 @@ def _roll_amount(table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType)
     after_amount(table, attempt, step, rolled)
 
 
-def roll_hit_damage(table: Table, attempt: Attempt) -> None:
-    _roll_amount(table, attempt, ev.ATTEMPT_STEP_HIT_DAMAGE)
-
-
 def start_shared(table: Table, attempt: Attempt) -> None:
     """Rolls once for all of `attempt.target_ids`."""
     step = ev.ATTEMPT_STEP_HEALING if attempt.action.healing else ev.ATTEMPT_STEP_SHARED_DAMAGE
-    _roll_amount(table, attempt, step)
+    roll_amount(table, attempt, step)
 
 
 def after_amount(
-    table: Table,
-    attempt: Attempt,
-    step: ev.AttemptStep.ValueType,
-    rolled: Event | None,
+    table: Table, attempt: Attempt, step: ev.AttemptStep.ValueType, rolled: Event | None
 ) -> None:
-    expression, action = amount_dice(table.rules, attempt, step), attempt.action
+    expression, action = landing.amount_dice(table.ruleset, attempt, step), attempt.action
     roll, attempt.damage_sequence = (rolled.rolled.roll, rolled.sequence) if rolled else (None, 0)
+    amounts = damage.by_type(table.ruleset, expression, roll) if expression and not action.healing else {}
     if step == ev.ATTEMPT_STEP_HIT_DAMAGE:
-        land_hit(table, attempt, damage.by_type(table.ruleset, expression, roll) if expression else {})
+        landing.land_hit(table, attempt, amounts)
         if action.save:
             call_for_save(table, attempt)
         return
@@ -153,13 +134,11 @@ def after_amount(
         gift = damage.healing(expression, rolled, attempt.actor_id, action.temporary)
         gift.action_sequence = attempt.action_sequence
         damage.restore(table, target_ids, gift)
-    amounts = damage.by_type(table.ruleset, expression, roll) if expression and not action.healing else {}
     if action.save:
         _start_saves(table, attempt, target_ids, amounts)
         return
     for attempt.target_id in target_ids:
-        _deal(table, attempt, amounts, 0)
-        _put_on(table, attempt, action.effects, 0)
+        landing.land_unopposed(table, attempt, amounts)
 
 
 def _start_saves(table: Table, shared: Attempt, target_ids: Iterable[str], amounts: Amounts) -> None:
@@ -170,82 +149,13 @@ def _start_saves(table: Table, shared: Attempt, target_ids: Iterable[str], amoun
     for kind, amount in amounts.items():
         shared.damage.add(damage_type=kind, amount=amount)
     for shared.target_id in target_ids:
-        own = copy_of(shared)
+        own = landing.copy_of(shared)
         if shared.roll_faces:
-            dice = contest_of(table.rules, table.fight, shared).dice
+            dice = contests.contest_of(table.ruleset, table.fight, shared).dice
             own.roll_faces[:] = next_faces(shared, shared.roll_faces, dice)
         start(table, own)
 
 
 def call_for_save(table: Table, hit: Attempt) -> None:
-    """The save that a hit calls for."""
     if not table.fight.combatants[hit.target_id].defeated:
-        shared = copy_of(hit)
-        for name in ("outcome", "roll_sequence", "total", "against", "circumstances", "called"):
-            shared.ClearField(name)
-        shared.target_ids.append(hit.target_id)
-        start_shared(table, shared)
-
-
-def _deal(table: Table, attempt: Attempt, rolled: Amounts, judged_sequence: int) -> None:
-    action, fight, outcome = attempt.action, table.fight, attempt.outcome
-    if dealt := rolled and table.ruleset.damage_dealt(rolled, outcome, action.half_on_save):
-        actor = fight.combatants.get(attempt.actor_id)
-        blow = Blow(
-            source_id=actor.id if actor else "",
-            tags=saved_actions.tags(action),
-            action_sequence=attempt.action_sequence,
-            roll_sequence=attempt.damage_sequence,
-            judged_sequence=judged_sequence,
-            critical=outcome in _CRITICAL,
-            secret_amount=not (actor and fight.in_the_open(actor)),
-        )
-        damage.hurt(table, attempt.target_id, dealt, blow)
-
-
-def _renews(plan: EffectPlan, old: Effect) -> bool:
-    """Burning does not take the place of bleeding, nor frightened 1 that of frightened 2."""
-    return (plan.name, plan.recurring) == (old.name, old.recurring) and plan.value >= old.value
-
-
-def _put_on(table: Table, attempt: Attempt, plans: Sequence[EffectPlan], judged_sequence: int) -> None:
-    if not plans:
-        return
-    fight = table.fight
-    target, actor = fight.combatants[attempt.target_id], fight.combatants.get(attempt.actor_id)
-    cause = Effect(source_id=actor.id if actor else "", judged_sequence=judged_sequence)
-    if attempt.action.concentration:
-        cause.concentration, cause.cast_in_turn = True, fight.turn
-    if target.defeated or (cause.concentration and (actor is None or actor.down)):
-        return
-    for plan in plans:
-        borne = [
-            e for e in table.fight.effects.values() if e.bearer_id == target.id and e.secret == plan.secret
-        ]
-        renewed = [old for old in borne if old.source_id == cause.source_id and _renews(plan, old)]
-        for old in renewed:
-            table.emit(ev.EffectEnded(effect=old, cause=ev.EFFECT_END_REPLACED))
-        # How many of a crowd's blows would land was not known when the command was checked.
-        if len(borne) - len(renewed) < limits.MAX_EFFECTS:
-            effects.begin(table, plan, [target], cause)
-        else:
-            table.emit(ev.Ruled(text=f"{target.name} has too many effects to gain {plan.name}."))
-
-
-def land_hit(table: Table, attempt: Attempt, rolled: Amounts) -> None:
-    action, sequence = attempt.action, attempt.hit_sequence
-    _deal(table, attempt, rolled, sequence)
-    effects.strike(table, attempt.target_id, attempt.actor_id)
-    _put_on(table, attempt, action.hit_effects, sequence)
-    if not action.save:
-        _put_on(table, attempt, action.effects, sequence)
-
-
-def land_save(table: Table, attempt: Attempt, judged_sequence: int) -> None:
-    _deal(table, attempt, {part.damage_type: part.amount for part in attempt.damage}, judged_sequence)
-    if attempt.outcome not in SUCCESSES:
-        if not attempt.effect_id:
-            effects.strike(table, attempt.target_id, attempt.actor_id)
-        _put_on(table, attempt, attempt.action.effects, judged_sequence)
-    elif effect := table.fight.effects.get(attempt.effect_id):
-        table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_SAVED))
+        start_shared(table, landing.save_after(hit))

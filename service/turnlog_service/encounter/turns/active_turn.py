@@ -168,9 +168,9 @@ def open_actions(system: System, fight: Fight, turn: Turn, actor: Combatant) -> 
     return tuple(allowed)
 
 
-def objection(system: System, table: Table, actor: Combatant, action: ev.ActionRecorded) -> str:
+def objection(table: Table, actor: Combatant, action: ev.ActionRecorded) -> str:
     """Why an action cannot be taken now, or nothing."""
-    fight, turn = table.fight, table.fight.active
+    system, fight, turn = table.system, table.fight, table.fight.active
     if turn and actor.id in turn.waiting_ids and not action.reaction:
         unable = _helpless(fight, turn, actor)
     elif action.reaction or system.out_of_turn(fight, actor, action):

@@ -45,6 +45,7 @@ def make_roll(table: Table, call: RollCall, faces: Sequence[int] = ()) -> None:
         call.words,
         call.key in fight.rolls,
     )
+    made.modifiers.extend(call.modifiers)
     if not call.side:
         made.combatant_ids.extend(call.combatant_ids)
     total = table.throw(event, call.dice, faces, secret)
@@ -57,7 +58,7 @@ def _roll_paused(table: Table, wanted: Callable[[RollCall], bool]) -> None:
     waiting = {pause.sequence for pause in table.fight.paused}
     for pause in table.fight.paused:
         if pause.sequence in waiting:
-            ask = attempt_prompts.ask_of(table.rules, table.fight, pause)
+            ask = attempt_prompts.ask_of(table.ruleset, table.fight, pause)
             if isinstance(ask, RollCall) and wanted(ask):
                 make_roll(table, ask)
                 waiting = {pause.sequence for pause in table.fight.paused}

@@ -64,12 +64,16 @@ def _ruleset_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     for ask in rules.ruleset.asks(fight):
         if not (isinstance(ask, RollCall) and ask.key in fight.rolls):
             yield ask
+    if fight.checks:
+        # Each combatant makes theirs one after another, since a failure may do away with the rest.
+        for oldest in {check.attempt.target_id: check for check in reversed(fight.checks)}.values():
+            yield attempt_prompts.ask_of(rules.ruleset, fight, oldest)
 
 
 def rules_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     """Those of paused attempts and of the ruleset."""
     for pause in fight.paused:
-        yield attempt_prompts.ask_of(rules, fight, pause)
+        yield attempt_prompts.ask_of(rules.ruleset, fight, pause)
     yield from _ruleset_asks(rules, fight)
 
 

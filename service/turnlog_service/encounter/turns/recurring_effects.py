@@ -8,8 +8,9 @@ from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog_service.dice import notation
 from turnlog_service.encounter import limits
-from turnlog_service.encounter.health import counters, damage
+from turnlog_service.encounter.health import conditions, counters, damage
 from turnlog_service.encounter.rolls import resolving
+from turnlog_service.encounter.ruleset import Fades
 from turnlog_service.encounter.table import Table
 
 
@@ -80,6 +81,7 @@ def end(table: Table, combatant_ids: Sequence[str]) -> None:
     for key in combatant_ids:
         if not (who := table.fight.combatants[key]).defeated:
             table.ruleset.end_turn(table, who)
+            conditions.fade(table, key, Fades.AFTER_A_TURN)
 
 
 def catch_up(table: Table) -> None:

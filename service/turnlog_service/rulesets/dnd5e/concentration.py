@@ -1,66 +1,57 @@
 """The check that damage calls for from someone who concentrates."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import partial
+from typing import ClassVar
 
+from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.dice_pb2 import Roll
+from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.rulesets_pb2 import Dnd5eStats
-from turnlog.v1.turn_pb2 import Option
+from turnlog_service.encounter import concentration
 from turnlog_service.encounter.forms import typed
-from turnlog_service.encounter.health.effects import end_concentration
-from turnlog_service.encounter.ruleset import known
-from turnlog_service.encounter.state import CONCENTRATION_ROLL, Check, Combatant, Fight
-from turnlog_service.encounter.system import Ask, Question, RollCall
+from turnlog_service.encounter.ruleset import Check, Contest, Outcome, d20, known, saves_at, unjudged
+from turnlog_service.encounter.state import Fight
 from turnlog_service.encounter.table import Table
-from turnlog_service.rulesets.dnd5e.conditions import conditions_of, d20_test
+from turnlog_service.encounter.toolkit import owe
+from turnlog_service.rulesets.dnd5e.conditions import in_2024
 
+CHECK = "concentration_check"
 LOWEST_DC = 10
 HIGHEST_DC_IN_2024 = 30
 
-_HELD_OR_LOST = (Option(id="held", label="Held"), Option(id="lost", label="Lost"))
+
+class ConcentrationCheck(Check):
+    outcomes: ClassVar[Mapping[str, Outcome]] = {"held": cmd.OUTCOME_SUCCESS, "lost": cmd.OUTCOME_FAILURE}
+
+    def purpose(self, fight: Fight, attempt: Attempt) -> str:
+        return f"concentration, DC {attempt.action.save_dc}"
+
+    def contest(self, fight: Fight, attempt: Attempt) -> Contest:
+        who, dc = fight.combatants[attempt.target_id], attempt.action.save_dc
+        stats, bonus = typed(Dnd5eStats, who.stats), known(who.sheet, "concentration_bonus")
+        bonus = known(stats, "constitution_save") if bonus is None else bonus
+        # A roll would tell its player of a secret effect.
+        if bonus is None or attempt.secret or stats.rolls_elsewhere:
+            return Contest("", unjudged)
+        return Contest(d20(bonus), partial(saves_at, dc), dc)
+
+    def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
+        key, held = attempt.target_id, attempt.outcome == cmd.OUTCOME_SUCCESS
+        table.emit(ev.ConcentrationSettled(combatant_id=key, held=held, check_sequence=attempt.hit_sequence))
+        if not held:
+            concentration.end(table, key)
 
 
-def _bonus(who: Combatant) -> int | None:
-    if who.sheet.HasField("concentration_bonus"):
-        return who.sheet.concentration_bonus
-    return known(typed(Dnd5eStats, who.stats), "constitution_save")
-
-
-def _settle(check: Check, table: Table, held: bool, called: bool = False) -> None:
-    key, sequence = check.combatant_id, check.sequence
-    table.emit(ev.ConcentrationSettled(combatant_id=key, held=held, check_sequence=sequence, called=called))
-    if not held:
-        end_concentration(table, check.combatant_id)
-
-
-def _rolled(check: Check, table: Table, total: int) -> None:
-    _settle(check, table, total >= check.dc)
-
-
-def _chosen(check: Check, table: Table, option_id: str) -> None:
-    _settle(check, table, option_id == "held", called=True)
-
-
-def checks(fight: Fight) -> Iterator[Ask]:
-    """Each combatant's oldest check. Play goes on without them."""
-    open_sources = {e.source_id for e in fight.effects.values() if e.concentration and not e.secret}
-    for check in {check.combatant_id: check for check in reversed(fight.checks)}.values():
-        who = fight.combatants[check.combatant_id]
-        key, purpose = f"{CONCENTRATION_ROLL}{check.sequence}", f"concentration, DC {check.dc}"
-        in_the_open = who.id in open_sources
-        rolled_here = in_the_open and not typed(Dnd5eStats, who.stats).rolls_elsewhere
-        if rolled_here and (bonus := _bonus(who)) is not None:
-            then = partial(_rolled, check)
-            yield RollCall(
-                key,
-                d20_test(fight, conditions_of(fight, who), bonus),
-                purpose,
-                (who.id,),
-                optional=True,
-                then=then,
-            )
-        else:
-            may_call = in_the_open and not fight.settings.forbid_player_entered_rolls
-            text, choosers = f"{who.name}: {purpose}", (who.id,) if may_call else ()
-            answer = partial(_chosen, check)
-            yield Question(key, text, choosers, _HELD_OR_LOST, answer, optional=True, subject_ids=(who.id,))
+def call_for_check(table: Table, damage: ev.Damaged) -> None:
+    if not (held := concentration.held(table.fight, damage.target_id)):
+        return
+    dc = max(LOWEST_DC, damage.taken // 2)
+    dc = min(dc, HIGHEST_DC_IN_2024) if in_2024(table.fight) else dc
+    attempt = Attempt(target_id=damage.target_id, save="constitution", check=CHECK)
+    attempt.action.name, attempt.action.save_dc = "Concentration", dc
+    attempt.hit_sequence = table.emit(ev.ConcentrationTested(combatant_id=damage.target_id, dc=dc)).sequence
+    attempt.secret = all(effect.secret for effect in held)
+    attempt.lapses_with_effect_ids.extend(effect.id for effect in held)
+    owe(table, attempt)

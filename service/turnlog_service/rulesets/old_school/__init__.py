@@ -1,6 +1,6 @@
 """AD&D 1e and 2e, and B/X: THAC0, saves by category, hit dice and morale."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from turnlog.v1 import command_pb2 as cmd
@@ -8,25 +8,27 @@ from turnlog.v1 import rulesets_pb2 as pb
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.rulesets_pb2 import OldSchoolCircumstances, OldSchoolOptions, OldSchoolStats
-from turnlog_service.encounter.forms import choice_id, pack, typed
-from turnlog_service.encounter.health import vitals
-from turnlog_service.encounter.health.damage import change_vitals
+from turnlog_service.encounter.forms import choice_id as choice_id
+from turnlog_service.encounter.forms import pack, typed
 from turnlog_service.encounter.ruleset import (
     HITS,
     Amounts,
     Condition,
     Contest,
+    Modifier,
     Outcome,
     Ruleset,
+    Situation,
     circumstances_of,
     d20,
     known,
     saves_at,
 )
-from turnlog_service.encounter.sheets.defences import MAGICAL
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.toolkit import change_vitals, defences, defences_of, killed
+from turnlog_service.encounter.toolkit import stabilized as stabilized
 from turnlog_service.refusal import invalid, quoted
 from turnlog_service.rulesets import halving
 from turnlog_service.rulesets.dying import is_dying
@@ -37,12 +39,17 @@ BELOW_ZERO = "below 0"
 DEAD_AT = 10
 UNSEEN_PENALTY = 4
 WORST_DESCENDING = 10
-_EDITIONS_OF_SYSTEMS = {"advancer": "1e", "adnd2e": "2e"}
+
+
+def _unseen(roll: Situation) -> Modifier | None:
+    return Modifier(bonus=-UNSEEN_PENALTY, sort="unseen") if roll.is_attack else None
+
+
 _HELPLESS = Condition("Cannot act.", incapacitates=True)
 CONDITIONS = {
     "asleep": _HELPLESS,
-    "blinded": Condition(f"Attacks at -{UNSEEN_PENALTY}."),
-    "invisible": Condition(f"Is attacked at -{UNSEEN_PENALTY}."),
+    "blinded": Condition(f"Attacks at -{UNSEEN_PENALTY}.", on_own_roll=_unseen),
+    "invisible": Condition(f"Is attacked at -{UNSEEN_PENALTY}.", on_opposing_roll=_unseen),
     "paralyzed": _HELPLESS,
     "petrified": _HELPLESS,
     "stunned": _HELPLESS,
@@ -97,7 +104,7 @@ def _fails_on_1(number: int | None, face: int, total: int) -> Outcome:
 
 def _sunk(who: Combatant, by: int) -> Combatant:
     who = who.marked({BELOW_ZERO: min(DEAD_AT, who.mark(BELOW_ZERO) + by)})
-    return vitals.killed(who) if who.mark(BELOW_ZERO) == DEAD_AT else who
+    return killed(who) if who.mark(BELOW_ZERO) == DEAD_AT else who
 
 
 class OldSchool(Ruleset):
@@ -108,15 +115,15 @@ class OldSchool(Ruleset):
     stats_type = OldSchoolStats
     circumstances_type = OldSchoolCircumstances
     conditions = CONDITIONS
+    checks = side_rolls.CHECKS
     saves = ("death", "wands", "paralysis", "breath", "spells")
     damage_types = halving.DAMAGE_TYPES
-    tags = (MAGICAL, "silvered")
+    tags = (defences.MAGICAL, "silvered")
     attack_outcomes = (cmd.OUTCOME_MISS, cmd.OUTCOME_HIT)
     unused_sheet_fields = ("concentration_bonus",)
 
     def edition(self, fight: Fight) -> str:
-        chosen = choice_id(OldSchoolOptions, "edition", _options(fight).edition)
-        return chosen or _EDITIONS_OF_SYSTEMS.get(fight.system_id, "bx")
+        return side_rolls.edition_of(fight)
 
     def complete_sheet(self, sheet: Sheet) -> None:
         if written := typed(OldSchoolStats, pack(sheet.stats)).hit_dice:
@@ -127,12 +134,7 @@ class OldSchool(Ruleset):
 
     def attack(self, fight: Fight, attempt: Attempt) -> Contest:
         action, stats = attempt.action, _stats(fight.combatants[attempt.actor_id])
-        bonus = action.attack_bonus + circumstances_of(OldSchoolCircumstances, attempt).modifier
-        bonus += 0 if stats.HasField("thac0") else stats.attack_bonus
-        if "blinded" in fight.conditions(attempt.actor_id) or "invisible" in fight.conditions(
-            attempt.target_id
-        ):
-            bonus -= UNSEEN_PENALTY
+        bonus = action.attack_bonus + (0 if stats.HasField("thac0") else stats.attack_bonus)
         # No armour is 9 [10] in B/X, and 10 [10] in AD&D.
         edition = self.edition(fight)
         to_hit = _to_hit(fight, attempt, 19 if edition == "bx" else 20)
@@ -144,10 +146,13 @@ class OldSchool(Ruleset):
 
     def save(self, fight: Fight, attempt: Attempt) -> Contest:
         number = known(_stats(fight.combatants[attempt.target_id]), f"save_{attempt.save}")
-        dice = d20(circumstances_of(OldSchoolCircumstances, attempt).modifier)
-        return Contest(
-            dice, partial(_fails_on_1 if self.edition(fight) == "1e" else saves_at, number), number
-        )
+        judge = _fails_on_1 if self.edition(fight) == "1e" else saves_at
+        return Contest("1d20", partial(judge, number), number)
+
+    def modifiers(self, fight: Fight, attempt: Attempt) -> Iterator[Modifier]:
+        if attempt.HasField("circumstances"):
+            given = circumstances_of(OldSchoolCircumstances, attempt)
+            yield Modifier(source="Circumstances", bonus=given.modifier)
 
     def damage_dealt(self, rolled: Amounts, outcome: Outcome, half_on_save: bool) -> Amounts:
         if outcome in HITS and not any(rolled.values()):
@@ -155,14 +160,14 @@ class OldSchool(Ruleset):
         return super().damage_dealt(rolled, outcome, half_on_save)
 
     def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
-        return halving.after_defences(target.sheet, dealt, tags)
+        return halving.after_defences(defences_of(self, fight, target), dealt, tags)
 
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
         at_zero = _options(fight).at_zero
         if at_zero == pb.OLD_SCHOOL_AT_ZERO_LIVES_TO_MINUS_TEN:
             finished_off = who.hp == 0 and self.edition(fight) == "1e"
             return _sunk(who, DEAD_AT if finished_off else left_over)
-        return vitals.killed(who) if at_zero == pb.OLD_SCHOOL_AT_ZERO_DEAD else who
+        return killed(who) if at_zero == pb.OLD_SCHOOL_AT_ZERO_DEAD else who
 
     def recovered(self, fight: Fight, who: Combatant, healed: bool) -> Combatant:
         return who.marked({BELOW_ZERO: 0}) if healed else who
@@ -178,4 +183,4 @@ class OldSchool(Ruleset):
             change_vitals(table, _sunk(combatant, 1))
 
     def asks(self, fight: Fight) -> Iterable[Ask]:
-        return side_rolls.asks(self.edition(fight), fight)
+        return side_rolls.asks(self, fight)

@@ -1,23 +1,31 @@
 """The rolls that a whole side makes: surprise before the fight, and morale as it loses members."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.rulesets_pb2 import OldSchoolMemory, OldSchoolStats
+from turnlog.v1.dice_pb2 import Roll
+from turnlog.v1.event_pb2 import Attempt
+from turnlog.v1.rulesets_pb2 import OldSchoolMemory, OldSchoolOptions, OldSchoolStats
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP
-from turnlog_service.encounter.forms import typed
-from turnlog_service.encounter.ruleset import known
+from turnlog_service.encounter.forms import choice_id, typed
+from turnlog_service.encounter.ruleset import SUCCESSES, Check, Contest, Outcome, Ruleset, known, saves_at
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight, Side
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns.answers import make_roll
+from turnlog_service.encounter.toolkit import contest_of, judge, make_roll
 from turnlog_service.rulesets.hit_dice import hit_point_dice
 
+_EDITIONS_OF_SYSTEMS = {"advancer": "1e", "adnd2e": "2e"}
 _ROLL = Option(id="roll", label="Roll")
 _BY_HAND = Option(id="by_hand", label="Use real dice")
 _OPTIONS = (Option(id="skip", label="Skip"), _ROLL, _BY_HAND)
+
+
+def edition_of(fight: Fight) -> str:
+    chosen = choice_id(OldSchoolOptions, "edition", typed(OldSchoolOptions, fight.ruleset_options).edition)
+    return chosen or _EDITIONS_OF_SYSTEMS.get(fight.system_id, "bx")
 
 
 def _memory(fight: Fight) -> OldSchoolMemory:
@@ -33,34 +41,8 @@ def _members(fight: Fight, side: Side) -> list[Combatant]:
     return [who for who in fight.standing() if who.side == side.name]
 
 
-def _call(fight: Fight, side: Side, what: str, dice: str, then: Callable[[Table, int], None]) -> RollCall:
-    key = f"{PASSING_ROLL}{what} {side.id} {_memory(fight).morale_checks}"
-    ids = tuple(who.id for who in _members(fight, side))
-    return RollCall(key, dice, what, ids, side.name, optional=True, then=then)
-
-
-def _surprise_rolled(side: Side, surprised_up_to: int, table: Table, total: int) -> None:
-    memory, surprised = _memory(table.fight), total <= surprised_up_to
-    memory.surprise_due.remove(side.id)
-    _rule(table, f"{side.name}: {'surprised' if surprised else 'not surprised'}.", memory, side.name)
-    for who in _members(table.fight, side) if surprised else ():
-        edited = ev.CombatantEdited(combatant_id=who.id, sheet=who.sheet, vitals=who.vitals())
-        edited.sheet.surprised = True
-        table.emit(edited)
-
-
-def _surprise(edition: str, fight: Fight, side: Side) -> RollCall:
-    dice, surprised_up_to = ("1d10", 3) if edition == "2e" else ("1d6", 2)
-    return _call(fight, side, "surprise", dice, partial(_surprise_rolled, side, surprised_up_to))
-
-
-def _surprise_answered(edition: str, sides: Sequence[Side], table: Table, option_id: str) -> None:
-    memory, rolling = _memory(table.fight), option_id in (_ROLL.id, _BY_HAND.id)
-    memory.surprise_answered = True
-    memory.surprise_due.extend(side.id for side in sides if rolling)
-    _rule(table, "Each side rolls for surprise." if rolling else "Nobody rolls for surprise.", memory)
-    for side in sides if option_id == _ROLL.id else ():
-        make_roll(table, _surprise(edition, table.fight, side))
+def _at_or_under(score: int | None, face: int, total: int) -> Outcome:
+    return saves_at(None if score is None else -score, face, -total)
 
 
 def _score(who: Combatant) -> int | None:
@@ -73,36 +55,90 @@ def _percentage(who: Combatant) -> int | None:
     return None if dice is None else 50 + (5 * int(dice.partition("d")[0]) if "d8" in dice else 0)
 
 
-def _morale_rolled(side: Side, score_of: Callable[[Combatant], int | None], table: Table, total: int) -> None:
-    memory, verdicts = _memory(table.fight), dict[str, dict[str, None]]()
-    memory.morale_due.remove(side.id)
-    memory.morale_checks += 1
-    for who in _members(table.fight, side):
-        score = score_of(who)
-        verdict = "has no score, so judge it" if score is None else "holds" if total <= score else "breaks"
-        verdicts.setdefault(verdict, {})[who.group or who.name] = None
-    text = " ".join(
-        f"The morale of {', '.join(list(names)[:10])} {verdict}." for verdict, names in verdicts.items()
-    )
-    _rule(table, text, memory, side.name)
+class _Morale(Check):
+    def contest(self, fight: Fight, attempt: Attempt) -> Contest:
+        who, edition = fight.combatants[attempt.target_id], edition_of(fight)
+        # 1e has no morale scores, but stat blocks that are borrowed for it do.
+        if edition == "1e" and not any(map(_score, _members(fight, fight.sides[who.side]))):
+            dice, score = "1d100", _percentage(who)
+        else:
+            dice, score = "2d10" if edition == "2e" else "2d6", _score(who)
+        return Contest(dice, partial(_at_or_under, score), score)
+
+    def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
+        who, holds = table.fight.combatants[attempt.target_id], attempt.outcome in SUCCESSES
+        text = f"The morale of {who.group or who.name} {'holds' if holds else 'breaks'}."
+        table.emit(ev.Ruled(text=text, side=who.side))
 
 
-def _morale(edition: str, fight: Fight, side: Side) -> RollCall:
-    """1e has no morale scores, but stat blocks that are borrowed for it do."""
-    if edition == "1e" and not any(map(_score, _members(fight, side))):
-        return _call(fight, side, "morale", "1d100", partial(_morale_rolled, side, _percentage))
-    return _call(
-        fight, side, "morale", "2d10" if edition == "2e" else "2d6", partial(_morale_rolled, side, _score)
-    )
+class _Surprise(Check):
+    """One member stands for the side."""
+
+    def contest(self, fight: Fight, attempt: Attempt) -> Contest:
+        dice, lowest_alert = ("1d10", 4) if edition_of(fight) == "2e" else ("1d6", 3)
+        return Contest(dice, partial(saves_at, lowest_alert), lowest_alert)
+
+    def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
+        side = table.fight.sides[table.fight.combatants[attempt.target_id].side]
+        surprised = attempt.outcome not in SUCCESSES
+        text = f"{side.name}: {'surprised' if surprised else 'not surprised'}."
+        table.emit(ev.Ruled(text=text, side=side.name))
+        for who in _members(table.fight, side) if surprised else ():
+            edited = ev.CombatantEdited(combatant_id=who.id, sheet=who.sheet, vitals=who.vitals())
+            edited.sheet.surprised = True
+            table.emit(edited)
 
 
-def _morale_answered(edition: str, side: Side, table: Table, option_id: str) -> None:
+CHECKS = {"morale_check": _Morale(), "surprise_check": _Surprise()}
+
+
+def _attempts(fight: Fight, side: Side, what: str) -> list[Attempt]:
+    """For morale, one for each group and score."""
+    members = _members(fight, side)
+    alike = {(who.group or who.id, who.stats): who for who in reversed(members)}
+    rollers = reversed(alike.values()) if what == "morale" else members[:1]
+    return [Attempt(target_id=who.id, save=what, check=f"{what}_check", secret=True) for who in rollers]
+
+
+def _rolled(side: Side, what: str, table: Table, total: int) -> None:
+    rolled, fight, memory = table.events[-1], table.fight, _memory(table.fight)
+    (memory.morale_due if what == "morale" else memory.surprise_due).remove(side.id)
+    memory.morale_checks += what == "morale"
+    lacking = []
+    for attempt in _attempts(fight, side, what):
+        if contest_of(table.ruleset, fight, attempt).against is None:
+            who = fight.combatants[attempt.target_id]
+            lacking.append(who.group or who.name)
+        else:
+            judge(table, attempt, rolled)
+    unjudged = f" The morale of {', '.join(lacking[:10])} has no score, so judge it." if lacking else ""
+    _rule(table, f"{side.name}: {what} is settled.{unjudged}", memory, side.name)
+
+
+def _call(ruleset: Ruleset, fight: Fight, side: Side, what: str) -> RollCall:
+    """One roll serves the whole side."""
+    key = f"{PASSING_ROLL}{what} {side.id} {_memory(fight).morale_checks}"
+    ids = tuple(who.id for who in _members(fight, side))
+    dice = contest_of(ruleset, fight, _attempts(fight, side, what)[0]).dice
+    return RollCall(key, dice, what, ids, side.name, optional=True, then=partial(_rolled, side, what))
+
+
+def _surprise_answered(sides: Sequence[Side], table: Table, option_id: str) -> None:
+    memory, rolling = _memory(table.fight), option_id in (_ROLL.id, _BY_HAND.id)
+    memory.surprise_answered = True
+    memory.surprise_due.extend(side.id for side in sides if rolling)
+    _rule(table, "Each side rolls for surprise." if rolling else "Nobody rolls for surprise.", memory)
+    for side in sides if option_id == _ROLL.id else ():
+        make_roll(table, _call(table.ruleset, table.fight, side, "surprise"))
+
+
+def _morale_answered(side: Side, table: Table, option_id: str) -> None:
     memory, rolling = _memory(table.fight), option_id in (_ROLL.id, _BY_HAND.id)
     memory.morale_offered.remove(side.id)
     memory.morale_due.extend([side.id] * (rolling and side.id not in memory.morale_due))
     _rule(table, f"{side.name}: morale is {'checked' if rolling else 'not checked'}.", memory, side.name)
     if option_id == _ROLL.id:
-        make_roll(table, _morale(edition, table.fight, side))
+        make_roll(table, _call(table.ruleset, table.fight, side, "morale"))
 
 
 def offer_morale(table: Table, fallen: Combatant) -> None:
@@ -128,22 +164,22 @@ def _nothing_has_happened(fight: Fight) -> bool:
     )
 
 
-def asks(edition: str, fight: Fight) -> Iterator[Ask]:
+def asks(ruleset: Ruleset, fight: Fight) -> Iterator[Ask]:
     memory, before_the_fight = _memory(fight), _nothing_has_happened(fight)
     if not (before_the_fight or memory.morale_offered or memory.morale_due):
         return
     manned = {who.side for who in fight.standing()}
     sides = [side for side in fight.sides.values() if side.name in manned]
     if before_the_fight and not memory.surprise_answered and len(sides) > 1:
-        answer = partial(_surprise_answered, edition, sides)
+        answer = partial(_surprise_answered, sides)
         yield Question("surprise", "Roll each side for surprise?", (), _OPTIONS, answer, optional=True)
     for side in sides:
         if before_the_fight and side.id in memory.surprise_due:
-            yield _surprise(edition, fight, side)
+            yield _call(ruleset, fight, side, "surprise")
         if side.id in memory.morale_due:
-            yield _morale(edition, fight, side)
+            yield _call(ruleset, fight, side, "morale")
         elif side.id in memory.morale_offered:
-            answer = partial(_morale_answered, edition, side)
+            answer = partial(_morale_answered, side)
             yield Question(
                 f"morale:{side.id}", f"{side.name}: check morale?", (), _OPTIONS, answer, optional=True
             )

@@ -3,19 +3,18 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from turnlog.v1 import action_pb2
+from turnlog.v1 import action_pb2 as action_pb2
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.action_pb2 import Action
+from turnlog.v1.action_pb2 import Action as Action
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.odds_pb2 import Difficulty
 from turnlog.v1.rulesets_pb2 import Pf2eCircumstances, Pf2eStats
 from turnlog_service.encounter.forms import slug, typed
-from turnlog_service.encounter.health import effects, vitals
-from turnlog_service.encounter.health.damage import change_vitals
 from turnlog_service.encounter.ruleset import (
     Amounts,
     Contest,
+    Modifier,
     Outcome,
     circumstances_of,
     d20,
@@ -23,17 +22,22 @@ from turnlog_service.encounter.ruleset import (
     known,
     saves_at,
 )
-from turnlog_service.encounter.sheets import defences, saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.table import Table
+from turnlog_service.encounter.toolkit import (
+    change_vitals,
+    defences,
+    defences_of,
+    killed,
+    stabilized,
+)
+from turnlog_service.encounter.toolkit import saved_actions as saved_actions
 from turnlog_service.rulesets.dying import RollsWhileDying
 from turnlog_service.rulesets.pf2e import difficulty
 from turnlog_service.rulesets.pf2e.conditions import (
     CONDITIONS,
     FLAT,
     OFF_GUARD,
-    conditions_of,
-    status_penalty,
 )
 from turnlog_service.rulesets.pf2e.weaknesses import after_defences
 
@@ -61,13 +65,9 @@ def _outcome(outcomes: Sequence[Outcome], dc: int | None, face: int, total: int)
     return cmd.OUTCOME_UNSPECIFIED if dc is None else outcomes[degree(dc, face, total)]
 
 
-def _sort_of(action: Action) -> str:
-    """For `status_penalty`."""
-    if action.category in saved_actions.SPELLS:
-        return "spell"
-    if not saved_actions.is_attack(action):
-        return ""
-    return "ranged" if action.category == action_pb2.CATEGORY_RANGED else "melee"
+def _recovery_dc(who: Combatant) -> int:
+    """Someone who was set to 0 hit points by hand has no dying value yet."""
+    return RECOVERY_DC + max(1, who.mark(DYING))
 
 
 def _wounded(fight: Fight, who: Combatant) -> int:
@@ -77,7 +77,7 @@ def _wounded(fight: Fight, who: Combatant) -> int:
 
 def _dying_at(fight: Fight, who: Combatant, value: int) -> Combatant:
     who = who.marked({DYING: min(value, DEAD_AT)})
-    return vitals.killed(who) if value >= DEAD_AT - fight.conditions(who.id).get("doomed", 0) else who
+    return killed(who) if value >= DEAD_AT - fight.conditions(who.id).get("doomed", 0) else who
 
 
 class Pf2e(RollsWhileDying):
@@ -97,6 +97,7 @@ class Pf2e(RollsWhileDying):
     tags = ("agile", defences.MAGICAL, "silvered", "cold iron", "adamantine", "holy", "unholy")
     attack_outcomes = (cmd.OUTCOME_MISS, cmd.OUTCOME_HIT, cmd.OUTCOME_CRITICAL_HIT, cmd.OUTCOME_CRITICAL_MISS)
     save_outcomes = (_SAVES[2], _SAVES[1], _SAVES[3], _SAVES[0])
+    dying_check, dying_save = "recovery_check", FLAT
     unused_sheet_fields = ("concentration_bonus",)
 
     def remarks(self, sheet: Sheet) -> Iterator[str]:
@@ -111,35 +112,28 @@ class Pf2e(RollsWhileDying):
         return difficulty.rate(party, foes)
 
     def attack(self, fight: Fight, attempt: ev.Attempt) -> Contest:
-        action, given = attempt.action, circumstances_of(Pf2eCircumstances, attempt)
-        target = fight.combatants[attempt.target_id]
-        own, theirs = conditions_of(fight, fight.combatants[attempt.actor_id]), conditions_of(fight, target)
-        further = min(2, attempt.earlier_attacks) * (4 if "agile" in action.tags else 5)
-        penalty = further + status_penalty(own, _sort_of(action)) + 2 * ("prone" in own)
-        dc = (
-            known(target.sheet, "armor_class")
-            if action.attack_dice or action.HasField("attack_bonus")
-            else None
-        )
-        if dc is not None:
-            dc -= status_penalty(theirs, "armor class") + 2 * (
-                given.off_guard or not OFF_GUARD.isdisjoint(theirs)
-            )
-        dice = action.attack_dice or d20(action.attack_bonus + given.modifier - penalty)
-        return Contest(dice, partial(_outcome, _ATTACKS, dc), dc)
+        action = attempt.action
+        whole = action.attack_dice or action.HasField("attack_bonus")
+        dc = known(fight.combatants[attempt.target_id].sheet, "armor_class") if whole else None
+        return Contest(action.attack_dice or d20(action.attack_bonus), partial(_outcome, _ATTACKS, dc), dc)
 
     def save(self, fight: Fight, attempt: ev.Attempt) -> Contest:
         dc, who = known(attempt.action, "save_dc"), fight.combatants[attempt.target_id]
         if attempt.save == FLAT:
             return Contest("1d20", partial(saves_at, dc), dc)
         bonus = known(typed(Pf2eStats, who.stats), attempt.save) if attempt.save in self.saves else None
-        if bonus is None or dc is None:
-            dc = None
-        elif actor := fight.combatants.get(attempt.actor_id):
-            dc -= status_penalty(conditions_of(fight, actor), _sort_of(attempt.action))
-        modifier = circumstances_of(Pf2eCircumstances, attempt).modifier
-        dice = d20((bonus or 0) + modifier - status_penalty(conditions_of(fight, who), attempt.save))
-        return Contest(dice, partial(_outcome, _SAVES, dc), dc)
+        dc = None if bonus is None else dc
+        return Contest(d20(bonus), partial(_outcome, _SAVES, dc), dc)
+
+    def modifiers(self, fight: Fight, attempt: ev.Attempt) -> Iterator[Modifier]:
+        if attempt.earlier_attacks and not attempt.save:
+            each = 4 if "agile" in attempt.action.tags else 5
+            yield Modifier(source="Further attack", bonus=-each * min(2, attempt.earlier_attacks))
+        if attempt.HasField("circumstances") and attempt.save != FLAT:
+            given = circumstances_of(Pf2eCircumstances, attempt)
+            yield Modifier(source="Circumstances", bonus=given.modifier)
+            if given.off_guard and not attempt.save:
+                yield OFF_GUARD
 
     def damage_dealt(self, rolled: Amounts, outcome: Outcome, half_on_save: bool) -> Amounts:
         if outcome == cmd.OUTCOME_CRITICAL_SUCCESS or (outcome == cmd.OUTCOME_SUCCESS and not half_on_save):
@@ -155,14 +149,14 @@ class Pf2e(RollsWhileDying):
         return {kind: 2 * amount for kind, amount in rolled.items()} if doubles else rolled
 
     def damage_taken(self, fight: Fight, target: Combatant, dealt: Amounts, tags: Collection[str]) -> Amounts:
-        return after_defences(target.sheet, dealt, tags)
+        return after_defences(defences_of(self, fight, target), dealt, tags)
 
     def immune(self, fight: Fight, who: Combatant, condition: str) -> bool:
         return condition in map(slug, typed(Pf2eStats, who.stats).condition_immunities)
 
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
         if who.max_hp and left_over + (who.hp or 0) >= 2 * who.max_hp:
-            return vitals.killed(who)
+            return killed(who)
         if self.rolls_elsewhere(who):
             return who
         return _dying_at(fight, who, (who.mark(DYING) or _wounded(fight, who)) + 1 + critical)
@@ -174,24 +168,20 @@ class Pf2e(RollsWhileDying):
         return typed(Pf2eStats, who.stats).rolls_elsewhere
 
     def dying_purpose(self, who: Combatant) -> str:
-        return f"a recovery check, DC {RECOVERY_DC + max(1, who.mark(DYING))}"
+        return f"a recovery check, DC {_recovery_dc(who)}"
+
+    def dying_contest(self, fight: Fight, who: Combatant) -> Contest:
+        return Contest("1d20", partial(_outcome, _SAVES, _recovery_dc(who)), _recovery_dc(who))
 
     def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
-        # Someone who was set to 0 hit points by hand has no dying value yet.
         who = who.marked({DYING: max(1, who.mark(DYING))})
-        value = who.mark(DYING) + _RECOVERY[degree(RECOVERY_DC + who.mark(DYING), face, total)]
-        return _dying_at(fight, who, value) if value > 0 else vitals.stabilized(self, fight, who)
-
-    def end_turn(self, table: Table, combatant: Combatant) -> None:
-        super().end_turn(table, combatant)
-        effects.lessen(table, combatant.id, "frightened")
+        value = who.mark(DYING) + _RECOVERY[degree(_recovery_dc(who), face, total)]
+        return _dying_at(fight, who, value) if value > 0 else stabilized(self, fight, who)
 
     def rested(self, fight: Fight, who: Combatant, long: bool) -> int:
         """At the least: the sheet has no Constitution modifier to multiply the level by."""
         return max(1, typed(Pf2eStats, who.stats).level) * long
 
     def after_rest(self, table: Table, combatant: Combatant, long: bool) -> None:
-        for condition in ("doomed", "drained", "fatigued") if long else ():
-            effects.lessen(table, combatant.id, condition)
         if combatant.mark(WOUNDED) and combatant.hp == combatant.max_hp:
             change_vitals(table, combatant.marked({WOUNDED: 0}))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog_service.encounter.ruleset import Amounts
-from turnlog_service.encounter.sheets import defences
+from turnlog_service.encounter.toolkit import defences
 
 PRECISION = "precision"
 

@@ -8,7 +8,7 @@ from turnlog.v1 import action_pb2
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.adnd2e_pb2 import Adnd2eDeclaration, Adnd2eTraits
 from turnlog_service.encounter.forms import choice_id, typed
-from turnlog_service.encounter.sheets.saved_actions import SPELLS, WEAPONS
+from turnlog_service.encounter.toolkit import saved_actions
 from turnlog_service.refusal import quoted
 from turnlog_service.systems.declaring import bad_declaration
 
@@ -107,7 +107,7 @@ def weapon_speed(weapon: str) -> Modifier:
 
 def declaration_of(action: Action) -> dict[str, object]:
     named: dict[str, object] = {"name": action.name}
-    if action.category in SPELLS:
+    if action.category in saved_actions.SPELLS:
         time = action.casting_time if action.HasField("casting_time") else None
         time = 1 if time is None and action.category == action_pb2.CATEGORY_CANTRIP else time
         if time is not None and time >= SEGMENTS_IN_A_ROUND:
@@ -115,7 +115,7 @@ def declaration_of(action: Action) -> dict[str, object]:
         return named | {"action": "spell", "casting_time": time}
     if action.HasField("speed"):
         return named | {"weapon": str(action.speed)}
-    if action.category in WEAPONS:
+    if action.category in saved_actions.WEAPONS:
         plain = _letters(_without_plus(action.name)[0])
         if plain in _BY_LETTERS:
             return {"weapon": action.name}

@@ -11,13 +11,14 @@ from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.greyhawk_pb2 import GreyhawkDeclaration, GreyhawkMemory, GreyhawkOptions, GreyhawkTraits
 from turnlog_service.encounter.forms import typed
-from turnlog_service.encounter.sheets.saved_actions import kind_in
 from turnlog_service.encounter.state import Combatant, Fight, Place
 from turnlog_service.encounter.system import Ask, Placing, Reactions, RollCall, System
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns.awaited import undeclared
+from turnlog_service.encounter.toolkit import saved_actions, undeclared
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying, first_format
+from turnlog_service.systems.abilities import dexterity
+from turnlog_service.systems.abilities import initiative_bonus as initiative_bonus
 from turnlog_service.systems.declaring import acting, declared, kept_turns
 from turnlog_service.systems.greyhawk.pool import (
     ATTACKS,
@@ -61,7 +62,7 @@ def _ranked(fight: Fight, rollers: Sequence[Team]) -> RollOffs:
     ranks = {
         team.key: (
             (team.total(fight, "initiative") or 0) + SURPRISE * fight.surprised(team.members[0]),
-            -max(member.dexterity for member in team.members),
+            -max(dexterity(member) for member in team.members),
         )
         for team in rollers
     }
@@ -140,7 +141,7 @@ class Greyhawk(System):
         return not any(key.startswith(f"initiative:{fight.roller(combatant)}:") for key in fight.rolls)
 
     def declaration_of(self, action: Action) -> Mapping[str, object]:
-        kind = kind_in(self.action_kinds, action.category)
+        kind = saved_actions.kind_in(self.action_kinds, action.category)
         # The table's options say whether these replace the attack's die.
         dice = re.match(r"[1-9]?d[1-9][0-9]?\b", action.damage) if kind in ATTACKS else None
         return {"actions": ["spell" if kind == "cantrip" else kind], "damage_dice": dice[0] if dice else ""}
