@@ -1,3 +1,5 @@
+import re
+
 """The rules of Pathfinder's Player Core, with its errata of 2026, that the `pf2e` ruleset applies."""
 
 import pytest
@@ -160,7 +162,7 @@ def test_penalties_of_one_kind_do_not_add_up(conditions, armor_class, reflex):
         duel.give(condition, "Orc")
     assert duel.dice_of(BLAST, "Orc") == f"1d20{reflex}"
     duel.use(STRIKE | {"damage": ""}, "Orc", faces=[2])
-    assert duel.said()[-1].endswith(f"(12 against {armor_class}).")
+    assert re.search(rf"\(12 against {armor_class}[,)]", duel.said()[-1])
 
 
 def test_a_frightened_casters_dc_is_lower():
@@ -233,3 +235,12 @@ def test_whoever_falls_before_their_turn_has_a_full_round_before_the_first_check
     duel.hurt("Bo", 50)
     duel.to_next_turn_of("Bo")
     assert (duel.fight.round, duel.life("Bo")) == (2, ("", {"dying": 1}))
+
+
+def test_the_log_explains_what_changed_the_dice_and_the_number_to_reach():
+    duel = pf2e().give("Frightened 1", "Ada").give("Prone", "Ada").give("Clumsy 2", "Orc")
+    duel.use(STRIKE | {"damage": ""}, "Orc", faces=[2])
+    assert duel.said()[1:] == [
+        "Ada rolls 1d20+7 (Frightened -1, Prone -2) for Strike: [2] = 9 (entered by hand).",
+        "Ada misses Orc (9 against 16, Clumsy -2).",
+    ]

@@ -1,17 +1,20 @@
 """An event as a plain sentence. It is given the redacted event, so it can tell no secret."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from google.protobuf.json_format import MessageToDict
-
-from turnlog.v1 import campaign_pb2, combatant_pb2, command_pb2, dice_pb2
+from turnlog.v1 import command_pb2, dice_pb2
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.access_pb2 import Role
 from turnlog.v1.effect_pb2 import Effect
 from turnlog.v1.event_pb2 import Event
-
-NameOf = Callable[[str], str]
+from turnlog_service.views.setup_sentences import (
+    FIRST_FORMAT,
+    SETTING_UP,
+    NameOf,
+    Names,
+    Sentences,
+    state_in_words,
+)
 
 _OUTCOMES = {
     command_pb2.OUTCOME_HIT: ": a hit",
@@ -33,37 +36,6 @@ _VERBS = {
     command_pb2.OUTCOME_FAILURE: "fails",
     command_pb2.OUTCOME_CRITICAL_FAILURE: "critically fails",
 }
-_STANCES = {
-    combatant_pb2.STANCE_PARTY: "that of the player characters",
-    combatant_pb2.STANCE_NEUTRAL: "neutral",
-}
-_SETTINGS = {
-    "forbid_player_entered_rolls": "no real dice for players",
-    "forbid_player_damage": "no damage or healing recorded by players",
-    "auto_roll": "automatic rolls",
-    "turn_seconds": "turns of {} seconds",
-    "hide_odds": "no odds",
-}
-_STATUSES = {
-    campaign_pb2.FIGHT_STATUS_PREPARED: "is prepared",
-    campaign_pb2.FIGHT_STATUS_RUNNING: "is running",
-    campaign_pb2.FIGHT_STATUS_PAST: "has ended",
-    campaign_pb2.FIGHT_STATUS_DELETED: "is deleted",
-}
-_SETTLEMENTS = {
-    campaign_pb2.SETTLEMENT_BOTH: "what happened in the fight and outside it both count",
-    campaign_pb2.SETTLEMENT_FIGHT: "what happened in the fight counts",
-    campaign_pb2.SETTLEMENT_CAMPAIGN: "what happened in the fight does not count",
-}
-_SHEET_WORDS = {
-    "max_hp": "full hit points",
-    "hp_dice": "hit dice",
-    "armor_class": "armour class",
-    "stats": "statistics",
-    "show_hp": "showing hit points",
-    "player_character": "a player character",
-}
-_SWITCHES = ("show_hp", "player_character", "surprised")
 _STEPS = {
     ev.ATTEMPT_STEP_ROLL: "a roll",
     ev.ATTEMPT_STEP_OUTCOME: "the game master's word",
@@ -80,37 +52,12 @@ _EFFECT_ENDS = {
 }
 
 
-class _Names:
-    def __init__(self, name_of: NameOf, sender: str) -> None:
-        self.one = name_of
-        self.sender = sender
-
-    def all(self, combatant_ids: Iterable[str]) -> str:
-        *others, last = [self.one(combatant_id) for combatant_id in combatant_ids] or [""]
-        return f"{', '.join(others)} and {last}" if others else last
-
-    def by(self, word: str, combatant_id: str) -> str:
-        return f" {word} {self.one(combatant_id)}" if combatant_id else ""
-
-
-def _state(vitals: combatant_pb2.Vitals) -> str:
-    word = "defeated" if vitals.defeated else combatant_pb2.Health.Name(vitals.health)[7:].lower()
-    if vitals.dead or vitals.stable or vitals.marks:
-        marks = (f"{mark.name} {mark.value}" for mark in vitals.marks)
-        word = "dead" if vitals.dead else ", ".join((word, *["stable"] * vitals.stable, *marks))
-    if not vitals.HasField("hp"):
-        return word
-    full = f"/{vitals.max_hp}" if vitals.HasField("max_hp") else ""
-    temporary = f" + {vitals.temp_hp} temporary" if vitals.temp_hp else ""
-    return f"{vitals.hp}{full} hp{temporary}, {word}"
-
-
 def faces(roll: dice_pb2.Roll) -> str:
     """A roll's faces, with the dropped ones in brackets."""
     return ", ".join(f"({die.face})" if die.dropped else str(die.face) for die in roll.dice)
 
 
-def _rolled(made: ev.Rolled, names: _Names) -> str:
+def _rolled(made: ev.Rolled, names: Names) -> str:
     roll = made.roll
     who = f"The side {made.side}" if made.side else names.all(made.combatant_ids) or names.sender
     marks = ["secret"] * roll.secret + ["entered by hand"] * (roll.source == dice_pb2.ROLL_SOURCE_ENTERED)
@@ -124,64 +71,7 @@ def _rolled(made: ev.Rolled, names: _Names) -> str:
     )
 
 
-def _change(sheet: combatant_pb2.Sheet, name: str) -> str:
-    """A field of a sheet with its new value, or only its name if the value is long."""
-    label = _SHEET_WORDS.get(name, name.replace("_", " "))
-    value = next((value for field, value in sheet.ListFields() if field.name == name), None)
-    if name in ("actions", "counters") and value:
-        value = [one.name for one in value]
-    elif name in ("traits", "stats") and value:
-        value = [
-            f"{key.replace('_', ' ')} {_plain(item)}" for key, item in sorted(MessageToDict(value).items())
-        ]
-    if value is None or value is True:
-        return label if value else f"no {label}" if name not in _SWITCHES else f"not {label}"
-    return f"{label} changed" if name in ("note", "external_ids") else f"{label} {_plain(value)}"
-
-
-def _plain(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.0f}"
-    return (
-        ", ".join(map(_plain, value))
-        if isinstance(value, Iterable) and not isinstance(value, str)
-        else str(value)
-    )
-
-
-def _configured(configured: ev.Configured, names: _Names) -> str:
-    """The event holds all the settings, and not which of them changed. When a prepared fight starts, none
-    has."""
-    told = [
-        _SETTINGS.get(field.name, field.name.replace("_", " ")).format(value)
-        for field, value in configured.settings.ListFields()
-    ]
-    for options in (configured.options, configured.ruleset_options):
-        told += [
-            f"{key.replace('_', ' ')} {_plain(item)}" for key, item in sorted(MessageToDict(options).items())
-        ]
-    return f"{configured.name or 'The fight'} is set up with {'; '.join(told) or 'the default settings'}."
-
-
-def _side_set(change: ev.SideSet, names: _Names) -> str:
-    side = change.side
-    renamed = f"{change.former_name} is now called {side.name}, and"
-    subject = side.name if change.former_name in ("", side.name) else renamed
-    coalition = f", in the coalition {side.coalition}" if side.coalition else ""
-    return f"The side {subject} is {_STANCES.get(side.stance, 'hostile')}{coalition}."
-
-
-def _edited(edited: ev.CombatantEdited, names: _Names) -> str:
-    hidden = ", and is hidden" if edited.sheet.visibility > combatant_pb2.VISIBILITY_VISIBLE else ""
-    changes = [_change(edited.sheet, name) for name in edited.changed if name != "visibility"]
-    if changes and not edited.revealed:
-        return f"{edited.sheet.name} is edited{hidden}: {'; '.join(changes)}."
-    return f"{edited.sheet.name} {'appears' if edited.revealed else 'is edited'}{hidden}."
-
-
-def _damaged(hit: ev.Damaged, names: _Names) -> str:
+def _damaged(hit: ev.Damaged, names: Names) -> str:
     amount = str(hit.taken) if hit.HasField("taken") else str(hit.amount or "")
     words = " ".join(filter(None, (amount, hit.damage_type, "damage")))
     before = f" of {hit.amount} dealt" if hit.HasField("taken") and hit.taken != hit.amount else ""
@@ -192,21 +82,21 @@ def _damaged(hit: ev.Damaged, names: _Names) -> str:
         )
         words += f" ({', '.join(types)})"
     source = names.by("from", hit.source_id)
-    return f"{names.one(hit.target_id)} takes {words}{before}{source} ({_state(hit.vitals)})."
+    return f"{names.one(hit.target_id)} takes {words}{before}{source} ({state_in_words(hit.vitals)})."
 
 
-def _healed(heal: ev.Healed, names: _Names) -> str:
+def _healed(heal: ev.Healed, names: Names) -> str:
     amount = f"{heal.gained} " if heal.HasField("gained") else ""
     gain = f"gains {amount}temporary" if heal.temporary else f"regains {amount}".rstrip()
     source = names.by("from", heal.source_id)
-    return f"{names.one(heal.target_id)} {gain} hit points{source} ({_state(heal.vitals)})."
+    return f"{names.one(heal.target_id)} {gain} hit points{source} ({state_in_words(heal.vitals)})."
 
 
-def _called(called: bool, names: _Names) -> str:
+def _called(called: bool, names: Names) -> str:
     return f" (called by {names.sender})" if called else ""
 
 
-def _action(action: ev.ActionRecorded, names: _Names) -> str:
+def _action(action: ev.ActionRecorded, names: Names) -> str:
     kind = action.kind.replace("_", " ")
     what = f"{action.name} ({kind})" if action.name else kind
     targets = f" on {names.all(action.target_ids)}" if action.target_ids else ""
@@ -215,13 +105,13 @@ def _action(action: ev.ActionRecorded, names: _Names) -> str:
     return f"{names.one(action.actor_id)} {verb}: {what}{targets}{outcome}."
 
 
-def _tried(attempt: ev.Attempt, names: _Names) -> str:
+def _tried(attempt: ev.Attempt, names: Names) -> str:
     if attempt.save:
         return f"{attempt.save.replace('_', ' ')} save of {names.one(attempt.target_id)}"
     return f"attack{names.by('of', attempt.actor_id)} on {names.one(attempt.target_id)}"
 
 
-def _judged(judged: ev.Judged, names: _Names) -> str:
+def _judged(judged: ev.Judged, names: Names) -> str:
     attempt = judged.attempt
     rolled = attempt.roll_sequence and attempt.HasField("against")
     figures = [f"{attempt.total} against {attempt.against}"] if rolled else []
@@ -234,7 +124,7 @@ def _judged(judged: ev.Judged, names: _Names) -> str:
     return f"{names.one(attempt.actor_id)} {verb} {target}{against}."
 
 
-def _overruled(change: ev.Overruled, names: _Names) -> str:
+def _overruled(change: ev.Overruled, names: Names) -> str:
     new, old = (
         _OUTCOMES.get(outcome, "").lstrip(": ") for outcome in (change.attempt.outcome, change.former)
     )
@@ -242,7 +132,7 @@ def _overruled(change: ev.Overruled, names: _Names) -> str:
     spell = f", and keeps {change.casting.name or 'the spell'}" if change.HasField("casting") else ""
     return (
         f"Override{reason}: the {_tried(change.attempt, names)} is {new}, not {old}. "
-        f"Without the old outcome {target} is {_state(change.vitals)}{spell}."
+        f"Without the old outcome {target} is {state_in_words(change.vitals)}{spell}."
     )
 
 
@@ -250,7 +140,7 @@ def _effect_name(effect: Effect) -> str:
     return f"{effect.name} {effect.value}" if effect.value else effect.name
 
 
-def _effect_changed(change: ev.EffectChanged, names: _Names) -> str:
+def _effect_changed(change: ev.EffectChanged, names: Names) -> str:
     effect, bearer = change.effect, names.one(change.effect.bearer_id)
     if effect.value:
         return f"{bearer} now has {_effect_name(effect)}."
@@ -259,7 +149,7 @@ def _effect_changed(change: ev.EffectChanged, names: _Names) -> str:
     )
 
 
-def _effect_applied(applied: ev.EffectApplied, names: _Names) -> str:
+def _effect_applied(applied: ev.EffectApplied, names: Names) -> str:
     effect, until = applied.effect, ""
     if effect.HasField("expiry"):
         expiry = effect.expiry
@@ -271,65 +161,35 @@ def _effect_applied(applied: ev.EffectApplied, names: _Names) -> str:
     )
 
 
-def _order(slots: Iterable[Any], names: _Names) -> str:
+def _order(slots: Iterable[Any], names: Names) -> str:
     return "; ".join(f"{s.label}: {names.all(p.combatant_id for p in s.places)}" for s in slots if s.places)
 
 
-def _order_changed(change: ev.OrderChanged, names: _Names) -> str:
+def _order_changed(change: ev.OrderChanged, names: Names) -> str:
     if change.overridden_ids:
         return f"Override: the game master moves {names.all(change.overridden_ids)} in the order."
     order = _order(change.slots, names)
     return f"The order gains {order}." if order else "The order is brought up to date."
 
 
-def _turn_began(began: ev.TurnBegan, names: _Names) -> str:
+def _turn_began(began: ev.TurnBegan, names: Names) -> str:
     actors = ", ".join(
         names.one(p.combatant_id) + (f" ({p.reason})" if p.reason else "") for p in began.places
     )
     return f"{began.label[:1].upper()}{began.label[1:]}: {actors}."
 
 
-def _spell_lost(lost: ev.SpellLost, names: _Names) -> str:
+def _spell_lost(lost: ev.SpellLost, names: Names) -> str:
     what = lost.casting.name or ("a spell" if lost.casting.spell else "an action")
     return f"{names.one(lost.casting.combatant_id)} loses {what}{names.by('when struck by', lost.source_id)}."
-
-
-def _member_set(change: campaign_pb2.MemberSet, names: _Names) -> str:
-    member = change.member
-    if member.revoked:
-        return f"The link of {member.name} has ended."
-    plays = names.all(member.combatant_ids)
-    if member.waiting:
-        return f"{member.name} asks to join{' as ' + plays if plays else ''}."
-    role = f"plays {plays}" if plays else f"is a {Role.Name(member.role)[5:].replace('_', ' ').lower()}"
-    return f"{member.name} {role}{', and has a new link' * change.linked}."
-
-
-def _library_changed(change: campaign_pb2.LibraryChanged, names: _Names) -> str:
-    saved = ", ".join(entry.sheet.name for entry in change.saved)
-    return f"The library gains {saved}." if saved else f"The library loses {', '.join(change.removed)}."
-
-
-def _fight_reported(report: campaign_pb2.FightReported, names: _Names) -> str:
-    clashing = names.all(clash.character_id for clash in report.clashes)
-    waits = f" The game master is to say what it did to {clashing}." if clashing else ""
-    return f"{report.fight.name or 'A fight'} {_STATUSES.get(report.fight.status, 'changes')}.{waits}"
 
 
 def _seed(secret: bool) -> str:
     return "secret seed" if secret else "open seed"
 
 
-_SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
-    "encounter_created": lambda p, n: f"{p.name or 'The fight'} is created, with the {p.system_id} system.",
-    "configured": _configured,
-    "side_set": _side_set,
-    "side_removed": lambda p, n: f"The side {p.name} is removed.",
-    "group_set": lambda p, n: f"The group {p.group.name} {'changes' if p.former_name else 'forms'}.",
-    "group_removed": lambda p, n: f"The group {p.name} is dissolved.",
-    "combatant_added": lambda p, n: f"{p.sheet.name} joins {p.sheet.side} ({_state(p.vitals)}).",
-    "combatant_edited": _edited,
-    "combatant_removed": lambda p, n: f"{n.one(p.combatant_id)} leaves the fight.",
+_SENTENCES: Sentences = {
+    **SETTING_UP,
     "round_opened": lambda p, n: f"Round {p.round} {'starts again' if p.reset else 'opens'}.",
     "declared": lambda p, n: (
         f"{'Override: ' * p.override}{n.one(p.combatant_id)} declares{': ' + p.summary if p.summary else ''}."
@@ -357,7 +217,7 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
     "action_recorded": _action,
     "damaged": _damaged,
     "healed": _healed,
-    "vitals_set": lambda p, n: f"{n.one(p.combatant_id)} is now {_state(p.vitals)}.",
+    "vitals_set": lambda p, n: f"{n.one(p.combatant_id)} is now {state_in_words(p.vitals)}.",
     "effect_applied": _effect_applied,
     "effect_changed": _effect_changed,
     "effect_resisted": lambda p, n: f"{n.one(p.effect.bearer_id)} is immune to {p.effect.name}.",
@@ -391,29 +251,12 @@ _SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
         f"A request of {n.sender} is refused, and any rolls made for it are void. {p.message}".rstrip()
     ),
     "command_passed_over": lambda p, n: f"Command {p.index + 1} of {n.sender} has no effect. {p.message}",
-    "party_taken": lambda p, n: "The party arrives.",
-    "joined_campaign": lambda p, n: "The fight is moved into a campaign.",
-    "member_set": _member_set,
-    "library_changed": _library_changed,
-    "fight_reported": _fight_reported,
-    "clash_settled": lambda p, n: f"For {n.one(p.character_id)}, {_SETTLEMENTS.get(p.settlement, '')}.",
-    "rested": lambda p, n: f"{'A long' if p.long else 'A short'} rest for {n.all(p.combatant_ids)}.",
-    "absence_set": lambda p, n: (
-        f"{'Sitting out' if p.absent else 'Back for'} the next fights: {n.all(p.combatant_ids)}."
-    ),
-    "joining_set": lambda p, n: f"The campaign is {'open' if p.open else 'closed'} to newcomers.",
-    "campaign_imported": lambda p, n: "The campaign is imported. Its members need new links.",
 }
-# Events of the first format keep the sentences that their archives hold, so that `verify` can compare them.
-_FIRST_FORMAT_SENTENCES: Mapping[str, Callable[[Any, _Names], str]] = {
-    **_SENTENCES,
-    "configured": lambda p, n: f"The settings of {p.name} change.",
-    "side_set": lambda p, n: f"The side {p.side.name} is {_STANCES.get(p.side.stance, 'hostile')}.",
-}
+_FIRST_FORMAT_SENTENCES = {**_SENTENCES, **FIRST_FORMAT}
 
 
 def narrate(event: Event, name_of: NameOf) -> str:
     """Empty for a withheld event."""
     kind = event.WhichOneof("kind")
     sentences = _SENTENCES if event.format else _FIRST_FORMAT_SENTENCES
-    return sentences[kind](getattr(event, kind), _Names(name_of, event.sender.name)) if kind else ""
+    return sentences[kind](getattr(event, kind), Names(name_of, event.sender.name)) if kind else ""

@@ -56,6 +56,8 @@ def _percentage(who: Combatant) -> int | None:
 
 
 class _Morale(Check):
+    """Nothing lands: what a side does about its nerve is the game master's to say."""
+
     def contest(self, fight: Fight, attempt: Attempt) -> Contest:
         who, edition = fight.combatants[attempt.target_id], edition_of(fight)
         # 1e has no morale scores, but stat blocks that are borrowed for it do.
@@ -64,11 +66,6 @@ class _Morale(Check):
         else:
             dice, score = "2d10" if edition == "2e" else "2d6", _score(who)
         return Contest(dice, partial(_at_or_under, score), score)
-
-    def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
-        who, holds = table.fight.combatants[attempt.target_id], attempt.outcome in SUCCESSES
-        text = f"The morale of {who.group or who.name} {'holds' if holds else 'breaks'}."
-        table.emit(ev.Ruled(text=text, side=who.side))
 
 
 class _Surprise(Check):
@@ -80,10 +77,7 @@ class _Surprise(Check):
 
     def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
         side = table.fight.sides[table.fight.combatants[attempt.target_id].side]
-        surprised = attempt.outcome not in SUCCESSES
-        text = f"{side.name}: {'surprised' if surprised else 'not surprised'}."
-        table.emit(ev.Ruled(text=text, side=side.name))
-        for who in _members(table.fight, side) if surprised else ():
+        for who in () if attempt.outcome in SUCCESSES else _members(table.fight, side):
             edited = ev.CombatantEdited(combatant_id=who.id, sheet=who.sheet, vitals=who.vitals())
             edited.sheet.surprised = True
             table.emit(edited)
@@ -95,24 +89,35 @@ CHECKS = {"morale_check": _Morale(), "surprise_check": _Surprise()}
 def _attempts(fight: Fight, side: Side, what: str) -> list[Attempt]:
     """For morale, one for each group and score."""
     members = _members(fight, side)
-    alike = {(who.group or who.id, who.stats): who for who in reversed(members)}
-    rollers = reversed(alike.values()) if what == "morale" else members[:1]
-    return [Attempt(target_id=who.id, save=what, check=f"{what}_check", secret=True) for who in rollers]
+    alike: dict[tuple[str, bytes], Combatant] = {}
+    for who in members if what == "morale" else members[:1]:
+        alike.setdefault((who.group or who.id, who.stats), who)
+    return [
+        Attempt(target_id=who.id, save=what, check=f"{what}_check", secret=True) for who in alike.values()
+    ]
 
 
-def _rolled(side: Side, what: str, table: Table, total: int) -> None:
+def _surprise_rolled(side: Side, table: Table, total: int) -> None:
+    memory, (attempt,) = _memory(table.fight), _attempts(table.fight, side, "surprise")
+    memory.surprise_due.remove(side.id)
+    judge(table, attempt, table.events[-1])
+    verdict = "not surprised" if attempt.outcome in SUCCESSES else "surprised"
+    _rule(table, f"{side.name}: {verdict}.", memory, side.name)
+
+
+def _morale_rolled(side: Side, table: Table, total: int) -> None:
     rolled, fight, memory = table.events[-1], table.fight, _memory(table.fight)
-    (memory.morale_due if what == "morale" else memory.surprise_due).remove(side.id)
-    memory.morale_checks += what == "morale"
-    lacking = []
-    for attempt in _attempts(fight, side, what):
-        if contest_of(table.ruleset, fight, attempt).against is None:
-            who = fight.combatants[attempt.target_id]
-            lacking.append(who.group or who.name)
-        else:
+    memory.morale_due.remove(side.id)
+    memory.morale_checks += 1
+    verdicts: dict[str, list[str]] = {}
+    for attempt in _attempts(fight, side, "morale"):
+        who, verdict = fight.combatants[attempt.target_id], "has no score, so judge it"
+        if contest_of(table.ruleset, fight, attempt).against is not None:
             judge(table, attempt, rolled)
-    unjudged = f" The morale of {', '.join(lacking[:10])} has no score, so judge it." if lacking else ""
-    _rule(table, f"{side.name}: {what} is settled.{unjudged}", memory, side.name)
+            verdict = "holds" if attempt.outcome in SUCCESSES else "breaks"
+        verdicts.setdefault(verdict, []).append(who.group or who.name)
+    said = (f"The morale of {', '.join(names[:10])} {verdict}." for verdict, names in verdicts.items())
+    _rule(table, " ".join(said), memory, side.name)
 
 
 def _call(ruleset: Ruleset, fight: Fight, side: Side, what: str) -> RollCall:
@@ -120,7 +125,8 @@ def _call(ruleset: Ruleset, fight: Fight, side: Side, what: str) -> RollCall:
     key = f"{PASSING_ROLL}{what} {side.id} {_memory(fight).morale_checks}"
     ids = tuple(who.id for who in _members(fight, side))
     dice = contest_of(ruleset, fight, _attempts(fight, side, what)[0]).dice
-    return RollCall(key, dice, what, ids, side.name, optional=True, then=partial(_rolled, side, what))
+    then = partial(_morale_rolled if what == "morale" else _surprise_rolled, side)
+    return RollCall(key, dice, what, ids, side.name, optional=True, then=then)
 
 
 def _surprise_answered(sides: Sequence[Side], table: Table, option_id: str) -> None:
