@@ -41,6 +41,10 @@ def facts(release, view):
     view = ParseDict(view, View()) if isinstance(view, dict) else as_read_by(release, view)
     for worded in (*view.prompts, *view.notices):
         worded.ClearField("text")
+    # What the game master may call instead of a check is an offer of today's rules, and was never stored.
+    for prompt in view.prompts:
+        if prompt.kind == PROMPT_KIND_ROLL and prompt.optional:
+            prompt.ClearField("options")
     return view
 
 

@@ -1,6 +1,7 @@
-import re
 
 """The rules of Pathfinder's Player Core, with its errata of 2026, that the `pf2e` ruleset applies."""
+
+import re
 
 import pytest
 
