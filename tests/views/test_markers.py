@@ -178,6 +178,7 @@ def trade_blows(play):
         for name in names:
             # A reset gives the reaction back.
             play.do("reset_round")
+            play.do("set_vitals", combatant_id="ada", temp_hp=99)
             assert play.do("use_action", actor_ids=[actor], name=name, target_ids=[target], reaction=True)
             play.do("roll_due", PLAYERS[0])
             play.do("overrule", outcome="OUTCOME_MISS")
