@@ -1,15 +1,13 @@
 """What the verification of a campaign found, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from turnlog_service.audit import summary
 from turnlog_service.audit.campaign import CampaignVerifier, LogFindings
-from turnlog_service.audit.summary import counted, one_line
+from turnlog_service.audit.summary import counted, one_line, some_of
 from turnlog_service.audit.verify import Findings
-
-_MOST_NAMED = 20
 
 
 def total(archive: CampaignVerifier) -> Findings:
@@ -26,11 +24,6 @@ def total(archive: CampaignVerifier) -> Findings:
     return found
 
 
-def _named(names: Sequence[str], count: int) -> str:
-    more = f" and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
-    return ", ".join(map(one_line, names[:_MOST_NAMED])) + more
-
-
 def _title(log: LogFindings) -> str:
     return f"Fight {log.number}, {one_line(log.name)}" if log.number else "Between fights"
 
@@ -38,9 +31,9 @@ def _title(log: LogFindings) -> str:
 def _in_general(archive: CampaignVerifier, findings: Findings) -> Iterator[str]:
     yield "Each fight that the campaign lists is here, and holds the head that the campaign has for it."
     if later := [log.name for log in archive.found if log.vouched < log.findings.header.revisions]:
-        yield f"The campaign's head does not vouch for the latest revisions of: {_named(later, len(later))}."
+        yield f"The campaign's head does not vouch for the latest revisions of: {some_of(later, len(later))}."
     if (deleted := archive.fights.deleted).count:
-        names = _named([name for _, name in deleted.first], deleted.count)
+        names = some_of([name for _, name in deleted.first], deleted.count)
         yield f"Deleted after they had started, and so neither checked nor counted: {names}."
     yield from summary.general_caveats(findings)
 
@@ -49,7 +42,7 @@ def remarks(archive: CampaignVerifier, findings: Findings) -> Iterator[str]:
     """For a report. `findings` is the `total`."""
     yield from _in_general(archive, findings)
     if others := [log.name for log in archive.found if any(summary.particular_caveats(log.findings))]:
-        yield f"More is left unproved in: {_named(others, len(others))}. See `turnlog verify`."
+        yield f"More is left unproved in: {some_of(others, len(others))}. See `turnlog verify`."
 
 
 def _of_one(log: LogFindings, unproved: bool) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import IO
 
+from turnlog.text import word
 from turnlog.v1.command_pb2 import Outcome
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.audit.archive import disclosure_word
@@ -46,7 +47,7 @@ def _yes(holds: bool) -> str:
 
 def _outcome(outcome: Outcome.ValueType) -> str:
     known = outcome and outcome in Outcome.values()
-    return Outcome.Name(outcome).removeprefix("OUTCOME_").replace("_", " ").lower() if known else ""
+    return word(Outcome.Name(outcome)) if known else ""
 
 
 def _amounts(log: Verifier, kind: str, event: Event) -> _Cells:

@@ -1,7 +1,7 @@
 """What a verification found, in words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from turnlog_service.audit import archive
@@ -29,6 +29,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def some_of(names: Sequence[str], count: int) -> str:
+    """The first few, and how many more there are of `count` in all."""
+    more = f" and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
+    return ", ".join(map(one_line, names[:_MOST_NAMED])) + more
+
+
 def roll_counts(findings: Findings) -> str:
     rolls = findings.rolls
     return ", ".join(f"{rolls[p]:,} {p}" for p in Proof if rolls[p] or p in _ALWAYS_COUNTED)
@@ -48,12 +54,8 @@ def _first_format_caveats(findings: Findings) -> Iterator[str]:
             "Such a line could stand for any event, even an override, a roll or a revealed seed."
         )
     if undos.count:
-        named = ", ".join(str(revision) for revision, _ in undos.first[:_MOST_NAMED])
-        more = f" and {undos.count - _MOST_NAMED:,} more" if undos.count > _MOST_NAMED else ""
-        yield (
-            "It is not proved which rolls are voided. These revisions could be an undo or redo: "
-            f"{named}{more}."
-        )
+        named = some_of([str(revision) for revision, _ in undos.first], undos.count)
+        yield f"It is not proved which rolls are voided. These revisions could be an undo or redo: {named}."
     if findings.open_rolls_counted is not None:
         yield (
             f"It is not proved that no open roll is missing after the first {findings.open_rolls_counted:,}."

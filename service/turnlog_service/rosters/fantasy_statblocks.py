@@ -1,7 +1,7 @@
 """Fifth-edition creatures as the Obsidian plug-in Fantasy Statblocks keeps them, in YAML or JSON."""
 
 from turnlog_service.rosters.defence_lists import KINDS
-from turnlog_service.rosters.fifth.creature import complete, features_in
+from turnlog_service.rosters.fifth.creature import USUAL_LISTS, complete, features_in
 from turnlog_service.rosters.fifth.features import Kind, legendary_count
 from turnlog_service.rosters.fifth.figures import ABILITIES, ability
 from turnlog_service.rosters.reading import Reading
@@ -10,14 +10,7 @@ from turnlog_service.rosters.rows import leading_number
 from turnlog_service.rosters.stat_blocks import stat_block
 
 FORMAT = "Fantasy Statblocks"
-_LISTS = {
-    "traits": Kind.TRAIT,
-    "actions": Kind.ACTION,
-    "bonus_actions": Kind.ACTION,
-    "reactions": Kind.REACTION,
-    "legendary_actions": Kind.LEGENDARY,
-    "lair_actions": Kind.LAIR,
-}
+_LISTS = {"traits": Kind.TRAIT, **USUAL_LISTS, "lair_actions": Kind.LAIR}
 
 
 def recognises(record: Record) -> bool:

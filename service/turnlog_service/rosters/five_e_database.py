@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from turnlog_service.rosters.defence_lists import KINDS
-from turnlog_service.rosters.fifth.creature import complete
+from turnlog_service.rosters.fifth.creature import USUAL_LISTS, complete
 from turnlog_service.rosters.fifth.features import Feature, Kind
 from turnlog_service.rosters.fifth.figures import ABILITIES, ability
 from turnlog_service.rosters.reading import Reading
@@ -11,13 +11,7 @@ from turnlog_service.rosters.records import Record
 from turnlog_service.rosters.stat_blocks import stat_block
 
 FORMAT = "5e-database"
-_LISTS = {
-    "special_abilities": Kind.TRAIT,
-    "actions": Kind.ACTION,
-    "bonus_actions": Kind.ACTION,
-    "reactions": Kind.REACTION,
-    "legendary_actions": Kind.LEGENDARY,
-}
+_LISTS = {"special_abilities": Kind.TRAIT, **USUAL_LISTS}
 _SAVE = "saving-throw-"
 
 

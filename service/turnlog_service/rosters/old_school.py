@@ -79,7 +79,6 @@ def _split(text: str, separator: str) -> list[str]:
 
 def add_routines(reading: Reading, sheet: Sheet, routines: Iterable[list[tuple[int, pb.Action]]]) -> None:
     """Each routine is attacks with their counts. The first becomes the multiattack."""
-    routines = list(routines)
     actions: dict[bytes, pb.Action] = {}
     parts = [
         [(count, actions.setdefault(action.SerializeToString(), action)) for count, action in routine]

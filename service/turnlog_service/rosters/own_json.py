@@ -2,10 +2,11 @@
 
 from google.protobuf.json_format import ParseDict, ParseError
 
-from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
+from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog_service.refusal import quoted
 from turnlog_service.rosters.reading import Reading, unreadable
 from turnlog_service.rosters.records import Record
+from turnlog_service.rosters.stat_blocks import hide
 
 FORMAT = "turnlog's JSON"
 _OF_THE_ENTRY = ("count", "hp", "temp_hp", "initiative", "effects")
@@ -28,6 +29,5 @@ def read(record: Record, reading: Reading) -> None:
         cause = str(error).partition("\n")[0].rpartition("field: ")[2][:200]
         raise unreadable(f"Cannot read {quoted(record['name'].text)}: {cause} See docs/rosters.md.") from None
     entry.count = entry.count or 1
-    if record["hidden"].true:
-        entry.sheet.visibility = VISIBILITY_HIDDEN
+    hide(entry, record["hidden"].true)
     reading.add(entry)

@@ -23,10 +23,6 @@ _PART = re.compile(
 _MAX_CELL = 500
 
 
-def _set_aside(reading: Reading, sheet: Sheet, row: Row, meaning: str) -> None:
-    sheets.set_aside(reading, sheet, sheets.label(row.heading(meaning)), row.text(meaning))
-
-
 def _damage(text: str) -> str:
     """Takes `1d8+2`, `1d8+2 slashing + 1d6 fire`, `1d6[fire]`, `7 (2d6)` and `2-8`. Empty for anything
     else."""
@@ -92,7 +88,7 @@ def add_figures(reading: Reading, sheet: Sheet, row: Row) -> None:
         "saves": old_school.set_saves(reading, sheet, row.text("saves")),
     }
     for meaning in unread + [key for key, read in understood.items() if row.text(key) and not read]:
-        _set_aside(reading, sheet, row, meaning)
+        sheets.set_aside(reading, sheet, sheets.label(row.heading(meaning)), row.text(meaning))
     sheets.set_trait(sheet, "size", notations.size(row.text("size")))
     for trait in ("lair", "advantage"):
         sheets.set_trait(sheet, trait, row.text(trait).casefold() not in ("", *NO))

@@ -1,5 +1,6 @@
 """`turnlog systems` and `turnlog rulesets`."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
@@ -31,6 +32,12 @@ def print_form(heading: str, form: Form) -> None:
         say(f"      {field.help or field.label}")
 
 
+def _print_list(described: Iterable[SystemDescription | RulesetDescription], heading: str) -> None:
+    listing = render.table(["Id", "Name", heading], [(one.id, one.name, one.summary) for one in described])
+    listing.columns[0].no_wrap = True
+    draw(listing)
+
+
 @app.command()
 def systems(
     connection: Connection,
@@ -54,10 +61,7 @@ def systems(
         say("\nActions: turnlog act KIND", "bold")
         say("  " + "|".join(kind.id for kind in one.action_kinds), "cyan")
     else:
-        rows = [(one.id, one.name, one.summary) for one in described]
-        listing = render.table(["Id", "Name", "How a round goes"], rows)
-        listing.columns[0].no_wrap = True
-        draw(listing)
+        _print_list(described, "How a round goes")
 
 
 def installed_rulesets() -> list[RulesetDescription]:
@@ -90,10 +94,6 @@ def rulesets(
             say("  " + "|".join(save.id for save in one.saves), "cyan")
         if one.conditions:
             say("\nConditions: turnlog effect CONDITION WHO", "bold")
-            draw(render.table(["", ""], [(c.name + " N" * c.valued, c.summary) for c in one.conditions]))
+            render.print_table(["", ""], [(c.name + " N" * c.valued, c.summary) for c in one.conditions])
     else:
-        listing = render.table(
-            ["Id", "Name", "What it judges"], [(r.id, r.name, r.summary) for r in described]
-        )
-        listing.columns[0].no_wrap = True
-        draw(listing)
+        _print_list(described, "What it judges")

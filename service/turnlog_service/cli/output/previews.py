@@ -9,6 +9,7 @@ from google.protobuf.struct_pb2 import Struct
 
 from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import VISIBILITY_VISIBLE, Entry
+from turnlog_service.cli.output import render
 
 _SHEET_VALUES = (
     *("max_hp", "initiative_bonus", "armor_class", "dexterity", "concentration_bonus"),
@@ -66,7 +67,7 @@ def effects(entry: Entry) -> str:
     return ", ".join(f"{effect.name} {effect.recurring.healing}".strip() for effect in entry.effects)
 
 
-def cells(entry: Entry) -> dict[str, str]:
+def _cells(entry: Entry) -> dict[str, str]:
     """A row of a table, by its headings."""
     sheet = entry.sheet
     hit_points = [
@@ -96,3 +97,9 @@ def cells(entry: Entry) -> dict[str, str]:
         "Actions": ", ".join(action.name for action in sheet.actions),
         "Also": "; ".join(mark for mark, holds in marks.items() if holds),
     }
+
+
+def print_table(entries: Iterable[Entry]) -> None:
+    """There must be at least one."""
+    rows = [_cells(entry) for entry in entries]
+    render.print_table(list(rows[0]), (list(row.values()) for row in rows))

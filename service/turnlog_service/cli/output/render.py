@@ -1,6 +1,7 @@
 """Draws views and events."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from datetime import datetime
 
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
@@ -54,6 +55,19 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Tabl
     for row in cells:
         made.add_row(*(row[index] for index in used))
     return made
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]], otherwise: str = "") -> None:
+    """Says `otherwise` if there are no rows."""
+    if rows := list(rows):
+        draw(table(headings, rows))
+    else:
+        say(otherwise)
+
+
+def date(time_ms: int) -> str:
+    """In local time. Empty for 0, which stands for a time that is not known."""
+    return f"{datetime.fromtimestamp(time_ms / 1000):%Y-%m-%d %H:%M}" if time_ms else ""
 
 
 def health(vitals: pb.Vitals) -> Text:
@@ -122,6 +136,7 @@ def print_event(logged: LoggedEvent, lead: str = "", numbered: bool = False) -> 
         say(lead + "(undone) " * logged.undone + told, "dim" if logged.undone else style)
 
 
-def print_json(message: Message) -> None:
-    """One line, in ASCII, so that no control character reaches a terminal."""
-    print(MessageToJson(message, preserving_proto_field_name=True, indent=None), flush=True)
+def print_json(*messages: Message) -> None:
+    """One line for each, in ASCII, so that no control character reaches a terminal."""
+    for message in messages:
+        print(MessageToJson(message, preserving_proto_field_name=True, indent=None), flush=True)

@@ -14,7 +14,7 @@ from turnlog.v1.campaign_pb2 import (
 )
 from turnlog.v1.view_pb2 import PHASE_ENDED, PHASE_PARTY, CombatantView, View
 from turnlog_service.cli.output import render
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 
 _SHOWN_PAST_FIGHTS = 5
 
@@ -47,7 +47,7 @@ def print_people(people: Iterable[tuple[Participant, View]]) -> None:
         for person, view in people
     ]
     headings = ["Name", "Role", "Plays", "In", "External ids", "Id"]
-    draw(render.table(headings, rows) if rows else "Nobody was invited.")
+    render.print_table(headings, rows, "Nobody was invited.")
 
 
 def print_party(campaign: CampaignView) -> None:
@@ -62,10 +62,8 @@ def print_party(campaign: CampaignView) -> None:
         )
         for who in campaign.party.combatants
     ]
-    if rows:
-        draw(render.table(["Who", "HP", "Status", "Counters", "Player"], rows))
-    else:
-        say("The party is empty. `turnlog add NAME --pc -e party` adds a character.")
+    empty = "The party is empty. `turnlog add NAME --pc -e party` adds a character."
+    render.print_table(["Who", "HP", "Status", "Counters", "Player"], rows, empty)
 
 
 def print_open_questions(campaign: CampaignView) -> None:

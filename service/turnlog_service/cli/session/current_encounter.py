@@ -143,8 +143,8 @@ class CurrentEncounter:
     def ids(self, typed: Sequence[str] | None, *, standing: bool = False) -> list[str]:
         return [who.id for who in self.several(typed or (), standing=standing)]
 
-    def print_awaited(self, *, hints: bool = True) -> None:
-        for line in render.awaited(self.view, hints=hints, known=self._known):
+    def print_awaited(self) -> None:
+        for line in render.awaited(self.view, known=self._known):
             console().print(line, soft_wrap=True)
 
     def _submit(self, commands: Sequence[Command]) -> SubmitResponse:

@@ -10,14 +10,20 @@ from turnlog_service.rosters.fifth.figures import ABILITIES
 from turnlog_service.rosters.reading import Reading
 from turnlog_service.rosters.records import NOTHING, Record
 
+# The keys that most files have for the parts of a stat block.
+USUAL_LISTS = {
+    "actions": Kind.ACTION,
+    "bonus_actions": Kind.ACTION,
+    "reactions": Kind.REACTION,
+    "legendary_actions": Kind.LEGENDARY,
+}
 
-def features_in(
-    holder: Record, lists: Mapping[str, Kind], name: str = "name", text: str = "desc"
-) -> Iterator[Feature]:
+
+def features_in(holder: Record, lists: Mapping[str, Kind]) -> Iterator[Feature]:
     """For files that keep a list of names and texts for each part of a stat block."""
     for key, kind in lists.items():
         for item in holder[key].items:
-            yield Feature(kind, item[name].text, item[text].text)
+            yield Feature(kind, item["name"].text, item["desc"].text)
 
 
 def proficiency_bonus(rank: str) -> int | None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_OWNER
-from turnlog.v1.audit_pb2 import EXPORT_FORMAT_ARCHIVE, ExportFormat
+from turnlog.v1.audit_pb2 import EXPORT_FORMAT_ARCHIVE
 from turnlog_service.cli.commands.audit.options import (
     Archive,
     AsSpectator,
@@ -31,29 +31,6 @@ from turnlog_service.refusal import invalid, not_now, quoted
 app = CommandGroup()
 
 
-def save_export(
-    connection: Connection,
-    stream_id: str,
-    output: Path | None,
-    chosen: ExportFormat.ValueType,
-    as_spectator: bool,
-) -> None:
-    """Of a fight, or of a campaign with all its fights."""
-    parts = iter(connection.client.export_encounter(stream_id, chosen, as_spectator=as_spectator))
-    first = next(parts)
-    path = output or unused(Path(Path(first.file_name).name))
-    if first.file_name.endswith(".zip") and (
-        path.suffix.lower() == ".jsonl" or (path == STANDARD and sys.stdout.isatty())
-    ):
-        raise invalid(
-            "UNKNOWN_FORMAT", "A campaign's archive is a ZIP file.", "Give -o a name that ends in .zip."
-        )
-    secret = not as_spectator and connection.client.get_caller().role in (ROLE_OWNER, ROLE_GAME_MASTER)
-    save(path, "Exporting", ((part.data, part.done) for part in chain([first], parts)), first.total, secret)
-    if secret:
-        say("It holds the game master's secrets. For the group, use --as-spectator.", "dim", stderr=True)
-
-
 @app.command()
 def export(
     connection: Connection,
@@ -71,7 +48,19 @@ def export(
     stream_id = where.campaign_id if where.named_campaign and not where.named_encounter else where.looked_at
     chosen = format_for(kind, output, Kind.ARCHIVE)
     public = is_public(as_spectator, secrets, by_default=chosen != EXPORT_FORMAT_ARCHIVE)
-    save_export(connection, stream_id, output, chosen, public)
+    parts = iter(connection.client.export_encounter(stream_id, chosen, as_spectator=public))
+    first = next(parts)
+    path = output or unused(Path(Path(first.file_name).name))
+    if first.file_name.endswith(".zip") and (
+        path.suffix.lower() == ".jsonl" or (path == STANDARD and sys.stdout.isatty())
+    ):
+        raise invalid(
+            "UNKNOWN_FORMAT", "A campaign's archive is a ZIP file.", "Give -o a name that ends in .zip."
+        )
+    secret = not public and connection.client.get_caller().role in (ROLE_OWNER, ROLE_GAME_MASTER)
+    save(path, "Exporting", ((part.data, part.done) for part in chain([first], parts)), first.total, secret)
+    if secret:
+        say("It holds the game master's secrets. For the group, use --as-spectator.", "dim", stderr=True)
 
 
 @app.command("import")

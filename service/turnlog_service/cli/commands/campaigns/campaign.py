@@ -1,7 +1,6 @@
 """`turnlog campaign`: the commands that make, pick and show campaigns, and move fights into them."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -32,7 +31,7 @@ from turnlog_service.cli.commands.people.accounts import Whose, account_id
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.confirmation import Yes, confirm
 from turnlog_service.cli.output.render_campaign import print_campaign
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup, of_the_party
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import pick_ruleset, pick_system
@@ -76,7 +75,7 @@ def new(
     chosen = pick_system(client.list_systems(), system)
     rules = pick_ruleset(client.list_rulesets(), ruleset or chosen.ruleset_id)
     options, ruleset_options = forms.fill_options(chosen.options, rules.options, option or ())
-    entries = roster_entries(roster, reading, change_all=_mark_the_party)
+    entries = roster_entries(roster, reading, _mark_the_party)
     characters = _in_the_party(entries)
     creatures = [entry for entry in entries if not any(entry is one for one in characters)]
     setup = [commands.add_combatants(*characters)] if characters else []
@@ -105,27 +104,26 @@ def new(
 @campaign.command("list")
 def list_campaigns(connection: Connection, account: Whose = "", as_json: AsJson = False) -> None:
     """List the campaigns, newest first."""
-    current, rows = connection.where.campaign_id, []
-    if connection.where.caller.campaign_id and not account:
-        joined = connection.memory.memberships | {current: None}
-        for key, membership in joined.items():
-            name = membership.campaign if membership else connection.where.campaign.name
-            rows.append(("*" * (key == current), name, "", "", "", key))
-            if as_json:
-                render.print_json(CampaignSummary(campaign_id=key, name=name))
+    where = connection.where
+    if where.caller.campaign_id and not account:
+        joined = {key: one.campaign for key, one in connection.memory.memberships.items()}
+        joined[where.campaign_id] = where.campaign.name
+        found = [CampaignSummary(campaign_id=key, name=name) for key, name in joined.items()]
     else:
-        for one in connection.client.list_campaigns(
-            page_size=500, account_id=account_id(connection, account)
-        ):
-            created = f"{datetime.fromtimestamp(one.created_ms / 1000):%Y-%m-%d %H:%M}"
-            mark = "*" * (one.campaign_id == current)
-            rows.append((mark, one.name, one.system_id, one.problem, created, one.campaign_id))
-            if as_json:
-                render.print_json(one)
-    if rows and not as_json:
-        draw(render.table(["", "Name", "System", "Problem", "Created", "Id"], rows))
-    elif not as_json:
-        say("There are no campaigns. Make one with `turnlog campaign new`.")
+        found = list(
+            connection.client.list_campaigns(page_size=500, account_id=account_id(connection, account))
+        )
+    if as_json:
+        render.print_json(*found)
+        return
+    rows = []
+    for one in found:
+        mark = "*" if one.campaign_id == where.campaign_id else ""
+        rows.append(
+            (mark, one.name, one.system_id, one.problem, render.date(one.created_ms), one.campaign_id)
+        )
+    empty = "There are no campaigns. Make one with `turnlog campaign new`."
+    render.print_table(["", "Name", "System", "Problem", "Created", "Id"], rows, empty)
 
 
 @campaign.command()

@@ -9,10 +9,10 @@ from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.effect_pb2 import EffectPlan
 from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli.arguments.options import Anyone, AsJson, Roster
-from turnlog_service.cli.commands.combatants import sheets
+from turnlog_service.cli.commands.combatants.bestiary import print_creature
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
-from turnlog_service.cli.output import previews, render
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output import previews
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
@@ -80,10 +80,9 @@ def list_creatures(
     if as_json:
         previews.print_json(entries)
     elif name:
-        effects = [("Effects", previews.effects(entries[0]))] * bool(entries[0].effects)
-        draw(render.table(["", ""], [*sheets.lines(entries[0].sheet), *effects]))
-    elif rows := [previews.cells(entry) for entry in entries]:
-        draw(render.table(list(rows[0]), (list(row.values()) for row in rows)))
+        print_creature(entries[0])
+    elif entries:
+        previews.print_table(entries)
     else:
         say(f"The library of {campaign.name} is empty. See `turnlog library save`.")
 

@@ -117,7 +117,7 @@ def import_sheet(
         sheet.side, sheet.player_character = character.sheet.side, character.sheet.player_character
         entries[:] = [Entry(id=character.id, sheet=sheet, count=1)]
 
-    (entry,) = roster_entries(file, RosterOptions(pick=pick, encoding=encoding), change_all=narrow)
+    (entry,) = roster_entries(file, RosterOptions(pick=pick, encoding=encoding), narrow)
     _clear_table_fields(entry.sheet)
     party.send(commands.edit_combatant(entry.id, entry.sheet, portable=True))
     party.tell_how_to_undo()

@@ -7,7 +7,7 @@ import typer
 from turnlog.v1.combatant_pb2 import Entry
 from turnlog_service.cli.commands.combatants import sheets
 from turnlog_service.cli.output import previews, render
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import Refusal, invalid, not_found, quoted
 
@@ -44,6 +44,11 @@ def monster_entry(fight: CurrentEncounter, typed: str) -> Entry:
     return found.entries[0]
 
 
+def print_creature(entry: Entry) -> None:
+    effects = [("Effects", previews.effects(entry))] if entry.effects else []
+    render.print_table(["", ""], [*sheets.lines(entry.sheet), *effects])
+
+
 def _row(entry: Entry) -> tuple[str, ...]:
     sheet = entry.sheet
     return sheet.name, sheet.challenge_rating, str(sheet.max_hp), str(sheet.armor_class)
@@ -66,10 +71,9 @@ def bestiary(
     if as_json:
         previews.print_json(shown)
     elif len(shown) > 1:
-        draw(render.table(["Name", "CR", "HP", "AC"], map(_row, shown)))
+        render.print_table(["Name", "CR", "HP", "AC"], map(_row, shown))
     else:
-        effects = [("Effects", previews.effects(shown[0]))] * bool(shown[0].effects)
-        draw(render.table(["", ""], [*sheets.lines(shown[0].sheet), *effects]))
+        print_creature(shown[0])
         if found[1:]:
             say(f"See also {_names(found[1:])}.")
     say(credit(edition), "dim", stderr=as_json)

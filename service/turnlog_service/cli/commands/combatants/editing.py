@@ -15,7 +15,7 @@ from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster
 from turnlog_service.cli.commands.combatants.sheets import SheetOptions
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import counters
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
@@ -48,20 +48,22 @@ def add(
     """Add a combatant, several alike, monsters or a roster. The options hold for all of them."""
     fight = CurrentEncounter(connection)
 
-    def change(entry: pb.Entry) -> None:
-        if "max_hp" in options.write(entry.sheet, fight):
-            entry.ClearField("hp")
-        entry.roll_hp |= roll_hp
-        if initiative is not None:
-            entry.initiative = initiative
-        if hidden or until_first_turn:
-            entry.sheet.visibility = pb.VISIBILITY_ON_FIRST_TURN if until_first_turn else pb.VISIBILITY_HIDDEN
+    def change(entries: list[pb.Entry]) -> None:
+        for entry in entries:
+            if "max_hp" in options.write(entry.sheet, fight):
+                entry.ClearField("hp")
+            entry.roll_hp |= roll_hp
+            if initiative is not None:
+                entry.initiative = initiative
+            if until_first_turn:
+                entry.sheet.visibility = pb.VISIBILITY_ON_FIRST_TURN
+            elif hidden:
+                entry.sheet.visibility = pb.VISIBILITY_HIDDEN
 
     named = [monster_entry(fight, typed) for typed in monster or ()]
     if name:
         named.append(pb.Entry(sheet=pb.Sheet(name=" ".join(name))))
-    for entry in named:
-        change(entry)
+    change(named)
     if not (entries := roster_entries(roster, reading, change) + named):
         raise invalid("MISSING_NAME", "That adds nobody.", "Give a name, --monster, or a file with --roster.")
     meant = options.player_character is not None or connection.where.named_encounter
@@ -117,7 +119,7 @@ def sheet(connection: Connection, who: Several) -> None:
         ]
         if index:
             say()
-        draw(render.table(["", ""], rows))
+        render.print_table(["", ""], rows)
 
 
 @app.command()
@@ -171,7 +173,7 @@ def side(
             )
             for one in fight.view.sides
         ]
-        draw(render.table(["Side", "Stance", "Coalition", "Members"], rows) if rows else "No sides.")
+        render.print_table(["Side", "Stance", "Coalition", "Members"], rows, "No sides.")
 
 
 @app.command()
@@ -203,4 +205,4 @@ def group(
             )
             for one in fight.view.groups
         ]
-        draw(render.table(["Group", "Initiative", "Members"], rows) if rows else "No groups.")
+        render.print_table(["Group", "Initiative", "Members"], rows, "No groups.")

@@ -4,32 +4,26 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.roster_pb2 import ReadRosterResponse
 from turnlog_service.cli.arguments.options import Picks
-from turnlog_service.cli.output import previews, render
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output import previews
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.refusal import invalid, not_found, quoted
 
 app = CommandGroup()
 
-Change = Callable[[Entry], None]
-ChangeAll = Callable[[list[Entry]], None]
+Change = Callable[[list[Entry]], None]
 
 
-def _unchanged(entries: object) -> None:
-    pass
-
-
-def _marking(flag: str, help: str, metavar: str = "WHO") -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(flag, help=help, metavar=metavar)
-    return option
+def _marking(flag: str, help: str, metavar: str = "WHO") -> Any:
+    return typer.Option(flag, help=help, metavar=metavar)
 
 
 @dataclass
@@ -77,18 +71,15 @@ def _meant(entries: Sequence[Entry], who: str) -> list[Sheet]:
     return found
 
 
-def _read_file(
-    path: Path, options: RosterOptions, change: Change = _unchanged, change_all: ChangeAll = _unchanged
-) -> ReadRosterResponse:
+def _read_file(path: Path, options: RosterOptions, change: Change | None = None) -> ReadRosterResponse:
     """`-` is standard input."""
     from turnlog_service.rosters import read_roster
     from turnlog_service.rosters.reading import MAX_BYTES
 
     def changed(entries: list[Entry]) -> None:
         options.mark(entries)
-        for entry in entries:
-            change(entry)
-        change_all(entries)
+        if change:
+            change(entries)
 
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
         return read_roster(file.read(MAX_BYTES + 1), options.pick or (), options.encoding, changed)
@@ -104,25 +95,19 @@ def _print_remarks(response: ReadRosterResponse, *, stderr: bool = False) -> Non
 def _print_roster(response: ReadRosterResponse) -> None:
     total = sum(entry.count for entry in response.entries)
     say(f"{response.format}: {total:,} combatant{'s' * (total != 1)}", "bold")
-    rows = [previews.cells(entry) for entry in response.entries]
-    draw(render.table(list(rows[0]), (list(row.values()) for row in rows)))
+    previews.print_table(response.entries)
     _print_remarks(response)
 
 
 def roster_entries(
-    roster: Path | None,
-    options: RosterOptions,
-    change: Change = _unchanged,
-    change_all: ChangeAll = _unchanged,
-    quiet: bool = False,
+    roster: Path | None, options: RosterOptions, change: Change | None = None, quiet: bool = False
 ) -> list[Entry]:
-    """Also shows what was ignored and, unless `quiet`, what was understood once `change` has been made to
-    each and then `change_all`."""
+    """Also shows what was ignored and, unless `quiet`, what was understood once `change` has been made."""
     if roster is None:
         if given := next((name for name, value in vars(options).items() if value), ""):
             raise invalid("NO_ROSTER", f"--{given} is for a file.", "Give one with --roster.")
         return []
-    understood = _read_file(roster, options, change, change_all)
+    understood = _read_file(roster, options, change)
     if quiet:
         _print_remarks(understood, stderr=True)
     else:

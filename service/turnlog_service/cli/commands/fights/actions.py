@@ -113,12 +113,8 @@ def _hint_at_offers(
         for who, effect in [(one, borne) for one in combatants for borne in one.effects]:
             if condition := conditions.get(effect.condition):
                 fields = condition.offers_as_actor if attacking else condition.offers_as_target
-                flags = " or ".join(f"--if {field}" for field in fields)
-                offers |= (
-                    {f"{who.sheet.name} is {condition.name.lower()}: {flags} may apply.": None}
-                    if flags
-                    else {}
-                )
+                if flags := " or ".join(f"--if {field}" for field in fields):
+                    offers[f"{who.sheet.name} is {condition.name.lower()}: {flags} may apply."] = None
     for offer in offers:
         say(offer, "dim")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -29,7 +28,7 @@ from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster
 from turnlog_service.cli.commands.people.accounts import Whose, account_id
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.render_campaign import print_place
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, pick_ruleset, pick_system
@@ -131,8 +130,7 @@ def list_encounters(connection: Connection, account: Whose = "", as_json: AsJson
     """List the encounters, newest first. With --campaign, only its fights."""
     found, where = list(_summaries(connection, account)), connection.where
     if as_json:
-        for one in found:
-            render.print_json(one)
+        render.print_json(*found)
         return
     campaigns: dict[str, str] = {}
     if where.caller.account and any(one.campaign_id for one in found):
@@ -141,16 +139,15 @@ def list_encounters(connection: Connection, account: Whose = "", as_json: AsJson
     rows = []
     for one in found:
         if where.follows:
-            state, created = "past" if one.phase == PHASE_ENDED else "running", ""
+            state = "past" if one.phase == PHASE_ENDED else "running"
         else:
             state = one.problem or stage(one.phase, one.round)
-            created = f"{datetime.fromtimestamp(one.created_ms / 1000):%Y-%m-%d %H:%M}"
         mark, campaign = "*" * (one.encounter_id == where.current_id), campaigns.get(one.campaign_id, "")
-        rows.append((mark, one.name, campaign, one.system_id, state, created, one.encounter_id))
-    if rows:
-        draw(render.table(["", "Name", "Campaign", "System", "State", "Created", "Id"], rows))
-    else:
-        say("There are no encounters." + " Make one with `turnlog new`." * (not where.follows))
+        rows.append(
+            (mark, one.name, campaign, one.system_id, state, render.date(one.created_ms), one.encounter_id)
+        )
+    empty = "There are no encounters." + ("" if where.follows else " Make one with `turnlog new`.")
+    render.print_table(["", "Name", "Campaign", "System", "State", "Created", "Id"], rows, empty)
 
 
 @app.command()

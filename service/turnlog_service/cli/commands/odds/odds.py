@@ -15,7 +15,7 @@ from turnlog_service.cli.arguments import forms
 from turnlog_service.cli.arguments.options import AsJson, Options
 from turnlog_service.cli.commands.systems import installed
 from turnlog_service.cli.output import render
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import CurrentEncounter, pick_system
@@ -52,10 +52,8 @@ def _print_duel(odds: pb.ActionOdds, as_json: bool) -> None:
         else "A character against a foe",
         "bold",
     )
-    draw(
-        render.table(
-            ["", "", ""], ([name.capitalize(), percent(c), c.fraction] for name, c in outcomes.items())
-        )
+    render.print_table(
+        ["", "", ""], ([name.capitalize(), percent(c), c.fraction] for name, c in outcomes.items())
     )
     if odds.summary:
         say(f"Likely to land: {odds.likely}.")
@@ -91,7 +89,7 @@ def _offline(system_typed: str, option: Sequence[str], typed: Sequence[str], as_
             rows = {"Any": rows.popitem()[1]}
         say(f"{system.name}: a spell comes before a foe's weapon + together with it", "bold")
         headings = ["Casting time", *(weapon.name for weapon in duels.WEAPONS)]
-        draw(render.table(headings, ([name.rpartition(" ")[2], *row] for name, row in rows.items())))
+        render.print_table(headings, ([name.rpartition(" ")[2], *row] for name, row in rows.items()))
 
 
 def _lines(action: pb.ActionOdds, name_of: dict[str, str]) -> Iterator[str]:

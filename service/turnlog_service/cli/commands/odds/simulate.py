@@ -18,7 +18,7 @@ from turnlog_service.cli.arguments.options import AsJson, Options, Ruleset, numb
 from turnlog_service.cli.commands import systems
 from turnlog_service.cli.commands.combatants.roster import RosterOptions, roster_entries
 from turnlog_service.cli.output import files, render
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_encounter import pick_ruleset, pick_system
@@ -125,7 +125,7 @@ def _print(response: pb.SimulateResponse, seed: int) -> None:
     ]
     for fates in zip(*(result.fates for result in results), strict=True):
         rows.append([f"{fates[0].name} drops", *(worded(fate.drops, is_share=True) for fate in fates)])
-    draw(render.table(["", *(result.title for result in results)], rows))
+    render.print_table(["", *(result.title for result in results)], rows)
     if response.HasField("difficulty"):
         rating = response.difficulty.rating
         say(f"By the book it is {rating}: " * bool(rating) + response.difficulty.working)

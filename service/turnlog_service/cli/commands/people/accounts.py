@@ -10,7 +10,7 @@ from turnlog_service.cli.arguments.options import AsJson, Named, number
 from turnlog_service.cli.commands.people import links
 from turnlog_service.cli.output import render
 from turnlog_service.cli.output.confirmation import Yes, confirm
-from turnlog_service.cli.output.terminal import draw, say
+from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
 from turnlog_service.cli.session.current_stream import pick_id
@@ -46,11 +46,7 @@ def _print(accounts: Iterable[Account]) -> None:
         for one in accounts
     ]
     headings = ["Name", "", "Fights and campaigns", "Megabytes", "Id"]
-    draw(
-        render.table(headings, rows)
-        if rows
-        else "There are no accounts. Make one with `turnlog account new`."
-    )
+    render.print_table(headings, rows, "There are no accounts. Make one with `turnlog account new`.")
 
 
 @account.command()
@@ -74,9 +70,9 @@ def new(
 def list_accounts(connection: Connection, as_json: AsJson = False) -> None:
     """List the accounts, with what they store. Another game master sees only their own."""
     accounts = connection.client.list_accounts()
-    for one in accounts if as_json else ():
-        render.print_json(one)
-    if not as_json:
+    if as_json:
+        render.print_json(*accounts)
+    else:
         _print(accounts)
 
 
