@@ -68,3 +68,23 @@ def test_players_who_fill_an_account_leave_the_game_master_room_in_every_log(hos
         group.gm.undo(where)
         group.gm.submit(where, commands.remove_combatants("ada"))
     assert group.prepare("The next")
+
+
+@pytest.mark.parametrize(
+    "sheet", [{"initiative_bonus": 99}, {"armor_class": 99}, {"stats": {"wisdom_save": 99}}]
+)
+def test_where_the_service_rolls_a_player_claims_no_figure_that_leaves_the_dice_no_say(group, sheet):
+    ada, _ = group.member("Ada", "ada")
+    group.gm.submit(group.id, Command(configure={"settings": {"forbid_player_entered_rolls": True}}))
+    with refused("ENTERED_ROLLS_FORBIDDEN"):
+        edit(ada, group.id, **sheet)
+    edit(group.gm, group.id, **sheet)
+    edit(ada, group.id, max_hp=31, **sheet)
+
+
+def test_that_a_tabletop_rolls_for_someone_ends_with_its_fight(group):
+    sheet = Sheet(name="Cy", player_character=True, max_hp=9, stats={"rolls_elsewhere": True, "level": 3})
+    opening = [commands.add_combatants(Entry(id="cy", sheet=sheet))]
+    fight = group.gm.create_encounter("dnd5e", commands=opening).encounter_id
+    group.gm.move_encounter(fight, group.id, adopt_characters=True)
+    assert dict(group.character("cy").sheet.stats) == {"level": 3}

@@ -8,7 +8,6 @@ from google.protobuf.descriptor import FieldDescriptor
 from tests.encounter.fights import effects, hurt, refused, to_turn, until
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.dice_pb2 import ROLL_SOURCE_SERVICE
-from turnlog_service.dice import fairness
 from turnlog_service.dice.sources import PlainDice
 from turnlog_service.encounter.checks import player_fields
 from turnlog_service.encounter.ruleset import first_face
@@ -41,8 +40,21 @@ def duel(ruleset="dnd5e", settings=None, **foe):
     return play
 
 
-LOADED = ["20", "1d20min20", "1d20rr<20", "100d20kh1", "1d1+19", "{1d20,20}kh1", "max(1d20,20)", "1d20*0+20"]
-OUTSIZED = ["1d20+500", "1d20*100", "1d20+50d6", "4d100"]
+LOADED = [
+    "20",
+    "1d20min20",
+    "1d20rr<20",
+    "100d20kh1",
+    "1d1+19",
+    "{1d20,20}kh1",
+    "max(1d20,20)",
+    "1d20*0+20",
+    "3d20ro<20kh1",
+    "{3d20kh1,3d20kh1,3d20kh1}kh1",
+    "1d20*0+38+1d2",
+    "4d100",
+]
+OUTSIZED = ["1d20+500", "1d20*100", "1d20+50d6"]
 NUMBERS = [1, 2, 5, 20, 1000, -1000]
 
 
@@ -159,11 +171,40 @@ def test_the_table_names_only_fields_that_exist():
             assert set(fields.split()) <= set(pool.FindMessageTypeByName(f"turnlog.v1.{name}").fields_by_name)
 
 
+@pytest.mark.parametrize("expression", ["1d20", "d20-1", "3d20kh1+7", "1d20ro1+5+1d4", "2d20kl1[blinded]+3"])
+def test_honest_dice_to_hit_pass_where_the_service_rolls(expression):
+    events = duel(settings=STRICT).do(
+        "use_action", ADA, made_up={"attack_dice": expression}, target_ids=["X"]
+    )
+    assert [event.judged.attempt.called for event in events if event.HasField("judged")] == [False]
+
+
+@pytest.mark.parametrize("expression", ["1d20min10+7", "6d10kh3", "1d100"])
+def test_any_dice_pass_for_a_roll_that_nothing_judges(expression):
+    play, dice = duel(settings=STRICT), {"expression": expression}
+    assert play.do("roll_dice", ADA, dice=dice)
+    assert play.do("record_action", ADA, actor_id="A", kind="spell", target_ids=["X"], roll=dice)
+
+
 @pytest.mark.parametrize(
-    "expression", ["1d20", "d20-1", "3d20kh1+7", "1d20ro1+5+1d4", "{1d8!,1d6!}kh1", "4d6kh3", "4d6*10", "4dF"]
+    "figures", [{"attack_dice": "1d2+9"}, {"attack_bonus": 99}, {"save": "wisdom", "save_dc": 99}]
 )
-def test_honest_dice_fall_freely(expression):
-    assert fairness.falls_freely(expression)
+def test_a_sheet_does_not_vouch_for_its_own_figures(figures):
+    play = duel(settings=STRICT)
+    play.do("edit_combatant", combatant_id="A", sheet={"actions": [{"name": "Doom", **figures}]})
+    with refused("ENTERED_ROLLS_FORBIDDEN"):
+        play.do("use_action", ADA, name="Doom", target_ids=["X"])
+
+
+def test_a_declaration_does_not_fix_initiative_where_the_service_rolls():
+    play = Play("adnd2e", settings=STRICT)
+    play.add("A", player_character=True)
+    with refused("ENTERED_ROLLS_FORBIDDEN"):
+        play.declare("A", ADA, weapon="dagger", modifier=-100)
+    play = Play("greyhawk", {"weapon_damage_dice": True})
+    play.add("A", player_character=True)
+    with refused("BAD_DECLARATION"):
+        play.declare("A", ADA, actions=["melee"], damage_dice="1d1")
 
 
 @pytest.mark.parametrize("expression", LOADED)
@@ -194,10 +235,9 @@ def test_a_called_hit_does_not_call_the_save_that_follows_it():
     assert [event.judged.attempt.called for event in events if event.HasField("judged")] == [True, False]
 
 
-def test_ordinary_figures_and_those_of_the_sheet_pass_where_the_service_rolls():
+def test_the_figures_of_a_games_best_characters_pass_where_the_service_rolls():
     play = duel("pf2e", STRICT)
-    play.do("edit_combatant", combatant_id="A", sheet={"actions": [{"name": "Axe", "attack_bonus": 33}]})
-    for action in ({"attack_bonus": 33}, {"attack_dice": "2d20kh1+5+1d4"}, {"save": "will", "save_dc": 22}):
+    for action in ({"attack_bonus": 33}, {"attack_dice": "2d20kh1+5+1d4"}, {"save": "will", "save_dc": 44}):
         assert play.do("use_action", ADA, made_up=action, target_ids=["X"], circumstances={"modifier": -2})
 
 
@@ -206,7 +246,7 @@ def test_where_the_service_rolls_the_game_master_calls_a_check_that_has_no_bonus
     play.do("apply_effect", name="Bless", bearer_ids=["A"], source_id="A", concentration=True)
     hurt(play, "A", 4)
     assert not [prompt for prompt in play.view(ADA).prompts if "oncentration" in prompt.text and prompt.yours]
-    play.choose("Lost" if any("Lost" in str(p.options) for p in play.view().prompts) else "Failure")
+    play.choose("Lost")
     assert effects(play) == []
 
 
@@ -278,3 +318,13 @@ def test_a_player_leaves_the_game_master_room_for_effects_and_prompts():
         play.do("use_action", ADA, name="Sword", target_ids=["X"] * 100, ask_for_faces=True)
     play.do("apply_effect", name="Prone", bearer_ids=["X"])
     assert play.do("use_action", actor_ids=["X"], name="Hold", target_ids=["B"], reaction=True)
+
+
+def test_players_share_their_half_of_the_room_for_effects():
+    play, heavy = duel(), {"name": "Mend", "recurring": {"healing": f"200d6[{'x' * 38}]"}}
+    for key in "AB":
+        with refused("LIMIT_EXCEEDED", "1,000 effects"):
+            for _ in range(50):
+                play.do("apply_effect", player(key), bearer_ids=[key], source_id=key, **heavy)
+    assert {effect.source_id for effect in play.fight.effects.values()} == {"A"}
+    assert play.do("apply_effect", bearer_ids=["X"], **heavy)

@@ -1,4 +1,3 @@
-
 """The rules of Pathfinder's Player Core, with its errata of 2026, that the `pf2e` ruleset applies."""
 
 import re

@@ -10,6 +10,7 @@ from turnlog_service.encounter.actions import use_action
 from turnlog_service.encounter.cast import combatants, sides
 from turnlog_service.encounter.checks import player_fields, sheet_checks
 from turnlog_service.encounter.health import conditions, counters, damage
+from turnlog_service.encounter.rolls import called_outcomes
 from turnlog_service.encounter.ruleset import Fades
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant
@@ -20,6 +21,8 @@ MAX_CHARACTERS = 100
 # So that a campaign's view, with its members and fights, fits a stock gRPC client's largest message.
 MAX_SHEET_BYTES = 60_000
 MAX_PARTY_BYTES = 1_000_000
+# A sheet's other numbers may be ones to reach, such as an armour class.
+_TARGET_ABOVE_BONUS = 10
 _SHORT = (action_pb2.REFRESH_SHORT_REST, action_pb2.REFRESH_TURN)
 
 
@@ -73,6 +76,12 @@ def _check_players_edit(table: Table, old: Sheet, new: Sheet) -> None:
             if (before.get(name) or None) != (after.get(name) or None):
                 cause = f"Only the game master may change '{forms.label(name).lower()}'."
                 raise denied("GAME_MASTER_ONLY", cause, "Leave it as it is, or ask them.", field=name)
+    for name in ("initiative_bonus", "concentration_bonus", "armor_class"):
+        if getattr(new, name) != getattr(old, name):
+            called_outcomes.check_figure(table, getattr(new, name), name, _TARGET_ABOVE_BONUS)
+    for name, value in new.stats.fields.items():
+        if value != old.stats.fields.get(name):
+            called_outcomes.check_figure(table, value.number_value, name, _TARGET_ABOVE_BONUS)
     _check_players_room(table, old, new)
 
 

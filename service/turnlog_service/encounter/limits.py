@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from turnlog_service.dice import notation
-from turnlog_service.refusal import invalid, over_limit
+from turnlog_service.refusal import Refusal, exhausted, invalid, over_limit
 
 MAX_COMBATANTS = 1_000
 # On one combatant, and in all. Open and secret effects are counted apart, so that a refusal tells no secret.
@@ -47,6 +47,10 @@ def _text(text: str, what: str, limit: int) -> str:
     if _CONTROL.search(text):
         raise invalid("BAD_TEXT", f"{what} holds a control character.", "Remove it.")
     return text
+
+
+def no_room_for_players() -> Refusal:
+    return exhausted("QUOTA_SPENT", "The game master's account is nearly full.", "Tell them.")
 
 
 def name(text: str, what: str = "A name") -> str:

@@ -200,6 +200,8 @@ class Ruleset:
     unused_sheet_fields: ClassVar[Sequence[str]] = ()
     # How often a combatant attacks in a turn of a simulated fight.
     attacks_in_turn: ClassVar[int] = 1
+    # No player character adds more to a roll. Where the service rolls, a player cannot claim to.
+    highest_bonus: ClassVar[int] = 20
 
     def edition(self, fight: Fight) -> str:
         """Such as "2024". It also says which bestiary the fight draws on."""

@@ -14,7 +14,7 @@ from turnlog_service.encounter import limits
 from turnlog_service.encounter.events.evolve import FINAL, FORMAT_VERSION, Apply, evolve_ledger
 from turnlog_service.encounter.request_context import RequestContext
 from turnlog_service.encounter.state import Caller, Combatant, Encounter
-from turnlog_service.refusal import denied, exhausted, invalid, not_found, over_limit, quoted, too_late
+from turnlog_service.refusal import denied, invalid, not_found, over_limit, quoted, too_late
 
 KINDS = {
     GetMessageClass(f.message_type): f.name
@@ -75,7 +75,7 @@ class Table:
                 "Split it.",
             )
         if self._size > self._context.room:
-            raise exhausted("QUOTA_SPENT", "The game master's account is nearly full.", "Tell them.")
+            raise limits.no_room_for_players()
         return event
 
     def play(self, event: Event, payload: Message) -> Event:

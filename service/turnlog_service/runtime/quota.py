@@ -1,5 +1,6 @@
 """Keeps each account within what it may store. The owner has no quota."""
 
+from turnlog_service.encounter.limits import no_room_for_players
 from turnlog_service.log.access import Usage
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import OWNER
@@ -17,7 +18,7 @@ def _left_to_players(usage: Usage) -> int:
     """The last quarter of a quota is the game master's."""
     left = usage.most_megabytes * MEGABYTE * 3 // 4 - usage.stored_bytes
     if left <= 0:
-        raise exhausted("QUOTA_SPENT", "The game master's account is nearly full.", "Tell them.")
+        raise no_room_for_players()
     return left
 
 

@@ -14,6 +14,7 @@ from turnlog_service.encounter import forms
 from turnlog_service.encounter.actions import who_may_act
 from turnlog_service.encounter.cast import sides
 from turnlog_service.encounter.health import counters
+from turnlog_service.encounter.rolls import called_outcomes
 from turnlog_service.encounter.sheets import saved_actions
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import IN_TURN, System
@@ -174,6 +175,8 @@ def declare(table: Table, command: Declare) -> None:
     if command.repeat + command.nothing + bool(command.action or command.declaration.fields) > 1:
         raise invalid("BAD_DECLARATION", "Give only one of a declaration, repeat and nothing.")
     form = forms.checked(system.declaration_type, command.declaration, "declaration")
+    for name in set(system.summed_fields).intersection(form.fields):
+        called_outcomes.check_figure(table, form.fields[name].number_value, name)
     held, made = fight.held(), []
     for who in _named(table, command, held):
         if command.override:

@@ -49,8 +49,8 @@ def _checked(table: Table, command: cmd.RecordAction) -> tuple[ev.ActionRecorded
     attempts = [_attempt(command, target.id) for target in targets]
     if command.HasField("roll"):
         table.check_dice(command.roll)
-        called_outcomes.check_dice(table, command.roll.expression)
-        for attempt in () if table.caller.game_master else attempts:
+        may_be_judged = not table.caller.game_master and (hurts or action.attack)
+        for attempt in attempts if may_be_judged else ():
             called_outcomes.check(table, attempt)
     if hurts:
         table.check_may_deal_damage()

@@ -101,7 +101,7 @@ def _join(table: Table, entry: Entry, sheet: Sheet) -> Combatant:
     return who
 
 
-def _add(table: Table, entry: Entry, taken: set[str]) -> Sheet:
+def _add(table: Table, entry: Entry, taken: set[str], has_room: bool) -> Sheet:
     name, number = _name_and_count(entry)
     _check_id(table, entry, number)
     given = Sheet()
@@ -121,7 +121,8 @@ def _add(table: Table, entry: Entry, taken: set[str]) -> Sheet:
         taken.add(sheet.name.casefold())
         joined.append(_join(table, entry, sheet))
     for plan in plans:
-        effects.check_room(table, plan, joined)
+        if not has_room:
+            effects.check_room(table, plan, joined)
         effects.begin(table, plan, joined)
     return template
 
@@ -139,8 +140,9 @@ def _check_room(table: Table, more_bytes: int) -> None:
         raise over_limit(cause, "Shorten notes, or add fewer.", limit=limits.MAX_SHEET_BYTES_IN_ALL)
 
 
-def add_combatants(table: Table, command: AddCombatants, numbered: bool = True) -> None:
-    """Unless `numbered`, a name that is taken stays as it is."""
+def add_combatants(table: Table, command: AddCombatants, the_party: bool = False) -> None:
+    """`the_party` arrives as it is. A number after a name would tell of a hidden namesake, and no effect that
+    a player has left on them may keep the fight from starting."""
     if not command.entries:
         raise invalid(
             "MISSING_FIELD", "There is nobody to add.", "Give at least one combatant.", field="entries"
@@ -157,7 +159,7 @@ def add_combatants(table: Table, command: AddCombatants, numbered: bool = True) 
         sides.side_for(table, character.side, player_character=True)
     remarks: list[str] = []
     for entry in command.entries:
-        sheet = _add(table, entry, taken if numbered else set())
+        sheet = _add(table, entry, set() if the_party else taken, the_party)
         # A file holds what any game might need, so only the ruleset's own remarks are news.
         remarks += (
             table.ruleset.remarks(sheet) if entry.portable else sheet_checks.remarks(table.rules, sheet)

@@ -12,6 +12,8 @@ from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.table import Table
 
+_ROLLS_ELSEWHERE = "rolls_elsewhere"
+
 
 def plan_of(effect: Effect) -> EffectPlan:
     """For an effect that was applied before any round, so that its last round is also its length."""
@@ -61,6 +63,9 @@ def entry_of(who: Combatant, effects: Iterable[EffectPlan]) -> Entry:
     entry = condition_of(who, effects)
     entry.sheet.CopyFrom(who.sheet)
     entry.count, entry.portable, entry.sheet.surprised = 1, True, False
+    # A tabletop sets this for as long as it is linked to that one fight.
+    if _ROLLS_ELSEWHERE in who.sheet.stats:
+        del entry.sheet.stats[_ROLLS_ELSEWHERE]
     return entry
 
 
@@ -96,8 +101,7 @@ def take_party(table: Table, surprised: bool) -> None:
     for entry in adding.entries:
         entry.sheet.side, entry.sheet.surprised = sides.side_for(table, "", player_character=True), surprised
     if adding.entries:
-        # A number after a character's name would tell of a hidden namesake.
-        combatants.add_combatants(table, adding, numbered=False)
+        combatants.add_combatants(table, adding, the_party=True)
     for who in fight.combatants.values() if unknown else ():
         if not who.hidden:
             table.emit(

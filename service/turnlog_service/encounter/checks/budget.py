@@ -69,7 +69,12 @@ def check(encounter: Encounter, caller: Caller, commands: Sequence[Command]) -> 
         raise _log_is_full()
     if encounter.spent.get(caller.id, 0) >= MAX_STORED_BYTES:
         cause = f"A player may add at most {MAX_STORED_BYTES:,} bytes to a log."
-        raise exhausted("BUDGET_SPENT", cause, "Ask the game master for a new link.", limit=MAX_STORED_BYTES)
+        raise exhausted(
+            "BUDGET_SPENT",
+            cause,
+            "Ask the game master for a new link or a new fight.",
+            limit=MAX_STORED_BYTES,
+        )
     _check_at_most(len(commands), MAX_COMMANDS, "commands")
     _check_at_most(sum(command.HasField("use_action") for command in commands), MAX_ACTIONS, "actions")
     _check_at_most(sum(command.ByteSize() for command in commands), MAX_BYTES, "bytes")

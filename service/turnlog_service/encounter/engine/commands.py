@@ -19,7 +19,7 @@ from turnlog_service.encounter.cast import combatants, sides
 from turnlog_service.encounter.checks import player_fields
 from turnlog_service.encounter.engine import rounds
 from turnlog_service.encounter.health import counters, damage, effects
-from turnlog_service.encounter.rolls import called_outcomes, overruling
+from turnlog_service.encounter.rolls import overruling
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.turns import active_turn, answers, correcting, moving
@@ -88,7 +88,6 @@ def _set_group(table: Table, command: cmd.SetGroup) -> None:
 
 def _roll_dice(table: Table, command: cmd.RollDice) -> None:
     roller = table.own(command.combatant_id) if command.combatant_id else None
-    called_outcomes.check_dice(table, command.dice.expression)
     table.roll(command.dice, limits.name(command.purpose, "A roll's purpose"), roller)
 
 

@@ -34,6 +34,11 @@ def _weight(effect: Effect | EffectPlan) -> int:
     return 1 + (len(effect.name.encode()) + recurring.ByteSize()) // 64 + int(rolls) // 256
 
 
+def _is_a_foes(table: Table, effect: Effect) -> bool:
+    source = table.fight.combatants.get(effect.source_id)
+    return source is not None and not (table.caller.plays(source.id) or table.fight.in_party(source))
+
+
 def check_room(table: Table, plan: EffectPlan, bearers: Sequence[Combatant], promised: int = 0) -> int:
     """Counts only effects that the caller knows of, and that are as secret as the new ones.
 
@@ -51,7 +56,7 @@ def check_room(table: Table, plan: EffectPlan, bearers: Sequence[Combatant], pro
     if any(borne[bearer.id] >= on_one for bearer in bearers):
         raise over_limit(f"A combatant may have at most {on_one} effects.", "Remove one first.", limit=on_one)
     # What a foe's effect does each round is secret, and so is how much room that takes.
-    taken = sum(_weight(e if table.caller.plays(e.source_id) else Effect(name=e.name)) for e in alike)
+    taken = sum(_weight(Effect(name=e.name) if _is_a_foes(table, e) else e) for e in alike)
     promised += _weight(plan) * len(bearers)
     if taken + promised > most:
         raise over_limit(f"An encounter may have at most {most:,} effects.", "Remove some first.", limit=most)

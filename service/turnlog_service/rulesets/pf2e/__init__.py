@@ -84,6 +84,7 @@ class Pf2e(RollsWhileDying):
     id = "pf2e"
     # The third action is taken to go on moving.
     attacks_in_turn = 2
+    highest_bonus = 45
     name = "Pathfinder 2e"
     summary = "Four degrees of success, the multiple attack penalty, numbered defences, conditions and dying."
     stats_type = Pf2eStats

@@ -73,7 +73,7 @@ def _pool(made: GreyhawkDeclaration, options: GreyhawkOptions) -> list[Die]:
     if len(dice) > MAX_POOL:
         raise bad_declaration(f"A declaration may roll at most {MAX_POOL} dice. Name fewer actions.")
     if made.damage_dice and options.weapon_damage_dice:
-        match = re.fullmatch(r"([1-9]?)d([1-9][0-9]?)", made.damage_dice.lower())
+        match = re.fullmatch(r"([1-9]?)d([2-9]|[1-9][0-9])", made.damage_dice.lower())
         attack = next((die for die in dice if die.category in ATTACKS), None)
         if not match or not attack:
             raise bad_declaration(
