@@ -25,8 +25,9 @@ def end(table: Table, source_id: str, why: ev.EffectEnd.ValueType = ev.EFFECT_EN
 
 def _needing_it(source: Combatant | None, cause: Cause) -> list[Cause]:
     """The cause, and the parts of a multiattack, as far as they need concentration."""
-    parts = saved_actions.parts(source.sheet, cause) if source and isinstance(cause, Action) else []
-    return [one for one in (cause, *parts) if one.concentration]
+    if source and isinstance(cause, Action) and cause.multiattack:
+        return [one for one in (cause, *saved_actions.parts(source.sheet, cause)) if one.concentration]
+    return [cause] if cause.concentration else []
 
 
 def check(table: Table, source: Combatant | None, cause: Cause) -> None:

@@ -51,7 +51,8 @@ class Table:
         self._context = context
         self._reducer = reducer
         self._blank = _blank_event(context.caller)
-        self._size = 0
+        # The bytes of events so far, and the most that the account has room for.
+        self._size, self._room = 0, context.room
 
     def draft(self, payload: Message | None = None) -> Event:
         """An event for `record` or `play`. Without a payload, the caller fills one in."""
@@ -74,7 +75,7 @@ class Table:
                 f"of {limits.MAX_REVISION_BYTES:,} bytes in all.",
                 "Split it.",
             )
-        if self._size > self._context.room:
+        if self._size > self._room:
             raise limits.no_room_for_players()
         return event
 

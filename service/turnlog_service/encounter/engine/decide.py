@@ -28,10 +28,11 @@ from turnlog_service.encounter.engine.commands import (
     checked_options,
     checked_ruleset_options,
 )
-from turnlog_service.encounter.engine.replay import evolve, reducer, step_of
+from turnlog_service.encounter.engine.replay import evolve, reducer
+from turnlog_service.encounter.engine.telling import tells
 from turnlog_service.encounter.events.evolve import FORMAT_VERSION, LEDGER_KINDS
 from turnlog_service.encounter.request_context import RequestContext
-from turnlog_service.encounter.state import Encounter
+from turnlog_service.encounter.state import Encounter, Step
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.turns import answers
 from turnlog_service.refusal import Refusal, as_refusal, denied, invalid, over_limit
@@ -122,7 +123,8 @@ def _decision(table: Table) -> Decision:
     if table.fight is before.fight or table.final:
         return Decision(events, evolve(table.system, before, events, {}))
     # The table has applied every event already.
-    step = step_of(table.fight, events, before.step.revision)
+    told = table.caller.role == ROLE_PLAYER and tells(table.fight, events)
+    step = Step(before.revision + 1, before.step.revision, table.caller.id, told)
     sequence, spent = before.sequence + len(events), before.spent
     return Decision(events, Encounter(table.fight, table.ledger, step, (), step.revision, sequence, spent))
 

@@ -47,12 +47,6 @@ def restores(first: Event) -> int:
     return first.undone.restores or first.redone.revision
 
 
-def step_of(fight: Fight, events: Sequence[Event], before: int) -> Step:
-    """`fight` is as the events left it."""
-    sender = events[0].sender
-    return Step(events[0].revision, before, sender.id, sender.role == ROLE_PLAYER and tells(fight, events))
-
-
 def evolve(
     system: System,
     encounter: Encounter,
@@ -91,9 +85,13 @@ def evolve(
         else:
             raise needs_newer_turnlog()
     revision, sequence = encounter.revision + 1, encounter.sequence + len(events)
+    sender, spent = event.sender, encounter.spent
+    by_player = sender.role == ROLE_PLAYER
     if stepped:
-        step, undone = step_of(fight, events, 0 if final else step.revision), ()
-    spent = spent_after(encounter.spent, events[0], size) if size else encounter.spent
+        told = by_player and tells(fight, events)
+        step, undone = Step(revision, 0 if final else step.revision, sender.id, told), ()
+    if size and (by_player or spent):
+        spent = spent_after(spent, events[0], size)
     return Encounter(fight, ledger, step, undone, revision, sequence, spent)
 
 
