@@ -42,14 +42,17 @@ def first_open_revision(lines):
     return 1 + sum("head" in json.loads(line) for line in lines[1:])
 
 
-def test_a_game_masters_archive_proves_every_event_and_service_roll(played):
+def test_a_game_masters_archive_proves_every_event_and_service_roll(played, owner):
     findings = check(played.archive)
     assert (findings.header.revisions, findings.header.head) == (played.view.revision, played.view.head)
     assert findings.partial.count == findings.withheld.count == 0
     assert set(findings.rolls) == {"verified", "entered by hand"}
     assert findings.rolls["entered by hand"] == 1
     assert [("regret" in text) for _, text in findings.voided_rolls.first] == [True]
-    assert [("33/60" in text) for _, text in findings.overrides.first] == [True]
+    # Nobody rolls for the attacks of this fight, so each is a called hit.
+    attacks = [logged.revision for logged in owner.list_events(played.id, kinds=["action_recorded"])]
+    assert [revision for revision, text in findings.overrides.first if "called by" in text] == attacks
+    assert [("33/60" in text) for _, text in findings.overrides.first if "called by" not in text] == [True]
 
 
 @pytest.mark.parametrize("whose", ["player_archive", "spectator_archive"])
@@ -57,7 +60,13 @@ def test_a_redacted_archive_has_the_same_head_and_all_of_it_is_proved(played, wh
     findings, whole = check(getattr(played, whose), played.view.head), check(played.archive)
     assert findings.rolls["secret"] == (whose == "player_archive") and findings.rolls["verified"] > 10
     assert findings.all_proved and findings.public_copies > 5 and told(findings).startswith("Intact: ")
-    assert (findings.voided_rolls, findings.overrides) == (whole.voided_rolls, whole.overrides)
+    assert findings.voided_rolls == whole.voided_rolls
+    # The hidden one's own attacks are withheld, and an attack on it names no target.
+    assert findings.overrides.first == [
+        (revision, text.replace(" on Lurkerqz", ""))
+        for revision, text in whole.overrides.first
+        if not text.startswith("Lurkerqz")
+    ]
 
 
 def test_what_only_a_player_knows_is_said_to_be_unproved(played):
