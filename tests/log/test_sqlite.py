@@ -24,7 +24,7 @@ async def test_another_programs_files_are_refused_and_left_alone(opened, place, 
 
 async def test_a_creation_cut_short_by_a_crash_is_never_seen_and_can_be_repeated(opened, place):
     await (await opened(place)).close()
-    sql(place, "INSERT INTO streams VALUES ('a', 'chain', 1, x'00', 0, 0, 'owner', 'encounter', '', 0)")
+    sql(place, "INSERT INTO streams VALUES ('a', 'chain', 1, x'00', 0, 0, 'owner', 'encounter', '', 0, 0)")
     sql(place, "INSERT INTO revisions VALUES ('a', 7, 'key 1', x'00', 0, x'00', x'00', 0)")
     store = await opened(place)
     assert await store.directory.find("a") is None
