@@ -23,6 +23,7 @@ NOT_IN_A_CHANGE = (
     "role",
     "undo_revision",
     "redo_revision",
+    "overrule_from",
     "prompts",
     "notices",
 )

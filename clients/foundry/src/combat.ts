@@ -1,5 +1,5 @@
 import { command, type CommandInit, Phase, PromptKind, type View } from "@turnlog/client";
-import { awaitsPlace, type Campaign, messageOf, nextStep, takesTotals } from "@turnlog/tabletop";
+import { awaitsPlace, type Campaign, messageOf, nextStep } from "@turnlog/tabletop";
 
 import { ID, linkOf, PROGRAM, warn } from "./configuration.js";
 import { inGameSystem } from "./marker.js";
@@ -119,7 +119,7 @@ export function extendCombat(sessions: Sessions): void {
       const now = sessions.of(this)?.view;
       const fromSheet = [...asked].some((id) => withOwnRoll.has(this.combatants.get(id)?.actor ?? {}));
       // Before the start turnlog asks for no roll. The bridge sends what Foundry rolls, as a total.
-      if (fromSheet || (!this.started && (!now || takesTotals(now))))
+      if (fromSheet || (!this.started && (!now || now.takesTotals)))
         return super.rollInitiative(ids, options);
       const due = (view: View) => {
         const rows = rowsOf(this, view);

@@ -48,8 +48,8 @@ def apply_change(view: View, change: ViewChange) -> View:
         combatants = _update(new.combatants, values.combatants, change.combatant_ids)
         for who in values.combatants:
             own = combatants[who.id]
-            sheet = b"" if who.HasField("sheet") else type(who)(sheet=own.sheet).SerializeToString()
-            own.ParseFromString(who.SerializeToString() + sheet)
+            same = type(who)() if who.HasField("sheet") else type(who)(sheet=own.sheet, actions=own.actions)
+            own.ParseFromString(who.SerializeToString() + same.SerializeToString())
     if values.slots or change.places or change.HasField("slot_ids"):
         slots = _update(new.slots, values.slots, change.slot_ids)
         for slot in values.slots:

@@ -2,7 +2,7 @@ export { nextStep } from "@turnlog/web";
 
 export { Campaign } from "./campaign.js";
 export { mount, Panel } from "./panel.js";
-export { awaitsPlace, mayRoll, takesTotals } from "./rolls.js";
+export { awaitsPlace, mayRoll } from "./rolls.js";
 export { Session } from "./session.js";
 export { Shelf } from "./shelf.js";
 export * from "./tabletop.js";

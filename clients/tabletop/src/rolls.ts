@@ -3,13 +3,6 @@ import { type CombatantView, command, Phase, PromptKind, TurnStatus, type View }
 
 import type { Step } from "./merge.js";
 
-// A sheet rolls a d20 and a bonus. The other systems have dice or cards of their own, which that cannot stand for.
-const D20_SYSTEMS = ["dnd5e", "pf2e"];
-
-export function takesTotals(view: View): boolean {
-  return D20_SYSTEMS.includes(view.systemId);
-}
-
 /** Whether their place is still open. Any roll that is asked of them later is a save or a check. */
 export function awaitsPlace({ status }: CombatantView, { phase }: View): boolean {
   return phase === Phase.SETUP || phase === Phase.INITIATIVE || status === TurnStatus.TO_ROLL;
@@ -18,7 +11,7 @@ export function awaitsPlace({ status }: CombatantView, { phase }: View): boolean
 /** Whether a total that they roll on the tabletop would count now. */
 export function mayRoll(who: CombatantView, view: View): boolean {
   const barred = view.settings?.forbidPlayerEnteredRolls && who.sheet?.playerCharacter;
-  return takesTotals(view) && !barred && awaitsPlace(who, view);
+  return view.takesTotals && !barred && awaitsPlace(who, view);
 }
 
 /** Sends a new total. Where it cannot count, turnlog rolls instead, since a roll is what the user asked for. */

@@ -41,10 +41,9 @@ export function applyChange(old: View, change: ViewChange): View {
   }
   view.activeCombatantIds = spliced(old.activeCombatantIds, change.activeCombatantIds);
   view.nextCombatantIds = spliced(old.nextCombatantIds, change.nextCombatantIds);
-  view.combatants = updated(old.combatants, values.combatants, change.combatantIds, (who, before) => ({
-    ...who,
-    sheet: who.sheet ?? before?.sheet,
-  }));
+  view.combatants = updated(old.combatants, values.combatants, change.combatantIds, (who, before) =>
+    who.sheet || !before ? who : { ...who, sheet: before.sheet, actions: before.actions },
+  );
   const slots = updated(old.slots, values.slots, change.slotIds);
   view.slots = updated(slots, change.places, undefined, (some, slot = some) => {
     const changed = new Map(some.places.map((place) => [place.combatantId, place]));

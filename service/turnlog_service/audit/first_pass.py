@@ -11,6 +11,7 @@ from turnlog_service.audit.archive import numbered_lines, parse_line, without_ch
 from turnlog_service.dice.seeds import commitment
 from turnlog_service.encounter.engine.replay import restores
 from turnlog_service.encounter.limits import MAX_NAME
+from turnlog_service.views.overruled import Overruled
 
 # A line can be written in only one way, so one that verifies cannot hide from this.
 _LOOKS_BACK = re.compile(rb'"(?:undone|redone|seed_revealed|overruled|configured|encounter_created)":')
@@ -31,9 +32,11 @@ class FirstPass:
         # The revision that each undo and redo goes back to.
         self.targets: list[int] = []
         self.has_own_views = False
-        # By revision: the name that it gives, and the outcomes that it overrules.
+        # By revision: the name that it gives.
         self._names: dict[int, str] = {}
-        self._overruled: dict[int, set[int]] = {}
+        # Each overrule, and the effects that begin or end in the rest of its revision.
+        self._overruling: list[Event] = []
+        self._in_overrule = False
 
     @cached_property
     def name(self) -> str:
@@ -42,15 +45,14 @@ class FirstPass:
         return next(standing, "") or next(reversed(self._names.values()), "")
 
     @cached_property
-    def overruled(self) -> set[int]:
-        """Once the pass is over: the sequence number of each outcome that no longer counts."""
-        standing = (found for revision, found in self._overruled.items() if revision not in self.void)
-        return set().union(*standing)
+    def overruled(self) -> Overruled:
+        """Once the pass is over."""
+        return Overruled(event for event in self._overruling if event.revision not in self.void)
 
     def read(self, file: IO[bytes]) -> Iterator[None]:
         for count, (_, line) in enumerate(numbered_lines(file), 1):
             self.has_own_views = self.has_own_views or _OWN_VIEW in line
-            if _LOOKS_BACK.search(line):
+            if self._in_overrule or _LOOKS_BACK.search(line):
                 if parsed := parse_line(without_check(line)):
                     self.note(parsed[0].event)
                 yield
@@ -59,11 +61,13 @@ class FirstPass:
 
     def note(self, event: Event) -> None:
         kind = event.WhichOneof("kind") or ""
+        goes_on = self._in_overrule and event.revision == self._overruling[-1].revision
+        self._in_overrule = goes_on or kind == "overruled"
         if kind in ("encounter_created", "configured"):
             if name := getattr(event, kind).name:
                 self._names[event.revision] = name[:MAX_NAME]
-        elif kind == "overruled":
-            self._overruled.setdefault(event.revision, set()).update(event.overruled.void_sequences)
+        elif self._in_overrule and kind in ("overruled", "effect_applied", "effect_ended"):
+            self._overruling.append(event)
         elif kind == "seed_revealed":
             with suppress(ValueError):
                 seed = bytes.fromhex(event.seed_revealed.seed)

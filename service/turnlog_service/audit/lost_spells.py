@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from turnlog.v1.event_pb2 import EFFECT_END_CONCENTRATION, EFFECT_END_REMOVED
 from turnlog_service.audit.entries import Entry, Names
+from turnlog_service.views.overruled import Overruled
 
 
 class LostSpell(NamedTuple):
@@ -34,31 +35,23 @@ def _by_choice(caster_id: str, entries: Sequence[Entry], at: int) -> bool:
 class LostSpells:
     def __init__(self, names: Names) -> None:
         self._names = names
-        # By the sequence number of the event.
-        self._lost: dict[int, LostSpell] = {}
-        # The latest loss of each caster, and of each effect. An overruled hit gives them back.
-        self._of_caster: dict[str, int] = {}
-        self._of_effect: dict[str, int] = {}
+        self._lost: list[LostSpell] = []
 
     def __iter__(self) -> Iterator[LostSpell]:
-        return iter(self._lost.values())
+        return iter(self._lost)
 
-    def follow(self, entries: Sequence[Entry]) -> None:
+    def follow(self, entries: Sequence[Entry], overruled: Overruled) -> None:
         """Takes the entries of a revision that stands."""
         ending = ""
         for at, entry in enumerate(entries):
             event, kind, earlier, ending = entry.event, entry.kind, ending, ""
+            if event in overruled:
+                continue
             if kind == "spell_lost" and (casting := event.spell_lost.casting).spell:
-                self._lost[event.sequence] = LostSpell(event.round, casting.combatant_id, entry.text)
-                self._of_caster[casting.combatant_id] = event.sequence
+                self._lost.append(LostSpell(event.round, casting.combatant_id, entry.text))
             elif kind == "effect_ended" and event.effect_ended.cause == EFFECT_END_CONCENTRATION:
                 effect = event.effect_ended.effect
                 # A spell on several bearers ends once for each.
                 if (ending := effect.source_id) not in ("", earlier) and not _by_choice(ending, entries, at):
                     text = f"{self._names(ending)} loses concentration on {effect.name}."
-                    self._lost[event.sequence] = LostSpell(event.round, ending, text, effect.id)
-                    self._of_effect[effect.id] = event.sequence
-            elif kind == "overruled":
-                self._lost.pop(self._of_caster.pop(event.overruled.casting.combatant_id, 0), None)
-            elif kind == "effect_applied":
-                self._lost.pop(self._of_effect.pop(event.effect_applied.effect.id, 0), None)
+                    self._lost.append(LostSpell(event.round, ending, text, effect.id))

@@ -15,6 +15,8 @@ from turnlog_service.audit.entries import Sealed
 _OF_OWN_TURNS = ("next_combatant_ids", "next_round", "turn_began_ms")
 # The fields of a `View` in which a player can know more than a spectator.
 _OWN_FIELDS = {"sides", "combatants", "slots", "active_slot_id", "active_combatant_ids", *_OF_OWN_TURNS}
+# A player's own view is made at the export, and the public record of release 0.2.0 lacks this.
+_OWN_FIELDS.add("takes_totals")
 
 
 def _adds_to(own: View, public: View, own_ids: Container[str]) -> bool:

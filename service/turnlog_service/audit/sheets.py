@@ -24,11 +24,16 @@ _FIGHT = ("fight", "fight_number", "fight_id")
 _EVENT_COLUMNS = (
     *(*_FIRST, "kind", "disclosure", "text", *_FIGHT, "source", "target", "outcome", "overruled", "total"),
     *("damage_dealt", "damage_taken", "damage_type", "healing", "temporary_hp", "hp_after"),
+    *("attempt", "called", "modifiers"),
 )
 _ROLL_COLUMNS = (
     *(*_FIRST, "side", "purpose", "expression", "faces", "total", "secret", "number", "proof", *_FIGHT),
-    *("dice", "sides", "face_sum", "fair_sum"),
+    *("dice", "sides", "face_sum", "fair_sum", "modifiers"),
 )
+_CAN_BE_OVERRULED = {
+    *("judged", "overruled", "damaged"),
+    *("effect_applied", "effect_ended", "spell_lost", "concentration_settled"),
+}
 
 # By column. What is missing, or None, is not known or does not apply.
 _Cells = Mapping[str, str | float | None]
@@ -54,22 +59,27 @@ def _amounts(log: Verifier, kind: str, event: Event) -> _Cells:
     def between(source_id: str, *target_ids: str) -> dict[str, str | float | None]:
         return {"source": source_id and log.names(source_id), "target": ", ".join(map(log.names, target_ids))}
 
-    overruled = log.first_pass.overruled
     if kind == "rolled":
-        return {"total": event.rolled.roll.total}
+        return {"total": event.rolled.roll.total, "modifiers": "; ".join(event.rolled.modifiers)}
     if kind == "action_recorded":
         action = event.action_recorded
-        return between(action.actor_id, *action.target_ids) | {"outcome": _outcome(action.outcome)}
+        return between(action.actor_id, *action.target_ids) | {
+            "outcome": _outcome(action.outcome),
+            "called": _yes(action.called) if action.outcome else None,
+        }
     if kind in ("judged", "overruled"):
         attempt = getattr(event, kind).attempt
         return between(attempt.actor_id, attempt.target_id) | {
             "outcome": _outcome(attempt.outcome),
-            "overruled": _yes(event.sequence in overruled),
+            "attempt": (attempt.check or (f"{attempt.save} save" if attempt.save else "attack")).replace(
+                "_", " "
+            ),
+            "called": _yes(attempt.called),
+            "modifiers": "; ".join(attempt.modifiers),
         }
     if kind == "damaged":
         hit = event.damaged
         return between(hit.source_id, hit.target_id) | {
-            "overruled": _yes(hit.judged_sequence in overruled),
             "damage_dealt": hit.amount if hit.amount or hit.HasField("taken") else None,
             "damage_taken": hit.taken if hit.HasField("taken") else None,
             "damage_type": hit.damage_type or ", ".join(part.damage_type for part in hit.parts),
@@ -90,6 +100,7 @@ def _event_cells(log: Verifier, entry: Entry, proof: Proof | None) -> _Cells:
         "kind": kind,
         "disclosure": disclosure_word(entry),
         "text": entry.text,
+        "overruled": _yes(entry.event in log.first_pass.overruled) if kind in _CAN_BE_OVERRULED else None,
         "hp_after": vitals.hp if vitals and vitals.HasField("hp") else None,
         **_amounts(log, kind, entry.event),
     }
@@ -109,6 +120,7 @@ def _roll_cells(log: Verifier, entry: Entry, proof: Proof | None) -> _Cells | No
         "secret": _yes(roll.secret),
         "number": roll.number or None,
         "proof": proof,
+        "modifiers": "; ".join(made.modifiers),
         "dice": len(roll.dice),
         "sides": sides.pop() if len(sides) == 1 else None,
         "face_sum": sum(die.face for die in roll.dice),

@@ -77,12 +77,14 @@ class Statistics:
 
     def _add(self, checked: Checked) -> None:
         entries = [] if checked.void else [entry for entry in checked.sealed.entries if entry.kind]
+        overruled = self._log.first_pass.overruled
         for entry in entries:
             self._roster(entry.kind, entry.event)
-            self._deed(entry.kind, entry.event)
-            self._course(entry.kind, entry.event)
-            self.timeline.follow(entry)
-        self.lost_spells.follow(entries)
+            if entry.event not in overruled:
+                self._deed(entry.kind, entry.event)
+                self._course(entry.kind, entry.event)
+                self.timeline.follow(entry)
+        self.lost_spells.follow(entries, overruled)
         # Last, because hit points are rolled before their combatant is added.
         for entry in entries:
             if entry.kind == "rolled":
@@ -116,13 +118,13 @@ class Statistics:
             tally.mark(self.turns, vitals)
 
     def _deed(self, kind: str, event: Event) -> None:
-        payload, overruled = getattr(event, kind), self._log.first_pass.overruled
-        if kind == "damaged" and payload.judged_sequence not in overruled:
+        payload = getattr(event, kind)
+        if kind == "damaged":
             self._damaged(payload)
         elif kind == "healed" and not payload.temporary:
             self._of(payload.target_id).regained += payload.gained
             self._of(payload.source_id).healing_given += payload.gained
-        elif kind in ("judged", "overruled") and not payload.attempt.save and event.sequence not in overruled:
+        elif kind in ("judged", "overruled") and not payload.attempt.save:
             self._attacked(payload.attempt.actor_id, payload.attempt.outcome, 1)
         # Format 1 does not say which actions are attacks.
         elif kind == "action_recorded" and (payload.attack or not event.format):

@@ -56,7 +56,9 @@ class _Transcript:
         if kind == "round_opened" and not (event.round_opened.reset or void):
             return
         marks = [proof.value] if proof and proof != Proof.ENTERED else []
-        marks += ["void" if refused else "undone"] * void
+        if void or event in self._verifier.first_pass.overruled:
+            marks.append("void" if refused else "undone" if void else "overruled")
+            void = True
         text = (
             self._plain(entry.text) + (f" ({', '.join(marks)})" if marks else "") + " †" * (not entry.proved)
         )

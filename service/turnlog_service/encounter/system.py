@@ -141,6 +141,8 @@ class System:
     ends_delay: ClassVar[Sequence[str]] = ()
     # There is no order in advance: `between_turns` and `asks` add each slot when it is due.
     picks_turns: ClassVar[bool] = False
+    # Initiative is a d20 and a bonus, so a total that a character sheet rolled can stand for the roll.
+    takes_totals: ClassVar[bool] = False
     # The kinds of event, by their field names in `Event`, that `reduce` is given.
     reduces: ClassVar[frozenset[str]] = frozenset()
 

@@ -163,6 +163,7 @@ class Dnd5e(FixedPlaces):
     traits_type = Dnd5eTraits
     action_kinds = ("attack", "spell", "move", "ready", LEGENDARY, LAIR, "other")
     reactions = Reactions.PER_TURN
+    takes_totals = True
     rolls_off = True
     reduces = frozenset({"order_settled"})
 

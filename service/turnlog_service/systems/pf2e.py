@@ -25,6 +25,7 @@ class Pf2e(FixedPlaces):
     traits_type = Pf2eTraits
     action_kinds = ("strike", "spell", "move", "other")
     reactions = Reactions.PER_TURN
+    takes_totals = True
 
     def score(self, fight: Fight, who: Combatant) -> Score:
         traits = typed(Pf2eTraits, who.traits)

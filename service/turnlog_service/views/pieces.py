@@ -225,7 +225,11 @@ def _combatants(
     for key in filter(known.__contains__, changed):
         who = fight.combatants[key]
         same_sheet = old.known.get(key) == known[key] and old.fight.combatants[key].sheet is who.sheet
-        sheet = old.combatants[key].sheet if same_sheet else view.sheet(knowledge, who).SerializeToString()
+        sheet = (
+            old.combatants[key].sheet
+            if same_sheet
+            else view.sheet(system, knowledge, who).SerializeToString()
+        )
         condition = view.condition(
             system, knowledge, who, borne.get(key, ()), old.seating
         ).SerializeToString()
@@ -252,7 +256,7 @@ def updated(system: System, old: Pieces, caller: Caller, fight: Fight) -> Pieces
         met = {key for key, _ in known.items() ^ old.known.items()}
         # An effect names its source and whose turn times it.
         changed.update(effect.bearer_id for effect in fight.effects.values() if met)
-        moved, frame = moved | met, view.frame(knowledge).SerializeToString()
+        moved, frame = moved | met, view.frame(system, knowledge).SerializeToString()
     if moved or reframed or any(map(is_not, _the_order(then), _the_order(fight))):
         old = _with_order(system, old, knowledge, moved)
         old = replace(old, active_ids=view.active_ids(knowledge)) if reframed else old

@@ -16,9 +16,11 @@ SHOWN = {
     "Action": "name attack attack_bonus attack_dice damage save save_dc half_on_save save_damage healing "
     "temporary effects hit_effects concentration tags multiattack uses recharge counter legendary_cost "
     "reaction category speed casting_time declaration text",
+    "ActionView": "summary declarable out_of_turn between_fights",
     "Attempt": "action_sequence actor_id target_id save outcome roll_sequence called check",
     "Casting": "combatant_id name began_round due_round spell due_count",
-    "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting counters status",
+    "CombatantView": "id sheet vitals effects yours acted delaying reacted declared casting counters status "
+    "actions unable cannot_react used_up",
     "Counter": "name max refresh recharge turns_save",
     "CounterView": "name left max",
     "DamagePart": "damage_type amount taken",

@@ -12,41 +12,38 @@ from turnlog_service.encounter.engine.undo import redoable, undoable
 from turnlog_service.encounter.health import counters
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Caller, Combatant, Encounter, Fight, Place, Slot
-from turnlog_service.encounter.system import System
+from turnlog_service.encounter.system import Reactions, System
 from turnlog_service.encounter.turns.order import place_message
 from turnlog_service.views import statuses
+from turnlog_service.views.actions import action_view
 from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
 from turnlog_service.views.shown_fields import clear_secret_fields
 from turnlog_service.views.statuses import Seating
 from turnlog_service.wire import MAX_ANSWER_BYTES
 
-# The fields of a `View` that `frame` and `moment` fill.
+# The fields of a `View` that `frame`, `moment` and `standpoint` fill.
 FRAME_FIELDS = (
-    "name",
-    "system_id",
-    "options",
-    "ruleset_id",
-    "ruleset_options",
-    "settings",
-    "parent",
-    "sides",
-    "groups",
-    "external_ids",
+    *("name", "system_id", "options", "takes_totals", "ruleset_id", "ruleset_options"),
+    *("settings", "parent", "sides", "groups", "external_ids"),
 )
-STANDPOINT_FIELDS = ("revision", "head", "campaign_id", "role", "undo_revision", "redo_revision")
 MOMENT_FIELDS = ("phase", "round", "turn", "active_slot_id", "next_round", "turn_began_ms")
+STANDPOINT_FIELDS = (
+    *("revision", "head", "campaign_id"),
+    *("role", "undo_revision", "redo_revision", "overrule_from"),
+)
 # A viewer's role, and the revisions that they can undo and redo.
 Rights = tuple[Role.ValueType, int, int]
 
 
-def frame(knowledge: Knowledge) -> View:
+def frame(system: System, knowledge: Knowledge) -> View:
     """What seldom changes."""
     fight = knowledge.fight
     view = View(
         name=fight.name if knowledge.everything or not fight.prepared else "",
         system_id=fight.system_id,
         options=Struct.FromString(fight.options),
+        takes_totals=system.takes_totals,
         ruleset_id=fight.ruleset_id,
         ruleset_options=Struct.FromString(fight.ruleset_options),
         settings=fight.settings,
@@ -91,12 +88,15 @@ def effects_by_bearer(fight: Fight) -> dict[str, list[Effect]]:
     return borne
 
 
-def sheet(knowledge: Knowledge, who: Combatant) -> CombatantView:
-    """A combatant with their sheet and nothing else."""
+def sheet(system: System, knowledge: Knowledge, who: Combatant) -> CombatantView:
+    """A combatant with their sheet, and what follows from that alone."""
     shown = CombatantView(sheet=who.sheet)
     if not knowledge.everything:
         clear_secret_fields(shown.sheet)
         knowledge.narrow_sheet(who.id, shown.sheet)
+    for action in shown.sheet.actions:
+        timing = system.timing(knowledge.fight, who, action)
+        shown.actions.append(action_view(action.SerializeToString(), timing))
     return shown
 
 
@@ -107,17 +107,19 @@ def condition(
     fight, key, shown = knowledge.fight, who.id, CombatantView()
     ally = knowledge.is_ally(key)
     shown.id, shown.yours = key, key in knowledge.caller.combatant_ids
-    shown.acted, shown.delaying, shown.reacted = (
-        key in fight.acted,
-        key in fight.delaying,
-        key in fight.reacted,
-    )
+    shown.acted, shown.delaying = key in fight.acted, key in fight.delaying
+    if key in fight.reacted:
+        shown.reacted, shown.cannot_react = True, ally and system.reactions is not Reactions.UNLIMITED
     shown.status = statuses.turn_status(system, knowledge, who, seating)
     who.vitals(into=shown.vitals)
     for name, counter in who.counters.items() if ally else ():
         shown.counters.add(name=counter.name, left=counters.left(who, name), max=counter.max)
     if borne:
         shown.effects.extend(filter(knowledge.sees_effect, borne))
+    if ally and (who.defeated or who.down or (borne and any(each.incapacitates for each in shown.effects))):
+        shown.unable = shown.cannot_react = True
+    if ally and who.spent:
+        shown.used_up.extend(at for at, one in enumerate(who.sheet.actions) if counters.lacking(who, one))
     if (declaration := fight.declarations.get(key)) and (ally or shown.acted):
         shown.declared = declaration.summary
     if ally and (casting := fight.castings.get(key)):
@@ -170,11 +172,13 @@ def rights_of(caller: Caller, encounter: Encounter) -> Rights:
 def standpoint(
     rights: Rights, encounter_id: str, encounter: Encounter, head: bytes, company: Company
 ) -> View:
-    """Which revision this is, whose eyes it is for, and what they can undo."""
+    """Which revision this is, whose eyes it is for, and what they can undo or overrule."""
     view = View()
     view.encounter_id, view.revision, view.head = encounter_id, encounter.revision, head.hex()
     view.campaign_id = company.campaign_id
     view.role, view.undo_revision, view.redo_revision = rights
+    if (recent := encounter.fight.recent) and recent.events and rights[0] == ROLE_GAME_MASTER:
+        view.overrule_from = recent.events[0].sequence
     return view
 
 
@@ -183,10 +187,11 @@ def _beginning(text: str) -> str:
 
 
 def fitted(whole: View) -> View:
-    """The limits bound all of a view but what was declared. That is cut short if an answer cannot hold it."""
+    """The limits bound all of a view but declarations and `actions`. Those give way if it is too large."""
     if whole.ByteSize() > MAX_ANSWER_BYTES:
         for who in whole.combatants:
             who.declared = _beginning(who.declared)
+            del who.actions[:]
         for place in (place for held in whole.slots for place in held.places):
             place.note, place.reason = _beginning(place.note), _beginning(place.reason)
     return whole
@@ -203,13 +208,13 @@ def view(
     fight = encounter.fight
     knowledge, borne = Knowledge(caller, fight), effects_by_bearer(fight)
     whole = standpoint(rights_of(caller, encounter), encounter_id, encounter, head, company)
-    whole.MergeFrom(frame(knowledge))
+    whole.MergeFrom(frame(rules.system, knowledge))
     (next_ids, next_round), seating = statuses.next_up(rules.system, knowledge), statuses.seating_of(fight)
     whole.MergeFrom(moment(knowledge, next_round))
     whole.next_combatant_ids.extend(next_ids)
     whole.active_combatant_ids.extend(active_ids(knowledge))
     for who in filter(knowledge.sees_combatant, fight.combatants.values()):
-        whole.combatants.append(sheet(knowledge, who))
+        whole.combatants.append(sheet(rules.system, knowledge, who))
         whole.combatants[-1].MergeFrom(
             condition(rules.system, knowledge, who, borne.get(who.id, ()), seating)
         )

@@ -26,7 +26,7 @@ from turnlog.v1 import event_pb2 as turnlog_dot_v1_dot_event__pb2
 from turnlog.v1 import view_pb2 as turnlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14turnlog/v1/log.proto\x12\nturnlog.v1\x1a\x16turnlog/v1/event.proto\x1a\x15turnlog/v1/view.proto\"\x89\x01\n\x0bLoggedEvent\x12 \n\x05\x65vent\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Event\x12*\n\ndisclosure\x18\x02 \x01(\x0e\x32\x16.turnlog.v1.Disclosure\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\x12\x0e\n\x06undone\x18\x05 \x01(\x08\"S\n\x08Revision\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x0c\n\x04head\x18\x02 \x01(\t\x12\'\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x17.turnlog.v1.LoggedEvent\"`\n\x0cPublicRecord\x12#\n\x08redacted\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Event\x12+\n\x0bview_change\x18\x02 \x01(\x0b\x32\x16.turnlog.v1.ViewChange\"]\n\x0eStoredRevision\x12\x0e\n\x06\x65vents\x18\x01 \x03(\x0c\x12\r\n\x05salts\x18\x02 \x01(\x0c\x12\x1a\n\rpublic_record\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x42\x10\n\x0e_public_record\"3\n\x0eParsedRevision\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Event*o\n\nDisclosure\x12\x1a\n\x16\x44ISCLOSURE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x44ISCLOSURE_WHOLE\x10\x01\x12\x16\n\x12\x44ISCLOSURE_PARTIAL\x10\x02\x12\x17\n\x13\x44ISCLOSURE_WITHHELD\x10\x03\x42.\n\nturnlog.v1B\x08LogProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14turnlog/v1/log.proto\x12\nturnlog.v1\x1a\x16turnlog/v1/event.proto\x1a\x15turnlog/v1/view.proto\"\x9c\x01\n\x0bLoggedEvent\x12 \n\x05\x65vent\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Event\x12*\n\ndisclosure\x18\x02 \x01(\x0e\x32\x16.turnlog.v1.Disclosure\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\x12\x0e\n\x06undone\x18\x05 \x01(\x08\x12\x11\n\toverruled\x18\x06 \x01(\x08\"S\n\x08Revision\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x0c\n\x04head\x18\x02 \x01(\t\x12\'\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x17.turnlog.v1.LoggedEvent\"`\n\x0cPublicRecord\x12#\n\x08redacted\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Event\x12+\n\x0bview_change\x18\x02 \x01(\x0b\x32\x16.turnlog.v1.ViewChange\"]\n\x0eStoredRevision\x12\x0e\n\x06\x65vents\x18\x01 \x03(\x0c\x12\r\n\x05salts\x18\x02 \x01(\x0c\x12\x1a\n\rpublic_record\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x42\x10\n\x0e_public_record\"3\n\x0eParsedRevision\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Event*o\n\nDisclosure\x12\x1a\n\x16\x44ISCLOSURE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x44ISCLOSURE_WHOLE\x10\x01\x12\x16\n\x12\x44ISCLOSURE_PARTIAL\x10\x02\x12\x17\n\x13\x44ISCLOSURE_WITHHELD\x10\x03\x42.\n\nturnlog.v1B\x08LogProtoP\x01Z\x14turnlog/v1;turnlogv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,16 +34,16 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.log_pb2', _globa
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\nturnlog.v1B\010LogProtoP\001Z\024turnlog/v1;turnlogv1'
-  _globals['_DISCLOSURE']._serialized_start=554
-  _globals['_DISCLOSURE']._serialized_end=665
+  _globals['_DISCLOSURE']._serialized_start=573
+  _globals['_DISCLOSURE']._serialized_end=684
   _globals['_LOGGEDEVENT']._serialized_start=84
-  _globals['_LOGGEDEVENT']._serialized_end=221
-  _globals['_REVISION']._serialized_start=223
-  _globals['_REVISION']._serialized_end=306
-  _globals['_PUBLICRECORD']._serialized_start=308
-  _globals['_PUBLICRECORD']._serialized_end=404
-  _globals['_STOREDREVISION']._serialized_start=406
-  _globals['_STOREDREVISION']._serialized_end=499
-  _globals['_PARSEDREVISION']._serialized_start=501
-  _globals['_PARSEDREVISION']._serialized_end=552
+  _globals['_LOGGEDEVENT']._serialized_end=240
+  _globals['_REVISION']._serialized_start=242
+  _globals['_REVISION']._serialized_end=325
+  _globals['_PUBLICRECORD']._serialized_start=327
+  _globals['_PUBLICRECORD']._serialized_end=423
+  _globals['_STOREDREVISION']._serialized_start=425
+  _globals['_STOREDREVISION']._serialized_end=518
+  _globals['_PARSEDREVISION']._serialized_start=520
+  _globals['_PARSEDREVISION']._serialized_end=571
 # @@protoc_insertion_point(module_scope)

@@ -58,6 +58,7 @@ class LoggedEvent(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     UNDONE_FIELD_NUMBER: _builtins.int
+    OVERRULED_FIELD_NUMBER: _builtins.int
     disclosure: Global___Disclosure.ValueType
     """How much was given."""
     text: _builtins.str
@@ -66,6 +67,10 @@ class LoggedEvent(_message.Message):
     """The SHA-256 of the event's salt and stored bytes."""
     undone: _builtins.bool
     """In `ListEvents` only: true when its revision has been undone, and not redone."""
+    overruled: _builtins.bool
+    """In `ListEvents` only: true when an overrule took it back. That is an outcome, its damage, an effect that it
+    began or ended, or the loss of a spell or of concentration. Read again after an overrule, an undo or a redo.
+    """
     @_builtins.property
     def event(self) -> _event_pb2.Event:
         """When withheld, it has a sequence, a revision and a round, and no kind."""
@@ -78,10 +83,11 @@ class LoggedEvent(_message.Message):
         text: _builtins.str = ...,
         digest: _builtins.bytes = ...,
         undone: _builtins.bool = ...,
+        overruled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "disclosure", b"disclosure", "event", b"event", "text", b"text", "undone", b"undone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "disclosure", b"disclosure", "event", b"event", "overruled", b"overruled", "text", b"text", "undone", b"undone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -102,6 +102,30 @@ TURN_STATUS_TO_ROLL: TurnStatus.ValueType  # 8
 """They will be placed once they have rolled."""
 Global___TurnStatus: _TypeAlias = TurnStatus  # noqa: Y015
 
+class _OutOfTurn:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OutOfTurnEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OutOfTurn.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OUT_OF_TURN_UNSPECIFIED: _OutOfTurn.ValueType  # 0
+    """It cannot."""
+    OUT_OF_TURN_REACTION: _OutOfTurn.ValueType  # 1
+    """With `UseAction.reaction`, unless `CombatantView.cannot_react`."""
+    OUT_OF_TURN_BETWEEN_TURNS: _OutOfTurn.ValueType  # 2
+    """In anyone else's turn and with no reaction, as a legendary action is in some systems, unless `CombatantView.unable`."""
+
+class OutOfTurn(_OutOfTurn, metaclass=_OutOfTurnEnumTypeWrapper):
+    """How a saved action can be used outside its owner's turn, when no prompt offers it."""
+
+OUT_OF_TURN_UNSPECIFIED: OutOfTurn.ValueType  # 0
+"""It cannot."""
+OUT_OF_TURN_REACTION: OutOfTurn.ValueType  # 1
+"""With `UseAction.reaction`, unless `CombatantView.cannot_react`."""
+OUT_OF_TURN_BETWEEN_TURNS: OutOfTurn.ValueType  # 2
+"""In anyone else's turn and with no reaction, as a legendary action is in some systems, unless `CombatantView.unable`."""
+Global___OutOfTurn: _TypeAlias = OutOfTurn  # noqa: Y015
+
 @_typing.final
 class CounterView(_message.Message):
     """How much of a counter is left."""
@@ -133,6 +157,40 @@ class CounterView(_message.Message):
 Global___CounterView: _TypeAlias = CounterView  # noqa: Y015
 
 @_typing.final
+class ActionView(_message.Message):
+    """What follows from a saved action as it is written. What its owner can do in their turn is in the turn's prompt."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    DECLARABLE_FIELD_NUMBER: _builtins.int
+    OUT_OF_TURN_FIELD_NUMBER: _builtins.int
+    BETWEEN_FIGHTS_FIELD_NUMBER: _builtins.int
+    summary: _builtins.str
+    """Its figures for people to read, such as "+7 to hit; 1d8+4[slashing]". It leaves out `Action.text`."""
+    declarable: _builtins.bool
+    """True when it can be named in `Declare`."""
+    out_of_turn: Global___OutOfTurn.ValueType
+    """How it can be used outside its owner's turn."""
+    between_fights: _builtins.bool
+    """True when it only heals or blesses, and so is offered between a campaign's fights."""
+    def __init__(
+        self,
+        *,
+        summary: _builtins.str = ...,
+        declarable: _builtins.bool = ...,
+        out_of_turn: Global___OutOfTurn.ValueType = ...,
+        between_fights: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["between_fights", b"between_fights", "declarable", b"declarable", "out_of_turn", b"out_of_turn", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ActionView: _TypeAlias = ActionView  # noqa: Y015
+
+@_typing.final
 class CombatantView(_message.Message):
     """A combatant as one caller may see them."""
 
@@ -150,6 +208,10 @@ class CombatantView(_message.Message):
     CASTING_FIELD_NUMBER: _builtins.int
     COUNTERS_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    ACTIONS_FIELD_NUMBER: _builtins.int
+    UNABLE_FIELD_NUMBER: _builtins.int
+    CANNOT_REACT_FIELD_NUMBER: _builtins.int
+    USED_UP_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names them in commands."""
     yours: _builtins.bool
@@ -164,6 +226,12 @@ class CombatantView(_message.Message):
     """This round's declaration in words. Players see a foe's once it has acted."""
     status: Global___TurnStatus.ValueType
     """Where they stand in this round."""
+    unable: _builtins.bool
+    """True while they are down, defeated or held by an effect that you can see. Players are not told of a foe."""
+    cannot_react: _builtins.bool
+    """True while they are `unable`, or the system gives one reaction and it is spent. A system may refuse a reaction
+    for reasons of its own too, such as surprise. Players are not told of a foe.
+    """
     @_builtins.property
     def sheet(self) -> _combatant_pb2.Sheet:
         """Of a foe, players get the name, side, group and external ids."""
@@ -184,6 +252,14 @@ class CombatantView(_message.Message):
     def counters(self) -> _containers.RepeatedCompositeFieldContainer[Global___CounterView]:
         """Those of the sheet, then those of its actions. Players do not see a foe's."""
 
+    @_builtins.property
+    def actions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ActionView]:
+        """One for each of `sheet.actions`, in the same order. Empty if the view would be too large with them."""
+
+    @_builtins.property
+    def used_up(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The positions in `sheet.actions`, from 0, of those whose counter is too low. Players are not told of a foe."""
+
     def __init__(
         self,
         *,
@@ -199,10 +275,14 @@ class CombatantView(_message.Message):
         casting: _turn_pb2.Casting | None = ...,
         counters: _abc.Iterable[Global___CounterView] | None = ...,
         status: Global___TurnStatus.ValueType = ...,
+        actions: _abc.Iterable[Global___ActionView] | None = ...,
+        unable: _builtins.bool = ...,
+        cannot_react: _builtins.bool = ...,
+        used_up: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["casting", b"casting", "sheet", b"sheet", "vitals", b"vitals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "casting", b"casting", "counters", b"counters", "declared", b"declared", "delaying", b"delaying", "effects", b"effects", "id", b"id", "reacted", b"reacted", "sheet", b"sheet", "status", b"status", "vitals", b"vitals", "yours", b"yours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "actions", b"actions", "cannot_react", b"cannot_react", "casting", b"casting", "counters", b"counters", "declared", b"declared", "delaying", b"delaying", "effects", b"effects", "id", b"id", "reacted", b"reacted", "sheet", b"sheet", "status", b"status", "unable", b"unable", "used_up", b"used_up", "vitals", b"vitals", "yours", b"yours"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -285,6 +365,8 @@ class View(_message.Message):
     NEXT_COMBATANT_IDS_FIELD_NUMBER: _builtins.int
     NEXT_ROUND_FIELD_NUMBER: _builtins.int
     TURN_BEGAN_MS_FIELD_NUMBER: _builtins.int
+    TAKES_TOTALS_FIELD_NUMBER: _builtins.int
+    OVERRULE_FROM_FIELD_NUMBER: _builtins.int
     encounter_id: _builtins.str
     """The encounter."""
     revision: _builtins.int
@@ -317,6 +399,12 @@ class View(_message.Message):
     """True when that turn is in the next round."""
     turn_began_ms: _builtins.int
     """When the active turn began, in milliseconds since 1970-01-01 UTC by the server's clock. 0 when you see none."""
+    takes_totals: _builtins.bool
+    """True when initiative is a d20 and a bonus, so that a total from a character sheet can go to `SetInitiative`."""
+    overrule_from: _builtins.int
+    """`Overrule` reaches the attacks and saves, but not the checks, from this `sequence` on. 0 when it reaches none.
+    For game masters.
+    """
     @_builtins.property
     def options(self) -> _struct_pb2.Struct:
         """The system's options."""
@@ -401,10 +489,12 @@ class View(_message.Message):
         next_combatant_ids: _abc.Iterable[_builtins.str] | None = ...,
         next_round: _builtins.bool = ...,
         turn_began_ms: _builtins.int = ...,
+        takes_totals: _builtins.bool = ...,
+        overrule_from: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "parent", b"parent", "ruleset_options", b"ruleset_options", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "campaign_id", b"campaign_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "groups", b"groups", "head", b"head", "name", b"name", "next_combatant_ids", b"next_combatant_ids", "next_round", b"next_round", "notices", b"notices", "options", b"options", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "turn", b"turn", "turn_began_ms", b"turn_began_ms", "undo_revision", b"undo_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_combatant_ids", b"active_combatant_ids", "active_slot_id", b"active_slot_id", "campaign_id", b"campaign_id", "combatants", b"combatants", "encounter_id", b"encounter_id", "external_ids", b"external_ids", "groups", b"groups", "head", b"head", "name", b"name", "next_combatant_ids", b"next_combatant_ids", "next_round", b"next_round", "notices", b"notices", "options", b"options", "overrule_from", b"overrule_from", "parent", b"parent", "phase", b"phase", "prompts", b"prompts", "redo_revision", b"redo_revision", "revision", b"revision", "role", b"role", "round", b"round", "ruleset_id", b"ruleset_id", "ruleset_options", b"ruleset_options", "settings", b"settings", "sides", b"sides", "slots", b"slots", "system_id", b"system_id", "takes_totals", b"takes_totals", "turn", b"turn", "turn_began_ms", b"turn_began_ms", "undo_revision", b"undo_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -489,7 +579,8 @@ class ViewChange(_message.Message):
     @_builtins.property
     def view(self) -> Global___View:
         """New values for the fields in `replaced`, and each combatant and slot that is new or has changed.
-        A combatant that comes without a sheet keeps the one that it had. Of two with one id, the later counts.
+        A combatant that comes without a sheet keeps the `sheet` and the `actions` that it had.
+        Of two with one id, the later counts.
         """
 
     @_builtins.property

@@ -6,7 +6,6 @@ import { CombatantDialog } from "../dialogs/CombatantDialog.js";
 import { DamageDialog } from "../dialogs/DamageDialog.js";
 import { SheetDialog } from "../dialogs/SheetDialog.js";
 import { useTable } from "../play/table.js";
-import { rollsToHit } from "../round/actions.js";
 import { isGameMaster, listed, mayWound, nameOf, playable } from "../round/reading.js";
 import { Member } from "../round/Sides.js";
 import { Transcript } from "../round/Transcript.js";
@@ -24,11 +23,8 @@ function Character({ who }: { who: CombatantView }) {
   const players = playersOf(campaign, who.id).map(({ name }) => name);
   const facts = [listed(players), ...who.counters.map(({ name, left, max }) => `${name} ${left}/${max}`)];
   const plays = isGameMaster(view) || who.yours;
-  // Between fights the service takes only healing and blessings.
-  const peaceful = (plays && !who.vitals?.defeated ? (who.sheet?.actions ?? []) : []).filter(
-    (action) =>
-      !(rollsToHit(action) || action.save || action.damage || action.multiattack.length) &&
-      (action.healing || action.effects.length),
+  const peaceful = (plays && !who.unable ? (who.sheet?.actions ?? []) : []).filter(
+    (_, index) => who.actions[index]?.betweenFights && !who.usedUp.includes(index),
   );
   return (
     <li class={absent ? "character absent" : "character"}>

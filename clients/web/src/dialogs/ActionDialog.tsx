@@ -5,6 +5,7 @@ import {
   command,
   create,
   type Option,
+  OutOfTurn,
   Phase,
 } from "@turnlog/client";
 import { useState } from "preact/hooks";
@@ -17,7 +18,7 @@ import { Picker } from "../controls/Picker.js";
 import type { Values } from "../controls/SystemForm.js";
 import { oddsOf } from "../play/odds.js";
 import { useTable } from "../play/table.js";
-import { figuresOf, rollsToHit } from "../round/actions.js";
+import { outOfTurnActions, rollsToHit, viewOf } from "../round/actions.js";
 import { attackInWords } from "../round/chances.js";
 import { outcomeOf } from "../round/outcomes.js";
 import { combatants, counted, isGameMaster, labelOf, listed, nameOf, standing } from "../round/reading.js";
@@ -32,7 +33,7 @@ interface Props {
   name?: string;
   /** The kinds of action that are open. By default, all of the system's. */
   kinds?: Option[];
-  /** It is not their turn, so any saved action can be chosen, as a reaction or a legendary action. */
+  /** It is not their turn, so a saved action is chosen here, as a reaction or a legendary action. */
   outOfTurn?: boolean;
 }
 
@@ -50,7 +51,8 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
   const askForFaces = useRealDice() && inFight;
   const sheet = among[0]?.sheet;
   const onSheet = among.flatMap((who) => who.sheet?.actions ?? []);
-  const choices = outOfTurn ? onSheet.toSorted((a, b) => Number(b.reaction) - Number(a.reaction)) : [];
+  const offered = outOfTurn ? among.flatMap(outOfTurnActions) : [];
+  const choices = offered.toSorted((a, b) => Number(b.reaction) - Number(a.reaction));
   const [turn] = useState(view.turn);
   const [name, setName] = useState(given ?? choices[0]?.name ?? "");
   const [madeUp, setMadeUp] = useState(create(ActionSchema, { attack: true }));
@@ -67,7 +69,8 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
   const targets = combatants(view, pickedIds).filter((who) => candidates.includes(who));
   const targetIds = targets.map((who) => who.id);
   const openKinds = kinds ?? system?.actionKinds ?? [];
-  const reaction = outOfTurn && !action.legendaryCost;
+  const said = among.map((who) => viewOf(who, action)).find(Boolean);
+  const reaction = outOfTurn && said?.outOfTurn !== OutOfTurn.BETWEEN_TURNS;
   const attackOdds = oddsOf(odds, actorIds[0], name)?.attacks ?? [];
   const chances = attackOdds.flatMap((attack) => {
     const meant = targets.filter((who) => attack.opponentIds.includes(who.id));
@@ -119,7 +122,7 @@ export function ActionDialog({ among, name: given, kinds, outOfTurn = false }: P
         />
       )}
       {name ? (
-        <p>{figuresOf(action)}</p>
+        <p>{said?.summary}</p>
       ) : (
         <ActionBasics action={madeUp} onChange={(changed) => setMadeUp({ ...madeUp, ...changed })}>
           <Select

@@ -3,8 +3,8 @@ import { type CombatantView, command, type CommandInit, type Effect, Health, Pha
 import { Problem, useAttempt } from "../controls/attempt.js";
 import { Dialog } from "../controls/Dialog.js";
 import { useTable } from "../play/table.js";
-import { effectName, figuresOf } from "../round/actions.js";
-import { combatant, conditionOf, isAble, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
+import { effectName, mayActOutOfTurn, viewOf } from "../round/actions.js";
+import { combatant, conditionOf, isGameMaster, lasting, mayWound, nameOf } from "../round/reading.js";
 import { statusOf } from "../round/statuses.js";
 import { ActionDialog } from "./ActionDialog.js";
 import { Corrections } from "./Corrections.js";
@@ -95,7 +95,6 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
   const { sheet, vitals } = who;
   const master = isGameMaster(view);
   const plays = master || who.yours;
-  const able = plays && isAble(who);
   const run = (does: CommandInit) => attempt(() => send(does));
   const concentrates = view.combatants.some(({ effects }) =>
     effects.some((effect) => effect.concentration && effect.sourceId === combatantId),
@@ -128,10 +127,12 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
         {dying &&
           mayWound(view) &&
           button("Stabilize", () => run(command("stabilize", { targetId: combatantId })))}
-        {able &&
+        {plays &&
+          mayActOutOfTurn(who) &&
           view.phase === Phase.TURNS &&
           button("React", () => open(<ActionDialog among={[who]} outOfTurn />))}
-        {able &&
+        {plays &&
+          !who.unable &&
           declares &&
           button(who.declared ? "Change the declaration" : "Declare", () =>
             open(<DeclareDialog among={[who]} />),
@@ -151,7 +152,7 @@ export function CombatantDialog({ combatantId }: { combatantId: string }) {
         {sheet?.actions.map((action) => (
           <li key={action.name}>
             <span>
-              <b>{action.name}</b> {figuresOf(action)} <small class="prose">{action.text}</small>
+              <b>{action.name}</b> {viewOf(who, action)?.summary} <small class="prose">{action.text}</small>
             </span>
           </li>
         ))}

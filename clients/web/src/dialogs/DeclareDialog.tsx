@@ -7,6 +7,7 @@ import { Dialog, Form } from "../controls/Dialog.js";
 import { Picker } from "../controls/Picker.js";
 import { meets, SystemForm, type Values } from "../controls/SystemForm.js";
 import { useTable } from "../play/table.js";
+import { viewOf } from "../round/actions.js";
 import { combatants, isGameMaster, labelOf } from "../round/reading.js";
 import { DeclarationOdds } from "./DeclarationOdds.js";
 
@@ -30,7 +31,7 @@ export function DeclareDialog({ among, actions, refused }: Props) {
   const [tooLate, setTooLate] = useState(false);
   const override = isGameMaster(view) && (tooLate || view.phase === Phase.TURNS);
   const { attempt, error } = useAttempt();
-  const onSheet = among[0]?.sheet?.actions.filter((saved) => !saved.reaction && !saved.legendaryCost) ?? [];
+  const onSheet = among[0]?.sheet?.actions.filter((saved) => viewOf(among[0], saved)?.declarable) ?? [];
   const names = actions ?? onSheet.map(({ name }) => name);
   const matters = ({ onlyIf }: Field) => {
     // The page cannot know what a saved action fills in, so with one it leaves no such field out.

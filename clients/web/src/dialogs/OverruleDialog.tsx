@@ -6,7 +6,7 @@ import { FormDialog } from "../controls/Dialog.js";
 import { Input } from "../controls/fields.js";
 import { useTable } from "../play/table.js";
 import { outcomeOf, outcomeWord } from "../round/outcomes.js";
-import { combatant, isGameMaster, nameOf } from "../round/reading.js";
+import { combatant, nameOf } from "../round/reading.js";
 
 interface Props {
   /** Of the event that holds the outcome. */
@@ -48,10 +48,11 @@ function OverruleDialog({ sequence, attempt }: Props) {
   );
 }
 
-/** For the game master alone. */
+/** For the game master alone, on an outcome that an overrule reaches. */
 export function OverruleButton(props: Props) {
   const { view, open } = useTable();
-  if (!isGameMaster(view) || view.phase === Phase.ENDED) return null;
+  const reached = view.overruleFrom > 0 && props.sequence >= view.overruleFrom && !props.attempt.check;
+  if (!reached || view.phase === Phase.ENDED) return null;
   return (
     <button type="button" class="quiet overrule" onClick={() => open(<OverruleDialog {...props} />)}>
       Overrule

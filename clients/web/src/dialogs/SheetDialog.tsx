@@ -59,7 +59,7 @@ export function SheetDialog({ who }: { who: CombatantView }) {
           )}
         </div>
       )}
-      <SheetFields sheet={sheet} onChange={change} />
+      <SheetFields sheet={sheet} who={who} onChange={change} />
     </FormDialog>
   );
 }

@@ -90,15 +90,12 @@ function Combatants() {
 }
 
 function Log() {
-  const { view, revisions } = useTable();
-  // As far back as `Overrule` says that it reaches.
-  const latest = revisions.flatMap(({ events }) => events).findLast(({ event }) => attemptIn(event));
-  const earliest = Math.max(latest?.event?.round ?? 0, view.round - 1);
+  const { revisions } = useTable();
   return (
     <Transcript
       revisions={revisions}
       extra={(event) => {
-        const attempt = event.round >= earliest && attemptIn(event);
+        const attempt = attemptIn(event);
         return attempt && <OverruleButton sequence={event.sequence} attempt={attempt} />;
       }}
     />

@@ -9,12 +9,15 @@ import { Faces } from "./Toast.js";
 
 const HARMFUL = [Outcome.HIT, Outcome.CRITICAL_HIT, Outcome.FAILURE, Outcome.CRITICAL_FAILURE];
 
-function Judged({ result: { sequence, name, roll, damage }, attempt }: { result: Result; attempt: Attempt }) {
+function Judged({ result, attempt }: { result: Result; attempt: Attempt }) {
   const { view } = useTable();
+  const { sequence, name, rolled, damage, vitals } = result;
+  const roll = rolled?.roll;
   const [actor, target] = [attempt.actorId, attempt.targetId].map((id) => nameOf(combatant(view, id)));
   const figures =
     roll && [roll.total, attempt.against].filter((part) => part !== undefined).join(" against ");
-  const what = [name, attempt.save && `${attempt.save.replaceAll("_", " ")} save`, figures];
+  const tried = (attempt.check || (attempt.save && `${attempt.save} save`)).replaceAll("_", " ");
+  const what = [name, tried, figures, ...(rolled?.modifiers ?? []), ...attempt.modifiers];
   const amount = damage && (damage.taken ?? (damage.amount || undefined));
   return (
     <li>
@@ -25,10 +28,11 @@ function Judged({ result: { sequence, name, roll, damage }, attempt }: { result:
         <span class="name">{attempt.save ? target : `${actor} → ${target}`}</span>{" "}
         <small>{what.filter(Boolean).join(" · ")}</small>
       </span>
+      {attempt.called && <span class="tag">called, not rolled</span>}
       {roll && <Faces roll={roll} />}
       {damage && (
         <span class="harm">
-          <b>{amount}</b> {damage.damageType || "damage"} <small>{conditionOf(damage.vitals)}</small>
+          <b>{amount}</b> {damage.damageType || "damage"} <small>{conditionOf(vitals)}</small>
         </span>
       )}
       <OverruleButton sequence={sequence} attempt={attempt} />

@@ -22,7 +22,8 @@ import { RosterDialog } from "../dialogs/RosterDialog.js";
 import { SettingsDialog } from "../dialogs/SettingsDialog.js";
 import { SidesDialog } from "../dialogs/SidesDialog.js";
 import { SimulateDialog } from "../dialogs/SimulateDialog.js";
-import { isAble, isGameMaster, mayWound } from "../round/reading.js";
+import { mayActOutOfTurn } from "../round/actions.js";
+import { isGameMaster, mayWound } from "../round/reading.js";
 import { nextStep } from "./next.js";
 import { type Table, useTable } from "./table.js";
 
@@ -53,7 +54,7 @@ function toolsFor({ view, odds, shortcuts, declaringIds, act, open }: Table): To
   };
   const undo = () => act(command("undo", { revision: view.undoRevision }));
   const redo = () => act(command("redo", { revision: view.redoRevision }));
-  const [own, ...moreOwn] = view.combatants.filter((who) => who.yours && isAble(who));
+  const [own, ...moreOwn] = view.combatants.filter((who) => who.yours && mayActOutOfTurn(who));
   const reactor = view.phase === Phase.TURNS && !moreOwn.length && own;
   const offered: (Tool | false | undefined)[] = [
     live && { label: "Next step", key: "N", place: "keyboard", run: next },

@@ -2,7 +2,7 @@ import type { Event, Revision } from "@turnlog/client";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { isMinor, overruled, undone } from "./outcomes.js";
+import { isMinor } from "./outcomes.js";
 
 const MOST_LINES = 14;
 
@@ -37,10 +37,6 @@ export function Transcript({ revisions, replay, extra }: Props) {
     if (!replay && following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   });
 
-  const voided = undone(revisions);
-  const replaced = overruled(revisions);
-  const isReplaced = ({ sequence, kind }: Event) =>
-    replaced.has(kind.case === "damaged" ? kind.value.judgedSequence : sequence);
   return (
     <div
       class="scroll"
@@ -55,12 +51,13 @@ export function Transcript({ revisions, replay, extra }: Props) {
       <ol class="transcript">
         {revisions.map(({ revision, events }) => {
           const told = events.filter(({ text, event }) => text && (replay || !isMinor(event)));
+          const undone = events[0]?.undone;
           const cut = replay || revision === unfolded ? 0 : told.length - MOST_LINES;
           return (
             told.length > 0 && (
               <li
                 key={revision}
-                class={`${voided.has(revision) ? "void" : ""} ${at && revision > at ? "later" : ""}`}
+                class={`${undone ? "void" : ""} ${at && revision > at ? "later" : ""}`}
                 aria-current={revision === at ? "step" : undefined}
               >
                 {replay && (
@@ -74,19 +71,19 @@ export function Transcript({ revisions, replay, extra }: Props) {
                   </button>
                 )}
                 <div>
-                  {voided.has(revision) && <span class="spoken">Undone: </span>}
+                  {undone && <span class="spoken">Undone: </span>}
                   {cut > 0 && (
                     <button type="button" class="quiet" onClick={() => setUnfolded(revision)}>
                       Show {cut + 1} more lines
                     </button>
                   )}
-                  {told.slice(cut > 0 ? cut + 1 : 0).map(({ text, event }) => (
+                  {told.slice(cut > 0 ? cut + 1 : 0).map(({ text, event, overruled }) => (
                     <p key={event?.sequence} data-kind={event?.kind.case}>
-                      {event && isReplaced(event) ? (
+                      {overruled ? (
                         <s>{text}</s>
                       ) : (
                         <>
-                          {text} {event && !voided.has(revision) && extra?.(event)}
+                          {text} {event && !undone && extra?.(event)}
                         </>
                       )}
                     </p>

@@ -1,4 +1,4 @@
-/** What the log says about attacks and saves. */
+/** What the log says about attacks, saves and checks. */
 import {
   type Attempt,
   type Damaged,
@@ -6,7 +6,8 @@ import {
   Outcome,
   OutcomeSchema,
   type Revision,
-  type Roll,
+  type Rolled,
+  type Vitals,
 } from "@turnlog/client";
 
 const TOLD = new Set([
@@ -41,30 +42,10 @@ export interface Result {
   attempt?: Attempt;
   /** The action's name. */
   name?: string;
-  roll?: Roll;
+  rolled?: Rolled;
   damage?: Damaged;
-}
-
-export function undone(revisions: readonly Revision[]): Set<number> {
-  const found = new Set<number>();
-  for (const { event } of revisions.flatMap((revision) => revision.events)) {
-    if (event?.kind.case === "undone") found.add(event.kind.value.revision);
-    if (event?.kind.case === "redone") found.delete(event.kind.value.revision);
-  }
-  return found;
-}
-
-function standing(revisions: readonly Revision[]): Revision[] {
-  const gone = undone(revisions);
-  return revisions.filter(({ revision }) => !gone.has(revision));
-}
-
-/** The sequence numbers of the outcomes that were overruled. */
-export function overruled(revisions: readonly Revision[]): Set<number> {
-  const events = standing(revisions).flatMap((revision) => revision.events);
-  return new Set(
-    events.flatMap(({ event }) => (event?.kind.case === "overruled" ? event.kind.value.voidSequences : [])),
-  );
+  /** The target's, after that damage. */
+  vitals?: Vitals;
 }
 
 export function attemptIn(event?: Event): Attempt | undefined {
@@ -89,14 +70,14 @@ export function outcomeOf(id: string): Outcome {
  * It stays through the next turn, for a player who looks up only when the game master has moved on.
  */
 export function latestResults(revisions: readonly Revision[], firstRound: number): Result[] {
-  const all = standing(revisions);
+  const all = revisions.filter(({ events }) => !events[0]?.undone);
   const holding = (kind: Event["kind"]["case"]) =>
     all.flatMap(({ events }, index) => (events.some(({ event }) => event?.kind.case === kind) ? index : []));
   const start = Math.max(holding("actionRecorded").at(-1) ?? 0, holding("turnEnded").at(-2) ?? 0);
   const recent = all
     .slice(start)
     .flatMap((revision) => revision.events)
-    .filter(({ event }) => event && event.round >= firstRound);
+    .filter(({ event, overruled }) => event && event.round >= firstRound && !overruled);
   const earlier = new Map(
     all.flatMap(({ events }) => events.map(({ event }) => [event?.sequence, event?.kind])),
   );
@@ -107,13 +88,17 @@ export function latestResults(revisions: readonly Revision[], firstRound: number
     const { sequence, kind } = event;
     const attempt = attemptIn(event);
     const cause = kind.case === "damaged" && results.get(kind.value.judgedSequence);
-    if (kind.case === "overruled") kind.value.voidSequences.forEach((old) => results.delete(old));
+    if (kind.case === "overruled") {
+      // How the target stood after each blow no longer holds, now that one of them is changed.
+      for (const other of results.values())
+        if (other.attempt?.targetId === attempt?.targetId) other.vitals = undefined;
+    }
     if (attempt) {
-      const [action, rolled] = [earlier.get(attempt.actionSequence), earlier.get(attempt.rollSequence)];
+      const [action, made] = [earlier.get(attempt.actionSequence), earlier.get(attempt.rollSequence)];
       const name = action?.case === "actionRecorded" ? action.value.name : undefined;
-      const roll = rolled?.case === "rolled" ? rolled.value.roll : undefined;
-      results.set(sequence, { sequence, text, attempt, name, roll });
-    } else if (cause) cause.damage = kind.value;
+      const rolled = made?.case === "rolled" ? made.value : undefined;
+      results.set(sequence, { sequence, text, attempt, name, rolled });
+    } else if (cause) [cause.damage, cause.vitals] = [kind.value, kind.value.vitals];
     else if (TOLD.has(kind.case ?? "")) results.set(sequence, { sequence, text });
   }
   if (results.size) return [...results.values()];

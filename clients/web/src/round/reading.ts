@@ -30,11 +30,6 @@ export function standing(among: readonly CombatantView[]): CombatantView[] {
   return among.filter((who) => !who.vitals?.defeated);
 }
 
-/** False for someone who is down or incapacitated, who is offered no reaction. */
-export function isAble({ vitals, effects }: CombatantView): boolean {
-  return vitals?.health !== Health.DOWN && !effects.some((effect) => effect.incapacitates);
-}
-
 /** In the order in which each key is first met. */
 export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();

@@ -36,7 +36,7 @@ const CATEGORIES = Object.entries(Category)
     label: name[0] + name.slice(1).toLowerCase().replace("_", " "),
   }));
 
-function sortOf(action: Action): Sort {
+export function sortOf(action: Action): Sort {
   if (action.multiattack.length) return "Multiattack";
   return rollsToHit(action) ? "Attack" : action.save ? "Save" : action.healing ? "Healing" : "Other";
 }

@@ -1,5 +1,6 @@
 import {
   ActionSchema,
+  type CombatantView,
   CounterSchema,
   create,
   Phase,
@@ -12,9 +13,9 @@ import { EditList } from "../controls/EditList.js";
 import { Check, Input, LongText, NumberInput, Select } from "../controls/fields.js";
 import { SystemForm } from "../controls/SystemForm.js";
 import { useTable } from "../play/table.js";
-import { figuresOf } from "../round/actions.js";
+import { viewOf } from "../round/actions.js";
 import { isGameMaster } from "../round/reading.js";
-import { ActionFields } from "./ActionFields.js";
+import { ActionFields, sortOf } from "./ActionFields.js";
 import { CounterFields } from "./CounterFields.js";
 
 const VISIBILITIES = [
@@ -32,13 +33,15 @@ type KeyOf<T> = {
 
 interface Props {
   sheet: Sheet;
+  /** Whose it is, once it has been saved. Only a saved action has a summary. */
+  who?: CombatantView;
   onChange: (changed: Partial<Sheet>) => void;
 }
 
 const names = (all: readonly { name: string }[]) => all.map(({ name }) => name);
 
 /** All of a sheet but its name. What this fight's system and ruleset make no use of is left out. */
-export function SheetFields({ sheet, onChange }: Props) {
+export function SheetFields({ sheet, who, onChange }: Props) {
   const { view, system, ruleset } = useTable();
   const master = isGameMaster(view);
   const between = view.phase === Phase.PARTY;
@@ -101,7 +104,9 @@ export function SheetFields({ sheet, onChange }: Props) {
         items={sheet.actions}
         onItems={(actions) => onChange({ actions })}
         blank={() => create(ActionSchema, { attack: true })}
-        summary={figuresOf}
+        summary={(action) =>
+          viewOf(who, action)?.summary ?? `${sortOf(action)} ${action.damage || action.healing}`
+        }
         fields={(action, change) => (
           <ActionFields
             action={action}

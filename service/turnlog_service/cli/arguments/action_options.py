@@ -1,6 +1,5 @@
-"""An action, as options and as words."""
+"""An action, as options."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Annotated
 
@@ -120,47 +119,3 @@ class SavedActionOptions(ActionOptions):
 
 def _listed(given: list[str]) -> list[str]:
     return list(filter(None, map(str.strip, ",".join(given).split(","))))
-
-
-def _effect(plan: EffectPlan) -> str:
-    rounds = plan.duration.rounds
-    remarks = (
-        f"{rounds} round{'s' * (rounds > 1)}" * bool(rounds),
-        f"{plan.recurring.damage} a round" * bool(plan.recurring.damage),
-        "save ends" * bool(plan.recurring.save),
-    )
-    name = f"{plan.name} {plan.value}" if plan.value else plan.name
-    return f"{name} ({', '.join(filter(None, remarks))})" if any(remarks) else name
-
-
-def _parts(action: Action) -> Iterator[str]:
-    yield ", ".join(action.multiattack)
-    if action.attack_dice or action.HasField("attack_bonus"):
-        yield f"{action.attack_dice or format(action.attack_bonus, '+')} to hit"
-    elif action.attack:
-        yield "rolls to hit"
-    elif action.damage and not action.save:
-        yield "always hits"
-    yield action.damage
-    yield ", ".join(map(_effect, action.hit_effects))
-    if action.save:
-        dc = f"DC {action.save_dc} " * action.HasField("save_dc")
-        against = f" against {action.save_damage}" * bool(action.save_damage)
-        yield f"{dc}{action.save} save{against}{' for half' * action.half_on_save}"
-    yield f"heals {action.healing}{' temporary' * action.temporary}" * bool(action.healing)
-    yield ", ".join(map(_effect, action.effects))
-    yield ", ".join(
-        (*action.tags, *["concentration"] * action.concentration, *["reaction"] * action.reaction)
-    )
-    yield f"{action.uses} a day" * bool(action.uses)
-    yield f"recharge {action.recharge}{'-6' * (action.recharge < 6)}" * bool(action.recharge)
-    yield f"spends {action.counter}" * bool(action.counter)
-    yield f"legendary, costs {action.legendary_cost}" * bool(action.legendary_cost)
-    yield word(action_pb2.Category.Name(action.category)) * bool(action.category)
-    yield f"speed {action.speed}" * action.HasField("speed")
-    yield f"casting time {action.casting_time}" * action.HasField("casting_time")
-    yield action.text
-
-
-def in_words(action: Action) -> str:
-    return "; ".join(filter(None, _parts(action)))

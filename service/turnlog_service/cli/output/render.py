@@ -131,9 +131,11 @@ def print_event(logged: LoggedEvent, lead: str = "", numbered: bool = False) -> 
     """
     if logged.text:
         told = logged.text.replace("\n", "\n" + " " * len(lead) + "  | ")
-        told += f" [event {logged.event.sequence}]" * (numbered and logged.event.HasField("judged"))
+        if numbered and logged.event.HasField("judged") and not logged.event.judged.attempt.check:
+            told += f" [event {logged.event.sequence}]"
         style = _EVENT_STYLES.get(logged.event.WhichOneof("kind") or "", "")
-        say(lead + "(undone) " * logged.undone + told, "dim" if logged.undone else style)
+        void = "(undone) " if logged.undone else "(overruled) " if logged.overruled else ""
+        say(lead + void + told, "dim" if void else style)
 
 
 def print_json(*messages: Message) -> None:

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog_service.cli.arguments import forms
-from turnlog_service.cli.arguments.action_options import in_words
 from turnlog_service.cli.arguments.options import external_ids_in, number
 from turnlog_service.cli.session.current_encounter import CurrentEncounter
 from turnlog_service.refusal import invalid, quoted
+from turnlog_service.views.actions import summary
 
 _TYPES = 'Damage types, such as fire,cold or "fire 5" or "slashing unless magical".'
 
@@ -92,6 +93,11 @@ def _write_external_ids(sheet: Sheet, pairs: list[str]) -> None:
         sheet.external_ids[program] = external_id
         if not external_id:
             del sheet.external_ids[program]
+
+
+def in_words(action: Action) -> str:
+    """The server's own function words it, since the bestiary is shown with no server."""
+    return "; ".join(filter(None, (summary(action), action.text)))
 
 
 def lines(sheet: Sheet) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED
 from turnlog.v1.turn_pb2 import PROMPT_KIND_DECLARE, PROMPT_KIND_TURN
 from turnlog.v1.view_pb2 import CombatantView
 from turnlog_service.cli.arguments import forms
-from turnlog_service.cli.arguments.action_options import ActionOptions, SavedActionOptions, in_words
+from turnlog_service.cli.arguments.action_options import ActionOptions, SavedActionOptions
 from turnlog_service.cli.arguments.options import (
     OUTCOMES,
     Anyone,
@@ -22,6 +22,7 @@ from turnlog_service.cli.arguments.options import (
     number,
     outcome_named,
 )
+from turnlog_service.cli.commands.combatants.sheets import in_words
 from turnlog_service.cli.output.terminal import say
 from turnlog_service.cli.session.command_group import CommandGroup
 from turnlog_service.cli.session.connection import Connection
@@ -35,26 +36,23 @@ Whose = Annotated[str, typer.Argument(help="Combatants with commas between, a gr
 _REFRESHES = {"long-rest": "UNSPECIFIED", "short-rest": "SHORT_REST", "turn": "TURN", "never": "NEVER"}
 
 
-def _actors(fight: CurrentEncounter, by: str, typed: str) -> list[CombatantView]:
-    """With no --by: whoever of the caller's is offered an action now, or else is the only one to have it."""
-    if by:
-        return fight.several([by], standing=True)
+def who_acts(fight: CurrentEncounter, reaction: bool, typed: str | None = None) -> CombatantView:
+    """With no --by: whoever of the caller's is offered a turn or an action now, or else is the only one to
+    have the saved action that is `typed`. The server says whether they may."""
     offers = (p for p in fight.view.prompts if p.yours and p.kind != PROMPT_KIND_DECLARE)
     asked = {key for p in offers if p.kind == PROMPT_KIND_TURN or p.actions for key in p.combatant_ids}
-    own = [
-        who for who in fight.view.combatants if (who.yours or fight.game_master) and not who.vitals.defeated
-    ]
-    due = [who for who in own if who.id in asked]
-    able = [who for who in due if _fitting(who, typed)] or [who for who in own if _fitting(who, typed)] or due
+    own = [who for who in fight.view.combatants if who.yours or fight.game_master]
+    due = [who for who in own if who.id in asked and not (reaction and typed is None)]
+    unasked = [who for who in own if not (who.cannot_react if reaction else who.unable)] or own
+    having = ([who for who in some if typed is not None and _fitting(who, typed)] for some in (due, unasked))
+    able = next(filter(None, having), unasked if reaction and not due else due)
     if not able:
-        raise not_now(
-            "WHO_ACTS", "It is no turn of yours.", "See `turnlog show`, or say who reacts with --by."
-        )
+        way_out = "See `turnlog show`, or say who reacts with --by."
+        raise not_now("WHO_ACTS", "It is no turn of yours.", way_out)
     if len(able) > 1:
-        raise invalid(
-            "WHO_ACTS", f"{names.listed(who.sheet.name for who in able)} could act.", "Say who with --by."
-        )
-    return able
+        cause = f"{names.listed(who.sheet.name for who in able)} could act."
+        raise invalid("WHO_ACTS", cause, "Say who with --by.")
+    return able[0]
 
 
 def _fitting(who: CombatantView, typed: str) -> list[Action]:
@@ -146,7 +144,8 @@ def attack(
 ) -> None:
     """Use an action: an attack, a spell or healing. It rolls, judges and applies the result."""
     fight = CurrentEncounter(connection)
-    actors, aimed_at = _actors(fight, by, action), fight.several(targets or (), standing=True, repeats=True)
+    actors = fight.several([by], standing=True) if by else [who_acts(fight, reaction, action)]
+    aimed_at = fight.several(targets or (), standing=True, repeats=True)
     turn, as_saved = fight.view.turn, options == ActionOptions()
     chosen = _meant(fight, actors, action, reaction) if as_saved else _changed(actors, action, options)
     # Of a group, those who cannot act are left out, where a named one would be refused.

@@ -20,6 +20,7 @@ from turnlog_service.cli.arguments.options import (
     faces_in,
     outcome_named,
 )
+from turnlog_service.cli.commands.fights.actions import who_acts
 from turnlog_service.cli.commands.systems import print_form
 from turnlog_service.cli.output.render_campaign import print_aftermath, print_other_fights
 from turnlog_service.cli.session.command_group import CommandGroup
@@ -187,28 +188,6 @@ def choose(
     fight.send(*(commands.choose(prompt.id, offer.id) for prompt, offer in found))
 
 
-def _actor(fight: CurrentEncounter, by: str, reaction: bool) -> str:
-    if by:
-        return fight.id_of(by)
-    acting = {prompt.combatant_ids[0] for prompt in _prompts(fight, turn_pb2.PROMPT_KIND_TURN)}
-    own = [who for who in fight.view.combatants if who.yours]
-    able = (
-        own
-        if reaction
-        else [who for who in own if who.id in acting]
-        or [who for who in fight.view.combatants if who.id in acting]
-    )
-    if len(able) == 1:
-        return able[0].id
-    if able and not reaction:
-        raise invalid(
-            "WHO_ACTS", f"{names.listed(w.sheet.name for w in able)} act now.", "Say who with --by."
-        )
-    raise not_now(
-        "WHO_ACTS", "Say who reacts with --by." if reaction else "It is no turn of yours. See `turnlog show`."
-    )
-
-
 @app.command()
 @whole_names
 def act(
@@ -237,7 +216,7 @@ def act(
     if damage and not targets:
         raise invalid("MISSING_NAME", "Damage needs a target.", "Name one after the kind of action.")
     fight = CurrentEncounter(connection)
-    actor, turn = _actor(fight, by, reaction), fight.view.turn
+    actor, turn = fight.id_of(by) if by else who_acts(fight, reaction).id, fight.view.turn
     action = commands.record_action(
         0 if reaction else turn,
         actor,

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/log.proto.
  */
 export const file_turnlog_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChR0dXJubG9nL3YxL2xvZy5wcm90bxIKdHVybmxvZy52MSKJAQoLTG9nZ2VkRXZlbnQSIAoFZXZlbnQYASABKAsyES50dXJubG9nLnYxLkV2ZW50EioKCmRpc2Nsb3N1cmUYAiABKA4yFi50dXJubG9nLnYxLkRpc2Nsb3N1cmUSDAoEdGV4dBgDIAEoCRIOCgZkaWdlc3QYBCABKAwSDgoGdW5kb25lGAUgASgIIlMKCFJldmlzaW9uEhAKCHJldmlzaW9uGAEgASgNEgwKBGhlYWQYAiABKAkSJwoGZXZlbnRzGAMgAygLMhcudHVybmxvZy52MS5Mb2dnZWRFdmVudCJgCgxQdWJsaWNSZWNvcmQSIwoIcmVkYWN0ZWQYASADKAsyES50dXJubG9nLnYxLkV2ZW50EisKC3ZpZXdfY2hhbmdlGAIgASgLMhYudHVybmxvZy52MS5WaWV3Q2hhbmdlIl0KDlN0b3JlZFJldmlzaW9uEg4KBmV2ZW50cxgBIAMoDBINCgVzYWx0cxgCIAEoDBIaCg1wdWJsaWNfcmVjb3JkGAMgASgMSACIAQFCEAoOX3B1YmxpY19yZWNvcmQiMwoOUGFyc2VkUmV2aXNpb24SIQoGZXZlbnRzGAEgAygLMhEudHVybmxvZy52MS5FdmVudCpvCgpEaXNjbG9zdXJlEhoKFkRJU0NMT1NVUkVfVU5TUEVDSUZJRUQQABIUChBESVNDTE9TVVJFX1dIT0xFEAESFgoSRElTQ0xPU1VSRV9QQVJUSUFMEAISFwoTRElTQ0xPU1VSRV9XSVRISEVMRBADQi4KCnR1cm5sb2cudjFCCExvZ1Byb3RvUAFaFHR1cm5sb2cvdjE7dHVybmxvZ3YxYgZwcm90bzM", [file_turnlog_v1_event, file_turnlog_v1_view]);
+  fileDesc("ChR0dXJubG9nL3YxL2xvZy5wcm90bxIKdHVybmxvZy52MSKcAQoLTG9nZ2VkRXZlbnQSIAoFZXZlbnQYASABKAsyES50dXJubG9nLnYxLkV2ZW50EioKCmRpc2Nsb3N1cmUYAiABKA4yFi50dXJubG9nLnYxLkRpc2Nsb3N1cmUSDAoEdGV4dBgDIAEoCRIOCgZkaWdlc3QYBCABKAwSDgoGdW5kb25lGAUgASgIEhEKCW92ZXJydWxlZBgGIAEoCCJTCghSZXZpc2lvbhIQCghyZXZpc2lvbhgBIAEoDRIMCgRoZWFkGAIgASgJEicKBmV2ZW50cxgDIAMoCzIXLnR1cm5sb2cudjEuTG9nZ2VkRXZlbnQiYAoMUHVibGljUmVjb3JkEiMKCHJlZGFjdGVkGAEgAygLMhEudHVybmxvZy52MS5FdmVudBIrCgt2aWV3X2NoYW5nZRgCIAEoCzIWLnR1cm5sb2cudjEuVmlld0NoYW5nZSJdCg5TdG9yZWRSZXZpc2lvbhIOCgZldmVudHMYASADKAwSDQoFc2FsdHMYAiABKAwSGgoNcHVibGljX3JlY29yZBgDIAEoDEgAiAEBQhAKDl9wdWJsaWNfcmVjb3JkIjMKDlBhcnNlZFJldmlzaW9uEiEKBmV2ZW50cxgBIAMoCzIRLnR1cm5sb2cudjEuRXZlbnQqbwoKRGlzY2xvc3VyZRIaChZESVNDTE9TVVJFX1VOU1BFQ0lGSUVEEAASFAoQRElTQ0xPU1VSRV9XSE9MRRABEhYKEkRJU0NMT1NVUkVfUEFSVElBTBACEhcKE0RJU0NMT1NVUkVfV0lUSEhFTEQQA0IuCgp0dXJubG9nLnYxQghMb2dQcm90b1ABWhR0dXJubG9nL3YxO3R1cm5sb2d2MWIGcHJvdG8z", [file_turnlog_v1_event, file_turnlog_v1_view]);
 
 /**
  * An event as one caller may see it.
@@ -56,6 +56,14 @@ export type LoggedEvent = Message<"turnlog.v1.LoggedEvent"> & {
    * @generated from field: bool undone = 5;
    */
   undone: boolean;
+
+  /**
+   * In `ListEvents` only: true when an overrule took it back. That is an outcome, its damage, an effect that it
+   * began or ended, or the loss of a spell or of concentration. Read again after an overrule, an undo or a redo.
+   *
+   * @generated from field: bool overruled = 6;
+   */
+  overruled: boolean;
 };
 
 /**

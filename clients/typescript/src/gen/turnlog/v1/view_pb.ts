@@ -23,7 +23,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file turnlog/v1/view.proto.
  */
 export const file_turnlog_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSLSAgoNQ29tYmF0YW50VmlldxIKCgJpZBgBIAEoCRIgCgVzaGVldBgCIAEoCzIRLnR1cm5sb2cudjEuU2hlZXQSIgoGdml0YWxzGAMgASgLMhIudHVybmxvZy52MS5WaXRhbHMSIwoHZWZmZWN0cxgEIAMoCzISLnR1cm5sb2cudjEuRWZmZWN0Eg0KBXlvdXJzGAUgASgIEg0KBWFjdGVkGAYgASgIEhAKCGRlbGF5aW5nGAcgASgIEg8KB3JlYWN0ZWQYCCABKAgSEAoIZGVjbGFyZWQYCSABKAkSJAoHY2FzdGluZxgKIAEoCzITLnR1cm5sb2cudjEuQ2FzdGluZxIpCghjb3VudGVycxgLIAMoCzIXLnR1cm5sb2cudjEuQ291bnRlclZpZXcSJgoGc3RhdHVzGAwgASgOMhYudHVybmxvZy52MS5UdXJuU3RhdHVzIhYKBk5vdGljZRIMCgR0ZXh0GAEgASgJIoMHCgRWaWV3EhQKDGVuY291bnRlcl9pZBgBIAEoCRIQCghyZXZpc2lvbhgCIAEoDRIMCgRoZWFkGAMgASgJEgwKBG5hbWUYBCABKAkSEQoJc3lzdGVtX2lkGAUgASgJEigKB29wdGlvbnMYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiYKCHNldHRpbmdzGAcgASgLMhQudHVybmxvZy52MS5TZXR0aW5ncxIgCgVwaGFzZRgIIAEoDjIRLnR1cm5sb2cudjEuUGhhc2USDQoFcm91bmQYCSABKA0SDAoEdHVybhgKIAEoDRIWCg5hY3RpdmVfc2xvdF9pZBgLIAEoCRIcChRhY3RpdmVfY29tYmF0YW50X2lkcxgMIAMoCRIfCgVzbG90cxgNIAMoCzIQLnR1cm5sb2cudjEuU2xvdBIjCgdwcm9tcHRzGA4gAygLMhIudHVybmxvZy52MS5Qcm9tcHQSLQoKY29tYmF0YW50cxgPIAMoCzIZLnR1cm5sb2cudjEuQ29tYmF0YW50VmlldxIfCgVzaWRlcxgQIAMoCzIQLnR1cm5sb2cudjEuU2lkZRIhCgZncm91cHMYESADKAsyES50dXJubG9nLnYxLkdyb3VwEiMKB25vdGljZXMYEiADKAsyEi50dXJubG9nLnYxLk5vdGljZRIVCg11bmRvX3JldmlzaW9uGBMgASgNEhUKDXJlZG9fcmV2aXNpb24YFCABKA0SHgoEcm9sZRgVIAEoDjIQLnR1cm5sb2cudjEuUm9sZRIiCgZwYXJlbnQYFiABKAsyEi50dXJubG9nLnYxLlBhcmVudBISCgpydWxlc2V0X2lkGBcgASgJEjAKD3J1bGVzZXRfb3B0aW9ucxgYIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSEwoLY2FtcGFpZ25faWQYGSABKAkSNwoMZXh0ZXJuYWxfaWRzGBogAygLMiEudHVybmxvZy52MS5WaWV3LkV4dGVybmFsSWRzRW50cnkSGgoSbmV4dF9jb21iYXRhbnRfaWRzGBsgAygJEhIKCm5leHRfcm91bmQYHCABKAgSFQoNdHVybl9iZWdhbl9tcxgdIAEoAxoyChBFeHRlcm5hbElkc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiNQoGU3BsaWNlEg0KBXN0YXJ0GAEgASgNEg8KB3JlbW92ZWQYAiABKA0SCwoDaWRzGAMgAygJIjcKC0tlcHRQcm9tcHRzEg0KBXN0YXJ0GAEgASgNEg0KBWNvdW50GAIgASgNEgoKAmF0GAMgASgNIsICCgpWaWV3Q2hhbmdlEh4KBHZpZXcYASABKAsyEC50dXJubG9nLnYxLlZpZXcSEAoIcmVwbGFjZWQYAiADKA0SKQoNY29tYmF0YW50X2lkcxgDIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEiQKCHNsb3RfaWRzGAQgASgLMhIudHVybmxvZy52MS5TcGxpY2USMAoUYWN0aXZlX2NvbWJhdGFudF9pZHMYBSABKAsyEi50dXJubG9nLnYxLlNwbGljZRIuChJuZXh0X2NvbWJhdGFudF9pZHMYBiABKAsyEi50dXJubG9nLnYxLlNwbGljZRIgCgZwbGFjZXMYByADKAsyEC50dXJubG9nLnYxLlNsb3QSLQoMa2VwdF9wcm9tcHRzGAggAygLMhcudHVybmxvZy52MS5LZXB0UHJvbXB0cyp4CgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg8KC1BIQVNFX1NFVFVQEAESFAoQUEhBU0VfSU5JVElBVElWRRACEg8KC1BIQVNFX1RVUk5TEAMSDwoLUEhBU0VfRU5ERUQQBBIPCgtQSEFTRV9QQVJUWRAFKvIBCgpUdXJuU3RhdHVzEhsKF1RVUk5fU1RBVFVTX1VOU1BFQ0lGSUVEEAASFwoTVFVSTl9TVEFUVVNfVE9fQ09NRRABEhYKElRVUk5fU1RBVFVTX0FDVElORxACEhQKEFRVUk5fU1RBVFVTX0RPTkUQAxIUChBUVVJOX1NUQVRVU19ET1dOEAQSIAocVFVSTl9TVEFUVVNfSk9JTlNfTkVYVF9ST1VORBAFEhkKFVRVUk5fU1RBVFVTX05PX0FDVElPThAGEhQKEFRVUk5fU1RBVFVTX0xPU1QQBxIXChNUVVJOX1NUQVRVU19UT19ST0xMEAhCLwoKdHVybmxvZy52MUIJVmlld1Byb3RvUAFaFHR1cm5sb2cvdjE7dHVybmxvZ3YxYgZwcm90bzM", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
+  fileDesc("ChV0dXJubG9nL3YxL3ZpZXcucHJvdG8SCnR1cm5sb2cudjEiNgoLQ291bnRlclZpZXcSDAoEbmFtZRgBIAEoCRIMCgRsZWZ0GAIgASgNEgsKA21heBgDIAEoDSJ1CgpBY3Rpb25WaWV3Eg8KB3N1bW1hcnkYASABKAkSEgoKZGVjbGFyYWJsZRgCIAEoCBIqCgtvdXRfb2ZfdHVybhgDIAEoDjIVLnR1cm5sb2cudjEuT3V0T2ZUdXJuEhYKDmJldHdlZW5fZmlnaHRzGAQgASgIIrIDCg1Db21iYXRhbnRWaWV3EgoKAmlkGAEgASgJEiAKBXNoZWV0GAIgASgLMhEudHVybmxvZy52MS5TaGVldBIiCgZ2aXRhbHMYAyABKAsyEi50dXJubG9nLnYxLlZpdGFscxIjCgdlZmZlY3RzGAQgAygLMhIudHVybmxvZy52MS5FZmZlY3QSDQoFeW91cnMYBSABKAgSDQoFYWN0ZWQYBiABKAgSEAoIZGVsYXlpbmcYByABKAgSDwoHcmVhY3RlZBgIIAEoCBIQCghkZWNsYXJlZBgJIAEoCRIkCgdjYXN0aW5nGAogASgLMhMudHVybmxvZy52MS5DYXN0aW5nEikKCGNvdW50ZXJzGAsgAygLMhcudHVybmxvZy52MS5Db3VudGVyVmlldxImCgZzdGF0dXMYDCABKA4yFi50dXJubG9nLnYxLlR1cm5TdGF0dXMSJwoHYWN0aW9ucxgNIAMoCzIWLnR1cm5sb2cudjEuQWN0aW9uVmlldxIOCgZ1bmFibGUYDiABKAgSFAoMY2Fubm90X3JlYWN0GA8gASgIEg8KB3VzZWRfdXAYECADKA0iFgoGTm90aWNlEgwKBHRleHQYASABKAkisAcKBFZpZXcSFAoMZW5jb3VudGVyX2lkGAEgASgJEhAKCHJldmlzaW9uGAIgASgNEgwKBGhlYWQYAyABKAkSDAoEbmFtZRgEIAEoCRIRCglzeXN0ZW1faWQYBSABKAkSKAoHb3B0aW9ucxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJgoIc2V0dGluZ3MYByABKAsyFC50dXJubG9nLnYxLlNldHRpbmdzEiAKBXBoYXNlGAggASgOMhEudHVybmxvZy52MS5QaGFzZRINCgVyb3VuZBgJIAEoDRIMCgR0dXJuGAogASgNEhYKDmFjdGl2ZV9zbG90X2lkGAsgASgJEhwKFGFjdGl2ZV9jb21iYXRhbnRfaWRzGAwgAygJEh8KBXNsb3RzGA0gAygLMhAudHVybmxvZy52MS5TbG90EiMKB3Byb21wdHMYDiADKAsyEi50dXJubG9nLnYxLlByb21wdBItCgpjb21iYXRhbnRzGA8gAygLMhkudHVybmxvZy52MS5Db21iYXRhbnRWaWV3Eh8KBXNpZGVzGBAgAygLMhAudHVybmxvZy52MS5TaWRlEiEKBmdyb3VwcxgRIAMoCzIRLnR1cm5sb2cudjEuR3JvdXASIwoHbm90aWNlcxgSIAMoCzISLnR1cm5sb2cudjEuTm90aWNlEhUKDXVuZG9fcmV2aXNpb24YEyABKA0SFQoNcmVkb19yZXZpc2lvbhgUIAEoDRIeCgRyb2xlGBUgASgOMhAudHVybmxvZy52MS5Sb2xlEiIKBnBhcmVudBgWIAEoCzISLnR1cm5sb2cudjEuUGFyZW50EhIKCnJ1bGVzZXRfaWQYFyABKAkSMAoPcnVsZXNldF9vcHRpb25zGBggASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBITCgtjYW1wYWlnbl9pZBgZIAEoCRI3CgxleHRlcm5hbF9pZHMYGiADKAsyIS50dXJubG9nLnYxLlZpZXcuRXh0ZXJuYWxJZHNFbnRyeRIaChJuZXh0X2NvbWJhdGFudF9pZHMYGyADKAkSEgoKbmV4dF9yb3VuZBgcIAEoCBIVCg10dXJuX2JlZ2FuX21zGB0gASgDEhQKDHRha2VzX3RvdGFscxgeIAEoCBIVCg1vdmVycnVsZV9mcm9tGB8gASgNGjIKEEV4dGVybmFsSWRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASI1CgZTcGxpY2USDQoFc3RhcnQYASABKA0SDwoHcmVtb3ZlZBgCIAEoDRILCgNpZHMYAyADKAkiNwoLS2VwdFByb21wdHMSDQoFc3RhcnQYASABKA0SDQoFY291bnQYAiABKA0SCgoCYXQYAyABKA0iwgIKClZpZXdDaGFuZ2USHgoEdmlldxgBIAEoCzIQLnR1cm5sb2cudjEuVmlldxIQCghyZXBsYWNlZBgCIAMoDRIpCg1jb21iYXRhbnRfaWRzGAMgASgLMhIudHVybmxvZy52MS5TcGxpY2USJAoIc2xvdF9pZHMYBCABKAsyEi50dXJubG9nLnYxLlNwbGljZRIwChRhY3RpdmVfY29tYmF0YW50X2lkcxgFIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEi4KEm5leHRfY29tYmF0YW50X2lkcxgGIAEoCzISLnR1cm5sb2cudjEuU3BsaWNlEiAKBnBsYWNlcxgHIAMoCzIQLnR1cm5sb2cudjEuU2xvdBItCgxrZXB0X3Byb21wdHMYCCADKAsyFy50dXJubG9nLnYxLktlcHRQcm9tcHRzKngKBVBoYXNlEhUKEVBIQVNFX1VOU1BFQ0lGSUVEEAASDwoLUEhBU0VfU0VUVVAQARIUChBQSEFTRV9JTklUSUFUSVZFEAISDwoLUEhBU0VfVFVSTlMQAxIPCgtQSEFTRV9FTkRFRBAEEg8KC1BIQVNFX1BBUlRZEAUq8gEKClR1cm5TdGF0dXMSGwoXVFVSTl9TVEFUVVNfVU5TUEVDSUZJRUQQABIXChNUVVJOX1NUQVRVU19UT19DT01FEAESFgoSVFVSTl9TVEFUVVNfQUNUSU5HEAISFAoQVFVSTl9TVEFUVVNfRE9ORRADEhQKEFRVUk5fU1RBVFVTX0RPV04QBBIgChxUVVJOX1NUQVRVU19KT0lOU19ORVhUX1JPVU5EEAUSGQoVVFVSTl9TVEFUVVNfTk9fQUNUSU9OEAYSFAoQVFVSTl9TVEFUVVNfTE9TVBAHEhcKE1RVUk5fU1RBVFVTX1RPX1JPTEwQCCphCglPdXRPZlR1cm4SGwoXT1VUX09GX1RVUk5fVU5TUEVDSUZJRUQQABIYChRPVVRfT0ZfVFVSTl9SRUFDVElPThABEh0KGU9VVF9PRl9UVVJOX0JFVFdFRU5fVFVSTlMQAkIvCgp0dXJubG9nLnYxQglWaWV3UHJvdG9QAVoUdHVybmxvZy92MTt0dXJubG9ndjFiBnByb3RvMw", [file_google_protobuf_struct, file_turnlog_v1_access, file_turnlog_v1_combatant, file_turnlog_v1_command, file_turnlog_v1_effect, file_turnlog_v1_event, file_turnlog_v1_turn]);
 
 /**
  * How much of a counter is left.
@@ -59,6 +59,48 @@ export type CounterView = Message<"turnlog.v1.CounterView"> & {
  */
 export const CounterViewSchema: GenMessage<CounterView> = /*@__PURE__*/
   messageDesc(file_turnlog_v1_view, 0);
+
+/**
+ * What follows from a saved action as it is written. What its owner can do in their turn is in the turn's prompt.
+ *
+ * @generated from message turnlog.v1.ActionView
+ */
+export type ActionView = Message<"turnlog.v1.ActionView"> & {
+  /**
+   * Its figures for people to read, such as "+7 to hit; 1d8+4[slashing]". It leaves out `Action.text`.
+   *
+   * @generated from field: string summary = 1;
+   */
+  summary: string;
+
+  /**
+   * True when it can be named in `Declare`.
+   *
+   * @generated from field: bool declarable = 2;
+   */
+  declarable: boolean;
+
+  /**
+   * How it can be used outside its owner's turn.
+   *
+   * @generated from field: turnlog.v1.OutOfTurn out_of_turn = 3;
+   */
+  outOfTurn: OutOfTurn;
+
+  /**
+   * True when it only heals or blesses, and so is offered between a campaign's fights.
+   *
+   * @generated from field: bool between_fights = 4;
+   */
+  betweenFights: boolean;
+};
+
+/**
+ * Describes the message turnlog.v1.ActionView.
+ * Use `create(ActionViewSchema)` to create a new message.
+ */
+export const ActionViewSchema: GenMessage<ActionView> = /*@__PURE__*/
+  messageDesc(file_turnlog_v1_view, 1);
 
 /**
  * A combatant as one caller may see them.
@@ -149,6 +191,35 @@ export type CombatantView = Message<"turnlog.v1.CombatantView"> & {
    * @generated from field: turnlog.v1.TurnStatus status = 12;
    */
   status: TurnStatus;
+
+  /**
+   * One for each of `sheet.actions`, in the same order. Empty if the view would be too large with them.
+   *
+   * @generated from field: repeated turnlog.v1.ActionView actions = 13;
+   */
+  actions: ActionView[];
+
+  /**
+   * True while they are down, defeated or held by an effect that you can see. Players are not told of a foe.
+   *
+   * @generated from field: bool unable = 14;
+   */
+  unable: boolean;
+
+  /**
+   * True while they are `unable`, or the system gives one reaction and it is spent. A system may refuse a reaction
+   * for reasons of its own too, such as surprise. Players are not told of a foe.
+   *
+   * @generated from field: bool cannot_react = 15;
+   */
+  cannotReact: boolean;
+
+  /**
+   * The positions in `sheet.actions`, from 0, of those whose counter is too low. Players are not told of a foe.
+   *
+   * @generated from field: repeated uint32 used_up = 16;
+   */
+  usedUp: number[];
 };
 
 /**
@@ -156,7 +227,7 @@ export type CombatantView = Message<"turnlog.v1.CombatantView"> & {
  * Use `create(CombatantViewSchema)` to create a new message.
  */
 export const CombatantViewSchema: GenMessage<CombatantView> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 1);
+  messageDesc(file_turnlog_v1_view, 2);
 
 /**
  * Something that the system wants shown, such as the present DC.
@@ -177,7 +248,7 @@ export type Notice = Message<"turnlog.v1.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 2);
+  messageDesc(file_turnlog_v1_view, 3);
 
 /**
  * An encounter at one revision, as one caller may see it. Order, active turn and prompts always agree.
@@ -387,6 +458,21 @@ export type View = Message<"turnlog.v1.View"> & {
    * @generated from field: int64 turn_began_ms = 29;
    */
   turnBeganMs: bigint;
+
+  /**
+   * True when initiative is a d20 and a bonus, so that a total from a character sheet can go to `SetInitiative`.
+   *
+   * @generated from field: bool takes_totals = 30;
+   */
+  takesTotals: boolean;
+
+  /**
+   * `Overrule` reaches the attacks and saves, but not the checks, from this `sequence` on. 0 when it reaches none.
+   * For game masters.
+   *
+   * @generated from field: uint32 overrule_from = 31;
+   */
+  overruleFrom: number;
 };
 
 /**
@@ -394,7 +480,7 @@ export type View = Message<"turnlog.v1.View"> & {
  * Use `create(ViewSchema)` to create a new message.
  */
 export const ViewSchema: GenMessage<View> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 3);
+  messageDesc(file_turnlog_v1_view, 4);
 
 /**
  * How a list of ids changes: at `start`, `removed` of them give way to `ids`.
@@ -429,7 +515,7 @@ export type Splice = Message<"turnlog.v1.Splice"> & {
  * Use `create(SpliceSchema)` to create a new message.
  */
 export const SpliceSchema: GenMessage<Splice> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 4);
+  messageDesc(file_turnlog_v1_view, 5);
 
 /**
  * Some prompts in a row that stay as they were.
@@ -464,7 +550,7 @@ export type KeptPrompts = Message<"turnlog.v1.KeptPrompts"> & {
  * Use `create(KeptPromptsSchema)` to create a new message.
  */
 export const KeptPromptsSchema: GenMessage<KeptPrompts> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 5);
+  messageDesc(file_turnlog_v1_view, 6);
 
 /**
  * Turns one view into the next. Whatever it does not mention stays.
@@ -474,7 +560,8 @@ export const KeptPromptsSchema: GenMessage<KeptPrompts> = /*@__PURE__*/
 export type ViewChange = Message<"turnlog.v1.ViewChange"> & {
   /**
    * New values for the fields in `replaced`, and each combatant and slot that is new or has changed.
-   * A combatant that comes without a sheet keeps the one that it had. Of two with one id, the later counts.
+   * A combatant that comes without a sheet keeps the `sheet` and the `actions` that it had.
+   * Of two with one id, the later counts.
    *
    * @generated from field: turnlog.v1.View view = 1;
    */
@@ -535,7 +622,7 @@ export type ViewChange = Message<"turnlog.v1.ViewChange"> & {
  * Use `create(ViewChangeSchema)` to create a new message.
  */
 export const ViewChangeSchema: GenMessage<ViewChange> = /*@__PURE__*/
-  messageDesc(file_turnlog_v1_view, 6);
+  messageDesc(file_turnlog_v1_view, 7);
 
 /**
  * How far an encounter has come.
@@ -659,4 +746,38 @@ export enum TurnStatus {
  */
 export const TurnStatusSchema: GenEnum<TurnStatus> = /*@__PURE__*/
   enumDesc(file_turnlog_v1_view, 1);
+
+/**
+ * How a saved action can be used outside its owner's turn, when no prompt offers it.
+ *
+ * @generated from enum turnlog.v1.OutOfTurn
+ */
+export enum OutOfTurn {
+  /**
+   * It cannot.
+   *
+   * @generated from enum value: OUT_OF_TURN_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * With `UseAction.reaction`, unless `CombatantView.cannot_react`.
+   *
+   * @generated from enum value: OUT_OF_TURN_REACTION = 1;
+   */
+  REACTION = 1,
+
+  /**
+   * In anyone else's turn and with no reaction, as a legendary action is in some systems, unless `CombatantView.unable`.
+   *
+   * @generated from enum value: OUT_OF_TURN_BETWEEN_TURNS = 2;
+   */
+  BETWEEN_TURNS = 2,
+}
+
+/**
+ * Describes the enum turnlog.v1.OutOfTurn.
+ */
+export const OutOfTurnSchema: GenEnum<OutOfTurn> = /*@__PURE__*/
+  enumDesc(file_turnlog_v1_view, 2);
 
