@@ -131,7 +131,7 @@ class Wounds(Ruleset):
         wounds = who.mark("wounds") + max((taken - toughness) // RAISE, who.mark("shaken"))
         out = who.defeated or wounds > (MOST_WOUNDS if is_wild_card(who) else 0)
         who = who.marked({"shaken": 1, "wounds": min(wounds, MOST_WOUNDS)})
-        return who.at(who.hp, who.temp_hp, defeated=out, hurt=wounds > 0)
+        return who.with_hit_points(who.hp, who.temp_hp, defeated=out, hurt=wounds > 0)
 
     def healed(self, fight: Fight, who: Combatant, amount: int) -> tuple[Combatant, int]:
         """An amount of healing is a number of wounds."""
@@ -139,7 +139,7 @@ class Wounds(Ruleset):
         who = who.marked({"wounds": who.mark("wounds") - gained})
         if gained and not who.mark("wounds"):
             who = replace(who, health=HEALTH_UNHURT)
-        return who.at(who.hp, who.temp_hp, defeated=who.defeated and not gained), gained
+        return who.with_hit_points(who.hp, who.temp_hp, defeated=who.defeated and not gained), gained
 
     def asks(self, fight: Fight) -> Iterator[Ask]:
         for key in fight.active.waiting_ids if fight.active else ():

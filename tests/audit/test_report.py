@@ -30,7 +30,7 @@ def duel(owner):
     """It is Ada's turn, against an imp who resists fire and has a hidden friend."""
     actions = [
         Action(name="Torch", attack_bonus=0, damage="1d10[fire]"),
-        Action(name="Bless", concentration=True),
+        Action(name="Bless", concentration=True, healing="1", effects=[{"name": "Bless"}]),
     ]
     ada = Sheet(name="Ada", max_hp=50, armor_class=10, player_character=True, actions=actions)
     ada.concentration_bonus = 0

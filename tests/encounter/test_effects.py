@@ -190,7 +190,8 @@ def test_concentration_and_the_checks_owed_for_it_end_together(command, fields):
     play = concentrating()
     hurt(play, "A", 1)
     play.do(command, **fields)
-    assert ("Bless" in effects(play), play.fight.checks) == (False, ())
+    assert "Bless" not in effects(play)
+    assert not any("concentration" in prompt.text for prompt in play.view().prompts)
 
 
 def test_one_linked_effect_can_end_alone_or_take_the_rest_with_it():

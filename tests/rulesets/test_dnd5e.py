@@ -345,3 +345,52 @@ def test_in_2024_conditions_bear_on_initiative(rules, condition, dice):
     play.add("Ada")
     play.do("apply_effect", name=condition, bearer_ids=["Ada"])
     assert play.view().prompts[-1].dice.removesuffix("+0") == dice
+
+
+@pytest.mark.parametrize(("called", "marks"), [("Failure", {"failures": 1}), ("Success", {"successes": 1})])
+def test_a_death_save_that_is_called_counts_once_and_is_not_rolled_as_well(called, marks):
+    duel = Duel()
+    duel.hurt("Ada", 50)
+    duel.to_next_turn_of("Ada")
+    duel.choose(called)
+    assert "(called by Game master)" in duel.said()[1]
+    duel.do("end_turn")
+    assert duel.life("Ada") == ("", marks)
+
+
+@pytest.mark.parametrize(
+    ("dice", "given", "rolled"),
+    [
+        ("1d20ro1+1d4+5", {"advantage": True}, "2d20ro1kh1+1d4+5"),
+        ("1d4+d20+5", {"disadvantage": True, "modifier": -5}, "1d4+2d20kl1"),
+        ("3d20kh1+5", {"advantage": True}, "3d20kh1+5"),
+        ("3d20kh1+5", {"disadvantage": True}, "1d20+5"),
+        ("1d20+-2", {"modifier": 2}, "1d20+-2+2"),
+        ("2d10+1", {"advantage": True}, "{2d10+1,2d10+1}kh1"),
+    ],
+)
+def test_an_actions_own_dice_take_advantage_on_their_d20_alone(dice, given, rolled):
+    assert Duel().dice_of({"attack_dice": dice}, "Orc", **given) == rolled
+
+
+def owing_a_check(**second):
+    """Ada's first effect of a casting ends after the damage, and the second is left."""
+    duel, casting = Duel(Ada={"concentration_bonus": 2}), {"source_id": "Ada", "concentration": True}
+    duel.give("Mark", "Orc", **casting).hurt("Ada", 4)
+    duel.give("Ward", "Ada", same_casting=True, **casting, **second)
+    duel.do("remove_effect", effect_id=next(iter(duel.fight.effects)))
+    return duel
+
+
+def test_a_check_is_owed_for_as_long_as_the_casting_lasts_and_not_for_the_next():
+    duel = owing_a_check()
+    assert duel.asked(ADA) == [("Ada: roll concentration, DC 10", "1d20+2")]
+    duel.do("remove_effect", effect_id=next(iter(duel.fight.effects)))
+    assert duel.give("Bless", "Ada", source_id="Ada", concentration=True).asked() == []
+
+
+def test_a_check_for_what_is_now_only_secret_is_the_game_masters():
+    duel = owing_a_check(secret=True)
+    assert not any("concentration" in prompt.text for prompt in duel.view(ADA).prompts)
+    duel.choose("Lost")
+    assert (duel.borne("Ada"), duel.said(ADA)) == ([], [])

@@ -205,7 +205,7 @@ def test_in_1e_more_damage_kills_the_unconscious(edition, life):
 def test_damage_calls_for_no_concentration_check():
     duel = old_school().give("Ward", "Ada", source_id="Ada", concentration=True)
     duel.hurt("Ada", 20)
-    assert (duel.borne("Ada"), duel.fight.checks) == (["Ward"], ())
+    assert (duel.borne("Ada"), duel.fight.owed_checks) == (["Ward"], ())
 
 
 @pytest.mark.parametrize(
@@ -228,3 +228,15 @@ def test_a_spell_is_lost_to_a_hit_a_failed_save_or_real_damage(action, outcome, 
         "use_action", actor_ids=["A"], made_up=action, target_ids=["X"], outcome=f"OUTCOME_{outcome}"
     )
     assert ("spell_lost" in kinds(events)) == lost
+
+
+def test_one_morale_check_serves_all_who_have_one_score_and_can_be_called():
+    brave = {"group": "Orcs", "stats": {"morale": 9}}
+    duel = Duel("old-school", Orc=brave, Two=brave, Three=brave | {"stats": {"morale": 9, "thac0": 19}})
+    duel.hurt("Orc", 50)
+    duel.choose("Use real dice")
+    duel.choose("Failure")
+    assert duel.said()[1:] == [
+        "Two fails the morale check (called by Game master).",
+        "The morale of Orcs breaks.",
+    ]

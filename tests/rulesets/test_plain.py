@@ -42,7 +42,7 @@ def test_an_action_brings_its_own_dice_and_a_save_of_any_name():
 def test_nobody_dies_checks_concentration_or_has_a_condition():
     duel = Duel("plain").give("Stunned", "Ada", source_id="Ada", concentration=True)
     duel.hurt("Ada", 20)
-    assert (duel.fight.checks, duel.fight.held()) == ((), set())
+    assert (duel.fight.owed_checks, duel.fight.held()) == ((), set())
     duel.hurt("Ada", 999)
     duel.to_next_turn_of("Ada")
     assert (duel.life("Ada"), duel.asked()) == (("", {}), [])

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from tests.rulesets.duel import Duel
 from tests.server import TURNLOG, Server
 from tests.systems.test_plugins import ROOT, install, run
 from turnlog import Client, TurnlogError, commands
@@ -9,6 +10,7 @@ from turnlog.v1.action_pb2 import Action
 from turnlog.v1.combatant_pb2 import Entry, Sheet
 from turnlog_service.encounter.ruleset import Contest, Ruleset, unjudged
 from turnlog_service.rulesets import registry
+from turnlog_service.rulesets.dying import RollsWhileDying
 from turnlog_service.systems import registry as systems
 from turnlog_service.testing.conformance import Nonconformance, check
 
@@ -88,3 +90,29 @@ def test_it_plays_on_a_real_server_and_without_it_the_fight_can_only_be_exported
     assert run(TURNLOG, "verify", archive).returncode == 0
     with Server(data, env=installed) as server, Client(server.address, server.token) as client:
         assert client.get_encounter(key) == view
+
+
+class DiesOnTwoDice(RollsWhileDying):
+    """It gives no contest, so turnlog claims no outcome."""
+
+    id = name = summary = "dying"
+
+    def __init__(self):
+        pass
+
+    def dying_purpose(self, who):
+        return "for their life"
+
+    def dying_dice(self, fight, who):
+        return "2d6"
+
+    def after_dying_roll(self, fight, who, face, total):
+        return who.marked({"rolled": total})
+
+
+def test_a_plug_in_rolls_its_own_dice_for_the_dying():
+    duel = Duel(DiesOnTwoDice())
+    duel.hurt("Ada", 50)
+    duel.to_next_turn_of("Ada")
+    duel.roll("Ada", 3, 4)
+    assert (duel.life("Ada"), len(duel.said())) == (("", {"rolled": 7}), 2)

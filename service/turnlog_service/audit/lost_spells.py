@@ -23,6 +23,8 @@ def _by_choice(caster_id: str, entries: Sequence[Entry], at: int) -> bool:
         return False
     if before and before.effect_ended.cause == EFFECT_END_REMOVED:
         return before.effect_ended.effect.source_id == caster_id
+    if before and before.action_recorded.actor_id == caster_id:
+        return True
     for index in range(at, len(entries)):
         event = entries[index].event
         if event.effect_ended.cause != EFFECT_END_CONCENTRATION:

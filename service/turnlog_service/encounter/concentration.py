@@ -12,6 +12,8 @@ from turnlog_service.refusal import invalid, not_now, quoted
 
 # What brings effects about.
 Cause = Action | ApplyEffect
+# The id of the check to keep it, in a ruleset that has one.
+CHECK = "concentration_check"
 
 
 def held(fight: Fight, source_id: str) -> list[Effect]:
@@ -21,6 +23,9 @@ def held(fight: Fight, source_id: str) -> list[Effect]:
 def end(table: Table, source_id: str, why: ev.EffectEnd.ValueType = ev.EFFECT_END_CONCENTRATION) -> None:
     for effect in held(table.fight, source_id):
         table.emit(ev.EffectEnded(effect=effect, cause=why))
+    for owed in table.fight.owed_checks:
+        if (owed.attempt.check, owed.attempt.target_id) == (CHECK, source_id):
+            table.emit(ev.AttemptResumed(sequence=owed.sequence))
 
 
 def _needing_it(source: Combatant | None, cause: Cause) -> list[Cause]:

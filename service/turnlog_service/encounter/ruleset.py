@@ -46,6 +46,10 @@ class Contest(Struct, frozen=True):
     judge: Callable[[int, int], Outcome]
     # The total to reach, for the game master's log.
     against: int | None = None
+    # Its modifiers in words, which the service fills in: those of the dice, which the roller may know, and
+    # those of the number to reach.
+    on_the_dice: tuple[str, ...] = ()
+    on_the_number: tuple[str, ...] = ()
 
 
 class Verdict(NamedTuple):
@@ -136,6 +140,10 @@ class Check:
 
     def contest(self, fight: Fight, attempt: Attempt) -> Contest:
         return Contest("1d20", unjudged)
+
+    def still_owed(self, fight: Fight, attempt: Attempt) -> Attempt | None:
+        """An attempt that was asked for earlier, as it now stands. None if it has lapsed."""
+        return attempt
 
     def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
         """Emits what follows from `attempt.outcome`. There is no roll if somebody called it."""
@@ -274,7 +282,7 @@ class Ruleset:
             elif lost and not defeated:
                 who = self.fallen(fight, replace(who, stable=False), lost - hp, critical)
                 defeated = who.dead
-        return who.at(hp and max(0, hp - lost), who.temp_hp - absorbed, defeated, hurt=lost > 0)
+        return who.with_hit_points(hp and max(0, hp - lost), who.temp_hp - absorbed, defeated, hurt=lost > 0)
 
     def healed(self, fight: Fight, who: Combatant, amount: int) -> tuple[Combatant, int]:
         """What healing makes of someone who lives, and how much of it they gain."""
@@ -284,7 +292,7 @@ class Ruleset:
             if gained and not hp and who.sheet.player_character:
                 who = self.recovered(fight, who, healed=True)
             hp += gained
-        return who.at(hp, who.temp_hp, who.defeated and not gained), gained
+        return who.with_hit_points(hp, who.temp_hp, who.defeated and not gained), gained
 
     def fallen(self, fight: Fight, who: Combatant, left_over: int, critical: bool) -> Combatant:
         """A player character whom damage brings to 0 hit points, or finds there, with their new `marks` and

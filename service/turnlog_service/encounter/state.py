@@ -60,7 +60,9 @@ class Combatant(Struct, frozen=True):
     def down(self) -> bool:
         return self.health == combatant_pb2.HEALTH_DOWN
 
-    def at(self, hp: int | None, temp_hp: int, defeated: bool, hurt: bool = False) -> "Combatant":
+    def with_hit_points(
+        self, hp: int | None, temp_hp: int, defeated: bool, hurt: bool = False
+    ) -> "Combatant":
         """With these vitals, and the word for them. With unknown hit points, `hurt` says whether they have
         just been damaged."""
         if hp == 0 or defeated:
@@ -232,7 +234,7 @@ class Fight(Struct, frozen=True):
     ruleset_memory: bytes = b""
     # The attempts that play waits for, and the checks that are owed while it goes on.
     paused: tuple[Pause, ...] = ()
-    checks: tuple[Pause, ...] = ()
+    owed_checks: tuple[Pause, ...] = ()
     recent: Recent | None = None
 
     phase: Phase.ValueType = PHASE_SETUP

@@ -9,7 +9,7 @@ from turnlog_service.encounter.health.damage import change_vitals
 from turnlog_service.encounter.health.vitals import killed, stabilized
 from turnlog_service.encounter.rolls.attempt_prompts import once_a_round
 from turnlog_service.encounter.rolls.contests import contest_of, outcome_id
-from turnlog_service.encounter.rolls.resolving import judge, owe
+from turnlog_service.encounter.rolls.resolving import judge, owe, settle
 from turnlog_service.encounter.sheets import defences, saved_actions
 from turnlog_service.encounter.turns import active_turn, order
 from turnlog_service.encounter.turns.answers import make_roll
@@ -31,6 +31,7 @@ __all__ = [
     "outcome_id",
     "owe",
     "saved_actions",
+    "settle",
     "stabilized",
     "undeclared",
 ]

@@ -210,7 +210,7 @@ class Tactics:
                 for _ in range(self._rules.ruleset.attacks_in_turn):
                     if self._spent.get(key) != table.fight.round:
                         self._act(table, table.fight.combatants[key])
-        while (table.fight.paused or table.fight.checks) and self._answer(table):
+        while (table.fight.paused or table.fight.owed_checks) and self._answer(table):
             pass
 
     def _choice(self, question: Question) -> Option:

@@ -2,19 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import partial
 from typing import ClassVar
 
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.dice_pb2 import Roll
+from turnlog.v1.dice_pb2 import Die, Roll
 from turnlog.v1.event_pb2 import Attempt
-from turnlog_service.encounter.ruleset import Check, Contest, Ruleset, first_face, saves_at
+from turnlog_service.encounter.ruleset import Check, Contest, Ruleset, first_face
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight
 from turnlog_service.encounter.system import Ask, RollCall
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.toolkit import change_vitals, make_roll, once_a_round
-
-_USUAL_DC = 10
 
 
 def is_dying(who: Combatant) -> bool:
@@ -29,17 +26,22 @@ class _DyingRoll(Check):
         return self._ruleset.dying_purpose(fight.combatants[attempt.target_id])
 
     def contest(self, fight: Fight, attempt: Attempt) -> Contest:
-        return self._ruleset.dying_contest(fight, fight.combatants[attempt.target_id])
+        contest = self._ruleset.dying_contest(fight, fight.combatants[attempt.target_id])
+        assert contest is not None
+        return contest
 
     def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
-        if roll:
-            face, total = first_face(roll), roll.total
-        else:
-            # An outcome that was called counts as the lowest face that would have given it.
+        if roll is None:
+            # An outcome that was called counts as an ordinary face that would have given it.
             judge = self.contest(table.fight, attempt).judge
-            face = total = next(face for face in range(1, 21) if judge(face, face) == attempt.outcome)
-        who = table.fight.combatants[attempt.target_id]
-        change_vitals(table, self._ruleset.after_dying_roll(table.fight, who, face, total))
+            face = next(face for face in range(19, 1, -1) if judge(face, face) == attempt.outcome)
+            roll = Roll(dice=[Die(face=face)], total=face)
+        _land(self._ruleset, attempt.target_id, table, roll)
+
+
+def _land(ruleset: "RollsWhileDying", combatant_id: str, table: Table, roll: Roll) -> None:
+    who = table.fight.combatants[combatant_id]
+    change_vitals(table, ruleset.after_dying_roll(table.fight, who, first_face(roll), roll.total))
 
 
 class RollsWhileDying(Ruleset, ABC):
@@ -69,19 +71,31 @@ class RollsWhileDying(Ruleset, ABC):
     def dying_purpose(self, who: Combatant) -> str:
         """Such as "a death save"."""
 
-    def dying_contest(self, fight: Fight, who: Combatant) -> Contest:
-        return Contest("1d20", partial(saves_at, _USUAL_DC), _USUAL_DC)
+    def dying_contest(self, fight: Fight, who: Combatant) -> Contest | None:
+        """With None the roll has no outcome: `dying_dice` are rolled, and only change their vitals."""
+        return None
+
+    def dying_dice(self, fight: Fight, who: Combatant) -> str:
+        return "1d20"
 
     @abstractmethod
     def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
         """With their new vitals."""
 
     def _due(self, fight: Fight, who: Combatant) -> Ask | None:
-        # Logs of format 2 keep the roll under this key.
-        if not self.must_roll(fight, who) or f"{PASSING_ROLL}dying {who.id}" in fight.rolls:
+        key = f"{PASSING_ROLL}dying {who.id}"
+        if not self.must_roll(fight, who) or key in fight.rolls:
             return None
-        return once_a_round(
-            self, fight, Attempt(target_id=who.id, save=self.dying_save, check=self.dying_check)
+        if self.dying_contest(fight, who):
+            return once_a_round(
+                self, fight, Attempt(target_id=who.id, save=self.dying_save, check=self.dying_check)
+            )
+
+        def land(table: Table, total: int) -> None:
+            _land(self, who.id, table, table.events[-1].rolled.roll)
+
+        return RollCall(
+            key, self.dying_dice(fight, who), self.dying_purpose(who), (who.id,), optional=True, then=land
         )
 
     def asks(self, fight: Fight) -> Iterator[Ask]:

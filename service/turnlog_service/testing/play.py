@@ -8,7 +8,7 @@ from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_PLAYER, ROLE_SPECTATOR
 from turnlog.v1.command_pb2 import Command
 from turnlog.v1.event_pb2 import EncounterCreated, Event
 from turnlog.v1.log_pb2 import LoggedEvent
-from turnlog.v1.turn_pb2 import PROMPT_KIND_CHOOSE
+from turnlog.v1.turn_pb2 import PROMPT_KIND_CHOOSE, PROMPT_KIND_ROLL
 from turnlog.v1.view_pb2 import View
 from turnlog_service import games
 from turnlog_service.dice.sources import CommittedSeeds, DiceSource
@@ -130,7 +130,7 @@ class Play:
     def choose(self, option: str, combatant_id: str = "", by: Caller = GAME_MASTER) -> None:
         """Answers the first choice that has an option with this id or label."""
         for prompt in self.view().prompts:
-            if prompt.kind == PROMPT_KIND_CHOOSE and (
+            if prompt.kind in (PROMPT_KIND_CHOOSE, PROMPT_KIND_ROLL) and (
                 not combatant_id or combatant_id in prompt.combatant_ids
             ):
                 for offered in prompt.options:

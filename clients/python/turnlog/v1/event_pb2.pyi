@@ -1420,7 +1420,6 @@ class Attempt(_message.Message):
     MODIFIERS_FIELD_NUMBER: _builtins.int
     AS_GIVEN_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
-    LAPSES_WITH_EFFECT_IDS_FIELD_NUMBER: _builtins.int
     action_sequence: _builtins.int
     """The `sequence` of the action. 0 for a save against an effect, or when the actor is not yours to see."""
     actor_id: _builtins.str
@@ -1489,10 +1488,6 @@ class Attempt(_message.Message):
     def modifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What changed `against` or the outcome, in words, such as "Frightened -2"."""
 
-    @_builtins.property
-    def lapses_with_effect_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A check is no longer owed once none of these effects is left."""
-
     def __init__(
         self,
         *,
@@ -1523,11 +1518,10 @@ class Attempt(_message.Message):
         modifiers: _abc.Iterable[_builtins.str] | None = ...,
         as_given: _builtins.bool = ...,
         key: _builtins.str = ...,
-        lapses_with_effect_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "_margin", b"_margin", "action", b"action", "against", b"against", "circumstances", b"circumstances", "margin", b"margin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "_margin", b"_margin", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "as_given", b"as_given", "ask_for_faces", b"ask_for_faces", "called", b"called", "check", b"check", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "key", b"key", "lapses_with_effect_ids", b"lapses_with_effect_ids", "margin", b"margin", "modifiers", b"modifiers", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_against", b"_against", "_margin", b"_margin", "action", b"action", "action_sequence", b"action_sequence", "actor_id", b"actor_id", "against", b"against", "amount_faces", b"amount_faces", "as_given", b"as_given", "ask_for_faces", b"ask_for_faces", "called", b"called", "check", b"check", "circumstances", b"circumstances", "damage", b"damage", "damage_sequence", b"damage_sequence", "earlier_attacks", b"earlier_attacks", "effect_id", b"effect_id", "hit_sequence", b"hit_sequence", "key", b"key", "margin", b"margin", "modifiers", b"modifiers", "outcome", b"outcome", "roll_faces", b"roll_faces", "roll_saves", b"roll_saves", "roll_sequence", b"roll_sequence", "save", b"save", "secret", b"secret", "target_id", b"target_id", "target_ids", b"target_ids", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__against: _TypeAlias = _typing.Literal["against"]  # noqa: Y015
     _WhichOneofArgType__against: _TypeAlias = _typing.Literal["_against", b"_against"]  # noqa: Y015

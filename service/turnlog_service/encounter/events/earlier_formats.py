@@ -23,20 +23,28 @@ def roll_key(key: str) -> str:
 
 def concentration_tested(fight: Fight, tested: ev.ConcentrationTested, event: Event) -> Fight:
     if event.format <= _LAST_WITHOUT_CHECKS:
-        key = tested.combatant_id
-        held = [e for e in fight.effects.values() if e.concentration and e.source_id == key]
-        attempt = Attempt(target_id=key, save="constitution", check="concentration_check")
+        attempt = Attempt(target_id=tested.combatant_id, save="constitution", check="concentration_check")
         attempt.action.save_dc, attempt.hit_sequence = tested.dc, event.sequence
-        attempt.secret = all(effect.secret for effect in held)
-        attempt.lapses_with_effect_ids.extend(effect.id for effect in held)
         fight = replace(
-            fight, checks=(*fight.checks, Pause(event.sequence, ev.ATTEMPT_STEP_ROLL, attempt, ""))
+            fight, owed_checks=(*fight.owed_checks, Pause(event.sequence, ev.ATTEMPT_STEP_ROLL, attempt, ""))
         )
     return noted(fight, event)
 
 
+def without_lapsed_checks(fight: Fight, event: Event) -> Fight:
+    """They lapsed with the last effect, and no event said so."""
+    if event.format > _LAST_WITHOUT_CHECKS:
+        return fight
+    sources = {effect.source_id for effect in fight.effects.values() if effect.concentration}
+    return replace(
+        fight, owed_checks=tuple(one for one in fight.owed_checks if one.attempt.target_id in sources)
+    )
+
+
 def concentration_settled(fight: Fight, settled: ev.ConcentrationSettled, event: Event) -> Fight:
     if event.format <= _LAST_WITHOUT_CHECKS:
-        oldest = next((one for one in fight.checks if one.attempt.target_id == settled.combatant_id), None)
-        fight = replace(fight, checks=tuple(check for check in fight.checks if check is not oldest))
+        oldest = next(
+            (one for one in fight.owed_checks if one.attempt.target_id == settled.combatant_id), None
+        )
+        fight = replace(fight, owed_checks=tuple(check for check in fight.owed_checks if check is not oldest))
     return noted(fight, event)

@@ -141,7 +141,7 @@ def _removed(fight: Fight, removed: ev.CombatantRemoved, event: Event) -> Fight:
         fight,
         combatants=_without(fight.combatants, gone),
         effects=effects,
-        checks=attempts.still_owed(attempts.paused_without(fight.checks, gone), effects),
+        owed_checks=attempts.paused_without(fight.owed_checks, gone),
         castings=_without(fight.castings, gone),
         completed=tuple(casting for casting in fight.completed if casting.combatant_id != gone),
         declarations=_without(fight.declarations, gone),
@@ -172,7 +172,7 @@ def _effect_ended(fight: Fight, ended: ev.EffectEnded, event: Event) -> Fight:
     if fight.paused:
         paused = tuple(pause for pause in fight.paused if pause.attempt.effect_id != ended.effect.id)
         fight = replace(fight, paused=paused)
-    return replace(fight, checks=attempts.still_owed(fight.checks, fight.effects)) if fight.checks else fight
+    return earlier_formats.without_lapsed_checks(fight, event) if fight.owed_checks else fight
 
 
 def _casting_began(fight: Fight, began: ev.CastingBegan, event: Event) -> Fight:

@@ -1,7 +1,5 @@
 """Applies outcomes and changes of vitals, and keeps the recent ones for an overrule."""
 
-from collections.abc import Container, Sequence
-
 from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
@@ -32,23 +30,16 @@ def with_vitals(fight: Fight, combatant_id: str, vitals: Vitals, event: Event) -
 def paused(fight: Fight, pausing: ev.AttemptPaused, event: Event) -> Fight:
     pause = Pause(event.sequence, pausing.step, pausing.attempt, event.sender.id)
     if pause.attempt.check:
-        return replace(fight, checks=(*fight.checks, pause))
+        return replace(fight, owed_checks=(*fight.owed_checks, pause))
     return replace(fight, paused=(*fight.paused, pause))
 
 
 def resumed(fight: Fight, resuming: ev.AttemptResumed, event: Event) -> Fight:
     waiting, owed = (
         tuple(pause for pause in pauses if pause.sequence != resuming.sequence)
-        for pauses in (fight.paused, fight.checks)
+        for pauses in (fight.paused, fight.owed_checks)
     )
-    return replace(fight, paused=waiting, checks=owed)
-
-
-def still_owed(checks: tuple[Pause, ...], effects: Container[str]) -> tuple[Pause, ...]:
-    def lapsed(effect_ids: Sequence[str]) -> bool:
-        return bool(effect_ids) and not any(key in effects for key in effect_ids)
-
-    return tuple(check for check in checks if not lapsed(check.attempt.lapses_with_effect_ids))
+    return replace(fight, paused=waiting, owed_checks=owed)
 
 
 def judged(fight: Fight, outcome: ev.Judged, event: Event) -> Fight:
@@ -69,7 +60,9 @@ def overruled(fight: Fight, change: ev.Overruled, event: Event) -> Fight:
     return replace(
         with_vitals(fight, key, change.vitals, event),
         castings=fight.castings | {key: change.casting} if change.HasField("casting") else fight.castings,
-        checks=tuple(check for check in fight.checks if check.attempt.hit_sequence not in withdrawn),
+        owed_checks=tuple(
+            check for check in fight.owed_checks if check.attempt.hit_sequence not in withdrawn
+        ),
         paused=tuple(pause for pause in fight.paused if pause.sequence not in withdrawn),
     )
 

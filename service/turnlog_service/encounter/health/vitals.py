@@ -23,11 +23,11 @@ def healed(
     if not temporary:
         return ruleset.healed(fight, who, amount)
     temp_hp = max(who.temp_hp, min(amount, limits.MAX_NUMBER))
-    return who.at(who.hp, temp_hp, who.defeated), temp_hp - who.temp_hp
+    return who.with_hit_points(who.hp, temp_hp, who.defeated), temp_hp - who.temp_hp
 
 
 def killed(who: Combatant) -> Combatant:
-    return replace(who, dead=True, stable=False).at(who.hp, who.temp_hp, defeated=True)
+    return replace(who, dead=True, stable=False).with_hit_points(who.hp, who.temp_hp, defeated=True)
 
 
 def stabilized(ruleset: Ruleset, fight: Fight, who: Combatant) -> Combatant:
@@ -54,7 +54,7 @@ def arriving(who: Combatant, entry: Entry) -> Combatant:
     hp = _checked_hp(entry.hp, who.max_hp) if entry.HasField("hp") else who.max_hp
     who = replace(_marked(who, entry.marks), dead=entry.dead, stable=entry.stable)
     defeated = entry.dead or (hp == 0 and not who.sheet.player_character)
-    return who.at(hp, limits.number(entry.temp_hp, "Hit points"), defeated)
+    return who.with_hit_points(hp, limits.number(entry.temp_hp, "Hit points"), defeated)
 
 
 def resized(who: Combatant, sheet: Sheet) -> Combatant:
@@ -63,7 +63,7 @@ def resized(who: Combatant, sheet: Sheet) -> Combatant:
     max_hp, hp = sheet.max_hp if sheet.HasField("max_hp") else None, who.hp
     if max_hp is not None:
         hp = max_hp if hp is None or (hp == who.max_hp and not who.drained) else min(hp, max_hp)
-    return replace(who, max_hp=max_hp).at(hp, who.temp_hp, who.defeated)
+    return replace(who, max_hp=max_hp).with_hit_points(hp, who.temp_hp, who.defeated)
 
 
 def corrected(ruleset: Ruleset, fight: Fight, who: Combatant, command: SetVitals) -> Combatant:
@@ -81,4 +81,4 @@ def corrected(ruleset: Ruleset, fight: Fight, who: Combatant, command: SetVitals
     elif who.hp == 0 and hp and who.sheet.player_character:
         who = ruleset.recovered(fight, who, healed=True)
     temp_hp = limits.number(command.temp_hp, "Hit points") if command.HasField("temp_hp") else who.temp_hp
-    return replace(_marked(who, command.marks), dead=dead).at(hp, temp_hp, defeated or dead)
+    return replace(_marked(who, command.marks), dead=dead).with_hit_points(hp, temp_hp, defeated or dead)

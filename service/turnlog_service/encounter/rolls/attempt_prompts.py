@@ -1,7 +1,9 @@
 """The prompts of attempts that wait for someone, and how each goes on once it is answered."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
+
+from msgspec.structs import replace
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.event_pb2 import Attempt
@@ -55,12 +57,15 @@ def _ask(
 ) -> Ask:
     """Play goes on while a check is owed, and waits for anything else."""
     roller_ids, optional = (contests.roller_of(fight, attempt).id,), bool(attempt.check)
-    modifiers: Iterable[str] = ()
+    modifiers: tuple[str, ...] = ()
     if step in (ev.ATTEMPT_STEP_ROLL, ev.ATTEMPT_STEP_OUTCOME):
-        gathered, outcomes = contests.gather(ruleset, fight, attempt), contests.outcomes_of(ruleset, attempt)
+        contest, outcomes = (
+            contests.contest_of(ruleset, fight, attempt),
+            contests.outcomes_of(ruleset, attempt),
+        )
         # A save that has come to need no roll since is the game master's to call, too.
-        dice = gathered.contest.dice if step == ev.ATTEMPT_STEP_ROLL else ""
-        purpose, modifiers = contests.purpose_of(ruleset, fight, attempt), gathered.on_the_dice
+        dice = contest.dice if step == ev.ATTEMPT_STEP_ROLL else ""
+        purpose, modifiers = contests.purpose_of(ruleset, fight, attempt), contest.on_the_dice
     else:
         dice, purpose, outcomes = (
             landing.amount_dice(ruleset, attempt, step),
@@ -86,7 +91,7 @@ def _ask(
         action_sequence=attempt.action_sequence,
         instead=options,
         answer=answer,
-        modifiers=tuple(modifiers),
+        modifiers=modifiers,
     )
 
 
@@ -98,6 +103,16 @@ def _resume(pause: Pause, table: Table) -> Attempt:
 def ask_of(ruleset: Ruleset, fight: Fight, pause: Pause) -> Ask:
     key = f"{PAUSED_ROLL}{pause.sequence}"
     return _ask(ruleset, fight, pause.attempt, pause.step, key, partial(_resume, pause))
+
+
+def owed_checks(ruleset: Ruleset, fight: Fight) -> list[Ask]:
+    """Each combatant makes theirs one after another, since a failure may do away with the rest."""
+    oldest: dict[str, Pause] = {}
+    for pause in fight.owed_checks:
+        check = None if pause.attempt.target_id in oldest else ruleset.checks.get(pause.attempt.check)
+        if check and (attempt := check.still_owed(fight, pause.attempt)):
+            oldest[attempt.target_id] = replace(pause, attempt=attempt)
+    return [ask_of(ruleset, fight, pause) for pause in oldest.values()]
 
 
 def once_a_round(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Ask | None:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from turnlog.v1 import command_pb2 as cmd
@@ -15,19 +14,12 @@ from turnlog_service.encounter.health import conditions
 from turnlog_service.encounter.ruleset import Contest, Modifier, Outcome, Ruleset, Situation, d20
 from turnlog_service.encounter.state import Combatant, Fight
 
-_LEADING_D20 = re.compile(r"\s*(?:1?d20|2d20k(?P<keeps>[hl])1?)(?=\s*(?:[-+]|$))", re.IGNORECASE)
-_PLUS_A_NUMBER = re.compile(r"(?P<dice>.+?)(?P<bonus>[-+][0-9]+)?", re.DOTALL)
-# By advantage minus disadvantage.
-_D20S = {0: "1d20", 1: "2d20kh1", -1: "2d20kl1"}
-
-
-class Gathered(Struct, frozen=True):
-    """A contest with its modifiers in it, and those in words."""
-
-    contest: Contest
-    # What changed the dice, which the roller may know; and what changed the number to reach.
-    on_the_dice: Sequence[str] = ()
-    on_the_number: Sequence[str] = ()
+_D20 = re.compile(
+    r"(?<![\w\[])(?:(?P<count>[23])(?=d20(?:r[or][<>=]*[0-9]*)?k)|1?)d20(?![0-9])"
+    r"(?P<reroll>r[or][<>=]*[0-9]*)?(?P<keep>k[hl]?1?)?",
+    re.IGNORECASE,
+)
+_LAST_NUMBER = re.compile(r"(?<=[0-9)\]])[-+][0-9]+$")
 
 
 def roller_of(fight: Fight, attempt: Attempt) -> Combatant:
@@ -80,15 +72,21 @@ def _stacked(amounts: Iterable[tuple[Modifier, int]]) -> list[tuple[Modifier, in
 def _with_edge(dice: str, advantage: bool, disadvantage: bool) -> str:
     if not (advantage or disadvantage):
         return dice
-    if not (leading := _LEADING_D20.match(dice)):
+    if not (die := _D20.search(dice)):
         return dice if advantage and disadvantage else f"{{{dice},{dice}}}k{'h' if advantage else 'l'}1"
-    keeps = (leading["keeps"] or "").lower()
-    return _D20S[(advantage or keeps == "h") - (disadvantage or keeps == "l")] + dice[leading.end() :]
+    if die["keep"]:
+        keeps_lowest = "l" in die["keep"].lower()
+        advantage, disadvantage = advantage or not keeps_lowest, disadvantage or keeps_lowest
+    count, keep = (
+        (1, "") if advantage and disadvantage else (die["count"] or 2, "kh1" if advantage else "kl1")
+    )
+    return f"{dice[: die.start()]}{count}d20{die['reroll'] or ''}{keep}{dice[die.end() :]}"
 
 
 def _with_bonus(dice: str, bonus: int) -> str:
-    parts = _PLUS_A_NUMBER.fullmatch(dice)
-    return d20(int(parts["bonus"] or 0) + bonus, parts["dice"]) if parts and bonus else dice
+    if bonus and (last := _LAST_NUMBER.search(dice)):
+        return d20(int(last[0]) + bonus, dice[: last.start()])
+    return d20(bonus, dice)
 
 
 def _judged(plain: Contest, harder_by: int, critical: bool, face: int, total: int) -> Outcome:
@@ -96,9 +94,9 @@ def _judged(plain: Contest, harder_by: int, critical: bool, face: int, total: in
     return cmd.OUTCOME_CRITICAL_HIT if critical and outcome == cmd.OUTCOME_HIT else outcome
 
 
-def _modified(plain: Contest, modifiers: Sequence[Modifier], as_given: bool) -> Gathered:
+def _modified(plain: Contest, modifiers: Sequence[Modifier], as_given: bool) -> Contest:
     if settling := next((one for one in modifiers if one.outcome), None):
-        return Gathered(Contest("", lambda face, total: settling.outcome), on_the_number=[settling.source])
+        return Contest("", lambda face, total: settling.outcome, on_the_number=(settling.source,))
     of_dice = modifiers if plain.dice and not as_given else ()
     bonuses = _stacked((one, one.bonus) for one in of_dice)
     changes = _stacked((one, one.against) for one in modifiers)
@@ -109,28 +107,27 @@ def _modified(plain: Contest, modifiers: Sequence[Modifier], as_given: bool) -> 
     critical = [one for one in modifiers if one.critical]
     harder_by = sum(amount for _, amount in changes)
     dice = _with_edge(plain.dice, bool(helping), bool(hindering))
-    contest = Contest(
-        _with_bonus(dice, sum(amount for _, amount in bonuses)),
-        partial(_judged, plain, harder_by, bool(critical)) if harder_by or critical else plain.judge,
-        None if plain.against is None else plain.against + harder_by,
-    )
-    on_the_dice = [
+    on_the_dice = (
         *(f"{one.source} {amount:+}" for one, amount in bonuses),
         *(f"{one.source}: advantage" for one in helping),
         *(f"{one.source}: disadvantage" for one in hindering),
-    ]
-    on_the_number = [f"{one.source} {amount:+}" for one, amount in changes]
-    return Gathered(contest, on_the_dice, on_the_number + [f"{one.source}: critical" for one in critical])
+    )
+    return Contest(
+        _with_bonus(dice, sum(amount for _, amount in bonuses)),
+        partial(_judged, plain, harder_by, bool(critical)) if harder_by or critical else plain.judge,
+        None if plain.against is None else plain.against + harder_by,
+        on_the_dice,
+        (
+            *(f"{one.source} {amount:+}" for one, amount in changes),
+            *(f"{one.source}: critical" for one in critical),
+        ),
+    )
 
 
-def gather(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Gathered:
+def contest_of(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Contest:
     if attempt.check:
         plain = ruleset.checks[attempt.check].contest(fight, attempt)
     else:
         plain = (ruleset.save if attempt.save else ruleset.attack)(fight, attempt)
     modifiers = [*ruleset.modifiers(fight, attempt), *_of_conditions(ruleset, fight, attempt)]
-    return _modified(plain, modifiers, attempt.as_given) if modifiers else Gathered(plain)
-
-
-def contest_of(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Contest:
-    return gather(ruleset, fight, attempt).contest
+    return _modified(plain, modifiers, attempt.as_given) if modifiers else plain

@@ -14,7 +14,16 @@ from turnlog_service.encounter.table import Table
 
 _CRITICAL = (cmd.OUTCOME_CRITICAL_HIT, cmd.OUTCOME_CRITICAL_FAILURE)
 # What the save after a hit does not take over from it.
-_OF_THE_HIT = "outcome roll_sequence total against margin modifiers circumstances called".split()  # noqa: SIM905
+_OF_THE_HIT = (
+    "outcome",
+    "roll_sequence",
+    "total",
+    "against",
+    "margin",
+    "modifiers",
+    "circumstances",
+    "called",
+)
 
 
 def copy_of(attempt: Attempt) -> Attempt:

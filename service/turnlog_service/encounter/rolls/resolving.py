@@ -14,9 +14,8 @@ from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog_service.dice import notation
 from turnlog_service.encounter.health import damage
 from turnlog_service.encounter.rolls import contests, landing
-from turnlog_service.encounter.rolls.contests import Gathered
 from turnlog_service.encounter.rolls.physical_dice import next_faces
-from turnlog_service.encounter.ruleset import HITS, Amounts
+from turnlog_service.encounter.ruleset import HITS, Amounts, Contest
 from turnlog_service.encounter.table import Table
 
 _NO_ROLL = Roll()
@@ -36,8 +35,8 @@ def start(table: Table, attempt: Attempt) -> None:
     if attempt.outcome:
         settle(table, attempt)
         return
-    gathered, rolled = contests.gather(table.ruleset, table.fight, attempt), None
-    if dice := gathered.contest.dice:
+    contest, rolled = contests.contest_of(table.ruleset, table.fight, attempt), None
+    if dice := contest.dice:
         roller, faces = (
             contests.roller_of(table.fight, attempt),
             next_faces(attempt, attempt.roll_faces, dice),
@@ -48,15 +47,15 @@ def start(table: Table, attempt: Attempt) -> None:
             return
         purpose = contests.purpose_of(table.ruleset, table.fight, attempt)
         rolled = table.roll_for(
-            roller, dice, purpose, faces, attempt.action_sequence, attempt.secret, gathered.on_the_dice
+            roller, dice, purpose, faces, attempt.action_sequence, attempt.secret, contest.on_the_dice
         )
-    judge(table, attempt, rolled, gathered)
+    judge(table, attempt, rolled, contest)
 
 
-def read_roll(table: Table, attempt: Attempt, rolled: Event | None, gathered: Gathered | None = None) -> None:
+def read_roll(table: Table, attempt: Attempt, rolled: Event | None, contest: Contest | None = None) -> None:
     """Writes a roll and the ruleset's verdict into the attempt."""
-    gathered = gathered or contests.gather(table.ruleset, table.fight, attempt)
-    contest, roll = gathered.contest, rolled.rolled.roll if rolled else _NO_ROLL
+    contest = contest or contests.contest_of(table.ruleset, table.fight, attempt)
+    roll = rolled.rolled.roll if rolled else _NO_ROLL
     attempt.outcome, margin = table.ruleset.verdict(attempt, contest, roll)
     if rolled:
         attempt.roll_sequence, attempt.total = rolled.sequence, roll.total
@@ -64,13 +63,13 @@ def read_roll(table: Table, attempt: Attempt, rolled: Event | None, gathered: Ga
             attempt.margin = margin
     if contest.against is not None:
         attempt.against = contest.against
-    if gathered.on_the_number:
-        attempt.modifiers[:] = gathered.on_the_number
+    if contest.on_the_number:
+        attempt.modifiers[:] = contest.on_the_number
 
 
-def judge(table: Table, attempt: Attempt, rolled: Event | None, gathered: Gathered | None = None) -> None:
+def judge(table: Table, attempt: Attempt, rolled: Event | None, contest: Contest | None = None) -> None:
     """Takes an attempt on from a roll that is made. One roll may serve several, as a side's morale does."""
-    read_roll(table, attempt, rolled, gathered)
+    read_roll(table, attempt, rolled, contest)
     if attempt.outcome:
         settle(table, attempt, rolled)
     else:

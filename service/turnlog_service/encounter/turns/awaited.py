@@ -64,10 +64,8 @@ def _ruleset_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     for ask in rules.ruleset.asks(fight):
         if not (isinstance(ask, RollCall) and ask.key in fight.rolls):
             yield ask
-    if fight.checks:
-        # Each combatant makes theirs one after another, since a failure may do away with the rest.
-        for oldest in {check.attempt.target_id: check for check in reversed(fight.checks)}.values():
-            yield attempt_prompts.ask_of(rules.ruleset, fight, oldest)
+    if fight.owed_checks:
+        yield from attempt_prompts.owed_checks(rules.ruleset, fight)
 
 
 def rules_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:

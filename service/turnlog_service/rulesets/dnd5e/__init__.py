@@ -20,7 +20,6 @@ from turnlog_service.encounter.ruleset import (
     saves_at,
 )
 from turnlog_service.encounter.state import Combatant, Fight
-from turnlog_service.encounter.system import Ask as Ask
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.toolkit import defences, defences_of, killed, saved_actions, stabilized
 from turnlog_service.rulesets import halving
@@ -59,7 +58,7 @@ class Dnd5e(RollsWhileDying):
     stats_type = Dnd5eStats
     circumstances_type = Dnd5eCircumstances
     conditions = conditions.CONDITIONS
-    checks = {concentration.CHECK: concentration.ConcentrationCheck()}  # noqa: RUF012
+    checks = concentration.CHECKS
     saves = ("strength", "dexterity", "constitution", "intelligence", "wisdom", "charisma")
     damage_types = halving.DAMAGE_TYPES
     tags = (defences.MAGICAL, "silvered", "adamantine")
@@ -127,6 +126,9 @@ class Dnd5e(RollsWhileDying):
 
     def dying_purpose(self, who: Combatant) -> str:
         return "a death save"
+
+    def dying_contest(self, fight: Fight, who: Combatant) -> Contest:
+        return Contest("1d20", partial(saves_at, DEATH_SAVE_DC), DEATH_SAVE_DC)
 
     def after_dying_roll(self, fight: Fight, who: Combatant, face: int, total: int) -> Combatant:
         if face == 20:

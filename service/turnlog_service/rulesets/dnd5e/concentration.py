@@ -17,7 +17,6 @@ from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.toolkit import owe
 from turnlog_service.rulesets.dnd5e.conditions import in_2024
 
-CHECK = "concentration_check"
 LOWEST_DC = 10
 HIGHEST_DC_IN_2024 = 30
 
@@ -37,6 +36,13 @@ class ConcentrationCheck(Check):
             return Contest("", unjudged)
         return Contest(d20(bonus), partial(saves_at, dc), dc)
 
+    def still_owed(self, fight: Fight, attempt: Attempt) -> Attempt | None:
+        if not (held := concentration.held(fight, attempt.target_id)):
+            return None
+        now = Attempt(secret=all(effect.secret for effect in held))
+        now.MergeFrom(attempt)
+        return now
+
     def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
         key, held = attempt.target_id, attempt.outcome == cmd.OUTCOME_SUCCESS
         table.emit(ev.ConcentrationSettled(combatant_id=key, held=held, check_sequence=attempt.hit_sequence))
@@ -44,14 +50,15 @@ class ConcentrationCheck(Check):
             concentration.end(table, key)
 
 
+CHECKS = {concentration.CHECK: ConcentrationCheck()}
+
+
 def call_for_check(table: Table, damage: ev.Damaged) -> None:
-    if not (held := concentration.held(table.fight, damage.target_id)):
+    if not concentration.held(table.fight, damage.target_id):
         return
     dc = max(LOWEST_DC, damage.taken // 2)
     dc = min(dc, HIGHEST_DC_IN_2024) if in_2024(table.fight) else dc
-    attempt = Attempt(target_id=damage.target_id, save="constitution", check=CHECK)
+    attempt = Attempt(target_id=damage.target_id, save="constitution", check=concentration.CHECK)
     attempt.action.name, attempt.action.save_dc = "Concentration", dc
     attempt.hit_sequence = table.emit(ev.ConcentrationTested(combatant_id=damage.target_id, dc=dc)).sequence
-    attempt.secret = all(effect.secret for effect in held)
-    attempt.lapses_with_effect_ids.extend(effect.id for effect in held)
     owe(table, attempt)

@@ -8,7 +8,6 @@ from turnlog.v1 import rulesets_pb2 as pb
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.event_pb2 import Attempt
 from turnlog.v1.rulesets_pb2 import OldSchoolCircumstances, OldSchoolOptions, OldSchoolStats
-from turnlog_service.encounter.forms import choice_id as choice_id
 from turnlog_service.encounter.forms import pack, typed
 from turnlog_service.encounter.ruleset import (
     HITS,
@@ -28,7 +27,6 @@ from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.system import Ask
 from turnlog_service.encounter.table import Table
 from turnlog_service.encounter.toolkit import change_vitals, defences, defences_of, killed
-from turnlog_service.encounter.toolkit import stabilized as stabilized
 from turnlog_service.refusal import invalid, quoted
 from turnlog_service.rulesets import halving
 from turnlog_service.rulesets.dying import is_dying

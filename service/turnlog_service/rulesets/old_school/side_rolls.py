@@ -4,20 +4,26 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from turnlog.v1 import event_pb2 as ev
+from turnlog.v1.command_pb2 import OUTCOME_FAILURE, OUTCOME_SUCCESS, OUTCOME_UNSPECIFIED
 from turnlog.v1.dice_pb2 import Roll
-from turnlog.v1.event_pb2 import Attempt
+from turnlog.v1.event_pb2 import Attempt, Event
 from turnlog.v1.rulesets_pb2 import OldSchoolMemory, OldSchoolOptions, OldSchoolStats
 from turnlog.v1.turn_pb2 import Option
 from turnlog.v1.view_pb2 import PHASE_INITIATIVE, PHASE_SETUP
-from turnlog_service.encounter.forms import choice_id, typed
+from turnlog_service.encounter.forms import choice_id, label, typed
 from turnlog_service.encounter.ruleset import SUCCESSES, Check, Contest, Outcome, Ruleset, known, saves_at
 from turnlog_service.encounter.state import PASSING_ROLL, Combatant, Fight, Side
 from turnlog_service.encounter.system import Ask, Question, RollCall
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.toolkit import contest_of, judge, make_roll
+from turnlog_service.encounter.toolkit import contest_of, judge, make_roll, settle
 from turnlog_service.rulesets.hit_dice import hit_point_dice
 
 _EDITIONS_OF_SYSTEMS = {"advancer": "1e", "adnd2e": "2e"}
+_MORALE_WORDS = {
+    OUTCOME_SUCCESS: "holds",
+    OUTCOME_FAILURE: "breaks",
+    OUTCOME_UNSPECIFIED: "has no score, so judge it",
+}
 _ROLL = Option(id="roll", label="Roll")
 _BY_HAND = Option(id="by_hand", label="Use real dice")
 _OPTIONS = (Option(id="skip", label="Skip"), _ROLL, _BY_HAND)
@@ -86,47 +92,54 @@ class _Surprise(Check):
 CHECKS = {"morale_check": _Morale(), "surprise_check": _Surprise()}
 
 
-def _attempts(fight: Fight, side: Side, what: str) -> list[Attempt]:
-    """For morale, one for each group and score."""
-    members = _members(fight, side)
-    alike: dict[tuple[str, bytes], Combatant] = {}
-    for who in members if what == "morale" else members[:1]:
-        alike.setdefault((who.group or who.id, who.stats), who)
-    return [
-        Attempt(target_id=who.id, save=what, check=f"{what}_check", secret=True) for who in alike.values()
-    ]
+def _attempt(who: Combatant, what: str) -> Attempt:
+    return Attempt(target_id=who.id, save=what, check=f"{what}_check", secret=True)
 
 
-def _surprise_rolled(side: Side, table: Table, total: int) -> None:
-    memory, (attempt,) = _memory(table.fight), _attempts(table.fight, side, "surprise")
+def _resolve(table: Table, attempt: Attempt, answer: Event | str) -> Outcome:
+    """By the side's roll, or as the game master has called it. Without a score there is no outcome."""
+    if isinstance(answer, str):
+        attempt.outcome, attempt.called = Check.outcomes[answer], True
+        settle(table, attempt)
+    elif contest_of(table.ruleset, table.fight, attempt).against is not None:
+        judge(table, attempt, answer)
+    return attempt.outcome
+
+
+def _settle_surprise(side: Side, table: Table, answer: Event | str) -> None:
+    memory = _memory(table.fight)
     memory.surprise_due.remove(side.id)
-    judge(table, attempt, table.events[-1])
-    verdict = "not surprised" if attempt.outcome in SUCCESSES else "surprised"
-    _rule(table, f"{side.name}: {verdict}.", memory, side.name)
+    alert = _resolve(table, _attempt(_members(table.fight, side)[0], "surprise"), answer) in SUCCESSES
+    _rule(table, f"{side.name}: {'not surprised' if alert else 'surprised'}.", memory, side.name)
 
 
-def _morale_rolled(side: Side, table: Table, total: int) -> None:
-    rolled, fight, memory = table.events[-1], table.fight, _memory(table.fight)
+def _settle_morale(side: Side, table: Table, answer: Event | str) -> None:
+    """One member stands for all who have the same score."""
+    memory, outcomes, verdicts = _memory(table.fight), dict[object, Outcome](), dict[str, dict[str, None]]()
     memory.morale_due.remove(side.id)
     memory.morale_checks += 1
-    verdicts: dict[str, list[str]] = {}
-    for attempt in _attempts(fight, side, "morale"):
-        who, verdict = fight.combatants[attempt.target_id], "has no score, so judge it"
-        if contest_of(table.ruleset, fight, attempt).against is not None:
-            judge(table, attempt, rolled)
-            verdict = "holds" if attempt.outcome in SUCCESSES else "breaks"
-        verdicts.setdefault(verdict, []).append(who.group or who.name)
-    said = (f"The morale of {', '.join(names[:10])} {verdict}." for verdict, names in verdicts.items())
+    for who in _members(table.fight, side):
+        if (scores := (_score(who), _percentage(who))) not in outcomes:
+            outcomes[scores] = _resolve(table, _attempt(who, "morale"), answer)
+        verdicts.setdefault(_MORALE_WORDS[outcomes[scores]], {})[who.group or who.name] = None
+    said = (f"The morale of {', '.join(list(names)[:10])} {verdict}." for verdict, names in verdicts.items())
     _rule(table, " ".join(said), memory, side.name)
 
 
 def _call(ruleset: Ruleset, fight: Fight, side: Side, what: str) -> RollCall:
     """One roll serves the whole side."""
-    key = f"{PASSING_ROLL}{what} {side.id} {_memory(fight).morale_checks}"
-    ids = tuple(who.id for who in _members(fight, side))
-    dice = contest_of(ruleset, fight, _attempts(fight, side, what)[0]).dice
-    then = partial(_morale_rolled if what == "morale" else _surprise_rolled, side)
-    return RollCall(key, dice, what, ids, side.name, optional=True, then=then)
+    members, settled = _members(fight, side), _settle_morale if what == "morale" else _settle_surprise
+    return RollCall(
+        f"{PASSING_ROLL}{what} {side.id} {_memory(fight).morale_checks}",
+        contest_of(ruleset, fight, _attempt(members[0], what)).dice,
+        what,
+        tuple(who.id for who in members),
+        side.name,
+        optional=True,
+        then=lambda table, total: settled(side, table, table.events[-1]),
+        instead=[Option(id=key, label=label(key)) for key in Check.outcomes],
+        answer=partial(settled, side),
+    )
 
 
 def _surprise_answered(sides: Sequence[Side], table: Table, option_id: str) -> None:

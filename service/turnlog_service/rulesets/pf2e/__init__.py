@@ -3,10 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from turnlog.v1 import action_pb2 as action_pb2
 from turnlog.v1 import command_pb2 as cmd
 from turnlog.v1 import event_pb2 as ev
-from turnlog.v1.action_pb2 import Action as Action
 from turnlog.v1.combatant_pb2 import Sheet
 from turnlog.v1.odds_pb2 import Difficulty
 from turnlog.v1.rulesets_pb2 import Pf2eCircumstances, Pf2eStats
@@ -31,7 +29,6 @@ from turnlog_service.encounter.toolkit import (
     killed,
     stabilized,
 )
-from turnlog_service.encounter.toolkit import saved_actions as saved_actions
 from turnlog_service.rulesets.dying import RollsWhileDying
 from turnlog_service.rulesets.pf2e import difficulty
 from turnlog_service.rulesets.pf2e.conditions import (

@@ -18,7 +18,6 @@ from turnlog_service.encounter.toolkit import saved_actions, undeclared
 from turnlog_service.refusal import quoted
 from turnlog_service.systems import delaying, first_format
 from turnlog_service.systems.abilities import dexterity
-from turnlog_service.systems.abilities import initiative_bonus as initiative_bonus
 from turnlog_service.systems.declaring import acting, declared, kept_turns
 from turnlog_service.systems.greyhawk.pool import (
     ATTACKS,
