@@ -1,8 +1,10 @@
 """Loaded fights stay under a ceiling for each account, and one for the node."""
 
 import asyncio
+import gc
 import subprocess
 import sys
+import weakref
 from contextlib import aclosing
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from tests.transport.wire import CAST, NOTE
 from turnlog.v1.campaign_calls_pb2 import CreateCampaignResponse
 from turnlog.v1.encounter_pb2 import CreateEncounterResponse, WatchEventsResponse
+from turnlog_service.log.database import unavailable
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.memory import MEMORY_MEGABYTES
 
@@ -91,32 +94,93 @@ async def test_a_watched_fight_goes_last_and_its_watch_resumes_where_it_was(tabl
         assert WatchEventsResponse.FromString(await anext(resumed)).revision.revision == 2
 
 
+async def campaign(table, grant):
+    """The ids of a new one and of its running fight."""
+    made = await table.call("CreateCampaign", grant, system_id="chain", name="Saga")
+    saga = CreateCampaignResponse.FromString(made).campaign.campaign_id
+    running = await fight(table, grant, campaign_id=saga)
+    await table.call("Submit", grant, encounter_id=running, commands=[{"start_fight": {}}])
+    return saga, running
+
+
 async def test_a_campaigns_watch_ends_with_the_fight_that_it_follows(table):
     club = await account(table, "Club")
-    made = await table.call("CreateCampaign", club, system_id="chain", name="Saga")
-    saga = CreateCampaignResponse.FromString(made).campaign.campaign_id
-    running = await fight(table, club, campaign_id=saga)
-    await table.call("Submit", club, encounter_id=running, commands=[{"start_fight": {}}])
+    saga, _ = await campaign(table, club)
     watch = table.call("WatchCampaign", club, campaign_id=saga)
     await anext(watch), await anext(watch)
-    table.node.memory.ceiling = 4 * (table.node.memory.charges()[club.account_id] // 2)
+    table.node.memory.ceiling = table.node.memory.charges()[club.account_id] // 2
     table.node.memory.make_room()
     with pytest.raises(Refusal, match="short of memory"):
         await asyncio.wait_for(anext(watch), 5)
 
 
-async def test_a_watcher_who_does_not_read_is_charged_and_can_be_revoked(table):
+async def freed(*references):
+    await asyncio.sleep(0.01)
+    gc.collect()
+    return not any(reference() for reference in references)
+
+
+async def test_watchers_who_do_not_read_hold_nothing_that_is_unloaded_and_stop_nobody(table):
     club = await account(table, "Club")
-    key = await room_for(table, club, 0.5)
-    invited = await table.call("Invite", club, encounter_id=key, role="ROLE_SPECTATOR")
-    guest = await table.node.access.authenticate(f"Bearer {invited.token}")
-    async with aclosing(await watching(table, guest, key)):
-        table.node.memory.make_room()
-        with pytest.raises(Refusal, match="stopped reading"):
-            await table.call("GetEncounter", club, encounter_id=key)
-        await table.call("Revoke", club, encounter_id=key, participant_id=invited.participant.id)
-        assert guest.revoked
-    await table.call("GetEncounter", club, encounter_id=key)
+    saga, running = await campaign(table, club)
+    invited = await table.call("Invite", club, encounter_id=saga, role="ROLE_PLAYER", name="Ada")
+    ada = await table.node.access.authenticate(f"Bearer {invited.token}")
+    watches = [
+        table.call("WatchEvents", ada, encounter_id=saga),
+        table.call("WatchTurnOrder", ada, encounter_id=running),
+        table.call("WatchCampaign", ada, campaign_id=saga),
+    ]
+    for watch in watches:
+        await anext(watch)
+    streams = [weakref.ref(table.node.live[key]) for key in (saga, running)]
+    table.node.memory.ceiling = 1
+    table.node.memory.make_room()
+    assert await freed(*streams)
+    await table.call("GetCampaign", club, campaign_id=saga)
+    # Each still has a message on its way.
+    assert ada.watchers == 3
+    for watch in watches:
+        with pytest.raises(Refusal, match="short of memory"):
+            await anext(watch)
+    assert ada.watchers == table.node.watchers == 0
+
+
+async def test_a_deleted_fight_is_not_held_by_unread_watches_and_its_campaigns_watch_goes_on(table):
+    saga, running = await campaign(table, table.owner)
+    async with (
+        aclosing(table.call("WatchCampaign", campaign_id=saga)) as watch,
+        aclosing(await watching(table, table.owner, running)),
+    ):
+        await anext(watch), await anext(watch)
+        stream = weakref.ref(table.node.live[running])
+        await table.call("DeleteEncounter", encounter_id=running)
+        assert await freed(stream)
+        assert await anext(watch)
+
+
+async def test_a_fight_that_ends_by_itself_is_no_longer_charged(table):
+    table.node.live[table.id].end(unavailable)
+    stream = weakref.ref(table.node.live[table.id])
+    assert await freed(stream)
+    assert not table.node.memory.charges()
+
+
+async def test_what_was_used_last_stays_although_it_passes_the_share(table):
+    club, memory = await account(table, "Club"), table.node.memory
+    saga, running = await campaign(table, club)
+    older = await fight(table, club, campaign_id=saga)
+    await table.call("Submit", club, encounter_id=running, commands=[NOTE])
+    memory.ceiling = memory.charges().total() * 3 // 2
+    await memory.look()
+    assert memory.charges()[club.account_id] > memory.ceiling // 4
+    assert {saga, running} <= table.node.live.keys() and older not in table.node.live
+
+
+async def test_the_nodes_ceiling_holds_against_many_accounts_past_their_share(table):
+    first = await room_for(table, await account(table, "Club"), 0.7)
+    keys = [first] + [await fight(table, await account(table, f"Club {n}")) for n in range(5)]
+    assert len(table.node.live.keys() & keys) == 2
+    assert table.node.memory.charges().total() <= table.node.memory.ceiling
 
 
 MEASURE = """

@@ -31,6 +31,12 @@ def _unloaded() -> Refusal:
     return Refusal(Code.UNAVAILABLE, "STORE_UNAVAILABLE", cause, "Send the request again.")
 
 
+def _used_last(streams: list[LiveEncounter]) -> LiveEncounter:
+    """Using a fight uses its campaign too, so for a campaign this gives its last used fight, if any."""
+    by_use = sorted(streams, key=lambda stream: stream.used)
+    return next((fight for fight in reversed(by_use) if fight.row.campaign_id == by_use[-1].id), by_use[-1])
+
+
 class _Weight(Struct):
     bytes: int
     # The size of the log then, and the time.
@@ -43,8 +49,8 @@ class Memory:
         """`live` is the node's, and streams are unloaded by taking them out of it."""
         self.ceiling = MEMORY_MEGABYTES * MEGABYTE
         self._live = live
-        # Also of those that are unloaded, but still held by a write or by a watcher who does not read.
         self._weights: dict[LiveEncounter, _Weight] = {}
+        self._releasing: dict[str, asyncio.Task[None]] = {}
 
     def _charge(self, stream: LiveEncounter) -> int:
         weight = self._weights[stream]
@@ -53,30 +59,30 @@ class Memory:
     def charges(self) -> Counter[str]:
         """The bytes that each account holds."""
         held = Counter[str]()
-        for stream in list(self._weights):
-            if stream.gone and not (stream.watchers.count or stream.busy):
-                del self._weights[stream]
-            else:
-                held[stream.row.account_id] += self._charge(stream)
+        for stream in self._live.values():
+            held[stream.row.account_id] += self._charge(stream)
         return held
 
     def _share(self, account_id: str) -> int:
         return self.ceiling if account_id == OWNER else self.ceiling // _SHARES
 
     async def before_load(self, row: StreamRow) -> None:
-        """Refuses while the account's share is taken by what cannot be unloaded."""
-        ended = [s for s in self._weights if s.gone and s.row.account_id == row.account_id]
-        if sum(self._charge(s) for s in ended if s.watchers.count) > self._share(row.account_id):
-            cause = "This account's memory is taken up by watchers who have stopped reading."
-            raise Refusal(Code.UNAVAILABLE, "STORE_UNAVAILABLE", cause, "Close or revoke them.")
-        # A stream that was loaded during its own last commit would stay behind the log.
-        for stream in ended:
-            if stream.id == row.id:
-                await stream.finished()
+        """A stream that was loaded during its own last commit would stay behind the log."""
+        if row.id in self._releasing:
+            await asyncio.wait([self._releasing[row.id]])
+
+    async def _release(self, stream: LiveEncounter) -> None:
+        """However a stream ends, no watcher who has stopped reading keeps it in memory."""
+        await stream.finished()
+        del self._weights[stream], self._releasing[stream.id]
+        self._live.pop(stream.id, None)
+        for release in list(stream.watchers.releases):
+            await release()
 
     def add(self, stream: LiveEncounter, weight: int) -> None:
         """Its views are yet to be made, so it is weighed again at the next look."""
         self._weights[stream] = _Weight(weight, stream.now.size, float("-inf"))
+        self._releasing[stream.id] = asyncio.create_task(self._release(stream))
         self.make_room(spared=stream)
 
     def _with(self, stream: LiveEncounter) -> list[LiveEncounter]:
@@ -87,9 +93,11 @@ class Memory:
             return [stream]
         return [other for other in self._live.values() if campaign_id in (other.id, other.row.campaign_id)]
 
-    def _least_used(self, account_id: str, spared: LiveEncounter | None) -> list[LiveEncounter]:
-        """Those that nobody would miss come first. A watch that resumes is no use of a fight, but play is."""
+    def _least_used(self, account_id: str, spared: LiveEncounter | None, full: bool) -> list[LiveEncounter]:
+        """Those that nobody would miss come first. A watch that resumes is no use of a fight, but play is.
+        What was used last stays unless the node is `full`, or else each call would load it again."""
         own = [stream for stream in self._live.values() if stream.row.account_id == account_id]
+        kept = {spared} if full or not own else {spared, _used_last(own)}
         with_fights = {stream.row.campaign_id for stream in own}
 
         def use(stream: LiveEncounter) -> tuple[bool, bool, float]:
@@ -97,7 +105,7 @@ class Memory:
             return stream.id in with_fights, missed, stream.changed if missed else stream.used
 
         groups = map(self._with, sorted(own, key=use))
-        return next((group for group in groups if spared not in group), [])
+        return next((group for group in groups if kept.isdisjoint(group)), [])
 
     def make_room(self, spared: LiveEncounter | None = None) -> None:
         """The account that holds most gives way, so none loses a fight to one that holds more."""
@@ -108,7 +116,7 @@ class Memory:
             if not over:
                 return
             account_id = max(over, key=held.__getitem__)
-            group = self._least_used(account_id, spared)
+            group = self._least_used(account_id, spared, full=total > self.ceiling)
             for stream in group:
                 del self._live[stream.id]
                 stream.end(_unloaded)

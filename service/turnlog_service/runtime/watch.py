@@ -1,9 +1,9 @@
 """One open watch: its limits, and what it has been shown."""
 
 import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, aclosing, contextmanager
 from functools import partial
-from types import TracebackType
 
 from turnlog_service.encounter.state import Caller
 from turnlog_service.refusal import Refusal, exhausted
@@ -74,42 +74,63 @@ class Following:
 class Watch:
     """One open watch: it is counted, and ends with its token, its stream or the server."""
 
-    def __init__(self, node: Node, stream: LiveEncounter, grant: Grant) -> None:
-        self._node, self._stream, self._grant = node, stream, grant
+    def __init__(self, node: Node, grant: Grant) -> None:
+        self._node, self._grant = node, grant
         self._sent = time.monotonic()
-        self._fight: LiveEncounter | None = None
         self._outlet = OUTLET.get()
+        self._at_end = ExitStack()
+        # Of a campaign's running fight.
+        self.following: Following | None = None
+
+    async def relay(self, loop: "Callable[[Watch], AsyncGenerator[bytes]]") -> AsyncIterator[bytes]:
+        """Gives the loop's messages. Only the loop holds the stream, so it can be closed while a watcher who
+        has stopped reading keeps this waiting."""
+        with self._at_end:
+            async with aclosing(loop(self)) as self._loop:
+                async for message in self._loop:
+                    yield message
+            raise self._why_closed()
+
+    async def _release(self) -> None:
+        """Its stream has ended, or else the fight that it follows. A running loop finds that out itself."""
+        self.follow(None)
+        if self._stream.gone and not self._loop.ag_running:  # type: ignore[attr-defined]
+            self._why_closed = self._stream.gone
+            await self._loop.aclose()
 
     def _count(self, change: int) -> None:
         self._node.watchers += change
-        self._stream.watchers.count += change
         self._grant.watchers += change
 
-    def __enter__(self) -> "Watch":
+    @contextmanager
+    def of(self, stream: LiveEncounter) -> Iterator[None]:
         game_master = self._grant.caller.game_master
         if self._node.watchers >= MAX_WATCHERS:
             raise exhausted(
                 "TOO_MANY_WATCHERS", f"A node serves at most {MAX_WATCHERS:,} watchers.", "Add a node."
             )
-        if self._stream.watchers.count >= MAX_WATCHERS_OF_A_STREAM + _GAME_MASTERS_SHARE * game_master:
+        if stream.watchers.count >= MAX_WATCHERS_OF_A_STREAM + _GAME_MASTERS_SHARE * game_master:
             raise _too_many(f"An encounter may have at most {MAX_WATCHERS_OF_A_STREAM:,} watchers on a node.")
         if self._grant.watchers >= MAX_WATCHERS_ON_A_TOKEN and not game_master:
             raise _too_many(f"A token may have at most {MAX_WATCHERS_ON_A_TOKEN} watchers.")
         self._count(1)
-        return self
+        self._at_end.callback(self._count, -1)
+        self._stream = stream
+        stream.watchers.releases.add(self._release)
+        try:
+            yield
+        finally:
+            stream.watchers.releases.remove(self._release)
+            self.follow(None)
+            del self._stream
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        self._count(-1)
-        self.follow(None)
-
-    def follow(self, fight: LiveEncounter | None) -> LiveEncounter | None:
+    def follow(self, following: Following | None) -> None:
         """A campaign's watch also counts as one of its running fight's, which keeps that fight live."""
-        if self._fight:
-            self._fight.watchers.count -= 1
-        if fight:
-            fight.watchers.count += 1
-        self._fight = fight
-        return fight
+        if self.following:
+            self.following.fight.watchers.releases.remove(self._release)
+        self.following = following
+        if following:
+            following.fight.watchers.releases.add(self._release)
 
     def check(self) -> None:
         self._grant.check_valid()

@@ -1,7 +1,7 @@
 """Those who wait for one stream to change. Writers never wait for them."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
 from typing import Protocol
 
@@ -42,7 +42,8 @@ class Response(Struct, frozen=True):
 
 class Watchers:
     def __init__(self) -> None:
-        self.count = 0
+        # For each watch, what makes it let go of the stream once that has ended.
+        self.releases: set[Callable[[], Awaitable[None]]] = set()
         self._loop = asyncio.get_running_loop()
         self._sleepers: list[_Sleeper] = []
         self._catching_up = asyncio.Lock()
@@ -50,6 +51,10 @@ class Watchers:
         self.newcomer = False
         # Watchers of one kind follow each other, so this often serves again.
         self.last_response: Response | None = None
+
+    @property
+    def count(self) -> int:
+        return len(self.releases)
 
     async def turn_to_catch_up(self) -> None:
         """Watchers who are behind take one step at a time between them, and pause while more are coming in.

@@ -10,8 +10,7 @@ from turnlog_service.campaign.members import ROLE_NAMES, check_role
 from turnlog_service.encounter import limits
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.database import Conflict
-from turnlog_service.log.streams import CAMPAIGN
-from turnlog_service.refusal import Refusal, invalid, not_found, over_limit
+from turnlog_service.refusal import invalid, not_found, over_limit
 from turnlog_service.runtime import quota
 from turnlog_service.runtime.access import Grant, token_from, token_hash
 from turnlog_service.runtime.background import in_background
@@ -166,28 +165,6 @@ class ParticipantCalls:
             return pb.AssignCombatantsResponse(participant=_message(row))
 
     async def revoke(self, request: pb.RevokeRequest, grant: Grant) -> pb.RevokeResponse:
-        try:
-            return await self._revoke(request, grant)
-        except Refusal as refusal:
-            if refusal.reason != "STORE_UNAVAILABLE":
-                raise
-            return await self._revoke_unloaded(request, grant, refusal)
-
-    async def _revoke_unloaded(
-        self, request: pb.RevokeRequest, grant: Grant, why: Refusal
-    ) -> pb.RevokeResponse:
-        """A token ends even if there is no memory to load its stream in."""
-        stream = await self._node.row_of(grant, request.encounter_id)
-        grant.check_game_master()
-        if (row := await self._records.by_id(stream.id, request.participant_id)) is None:
-            raise why
-        await self._change(stream.id, self._records.revoke(row))
-        shown = _message(row._replace(revoked=True))
-        if stream.kind == CAMPAIGN:
-            shown.encounter_id, shown.campaign_id = "", stream.id
-        return pb.RevokeResponse(participant=shown)
-
-    async def _revoke(self, request: pb.RevokeRequest, grant: Grant) -> pb.RevokeResponse:
         async with self._encounter(grant, request.encounter_id) as encounter:
             if isinstance(encounter, LiveCampaign):
                 # After an import, a member has no token to end.

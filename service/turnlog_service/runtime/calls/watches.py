@@ -1,7 +1,8 @@
 """The watches. Each is one loop: read past the cursor, send, wait. So no change can fall between."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
+from functools import partial
 
 from turnlog.v1 import encounter_pb2 as pb
 from turnlog.v1.campaign_calls_pb2 import WatchCampaignRequest, WatchCampaignResponse
@@ -22,17 +23,27 @@ from turnlog_service.wire import as_field
 
 _HEARTBEAT = b""
 _TURN_ORDER, _CAMPAIGN = pb.WatchTurnOrderResponse, WatchCampaignResponse
+_Loop = AsyncGenerator[bytes]
 
 
 class WatchCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
 
-    async def watch_turn_order(self, request: pb.WatchTurnOrderRequest, grant: Grant) -> AsyncIterator[bytes]:
+    def watch_turn_order(self, request: pb.WatchTurnOrderRequest, grant: Grant) -> AsyncIterator[bytes]:
+        return Watch(self._node, grant).relay(partial(self._turn_order, request, grant))
+
+    def watch_events(self, request: pb.WatchEventsRequest, grant: Grant) -> AsyncIterator[bytes]:
+        return Watch(self._node, grant).relay(partial(self._events, request, grant))
+
+    def watch_campaign(self, request: WatchCampaignRequest, grant: Grant) -> AsyncIterator[bytes]:
+        return Watch(self._node, grant).relay(partial(self._campaign, request, grant))
+
+    async def _turn_order(self, request: pb.WatchTurnOrderRequest, grant: Grant, watch: Watch) -> _Loop:
         encounter = await self._node.current(grant, request.encounter_id)
         fields = (_TURN_ORDER.VIEW_FIELD_NUMBER, _TURN_ORDER.CHANGE_FIELD_NUMBER * request.changes)
         following = None
-        with Watch(self._node, encounter, grant) as watch:
+        with watch.of(encounter):
             while True:
                 watch.check()
                 caller = SPECTATOR if request.as_spectator else grant.caller
@@ -45,7 +56,7 @@ class WatchCalls:
                 else:
                     await encounter.watchers.next_change(watch.pushing(following))
 
-    async def watch_events(self, request: pb.WatchEventsRequest, grant: Grant) -> AsyncIterator[bytes]:
+    async def _events(self, request: pb.WatchEventsRequest, grant: Grant, watch: Watch) -> _Loop:
         encounter = await self._node.current(grant, request.encounter_id)
         cursor, encounter.watchers.newcomer = request.after_revision, True
         if cursor > encounter.now.revision:
@@ -57,7 +68,7 @@ class WatchCalls:
                 raise out_of_range(
                     f"This log has another revision {cursor} than yours.", "Start again from 0."
                 )
-        with Watch(self._node, encounter, grant) as watch:
+        with watch.of(encounter):
             while True:
                 watch.check()
                 if committed := encounter.recent(cursor + 1):
@@ -86,36 +97,38 @@ class WatchCalls:
             return await self._node.current(grant, fight_id) if fight_id else None
         return None
 
-    async def watch_campaign(self, request: WatchCampaignRequest, grant: Grant) -> AsyncIterator[bytes]:
+    async def _campaign(self, request: WatchCampaignRequest, grant: Grant, watch: Watch) -> _Loop:
         campaign = await reporting.up_to_date(
             self._node, await self._node.campaign(grant, request.campaign_id)
         )
         fields = (_CAMPAIGN.FIGHT_FIELD_NUMBER, _CAMPAIGN.FIGHT_CHANGE_FIELD_NUMBER * request.changes)
-        shown, shown_to, following = None, None, None
+        shown, shown_to = None, None
 
-        async def follow(caller: Caller) -> Following | None:
-            fight = watch.follow(await self._running(grant, campaign, caller))
-            return Following(fight, caller, *fields) if fight else None
+        async def follow(caller: Caller) -> None:
+            fight = await self._running(grant, campaign, caller)
+            watch.follow(Following(fight, caller, *fields) if fight and not fight.gone else None)
 
-        with Watch(self._node, campaign, grant) as watch:
+        with watch.of(campaign):
             while True:
                 watch.check()
                 caller = SPECTATOR if request.as_spectator and grant.caller.role else grant.caller
-                if following and (following.fight.gone or following.caller != caller):
-                    following = None
+                if watch.following and (watch.following.fight.gone or watch.following.caller != caller):
+                    watch.follow(None)
                 # The fight comes first, so that its last view is not lost when the campaign says that it has
                 # ended.
-                if following and following.behind():
-                    yield watch.sending(await following.catch_up())
+                if watch.following and watch.following.behind():
+                    yield watch.sending(await watch.following.catch_up())
                 elif campaign.now is not shown or caller != shown_to:
                     shown, shown_to = campaign.now, caller
-                    view, following = await view_for(campaign, caller), await follow(caller)
+                    view = await view_for(campaign, caller)
+                    await follow(caller)
                     yield watch.sending(as_field(_CAMPAIGN.CAMPAIGN_FIELD_NUMBER, view))
                 elif watch.quiet():
-                    following = following or await follow(caller)
+                    if not watch.following:
+                        await follow(caller)
                     yield watch.sending(_HEARTBEAT)
-                elif following:
+                elif watch.following:
                     change = campaign.watchers.next_change()
-                    await following.fight.watchers.next_change(watch.pushing(following), change)
+                    await watch.following.fight.watchers.next_change(watch.pushing(watch.following), change)
                 else:
                     await campaign.watchers.next_change()
