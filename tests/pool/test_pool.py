@@ -1,7 +1,9 @@
 """The pool, with real processes."""
 
 import asyncio
+import gc
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,7 +15,7 @@ import pytest
 
 from tests.pool import jobs
 from turnlog_service.pool import Cap, Payer, Pool, callback, worker
-from turnlog_service.refusal import Refusal, invalid
+from turnlog_service.refusal import Code, Refusal, invalid
 
 pytestmark = pytest.mark.anyio
 
@@ -68,6 +70,47 @@ async def test_a_job_past_a_cap_costs_one_refusal(pool, work, seconds, message):
         await pool.run(ANN, CAP._replace(seconds=seconds), work)
     assert caught.value.reason == "LIMIT_EXCEEDED"
     assert await pool.run(ANN, CAP, partial(abs, -1)) == 1
+
+
+@pytest.mark.parametrize(
+    ("work", "exit_code", "code", "words"),
+    [
+        (partial(sys.exit, 7), 7, Code.INTERNAL, "crashed"),
+        (partial(signal.raise_signal, signal.SIGKILL), -9, Code.INTERNAL, "was killed"),
+        (partial(signal.raise_signal, signal.SIGTERM), -15, Code.UNAVAILABLE, "is stopping"),
+    ],
+)
+async def test_a_workers_death_is_logged_and_not_blamed_on_memory(pool, caplog, work, exit_code, code, words):
+    with pytest.raises(Refusal, match=words) as caught:
+        await pool.run(ANN, CAP, work)
+    assert caught.value.code == code
+    assert [record.fields for record in caplog.records] == [{"exit_code": exit_code}]
+
+
+async def test_a_worker_that_dies_while_warming_up_is_logged(pool, caplog):
+    pool.prepare_with(partial(os._exit, 1))
+    with pytest.raises(Refusal, match="crashed"):
+        await pool.run(ANN, CAP, os.getpid)
+    assert caplog.records[0].fields == {"exit_code": 1}
+
+
+async def test_closing_ends_running_and_warming_jobs_as_unavailable_and_logs_nothing(pool, caplog):
+    running, _ = await stuck(pool, ANN)
+    pool.prepare_with(jobs.hold_the_interpreter)
+    warming, given_up = (asyncio.create_task(pool.run(Payer(name, 1), CAP, os.getpid)) for name in "ab")
+    await asyncio.sleep(0)
+    threads = [one._thread for one in pool._busy]
+    given_up.cancel()
+    pool.close()
+    for job in (running, warming):
+        with pytest.raises(Refusal, match="is stopping") as caught:
+            await job
+        assert caught.value.code == Code.UNAVAILABLE
+    for thread in threads:
+        await asyncio.to_thread(thread.shutdown)
+    del given_up
+    gc.collect()
+    assert not caplog.records
 
 
 async def test_a_long_job_has_more_memory_and_the_next_short_one_has_not(pool):

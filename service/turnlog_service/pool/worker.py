@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -15,7 +16,7 @@ import psutil
 
 from turnlog_service.pool.confining import Confinement
 from turnlog_service.pool.messages import Ask, Done, Failed, Pipes, TooLong, callbacks
-from turnlog_service.refusal import Refusal, as_refusal, over_limit
+from turnlog_service.refusal import Code, Refusal, as_refusal, over_limit
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ _BLOATED_BYTES = _SHORT_JOB_BYTES // 2
 _MEASURE_SECONDS = 0.05
 # By the clock a job may take this many times its processor time. That ends one which only waits.
 _PATIENCE = 30
+# What a worker exits with when it cannot have more memory.
+_LACKED_MEMORY = 1
 
 
 class Cap(NamedTuple):
@@ -92,17 +95,42 @@ class Worker:
         child = self._child = _spawn()
         assert child.stdout and child.stdin
         self._pipes = Pipes(child.stdout, child.stdin)
-        self._process = psutil.Process(self._pipes.receive())
+        self._process = psutil.Process(self._receive(2**16))
         self._confinement = Confinement(self._process)
         self._confinement.limit_memory(_SHORT_JOB_BYTES)
         if not self._stopped:
             self._result_of(self._exchange(prepare, 2**16))
 
+    def _receive(self, most_bytes: int) -> Any:
+        try:
+            return self._pipes.receive(most_bytes)
+        except EOFError:
+            assert self._child
+            # Its pipe closes a moment before it has ended.
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(5)
+            if not self._stopped:
+                _log.warning("A worker ended", extra={"fields": {"exit_code": self._child.returncode}})
+            raise
+
     def _exchange(self, message: object, most_bytes: int) -> Any:
         # If the worker is gone, reading says so. Writing fails differently on each system.
         with suppress(OSError):
             self._pipes.send(message)
-        return self._pipes.receive(most_bytes)
+        return self._receive(most_bytes)
+
+    def _explained(self, error: Exception, cap: Cap | None = None) -> Exception:
+        """What the caller is told of an error in a job with this cap, or else in starting."""
+        code = self._child.returncode if self._child else None
+        # A service manager stops a server by signalling all of its processes.
+        if self._stopped or code == -signal.SIGTERM:
+            return Refusal(Code.UNAVAILABLE, "SERVER_STOPPING", "The server is stopping.", "Try again soon.")
+        if not isinstance(error, EOFError):
+            return cap.too_long() if cap and isinstance(error, TooLong) else error
+        if cap and code == _LACKED_MEMORY:
+            return cap.too_large()
+        cause = "The server's worker process crashed or was killed."
+        return Refusal(Code.INTERNAL, "INTERNAL", cause, "Its log has the exit code; please report it.")
 
     @staticmethod
     def _result_of(reply: Done | Failed | Refusal) -> Any:
@@ -114,10 +142,12 @@ class Worker:
         return reply.result
 
     def _used(self) -> tuple[float, int]:
-        """Its seconds of processor time, and its bytes of memory."""
+        """Its seconds of processor time, and its bytes of memory. If it is gone, reading says so."""
         assert self._process
-        times = self._process.cpu_times()
-        return times.user + times.system, self._process.memory_info().rss
+        with suppress(psutil.NoSuchProcess):
+            times = self._process.cpu_times()
+            return times.user + times.system, self._process.memory_info().rss
+        return 0, 0
 
     @property
     def usable(self) -> bool:
@@ -129,15 +159,19 @@ class Worker:
         return False
 
     async def ready(self) -> None:
-        if not self._started.done():
-            await asyncio.shield(asyncio.wrap_future(self._started))
-        self._started.result()
+        try:
+            if not self._started.done():
+                await asyncio.get_running_loop().run_in_executor(self._thread, self._started.exception)
+            self._started.result()
+        except Exception as error:
+            raise self._explained(error) from None
 
     async def _converse(self, cap: Cap, work: Callable[[], object]) -> Done | Failed | Refusal:
         loop, (before, _) = asyncio.get_running_loop(), self._used()
         deadline = time.monotonic() + _PATIENCE * cap.seconds
         message: object = work
-        self._confinement.limit_memory(cap.memory_bytes)
+        with suppress(psutil.NoSuchProcess):
+            self._confinement.limit_memory(cap.memory_bytes)
         while True:
             replying = loop.run_in_executor(self._thread, self._exchange, message, cap.message_bytes)
             try:
@@ -162,17 +196,12 @@ class Worker:
 
     async def run(self, cap: Cap, work: Callable[[], T]) -> T:
         """Unless the job comes to its own end, the worker is stopped."""
-        reply = None
         try:
             reply = await self._converse(cap, work)
-        except TooLong:
-            raise cap.too_long() from None
-        except (EOFError, psutil.NoSuchProcess):
-            # Out of memory it exits, or crashes in a library, or is ended by the kernel.
-            raise cap.too_large() from None
-        finally:
-            if reply is None:
-                self.stop()
+        except BaseException as error:
+            told = self._explained(error, cap) if isinstance(error, Exception) else error
+            self.stop()
+            raise told from None
         return cast(T, self._result_of(reply))
 
     def _kill(self) -> None:
