@@ -17,6 +17,7 @@ from turnlog_service.runtime.access import checked_token, owner_token
 from turnlog_service.runtime.calls.odds import prepare_worker
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.other_nodes import OtherNodes
+from turnlog_service.runtime.quota import MEGABYTE
 from turnlog_service.runtime.reporting import keep_reporting
 from turnlog_service.runtime.store_health import POLL_SECONDS
 from turnlog_service.systems import registry
@@ -83,6 +84,7 @@ async def serving(config: Config) -> AsyncIterator[Running]:
         rulesets.installed()
         node = Node(store, token, config.heartbeat_seconds, config.idle_seconds)
         stack.push_async_callback(node.close)
+        node.memory.ceiling = config.memory_megabytes * MEGABYTE
         node.pool.prepare_with(prepare_worker)
         stack.callback(asyncio.get_running_loop().call_later(_WARM_AFTER_SECONDS, node.pool.warm).cancel)
         if store.shared:

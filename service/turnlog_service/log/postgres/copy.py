@@ -10,6 +10,7 @@ import apsw
 import psycopg
 
 from turnlog_service.log.access import ParticipantRow
+from turnlog_service.log.directory import file_id
 from turnlog_service.log.postgres.schema import prepared
 from turnlog_service.log.sqlite import moved_marker
 from turnlog_service.log.sqlite.schema import SCRIPTS, is_backup, lock, open_reader, open_writer
@@ -29,6 +30,10 @@ _APART = {
     "quotas": ("account_id", "logs", "megabytes"),
     "unreported": ("stream_id", "campaign_id", "revision"),
 }
+_CODES = "SELECT stream_id, salt FROM join_codes JOIN this_copy ON made_in = name AND file_id IN ('', '{}')"
+_ADD_CODE = (
+    "INSERT INTO join_codes SELECT id, %s, name FROM streams, this_copy WHERE id = %s ON CONFLICT DO NOTHING"
+)
 
 
 def _order(table: str) -> str:
@@ -114,8 +119,9 @@ def _leaving(path: Path) -> Iterator[None]:
             raise
 
 
-def to_postgres(path: Path, url: str) -> tuple[int, int]:
-    """All or nothing. Gives how many streams it moved, and how many were there already."""
+def to_postgres(path: Path, url: str, join_codes: bool = False) -> tuple[int, int]:
+    """All or nothing. Gives how many streams it moved, and how many were there already. With `join_codes`
+    the open ones move too, but a backup's stay closed."""
     # No server has a backup open, and it may be on a read-only disk.
     leaving = nullcontext() if is_backup(path) else _leaving(path)
     try:
@@ -125,6 +131,9 @@ def to_postgres(path: Path, url: str) -> tuple[int, int]:
             for stream_id in new:
                 _copy(source, target, stream_id)
             _copy_what_has_no_stream(source, target)
+            if join_codes and not is_backup(path):
+                for stream_id, salt in source.execute(_CODES.format(file_id(path))):
+                    target.execute(_ADD_CODE, (salt, stream_id))
     except (apsw.Error, OSError) as error:
         raise not_now(
             "BAD_DATABASE", f"Cannot read {path}: {error}.", "Give a turnlog database or backup."

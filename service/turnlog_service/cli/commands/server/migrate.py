@@ -25,16 +25,13 @@ def migrate(
 
     require_postgres()
     from turnlog_service.log.postgres.copy import to_postgres
-    from turnlog_service.log.postgres.join_codes import move_join_codes
 
     path = backup or data.expanduser() / DATABASE_FILE
     if not path.is_file() or not path.stat().st_size:
         raise not_found(
             "NO_STORE", f"There is no store at {path}.", "Name its folder with --data, or a backup."
         )
-    moved, there = to_postgres(path, database.strip())
-    if not backup:
-        move_join_codes(path, database.strip())
+    moved, there = to_postgres(path, database.strip(), join_codes=not backup)
     print(f"Moved {moved} encounter{'s' * (moved != 1)}." + (f" Already there: {there}." if there else ""))
     print(f"From now on, serve with --database. {path} is left as it was.")
     if backup:

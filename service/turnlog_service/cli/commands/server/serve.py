@@ -44,7 +44,6 @@ async def _announce(config: "Config", running: "Running") -> None:
 async def _run(config: "Config") -> None:
     import logging
 
-    from turnlog_service.runtime.quota import MEGABYTE
     from turnlog_service.transport import event_loop, process
     from turnlog_service.transport.server import serving
 
@@ -52,7 +51,6 @@ async def _run(config: "Config") -> None:
     log = logging.getLogger("turnlog_service.cli.serve")
     with event_loop.stop_signal() as stop:
         async with serving(config) as running:
-            running.node.memory.ceiling = config.memory_megabytes * MEGABYTE
             process.slow_the_collector()
             process.share_the_interpreter()
             await _announce(config, running)
