@@ -1,4 +1,4 @@
-"""Fixtures that drive Chromium, or the browser that a module's `BROWSER` names."""
+"""Fixtures that drive a real browser."""
 
 import re
 import shutil
@@ -20,25 +20,28 @@ WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities":
 
 # Playwright keeps an event loop running in this thread, so it must be gone before other modules' tests.
 @pytest.fixture(scope="module")
-def browser(request):
-    with launched(getattr(request.module, "BROWSER", "chromium")) as running:
+def browser():
+    with launched("chromium") as running:
         yield running
 
 
 @contextmanager
 def launched(name):
+    with sync_playwright() as playwright:
+        yield launch(playwright, name)
+
+
+def launch(playwright, name):
     path = shutil.which(name)
     if not path:
         pytest.skip(f"{name} is not installed")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        if name == "firefox":
-            # This channel speaks WebDriver BiDi to a Firefox that was not patched for Playwright.
-            yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=path, firefox_user_prefs=WITH_A_MOUSE
-            )
-        else:
-            yield playwright.chromium.launch(executable_path=path, args=LEAN)
+    if name == "firefox":
+        # This channel speaks WebDriver BiDi to a Firefox that was not patched for Playwright.
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=path, firefox_user_prefs=WITH_A_MOUSE
+        )
+    return playwright.chromium.launch(executable_path=path, args=LEAN)
 
 
 @pytest.fixture

@@ -1,10 +1,25 @@
+from functools import cache, partial
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.server import Server
-from tests.web.browser import browser, open_page  # noqa: F401
+from tests.web.browser import launch, open_page  # noqa: F401
 from tests.web.fight import Fight
 from tests.web.group import Group
 from turnlog import Client
+
+
+@pytest.fixture(scope="package")
+def browser_named():
+    """Each browser starts once, and Playwright's event loop is gone before another folder's tests."""
+    with sync_playwright() as playwright:
+        yield cache(partial(launch, playwright))
+
+
+@pytest.fixture(scope="module")
+def browser(request, browser_named):
+    return browser_named(getattr(request.module, "BROWSER", "chromium"))
 
 
 @pytest.fixture(scope="module")
