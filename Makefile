@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Without Node, the tests that need it skip.
 NODE_MODULES := $(if $(shell command -v npm),clients/node_modules/.stamp)
+# Bytecode is kept, or each of the hundreds of processes that the tests start would compile the service anew.
+# Files go out in the order of their folders, so that those of one folder share its browser.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test lint generate bench bench-wide soak
+.PHONY: run test test-slow lint generate bench bench-wide soak
 
 run:
 	$(PYTHON) run.py
 
 test: .venv/dev.stamp $(NODE_MODULES)
-	$(BIN)/pytest -n auto --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/dev.stamp $(NODE_MODULES)
+	$(PYTEST) -m slow
 
 lint: .venv/dev.stamp clients/node_modules/.stamp
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import pytest
 from tests.audit import forging
 from tests.audit.fights import SECRETS, export, fight, play
 from tests.server import Server
+from tests.slow import every_system
 from turnlog import Client, TurnlogError, commands
 from turnlog.v1 import audit_pb2
 from turnlog.v1.access_pb2 import ROLE_GAME_MASTER, ROLE_SPECTATOR
@@ -42,6 +43,7 @@ def count(owner):
     return len(list(owner.list_encounters(page_size=500)))
 
 
+@pytest.mark.parametrize("system_id", every_system(quick=["adnd2e", "savage-worlds"]))
 def test_every_system_exports_imports_replays_and_forks(server, owner, system_id):
     made = fight(server, owner, system_id)
     archive = export(owner, made.id)
@@ -67,6 +69,7 @@ def test_every_system_exports_imports_replays_and_forks(server, owner, system_id
     assert set(rolls) == {"inherited", "entered by hand", "verified"}
 
 
+@pytest.mark.parametrize("system_id", every_system(quick=["adnd2e", "dnd5e", "savage-worlds"]))
 def test_a_players_exports_hold_no_secret_in_any_system_or_format(server, owner, system_id):
     made = fight(server, owner, system_id, steps=6)
     whole = export(owner, made.id)

@@ -79,6 +79,7 @@ def test_a_campaign_with_no_fight_has_every_document(owner):
     assert list(unzipped(made[0])) == ["campaign.jsonl"] and b"No fight has been played" in made[-1]
 
 
+@pytest.mark.slow
 def test_the_offline_commands_take_a_campaigns_archive(turnlog, saga, tmp_path):
     (tmp_path / "saga-with-secrets.zip").write_bytes(saga.archive)
     (tmp_path / "mine.zip").write_bytes(saga.player_archive)
@@ -98,6 +99,7 @@ def test_the_offline_commands_take_a_campaigns_archive(turnlog, saga, tmp_path):
     assert "pack it as a ZIP file again" in turnlog("verify", ".", code=1)
 
 
+@pytest.mark.slow
 def test_a_campaign_is_imported_and_exported_from_the_command_line(turnlog, own_server, saga, tmp_path):
     (tmp_path / "old.zip").write_bytes(saga.archive)
     assert "Imported Saga with 6 fights" in turnlog("import", "old.zip")

@@ -195,6 +195,7 @@ def without(server, *stream_ids, hours_ago=0):
     server.start()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_an_import_that_a_crash_cut_short_is_repeated_within_the_quota(saga, stack, store, request, tmp_path):
     flags = ["--database", request.getfixturevalue("database")] if store == "postgres" else []

@@ -9,6 +9,7 @@ import pytest
 from tests.audit.fights import SECRETS, export, fight, play
 from tests.released.fixtures import FIRST, archives
 from tests.server import TURNLOG
+from tests.slow import every_system
 from turnlog import Client
 from turnlog.v1.audit_pb2 import EXPORT_FORMAT_REPORT, EXPORT_FORMAT_ROLLS_CSV, EXPORT_FORMAT_TRANSCRIPT
 
@@ -34,8 +35,9 @@ def turnlog(tmp_path, played):
     return run
 
 
-def test_a_demo_is_verified_replayed_and_reported_with_no_server(turnlog, tmp_path):
-    turnlog("demo", "--system", "greyhawk", "--export", "demo.jsonl")
+@pytest.mark.parametrize("system_id", every_system(quick=["greyhawk"]))
+def test_a_demo_is_verified_replayed_and_reported_with_no_server(turnlog, tmp_path, system_id):
+    turnlog("demo", "--system", system_id, "--export", "demo.jsonl")
     assert re.search(
         r"Rolls: [1-9]\d* verified, 0 entered by hand, 0 not yet", turnlog("verify", "demo.jsonl")
     )
@@ -76,6 +78,7 @@ def test_a_report_keeps_the_game_masters_secrets_unless_asked(turnlog):
     assert SECRETS[0] not in turnlog("transcript", "gm.jsonl", "--as-spectator")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("log", ["new", "mixed"])
 def test_the_groups_documents_are_the_same_offline_as_from_the_server(turnlog, tmp_path, owner, played, log):
     key, sources = played.id, [played.archive, played.insider_archive]
@@ -119,6 +122,7 @@ def test_a_terminal_shows_progress(turnlog, tmp_path):
     os.close(writer)
 
 
+@pytest.mark.slow
 def test_import_export_fork_back_up_and_delete(turnlog, own_server, tmp_path, played):
     assert "Import the game master's" in turnlog("import", "player.jsonl", code=1)
     turnlog("import", "gm.jsonl")

@@ -83,6 +83,7 @@ def test_no_line_that_all_may_see_can_be_withheld_or_passed_off_as_partial(playe
     assert tried > {"undone", "redone", "seed_revealed", "rolled", "note_added", "damaged", "vitals_set"}
 
 
+@pytest.mark.slow
 @either
 def test_no_value_in_a_partial_or_withheld_line_can_be_changed(played, whose):
     data = getattr(played, whose)

@@ -10,6 +10,7 @@ import pytest
 from tests.audit import forging, independent
 from tests.audit.fights import export, fight, play
 from tests.released.fixtures import RELEASES, archives, as_read_by, fights
+from tests.slow import every_system, slow
 from turnlog import Client, commands
 from turnlog.v1.access_pb2 import ROLE_SPECTATOR
 from turnlog.v1.combatant_pb2 import Entry, Sheet
@@ -102,7 +103,8 @@ def check_random_fight(system_id, seed, requests):
         )
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("system_id", every_system(quick=["adnd2e", "chain", "dnd5e", "savage-worlds"]))
+@pytest.mark.parametrize("seed", [0, *slow(1)])
 def test_in_a_random_fight(system_id, seed):
     check_random_fight(system_id, seed, 150)
 
@@ -153,6 +155,7 @@ def test_in_a_fork_that_undoes_into_its_parent(server, owner, system_id):
     check_on_server(server, owner, key, "lurker")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES, ids=attrgetter("name"))
 def test_in_a_released_log_that_is_played_on_and_in_its_fork(server, owner, release):
     for name, known in fights(release).items():

@@ -183,6 +183,7 @@ def test_a_mistake_gets_a_message_and_changes_nothing(lair, ann):
     assert lair.view() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ruleset", registry.installed())
 def test_the_demo_uses_saved_actions_under_each_ruleset(terminal, ruleset):
     told = terminal()(f"demo --system popcorn --ruleset {ruleset}")

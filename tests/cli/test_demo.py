@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from tests.slow import every_system
 
+
+@pytest.mark.parametrize("system_id", every_system(quick=["adnd2e", "dnd5e"]))
 def test_the_demo_plays_to_the_end_and_its_archive_verifies(terminal, system_id, tmp_path):
     shell, roster, archive = terminal(), tmp_path / "monsters.json", tmp_path / "fight.jsonl"
     monsters = [("Bog Wight", 45, "6d8+18"), ("Marsh Druid", 27, "5d8+5"), ("Leech", 1, "1d4-1")]

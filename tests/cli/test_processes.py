@@ -40,6 +40,7 @@ def read_until(stream, words):
     return text
 
 
+@pytest.mark.slow
 def test_watch_tells_each_event_once_across_a_crash(terminal, own_server, spawn):
     gm = terminal(data=own_server.data)
     gm("new Crypt -s chain", "add Ghoul --hp 20")

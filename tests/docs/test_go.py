@@ -11,6 +11,7 @@ from tests.docs.generated_clients import check_that_it_follows_a_fight, generate
 LIBRARIES = Path("/usr/share/gocode")
 
 
+@pytest.mark.slow
 def test_a_client_generated_for_go_follows_a_fight(server, tmp_path):
     programs = ("go", "protoc", "protoc-gen-go", "protoc-gen-go-grpc")
     if not all(map(shutil.which, programs)) or not (LIBRARIES / "src/google.golang.org/grpc").exists():

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from tests.encounter.fights import gathered, kinds, refused, to_turn
+from tests.slow import slow
 from turnlog_service.dice.sources import CommittedSeeds
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.forms import describe
@@ -107,7 +108,7 @@ def play_alike(twins, random):
         play.submit(answer)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, *slow(1)])
 def test_a_players_refusals_are_the_same_whatever_the_secrets_and_seeds(system_id, seed, attempt):
     twins, random, refusals = [twin(system_id, seed, weak) for weak in (False, True)], Random(seed), 0
     commands = RandomCommands(twins[0], random)
@@ -125,7 +126,7 @@ def test_a_players_refusals_are_the_same_whatever_the_secrets_and_seeds(system_i
     assert refusals > 100
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, *slow(1)])
 def test_a_game_masters_refusals_are_the_same_whatever_the_seeds(system_id, seed, attempt):
     play, random, refusals = twin(system_id, seed, weak=True), Random(seed), 0
     commands = RandomCommands(play, random)
@@ -139,7 +140,7 @@ def test_a_game_masters_refusals_are_the_same_whatever_the_seeds(system_id, seed
     assert refusals > 50
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *slow(1, 2)])
 def test_every_face_that_is_drawn_is_in_the_log(system_id, seed, monkeypatch):
     play, random, drawn = twin(system_id, seed, weak=True), Random(seed), []
     commands, faces = RandomCommands(play, random), play.dice.faces

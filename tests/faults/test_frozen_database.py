@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+import pytest
 
 from tests.postgres import Postgres
 from tests.transport.test_nodes import node
@@ -13,6 +14,7 @@ from tests.transport.wire import NOTE, Api, eventually, fetch
 ANSWERED = {"ListSystems", "GetCaller", "CreateSignIn", "ReadRoster", "Simulate"}
 
 
+@pytest.mark.slow
 def test_every_call_ends_even_a_long_one_under_way_and_play_resumes(tmp_path):
     """A call that waited on would fail with DEADLINE_EXCEEDED, after a minute."""
     with Postgres() as cluster, node(tmp_path, cluster.url()) as server, ThreadPoolExecutor(64) as callers:

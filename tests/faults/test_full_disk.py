@@ -5,6 +5,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.faults.disk import SmallDisk
 from tests.server import Server
+from tests.slow import slow
 from tests.transport.wire import NOTE, Api, Failed, eventually, fetch, metrics
 
 # A server takes requests of over 64 KiB at a slower pace.
@@ -50,7 +51,7 @@ def revoke_and_sign_in(table, guest):
     return table.holding(signed_in.token)
 
 
-@pytest.mark.parametrize("restart", [None, "stop", "kill"])
+@pytest.mark.parametrize("restart", [None, *slow("stop", "kill")])
 def test_when_play_has_filled_the_disk_the_owner_can_get_in_revoke_and_delete(disk, server, restart):
     table, hog = Api(server).create(), Api(server).create()
     guest = table.invite("PLAYER", "ada")
@@ -72,6 +73,7 @@ def test_when_play_has_filled_the_disk_the_owner_can_get_in_revoke_and_delete(di
     assert disk.free > 48 * 2**20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filled", ["while it runs", "while it is stopped", "after it was killed"])
 def test_when_another_program_has_filled_the_disk_the_same_holds(disk, server, filled):
     table, other = Api(server).create(), Api(server).create()

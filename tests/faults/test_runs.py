@@ -20,6 +20,7 @@ def test_every_guarantee_holds_through_every_fault_on_sqlite(on_nodes):
     assert tally["fault: kill"] == 3 and tally["retries after UNAVAILABLE"] and tally["streams resumed"]
 
 
+@pytest.mark.slow
 def test_every_guarantee_holds_through_every_fault_on_postgresql(on_nodes):
     # The run crashes the database, so it has one of its own.
     with Postgres() as postgres:
@@ -28,6 +29,7 @@ def test_every_guarantee_holds_through_every_fault_on_postgresql(on_nodes):
     assert tally["fault: database crash"] and tally["retries after UNAVAILABLE"] and tally["streams resumed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checker", [check.__name__ for check in CHECKERS])
 def test_a_checker_finds_the_bug_planted_against_its_guarantee(on_nodes, checker):
     kills = int(checker == "wounds_count_once")
@@ -42,17 +44,20 @@ def test_the_fuzz_run_comes_to_every_method_with_every_role_over_every_protocol(
     assert len(calls) == len(fuzz.ROLES) * (3 * len(SERVICE.methods) - 2 * streaming)
 
 
+@pytest.mark.slow
 def test_the_fuzz_run_gets_every_method_accepted(on_nodes):
     plan = fuzz.Round(0, "small", "dnd5e", fuzz.PLAIN_MOVES)
     fuzzer = on_nodes(lambda cluster: fuzz.fuzz(cluster, 1, [plan]))
     assert set(fuzzer.statuses) == {(name, "OK") for name in SERVICE.methods_by_name}
 
 
+@pytest.mark.slow
 def test_the_fuzz_run_fails_if_a_method_is_never_accepted(on_nodes):
     plan = fuzz.Round(0, "small", "dnd5e", [fuzz.Move("ListAccounts", "player", "grpc")])
     assert "ListAccounts was never accepted" in on_nodes(lambda c: fuzz.fuzz(c, 1, [plan])).failures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bug", "failure"),
     [("stalls", "the other table waited"), ("fails", "it got INTERNAL"), ("swells", "the server took")],
@@ -63,6 +68,7 @@ def test_the_fuzz_run_finds_a_planted_bug(on_nodes, bug, failure):
     assert any(failure in found for found in fuzzer.failures)
 
 
+@pytest.mark.slow
 def test_the_isolation_run_finds_a_planted_stall_and_a_claim_that_is_false(on_nodes):
     async def send(cluster, times):
         await Account(cluster.nodes[0].stub).call("GetCaller")

@@ -88,6 +88,7 @@ def test_after_a_failed_write_memory_is_not_ahead_of_the_log(on_nodes, store):
     on_nodes(scenario, store)
 
 
+@pytest.mark.slow
 def test_a_stalled_reader_holds_up_no_writer_and_misses_nothing(on_nodes):
     async def scenario(cluster):
         stub = cluster.nodes[0].stub

@@ -5,6 +5,7 @@ import pytest
 from tests.campaign.group import refused
 from tests.odds.cast import MISSILE, SWORD, entry, fight
 from tests.server import Server
+from tests.slow import slow
 from tests.systems.test_plugins import EXAMPLE, install
 from turnlog import Client, commands
 from turnlog.v1.action_pb2 import CATEGORY_MELEE, CATEGORY_SPELL, Action
@@ -36,9 +37,10 @@ def test_a_rate_falls_within_its_interval_around_the_exact_one(gm, system_id, co
     assert within(result.rounds, 1)
 
 
-def test_a_mirror_match_is_even(gm):
+@pytest.mark.parametrize("fights", [160, *slow(300)])
+def test_a_mirror_match_is_even(gm, fights):
     even = ["dnd5e", "adnd2e", "advancer", "greyhawk"]
-    for result in last(gm, entries=MIRROR, variants=even, ruleset_id="dnd5e", fights=160).results:
+    for result in last(gm, entries=MIRROR, variants=even, ruleset_id="dnd5e", fights=fights).results:
         assert within(result.party_wins, (result.party_wins.value + result.foes_win.value) / 2), result.title
 
 
@@ -113,6 +115,7 @@ def test_what_would_mean_nothing_is_refused(gm, reason, request_fields):
         last(gm, **{"variants": ["dnd5e"]} | request_fields)
 
 
+@pytest.mark.slow
 def test_the_example_plug_in_has_odds_and_simulations_and_a_stop_does_not_wait_for_them(tmp_path):
     env = install(EXAMPLE, tmp_path / "site")
     with Server(tmp_path / "data", env=env) as server, Client(server.address, server.token) as gm:

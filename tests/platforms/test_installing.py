@@ -60,6 +60,7 @@ class Environment:
         assert "Kobold 3" in (self.folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_the_client_and_the_service_install_alone_and_together(tmp_path, server):
     fresh = Environment(tmp_path)

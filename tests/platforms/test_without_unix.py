@@ -83,10 +83,12 @@ def test_a_page_follows_a_fight_on_a_websocket(run, served):
         assert "Łucja".encode() in page.recv(60)
 
 
+@pytest.mark.slow
 def test_the_demo_plays_and_removes_its_database(run):
     assert "The fight ends." in run("demo", "--system", "side")
 
 
+@pytest.mark.slow
 def test_worker_processes_simulate_for_the_command_and_for_the_server(run, served, tmp_path):
     (tmp_path / "duel.csv").write_text(
         "Name,HP,AC,Side,Attack,Damage\nAda,90,9,Party,+9,9\nRat,1,9,Foes,+0,1\n"
@@ -97,6 +99,7 @@ def test_worker_processes_simulate_for_the_command_and_for_the_server(run, serve
         assert json.loads(printed)["party_wins"] == 1
 
 
+@pytest.mark.slow
 def test_a_campaign_is_joined_by_a_code_that_is_drawn_into_a_pipe(run, served):
     run("campaign", "new", "Kraków", "--system", "dnd5e")
     printed = run("campaign", "open")
@@ -117,6 +120,7 @@ def test_the_page_is_served_to_more_browsers_than_select_takes(served):
         assert {browser.recv(12) for browser in browsers} == {b"HTTP/1.1 200"}
 
 
+@pytest.mark.slow
 def test_a_store_that_moved_to_postgres_is_served_there_and_not_here(run, served, database):
     run("new", "Ambush", "--system", "dnd5e")
     served.stop()

@@ -95,6 +95,7 @@ def test_a_small_workbook_that_is_huge_when_read_leaves_the_server_unmoved(
     assert gm.read_roster(xlsx(A=ROWS)).entries
 
 
+@pytest.mark.slow
 def test_odds_for_many_heavy_fights_do_not_keep_another_account_waiting(client, account, stub):
     token, other = account(), client(account())
     gm, ordinary = client(token), fight(other, "dnd5e", *DUEL)
@@ -116,6 +117,7 @@ def test_odds_for_many_heavy_fights_do_not_keep_another_account_waiting(client, 
     assert sum(call.cancel() for call in asking) > 18
 
 
+@pytest.mark.slow
 def test_the_simulations_of_four_tokens_leave_others_their_share(client, account, stub, stack):
     gm = client(account())
     keys = [fight(gm, "dnd5e", *DUEL) for _ in range(4)]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.audit.fights import export, play
 from tests.released.fixtures import FIRST, archives, fights, serve
+from tests.slow import slow
 from turnlog import Client
 from turnlog_service.audit.verify import verify
 
@@ -22,7 +23,7 @@ def gist(view):
     }
 
 
-@pytest.mark.parametrize("store", ["sqlite", "migrated"])
+@pytest.mark.parametrize("store", ["sqlite", *slow("migrated")])
 def test_its_database_opens_and_plays_on(store, tmp_path, request):
     database = None if store == "sqlite" else request.getfixturevalue("database")
     with serve(FIRST, tmp_path, store, database) as server, Client(server.address, server.token) as owner:

@@ -76,6 +76,7 @@ def test_its_client_makes_every_call_and_plays_its_plug_in(checkout, new_server)
     assert run(TURNLOG, "verify", checkout / "fight.jsonl").startswith("Intact: a game master's archive")
 
 
+@pytest.mark.slow
 def test_its_plug_in_conforms_and_plays_the_demo(with_plug_in, tmp_path):
     env = os.environ | with_plug_in
     run(sys.executable, "-m", "turnlog_service.testing", "alternating", "--fights", "4", env=env)

@@ -25,6 +25,7 @@ from tests.released.fixtures import (
 )
 from tests.released.pinned import as_json, as_the_ruleset_reads, as_the_system_reads, events_in
 from tests.released.table import Table
+from tests.slow import slow
 from turnlog import Client, commands
 from turnlog.v1.campaign_calls_pb2 import CampaignView
 from turnlog.v1.turn_pb2 import PROMPT_KIND_DECLARE, PROMPT_KIND_ROLL
@@ -158,7 +159,7 @@ def check_campaign_archives_verify_import_and_play_on(release, owner, known):
         assert list(campaign.play_on(owner, key)) == known["sequel"]
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres", "migrated"])
+@pytest.mark.parametrize("store", ["sqlite", *slow("postgres", "migrated")])
 @each_release
 def test_its_database_opens_whole_and_plays_on_to_a_verified_end(release, store, tmp_path, request):
     database = None if store == "sqlite" else request.getfixturevalue("database")

@@ -38,6 +38,10 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["name", "value"]), inner),
     max_leaves=3,
 )
+byte_edits = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 40), st.binary(max_size=3)), min_size=1, max_size=3
+)
+value_edits = st.lists(st.tuples(st.integers(0, 999), values), min_size=1, max_size=5)
 
 
 def refused_or_addable(content):
@@ -60,31 +64,51 @@ def places(value):
             yield from places(value[key])
 
 
-@pytest.mark.parametrize("source", files.FILES)
-@seeded
-@given(
-    edits=st.lists(
-        st.tuples(st.floats(0, 1), st.integers(0, 40), st.binary(max_size=3)), min_size=1, max_size=3
-    )
-)
-def test_damaged_bytes(source, edits):
+def with_bytes_replaced(source, edits):
     content = bytearray(files.FILES[source])
     for where, length, replacement in edits:
         start = int(where * len(content))
         content[start : start + length] = replacement
-    refused_or_addable(bytes(content))
+    return bytes(content)
 
 
-@pytest.mark.parametrize("source", files.DOCUMENTS)
-@seeded
-@given(edits=st.lists(st.tuples(st.integers(0, 999), values), min_size=1, max_size=5))
-def test_values_of_the_wrong_kind(source, edits):
+def with_values_replaced(source, edits):
     document = copy.deepcopy(files.DOCUMENTS[source])
     for index, value in edits:
         found = list(places(document))
         holder, key = found[index % len(found)]
         holder[key] = value
-    refused_or_addable(document)
+    return document
+
+
+@pytest.mark.parametrize("source", files.FILES)
+@seeded
+@given(edits=byte_edits)
+def test_damaged_bytes(source, edits):
+    refused_or_addable(with_bytes_replaced(source, edits))
+
+
+@pytest.mark.parametrize("source", files.DOCUMENTS)
+@seeded
+@given(edits=value_edits)
+def test_values_of_the_wrong_kind(source, edits):
+    refused_or_addable(with_values_replaced(source, edits))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", files.FILES)
+@settings(seeded, max_examples=60)
+@given(edits=byte_edits)
+def test_more_damaged_bytes(source, edits):
+    refused_or_addable(with_bytes_replaced(source, edits))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", files.DOCUMENTS)
+@settings(seeded, max_examples=60)
+@given(edits=value_edits)
+def test_more_values_of_the_wrong_kind(source, edits):
+    refused_or_addable(with_values_replaced(source, edits))
 
 
 HEADINGS = ["HP", "Max HP", "Current HP", "Temp HP", "HD", "AC", "Init", "Init Roll", "Dex", "Qty"]
@@ -100,7 +124,7 @@ def test_odd_cells(row, name):
     refused_or_addable(saved.getvalue())
 
 
-@seeded
+@settings(seeded, max_examples=60)
 @given(
     st.lists(
         st.tuples(

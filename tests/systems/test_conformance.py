@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from tests.slow import slow
 from turnlog.v1 import event_pb2 as ev
 from turnlog_service.encounter.engine import replay
 from turnlog_service.encounter.state import Place
@@ -13,8 +14,9 @@ from turnlog_service.testing.conformance import Nonconformance, check
 from turnlog_service.testing.play import Play
 
 
-def test_every_installed_system_conforms(system_id):
-    check(system_id, fights=4)
+@pytest.mark.parametrize("first_seed", [0, *slow(3, 6, 9)])
+def test_every_installed_system_conforms(system_id, first_seed):
+    check(system_id, fights=3, first_seed=first_seed)
 
 
 class Sound(FixedPlaces):

@@ -14,6 +14,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from tests.slow import slow
 from tests.transport import floods
 from tests.transport.floods import dial, frame, http2_frame, post, shake_hands, until_closed
 from tests.transport.wire import NOTE, SERVICE, Api, Failed, eventually, fetch, message, metrics
@@ -97,7 +98,7 @@ def test_what_never_ends_closes_an_http_connection(connection, token, flood):
     assert until_closed(connection, flood(token)).count(b"HTTP/1.1 ") < 1_000
 
 
-@pytest.mark.parametrize("behind", [floods.PAGE, floods.HANDSHAKE], ids=["page", "websocket"])
+@pytest.mark.parametrize("behind", [*slow(floods.PAGE), floods.HANDSHAKE], ids=["page", "websocket"])
 def test_a_watch_ends_with_its_connection_whatever_was_sent_behind_it(own_server, behind):
     request = message("WatchTurnOrder", encounter_id=Api(own_server).create().id).SerializeToString()
     body = len(request).to_bytes(5) + request

@@ -129,6 +129,7 @@ def test_a_node_never_writes_onto_a_log_that_was_replaced_behind_it(nodes):
     assert stale.submit(NOTE, request_id="note").view == new.view()
 
 
+@pytest.mark.slow
 def test_health_and_streams_follow_the_database(tmp_path, capfd):
     def health():
         answer = health_pb2_grpc.HealthStub(table.channel).Check(health_pb2.HealthCheckRequest())
@@ -153,6 +154,7 @@ def test_health_and_streams_follow_the_database(tmp_path, capfd):
     assert PASSWORD not in log and OWNER not in log + str(server.announced)
 
 
+@pytest.mark.slow
 def test_a_moved_store_keeps_its_tokens_seeds_and_request_ids(own_server, database):
     table = Api(own_server).fight()
     ada = table.invite("PLAYER", "ada")

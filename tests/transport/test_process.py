@@ -202,6 +202,7 @@ def test_another_grpc_server_cannot_join_the_port(owner, host):
         socket.create_server(("127.0.0.1", int(port)), reuse_port=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("taken", ["127.0.0.1", "::1"] if has_ipv6_loopback() else ["127.0.0.1"])
 def test_a_wider_host_is_refused_when_one_of_its_addresses_has_the_port_taken(tmp_path, taken):
     with Server(tmp_path / "first", "--host", taken) as first:

@@ -89,6 +89,7 @@ def test_sqlite_goes_on_with_fresh_dice_after_a_restore(own_server, tmp_path, wa
         check_both(tables, losses, server)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["a backup", "pg_dump", "a template"])
 def test_postgresql_goes_on_with_fresh_dice_after_a_restore(postgres, database, tmp_path, way):
     restored = postgres.new_database()
@@ -124,6 +125,7 @@ async def test_a_dump_that_is_loaded_under_a_running_node_gets_fresh_dice_at_onc
     assert not await roll() & lost
 
 
+@pytest.mark.slow
 def test_the_first_start_on_a_backup_lists_the_invitations_that_are_live(own_server, database, tmp_path):
     table, restored = Api(own_server).create(name="Ambush"), tmp_path / "restored"
     invited = {name: table.call("Invite", name=name, role="ROLE_PLAYER") for name in ("Ann", "Ben", "Cy")}
@@ -138,6 +140,7 @@ def test_the_first_start_on_a_backup_lists_the_invitations_that_are_live(own_ser
         assert "Restored" not in server.start().printed + own_server.printed
 
 
+@pytest.mark.slow
 def test_a_moved_store_is_not_served_again_until_its_marker_is_deleted(own_server, database):
     table = Api(own_server).create()
     own_server.stop()
@@ -148,6 +151,7 @@ def test_a_moved_store_is_not_served_again_until_its_marker_is_deleted(own_serve
     assert table.at(own_server.start()).submit(NOTE).revision == 2
 
 
+@pytest.mark.slow
 def test_a_move_that_fails_leaves_the_store_to_be_served(own_server, postgres):
     table = Api(own_server).create()
     own_server.stop()
@@ -210,6 +214,7 @@ def test_sqlite_keeps_a_join_code_through_a_restart_and_not_through_a_restore(ow
         check_closed(saga.at(server), code, *used)
 
 
+@pytest.mark.slow
 def test_postgresql_keeps_a_join_code_through_a_move_and_not_through_a_restore(
     own_server, postgres, database, tmp_path
 ):

@@ -80,7 +80,7 @@ ROWS = [
     Row("DeleteEncounter", HOSTS, FIGHT),
     Row("ReadRoster", GAME_MASTERS | {"member player"}, {"data": b"Name,HP\nOrc,15\n"}),
     Row("GetOdds", MEMBERS | GUESTS, FIGHT),
-    Row("Simulate", GAME_MASTERS, FIGHT),
+    Row("Simulate", GAME_MASTERS, FIGHT | {"fights": 1}),
     Row("Simulate", GAME_MASTERS, {"entries": DUEL, "variants": [{"system_id": "dnd5e"}], "fights": 1}),
     Row("SearchBestiary", GAME_MASTERS),
     Row("SearchBestiary", GAME_MASTERS, FIGHT),
@@ -188,7 +188,11 @@ class Club:
         request = message(row.method, **fields)
         try:
             answer = caller.send(row.method, iter([request]) if method.client_streaming else request)
-            answer = next(answer) if method.server_streaming else answer
+            if row.method == "Simulate":
+                # To leave it early would end its worker process, and the next call would wait for a new one.
+                *_, answer = answer
+            elif method.server_streaming:
+                answer = next(answer)
         except Failed as failure:
             return failure.code, str(failure), failure.metadata
         if row.method == "SubmitStream" and answer.refused.code:

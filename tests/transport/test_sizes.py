@@ -4,6 +4,7 @@ from itertools import islice
 
 import pytest
 
+from tests.slow import slow
 from tests.transport.wire import Api, Failed
 
 MEBIBYTE = 2**20
@@ -50,7 +51,7 @@ def test_the_largest_view_fits_for_every_role(full):
         assert api.call("GetRoll20TurnOrder").turnorder
 
 
-@pytest.mark.parametrize("kind", ["add_note", "roll_dice", "heal"])
+@pytest.mark.parametrize("kind", ["add_note", "roll_dice", *slow("heal")])
 def test_the_largest_revision_fits_in_every_answer_that_holds_it(full, kind):
     command, most, too_many = {
         "add_note": ({"text": "🎲" * 4000, "public": True}, 120, 130),
@@ -67,6 +68,7 @@ def test_the_largest_revision_fits_in_every_answer_that_holds_it(full, kind):
         assert next(api.revisions(after_revision=answer.revision - 1)) == listed
 
 
+@pytest.mark.slow
 def test_a_log_of_large_revisions_can_be_read_to_its_end(full):
     latest, pages = full.view().revision, [full.call("ListEvents", page_size=1000)]
     while after := pages[-1].next_after_revision:
@@ -76,6 +78,7 @@ def test_a_log_of_large_revisions_can_be_read_to_its_end(full):
     assert sum(len(part.data) for part in full.call("ExportEncounter")) > 4 * MEBIBYTE
 
 
+@pytest.mark.slow
 def test_a_view_fits_even_when_a_full_fight_has_the_longest_declarations_and_checks_are_due(full):
     table = full.holding(full.token)
     sheets = [

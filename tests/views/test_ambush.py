@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from tests.encounter.fights import awaited, reasons
+from tests.slow import slow
 from turnlog.v1.turn_pb2 import PROMPT_KIND_CHOOSE, PROMPT_KIND_DECLARE, PROMPT_KIND_ROLL
 from turnlog_service.dice.sources import DiceSource
 from turnlog_service.testing.play import SPECTATOR, Play, player
@@ -80,7 +81,9 @@ def experience(system_id, options, seed, lurking_sides):
     return read, asked
 
 
-@pytest.mark.parametrize("sides", [["Foes"], ["Party"], ["Foes", "Foes", "Party"], ["Wolves"]], ids="+".join)
+@pytest.mark.parametrize(
+    "sides", [["Foes"], ["Party"], *slow(["Foes", "Foes", "Party"], ["Wolves"])], ids="+".join
+)
 def test_players_read_and_are_asked_the_same_with_or_without_an_ambush(system_id, sides):
     # ADVANCER compares exactly two sides' dice.
     sides = ["Foes" if side == "Wolves" and system_id == "advancer" else side for side in sides]

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from tests.slow import slow
 from turnlog.changes import apply_change
 from turnlog.commands import reveal
 from turnlog.v1.view_pb2 import View, ViewChange
@@ -16,6 +17,7 @@ from turnlog_service.testing.play import GAME_MASTER, SPECTATOR, Play, player
 from turnlog_service.testing.random_commands import RandomCommands
 from turnlog_service.views.cache import ViewCache
 
+SEEDS = [0, *slow(1, 2)]
 NOT_IN_A_CHANGE = (
     "encounter_id",
     "revision",
@@ -41,7 +43,7 @@ def random_fight(system_id, seed, steps=150):
     return play
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_cached_view_equals_the_plain_one_in_any_order_of_moments(system_id, seed):
     play, random = random_fight(system_id, seed), Random(seed)
     callers = [GAME_MASTER, SPECTATOR, *map(player, play.states[2].fight.combatants)]
@@ -52,7 +54,7 @@ def test_a_cached_view_equals_the_plain_one_in_any_order_of_moments(system_id, s
             assert View.FromString(cached) == play.view(caller, revision)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_watcher_rebuilds_each_view_from_changes_however_many_revisions_it_skips(system_id, seed):
     play, random = random_fight(system_id, seed), Random(seed)
     callers = [GAME_MASTER, SPECTATOR, *map(player, play.states[2].fight.combatants)]
@@ -68,7 +70,7 @@ def test_a_watcher_rebuilds_each_view_from_changes_however_many_revisions_it_ski
 
 
 @pytest.mark.parametrize("caller", [GAME_MASTER, SPECTATOR], ids=lambda caller: caller.id)
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_changes_add_up_to_the_view(system_id, seed, caller):
     play, rebuilt = random_fight(system_id, seed), View()
     cache = ViewCache(play.rules, "play")
@@ -93,7 +95,7 @@ def sight_of_its_own(play, caller, state):
     return replace(sight, pieces=replace(sight.pieces, slots=slots, fight=Fight(slots=(*slots,))))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_the_bytes_of_a_change_tell_no_more_than_the_two_views(system_id, seed):
     play = random_fight(system_id, seed)
     for caller in SPECTATOR, player(*list(play.states[2].fight.combatants)[:2]):

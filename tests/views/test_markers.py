@@ -9,10 +9,12 @@ from random import Random
 from uuid import uuid4
 
 import grpc
+import pytest
 from google.protobuf import message_factory
 from google.protobuf.message import Message
 
 from tests.server import Server
+from tests.slow import every_system, slow
 from turnlog.v1 import audit_pb2, service_pb2
 from turnlog.v1.event_pb2 import Event
 from turnlog_service.encounter.engine.replay import evolve
@@ -232,9 +234,11 @@ def leaks(play):
     return found
 
 
-def test_no_marker_reaches_a_player_or_spectator(server, system_id):
+@pytest.mark.parametrize("system_id", every_system(quick=["adnd2e", "chain", "dnd5e", "savage-worlds"]))
+@pytest.mark.parametrize("steps", [70, *slow(100)])
+def test_no_marker_reaches_a_player_or_spectator(server, system_id, steps):
     seed = sum(system_id.encode())
-    play = fight_and_listen(server, system_id, seed, steps=70)
+    play = fight_and_listen(server, system_id, seed, steps)
     assert leaks(play) == set()
     sources = {name for name, *_ in play.sent}
     assert {name.split()[0] for name in sources} == {method.name for method in METHODS}

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.vtt.tabletops import eventually, hit_points, token
@@ -101,6 +102,7 @@ def test_a_fight_that_is_started_elsewhere_gets_a_combat_once(foundry, server, c
     assert client.get_encounter(fight).active_combatant_ids == ["own-ada"] and not gm.notices()
 
 
+@pytest.mark.slow
 def test_an_owlbear_room_follows_its_campaign(owlbear, room, server, client):
     heath = client.create_campaign("dnd5e", "Heath").campaign_id
     gm, ann = owlbear("GM"), owlbear("Ann")

@@ -84,6 +84,7 @@ def test_a_round_is_played_with_the_trackers_buttons_and_nothing_secret_is_share
     eventually(lambda: client.get_encounter(fight).phase, PHASE_ENDED)
 
 
+@pytest.mark.slow
 def test_declarations_open_a_players_window_and_a_second_game_master_takes_over(gm, foundry, server, client):
     gm.create(server, "adnd2e")
     fight = gm.encounter_id
@@ -140,6 +141,7 @@ def test_vitals_flags_and_rows_flow_both_ways(gm, server, client):
     assert not gm.notices()
 
 
+@pytest.mark.slow
 def test_changes_made_while_the_server_is_down_are_sent_afterwards_even_after_a_reload(gm, own_server):
     client = Client(own_server.address, own_server.token)
     gm.create(own_server, "dnd5e")

@@ -46,6 +46,7 @@ def test_turnlog_rolls_only_for_those_with_no_actor_until_the_fight_is_unlinked(
     assert "ada" in rolled_while_dying(client, fight)
 
 
+@pytest.mark.slow
 def test_a_campaign_that_is_linked_later_leaves_only_its_linked_fight_to_foundry(foundry, server, client):
     party = commands.add_combatants(character("Ada", 20), character("Cy", 9))
     saga = client.create_campaign("dnd5e", "Saga", commands=[party]).campaign_id

@@ -54,6 +54,7 @@ def test_pf2e_has_its_bonus_and_keeps_a_sheets_roll(foundry, server, client):
     assert not gm.notices()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("system_id", "settings"),
     [("pf2e", Settings(forbid_player_entered_rolls=True)), ("savage-worlds", None)],
@@ -95,6 +96,7 @@ def test_a_name_that_pf2e_hides_never_reaches_players(foundry, server, client):
     eventually(names, ["Lich", "Unknown creature 2"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("each_round", ["reset", "reroll"])
 def test_ose_plays_on_from_round_to_round_in_turnlogs_order(foundry, server, client, each_round):
     gm = foundry("GM", "ose", window=False)

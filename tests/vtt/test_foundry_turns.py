@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.slow import every_system
 from tests.vtt.tabletops import eventually
 from turnlog import commands
 from turnlog.v1.combatant_pb2 import Sheet
@@ -106,6 +107,7 @@ def test_the_stand_in_gives_events_to_every_row_that_the_marker_passes_and_none_
         eventually(lambda: gm.turn_events("game"), wanted)
 
 
+@pytest.mark.parametrize("system_id", every_system(quick=["adnd2e", "dnd5e", "popcorn"]))
 def test_every_system_gives_each_real_turn_one_start_and_one_end(table, system_id):
     table = table(system_id, hidden=True)
     real = table.play_rounds(2)
@@ -135,6 +137,7 @@ def test_pf2e_gets_each_turn_once_whatever_the_order_of_rows(table, game):
     assert "Ada" in table.gm.noted("effects", "refreshed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("traits", [{"legendary_actions": 3}, {"lair": True}], ids=["legendary", "lair"])
 def test_legendary_and_lair_actions_are_no_turns(table, traits):
     table = table("dnd5e")
@@ -156,6 +159,7 @@ def test_legendary_and_lair_actions_are_no_turns(table, traits):
     assert table.gm.noted("hook", "combatTurn")[-3:] == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_turn_that_is_delayed_or_moved_goes_on_later_and_is_no_new_turn(table):
     table = table("pf2e")
     table.start_in_order()
@@ -169,6 +173,7 @@ def test_a_turn_that_is_delayed_or_moved_goes_on_later_and_is_no_new_turn(table)
     table.has_had("+Ada +Bo -Bo -Ada +Orc +Rat -Rat -Orc +Bo")
 
 
+@pytest.mark.slow
 def test_a_turn_that_is_played_again_after_an_undo_or_a_reset_is_the_same_turn(table):
     table = table("dnd5e")
     gm = table.gm
@@ -187,6 +192,7 @@ def test_a_turn_that_is_played_again_after_an_undo_or_a_reset_is_the_same_turn(t
     table.has_had(f"{ONE_ROUND} +Ada")
 
 
+@pytest.mark.slow
 def test_turns_that_pass_with_no_game_master_in_foundry_are_made_up_once_by_the_next(table, foundry):
     table = table("dnd5e")
     table.start_in_order()

@@ -1,8 +1,11 @@
 """Foundry, Owlbear Rodeo, the page and a Python client on one encounter."""
 
+import pytest
+
 from tests.vtt.tabletops import Screen, eventually, token
 
 
+@pytest.mark.slow
 def test_a_change_from_any_screen_reaches_the_others_once(
     foundry, owlbear, open_page, world, room, server, client
 ):

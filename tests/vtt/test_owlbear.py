@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.vtt.tabletops import eventually, token
@@ -58,6 +59,7 @@ def test_tokens_play_a_round_and_nothing_secret_is_shared(owlbear, room, server,
     assert gm.page.evaluate("room.notices") == []
 
 
+@pytest.mark.slow
 def test_scenes_change_seats_move_and_a_wrong_token_is_explained(owlbear, server, client):
     gm, bob = owlbear("GM"), owlbear("Bob")
     gm.panel.get_by_label("Link or token").fill("nonsense")

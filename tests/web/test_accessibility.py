@@ -28,7 +28,9 @@ def scan(page):
 
 @pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed: run `npm install` in clients/")
 @pytest.mark.parametrize(
-    ("scheme", "device"), [("light", DESKTOP), ("dark", PHONE)], ids=["desktop", "phone"]
+    ("scheme", "device"),
+    [pytest.param("light", DESKTOP, marks=pytest.mark.slow), ("dark", PHONE)],
+    ids=["desktop", "phone"],
 )
 def test_every_screen_passes_axe_and_fits_its_width(new_fight, scheme, device):
     look = {"color_scheme": scheme, **device}

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import button, dialog, entry, headline, member, results, send_dialog, several
@@ -126,6 +127,7 @@ def test_real_dice_are_asked_for_at_each_step_and_a_condition_offers_its_circums
     assert [event.attempt.outcome for event in fight.events("judged")] == [OUTCOME_CRITICAL_HIT]
 
 
+@pytest.mark.slow
 def test_actions_are_made_up_and_taken_as_reactions(new_fight):
     parry = Action(name="Parry", reaction=True)
     fight = new_fight(cast=[entry("Ogre", 20, armor_class=16), hero("Ash", 5, SWORD, parry)])
@@ -185,6 +187,7 @@ def test_every_outcome_that_the_ruleset_leaves_to_the_game_master_is_asked_in_pl
     assert hit_points(fight)["Ash"] == 24
 
 
+@pytest.mark.slow
 def test_the_log_keeps_to_its_end_as_old_outcomes_pass_out_of_reach(new_fight):
     fight = new_fight(cast=[entry("Orc", 20, count=12, actions=[SWORD]), entry("Wall", 5, armor_class=30)])
     page = fight.game_master()

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import DESKTOP, PHONE, button, dialog, entry, member, row_menu, send_dialog
@@ -88,6 +89,7 @@ def test_a_double_click_settles_one_clash_and_the_absent_sit_the_next_fight_out(
     expect(page.locator(".combatants .member .name")).to_have_text(["Ogre", "Ada", "Bo"])
 
 
+@pytest.mark.slow
 def test_fights_are_moved_in_renamed_and_copied_and_the_archive_brings_back_a_deleted_campaign(
     group, new_fight
 ):
@@ -128,6 +130,7 @@ def test_fights_are_moved_in_renamed_and_copied_and_the_archive_brings_back_a_de
     expect(hit_points(page, "Ash")).to_have_text("23")
 
 
+@pytest.mark.slow
 def test_the_campaigns_pages_pass_axe_fit_a_phone_and_keep_markup_as_text(group):
     long = MARKUP + "W" * 20
     owner, fight = group.owner, group.start(long)

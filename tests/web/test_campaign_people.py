@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import DESKTOP, PHONE, button, dialog, entry, row_menu, send_dialog
@@ -50,6 +51,7 @@ def test_the_next_fight_takes_two_clicks_and_after_a_restart_everyone_returns(ow
     all_show([master], "Bridge")
 
 
+@pytest.mark.slow
 def test_a_device_keeps_each_link_to_its_own_tab_until_signing_out_reaches_them_all(group, server, owner):
     master = group.game_master()
     tv, elsewhere, overlay = (master.context.new_page() for _ in range(3))
@@ -93,6 +95,7 @@ def test_a_browser_that_the_released_page_signed_in_stays_signed_in(server, open
     expect(page.get_by_role("heading", name="On this device")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_lost_link_is_replaced_and_a_double_click_revokes_only_one(group, open_page):
     phone = group.player("Ann", "ada")
     group.link("Ben", "bo")
@@ -118,6 +121,7 @@ def test_a_lost_link_is_replaced_and_a_double_click_revokes_only_one(group, open
     assert [one.name for one in group.view.members if one.revoked] == ["Ben"]
 
 
+@pytest.mark.slow
 def test_in_a_fight_newcomers_are_turned_away_and_an_invitation_is_for_the_campaign(group, open_page):
     group.start("Ambush")
     group.owner.set_joining(group.id, True)
@@ -142,6 +146,7 @@ def test_in_a_fight_newcomers_are_turned_away_and_an_invitation_is_for_the_campa
     assert [(one.name, one.revoked) for one in group.view.members] == [("Dee", True), ("Cy", False)]
 
 
+@pytest.mark.slow
 def test_the_owner_hosts_a_game_master_who_sees_nothing_of_the_others(group, server, open_page):
     page = open_page(f"{server.url}/#token={server.token}", **DESKTOP)
     expect(panel(page, "Campaigns")).to_contain_text("Saga")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import Fight, button, headline
@@ -59,6 +60,7 @@ def address(relay, fight):
     return f"{relay.url}/#token={fight.server.token}&encounter={fight.id}"
 
 
+@pytest.mark.slow
 def test_ten_tabs_play_through_a_tunnel_that_holds_streams_back(new_fight, open_page):
     fight = new_fight()
     with tunnel(fight.server) as relay:
@@ -73,6 +75,7 @@ def test_ten_tabs_play_through_a_tunnel_that_holds_streams_back(new_fight, open_
                 expect(headline(tab)).to_have_text(acting)
 
 
+@pytest.mark.slow
 def test_the_page_plays_behind_a_proxy_that_lets_no_socket_through(new_fight, open_page):
     fight = new_fight()
     with tunnel(fight.server, holds=False, passes_sockets=False) as relay:
@@ -81,6 +84,7 @@ def test_the_page_plays_behind_a_proxy_that_lets_no_socket_through(new_fight, op
         expect(headline(page)).to_have_text("Ogre")
 
 
+@pytest.mark.slow
 def test_a_connection_that_dies_in_silence_is_replaced_within_twenty_seconds(new_fight, open_page):
     fight = new_fight()
     with tunnel(fight.server) as relay:

@@ -1,5 +1,6 @@
 """The game master corrects one thing, with no undo."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import (
@@ -75,6 +76,7 @@ def test_two_swap_and_one_who_is_moved_before_the_active_turn_acts_next(new_figh
     expect(page.locator(".next")).to_have_text("Next: Ash")
 
 
+@pytest.mark.slow
 def test_one_of_three_places_moves_and_a_latecomer_is_placed(new_fight):
     fight = new_fight("adnd2e")
     dagger = {"weapon": "dagger"}
@@ -117,6 +119,7 @@ def test_a_declaration_is_overridden_once_a_die_is_known_and_once_the_order_is(n
     assert [made.combatant_id for made in fight.events("declared") if made.override] == ["ogre", "bree"]
 
 
+@pytest.mark.slow
 def test_a_group_that_is_set_to_roll_separately_is_asked_for_its_rolls(new_fight):
     fight = new_fight(cast=[CAST[0], entry("Jackal", count=3)])
     fight.submit(commands.roll_due(prompt_id=fight.view.prompts[0].id, faces=[5]))

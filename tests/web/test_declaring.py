@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.slow import slow
 from tests.web.fight import LAPTOP, button, dialog, entry, member, send_dialog, several, shows
 from turnlog import commands
 from turnlog.v1.action_pb2 import CATEGORY_RANGED, CATEGORY_SPELL, Action
@@ -41,7 +42,7 @@ def next_round(fight, page):
     shows(page, view.revision)
 
 
-@pytest.mark.parametrize("system", ["adnd2e", "advancer", "greyhawk"])
+@pytest.mark.parametrize("system", ["adnd2e", *slow("advancer", "greyhawk")])
 def test_six_declare_and_roll_in_seven_clicks_and_again_in_two(new_fight, system):
     fight = new_fight(system, cast=SIX)
     page = fight.game_master(**LAPTOP)

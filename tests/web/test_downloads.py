@@ -1,5 +1,6 @@
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import button, dialog, entry, send_dialog
@@ -7,6 +8,7 @@ from turnlog import commands
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN
 
 
+@pytest.mark.slow
 def test_a_campaigns_files_hold_no_secrets_but_its_archive_is_whole_and_says_so(group):
     spy = entry("Spy", visibility=VISIBILITY_HIDDEN)
     group.owner.submit(group.id, commands.add_combatants(spy))

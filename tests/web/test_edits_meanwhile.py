@@ -1,5 +1,6 @@
 """A dialog saves what its user changed, and keeps what someone else changed while it was open."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import button, entry, more, row_menu, send_dialog, shows
@@ -20,6 +21,7 @@ def actions(sheet):
     return [action.name for action in sheet.actions]
 
 
+@pytest.mark.slow
 def test_a_player_and_the_game_master_each_add_an_action(group):
     page = group.player("Ann", "ada")
     row_menu(page, "Ada", "Edit the sheet")
@@ -64,6 +66,7 @@ def test_a_sheet_in_a_fight_and_the_settings(new_fight):
     assert dict(fight.view.ruleset_options) == {"rules": "2024", "no_death_saves": True}
 
 
+@pytest.mark.slow
 def test_a_creature_of_the_library(group):
     group.owner.submit(group.id, commands.save_creatures(entry("Grue")))
     page = group.game_master()
@@ -77,6 +80,7 @@ def test_a_creature_of_the_library(group):
     assert (actions(sheet), sheet.max_hp) == (["Bite", "Lurk"], 9)
 
 
+@pytest.mark.slow
 def test_whom_a_member_plays(group):
     member = group.owner.invite(group.id, "Ann", combatant_ids=["ada"]).participant.id
     page = group.game_master()

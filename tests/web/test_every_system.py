@@ -2,8 +2,10 @@ import re
 from itertools import cycle
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.slow import every_system
 from tests.web.fight import button, dialog, entry
 from turnlog import commands
 from turnlog.v1 import turn_pb2
@@ -84,6 +86,12 @@ def order_of(view):
     ]
 
 
+# One system with declarations, one with fixed places, and one that picks as it goes.
+@pytest.fixture(params=every_system(quick=["adnd2e", "dnd5e", "popcorn"]))
+def system_id(request):
+    return request.param
+
+
 def test_three_browsers_play_two_rounds_and_a_grpc_watcher_agrees(new_fight, owner, system_id):
     fight = new_fight(system_id, cast=CAST, start=False)
     master, player, spectator = fight.game_master(), fight.player(), fight.spectator()
@@ -113,6 +121,7 @@ def test_three_browsers_play_two_rounds_and_a_grpc_watcher_agrees(new_fight, own
     assert answered_by_player == {1, 2}
 
 
+@pytest.mark.slow
 def test_every_systems_sample_fight_has_actions_that_its_ruleset_can_use(server, owner, open_page):
     page = open_page(f"{server.url}/#token={server.token}")
     saves = {ruleset.id: [save.id for save in ruleset.saves] for ruleset in owner.list_rulesets()}

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.server import Server
@@ -46,6 +47,7 @@ def test_the_printed_link_leads_to_a_sample_fight_in_one_click(own_server, open_
     expect(page.get_by_role("heading", name="Join a fight")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_fight_is_made_with_options_and_typed_combatants(server, owner, open_page):
     page = open_page(f"{server.url}/#signin={owner.create_sign_in()}", **DESKTOP)
     button(page.get_by_role("group", name="AD&D 2e"), "New fight").click()
@@ -111,6 +113,7 @@ def test_a_refusal_is_shown_in_the_form_which_keeps_what_was_typed(new_fight):
     assert [who.vitals.hp for who in fight.view.combatants] == [26, 21, 30]
 
 
+@pytest.mark.slow
 def test_moves_notes_settings_and_the_end_are_all_on_the_page(new_fight):
     fight = new_fight()
     page = fight.game_master()
@@ -141,6 +144,7 @@ def test_moves_notes_settings_and_the_end_are_all_on_the_page(new_fight):
     assert fight.who("Ogre").sheet.side == "Giants"
 
 
+@pytest.mark.slow
 def test_an_empty_side_is_removed_and_groups_are_changed_in_one_revision(new_fight):
     cast = [entry("Ash", player_character=True), entry("Ogre", side="Giants")]
     fight = new_fight(cast=[*cast, entry("Rat", count=2), entry("Bat", count=2)])
@@ -162,6 +166,7 @@ def test_an_empty_side_is_removed_and_groups_are_changed_in_one_revision(new_fig
     assert [who.sheet.group for who in view.combatants] == ["", "", "", "Swarm", "Swarm"]
 
 
+@pytest.mark.slow
 def test_an_offer_with_many_options_is_folded_until_it_is_wanted(new_fight):
     page = new_fight("savage-worlds").game_master(**PHONE)
     expect(button(page, "Roll all 3")).to_be_visible()
@@ -192,6 +197,7 @@ def test_a_spell_is_a_bar_up_to_its_slot_and_ties_stand_side_by_side(new_fight):
     expect(page.locator(".castings")).to_have_text("Ash began casting")
 
 
+@pytest.mark.slow
 def test_an_invitation_has_the_public_url_wherever_the_page_was_opened(tmp_path, open_page):
     with (
         Server(tmp_path, "--public-url", "https://table.example") as server,
@@ -225,6 +231,7 @@ def test_an_invitation_lets_a_phone_in_until_it_is_revoked(new_fight, open_page)
     expect(phone.get_by_role("heading", name="This fight cannot be shown")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_fight_is_deleted_only_after_asking(new_fight, owner):
     fight = new_fight(name="Doomed")
     page = fight.game_master()

@@ -47,6 +47,7 @@ def browser(enter, tmp_path_factory):
         yield playwright.chromium.launch(executable_path=program, args=[*LEAN, "--no-proxy-server"])
 
 
+@pytest.mark.slow
 def test_a_phone_joins_by_the_code_that_it_reads_off_the_tv(enter, tmp_path, open_page):
     with Server(tmp_path, "--host", "0.0.0.0", enter=enter) as server:
         master = open_page(server.announced["Open"], **DESKTOP)

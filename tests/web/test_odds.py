@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import LAPTOP, button, dialog, entry, more, send_dialog, shows
@@ -70,6 +71,7 @@ def test_typed_odds_cover_every_foe(new_fight):
     expect(page.locator(".typed-odds")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.slow
 def test_odds_are_asked_for_again_only_when_their_grounds_change(new_fight):
     fight = new_fight(cast=DUEL, start=False)
     fight.submit(commands.set_initiative("ash", total=30), commands.start_fight(), commands.roll_due())
@@ -90,6 +92,7 @@ def test_odds_are_asked_for_again_only_when_their_grounds_change(new_fight):
     expect(dialog(page)).to_contain_text("on Ogre: 25%")
 
 
+@pytest.mark.slow
 def test_a_simulation_is_cancelled_compared_and_saved(new_fight):
     fight = new_fight(cast=DUEL, start=False)
     before = fight.submit(commands.edit_combatant("ash", Sheet(stats={"level": 3})))

@@ -3,6 +3,7 @@
 import re
 from threading import Event
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import (
@@ -74,6 +75,7 @@ def test_damage_that_is_entered_again_while_unanswered_lands_once(new_fight):
     assert [(hit.taken, hit.source_id) for hit in fight.events("damaged")] == [(5, "ash")]
 
 
+@pytest.mark.slow
 def test_what_waits_can_be_given_up_and_a_late_answer_leaves_another_dialog_open(new_fight):
     fight = new_fight()
     page = fight.game_master()
@@ -98,6 +100,7 @@ def test_what_waits_can_be_given_up_and_a_late_answer_leaves_another_dialog_open
     assert fight.who("Ogre").vitals.hp == 25
 
 
+@pytest.mark.slow
 def test_a_form_that_is_sent_again_after_a_timeout_makes_one_fight(server, owner, open_page):
     page = open_page(f"{server.url}/#token={server.token}", **DESKTOP)
     mended = lose_answers(page, "**/CreateEncounter")
@@ -139,6 +142,7 @@ def test_a_double_click_declares_for_one(new_fight):
     assert [made.combatant_id for made in fight.events("declared")] == ["ogre"]
 
 
+@pytest.mark.slow
 def test_typed_names_pick_whom_they_mean_and_the_defeated_are_in_no_bunch(new_fight):
     fight = new_fight(cast=[*CAST, entry("Goblin", 1, count=3)])
     fight.submit(commands.damage(fight.who("Goblin 2").id, 30))

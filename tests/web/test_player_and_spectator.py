@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import button, entry, headline, member, results, send_dialog
@@ -43,6 +44,7 @@ def test_a_player_enters_real_dice_and_rolls_their_own(new_fight):
     expect(phone.locator(".toast .die")).to_have_text([str(die.face) for die in roll.dice])
 
 
+@pytest.mark.slow
 def test_a_player_still_sees_the_last_blow_of_a_round_while_declaring_for_the_next(new_fight):
     fight = new_fight("adnd2e", cast=[entry("Ash", player_character=True), entry("Ogre")])
     view = fight.submit(commands.declare(["ash", "ogre"], {"weapon": "dagger"}))
@@ -72,6 +74,7 @@ def test_a_spectator_sees_who_has_acted_and_no_numbers_of_foes(new_fight):
     expect(tv.get_by_role("group", name="Tools")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_tv_shows_a_long_declaration_whole(new_fight):
     fight = new_fight("adnd2e")
     fight.submit(commands.declare("ash", {"name": "Protection from normal missiles", "casting_time": 3}))

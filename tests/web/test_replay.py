@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.server import TURNLOG
@@ -28,6 +29,7 @@ def test_the_slider_shows_the_past_and_a_fork_goes_on_from_it(new_fight):
     assert fight.who("Ogre").vitals.hp == 16
 
 
+@pytest.mark.slow
 def test_the_transcript_keeps_up_with_the_slider_in_a_long_fight(new_fight):
     fight = new_fight()
     for number in range(2, 501):

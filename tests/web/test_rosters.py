@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import button, dialog, entry, send_dialog
@@ -62,6 +63,7 @@ def test_monsters_are_picked_from_a_bestiary_by_name_and_count(new_fight):
     assert added == [("Wolf 1", 11), ("Wolf 2", 11), ("Wyvern", 11)]
 
 
+@pytest.mark.slow
 def test_pasted_text_is_previewed_where_side_player_character_and_hidden_are_set(new_fight):
     fight = new_fight(cast=(), start=False)
     page = fight.game_master(permissions=["clipboard-write"])
@@ -77,6 +79,7 @@ def test_pasted_text_is_previewed_where_side_player_character_and_hidden_are_set
     assert [side.name for side in fight.view.sides if side.stance == STANCE_PARTY] == ["Reavers"]
 
 
+@pytest.mark.slow
 def test_a_count_typed_after_a_search_adds_none_of_the_rows_out_of_sight(new_fight):
     fight = new_fight(cast=(), start=False)
     page = fight.game_master()
@@ -110,6 +113,7 @@ def test_a_few_letters_find_a_creature_that_is_ready_to_fight(new_fight):
     assert (fight.who("Goblin 2").vitals.hp, fight.who("Goblin 2").sheet.challenge_rating) == (7, "1/4")
 
 
+@pytest.mark.slow
 def test_a_file_whose_code_page_is_in_doubt_is_read_once_that_is_named(new_fight):
     page = new_fight(cast=(), start=False).game_master()
     button(page, "Paste, or a file").click()

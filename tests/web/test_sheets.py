@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.fight import button, dialog, entry, member, more, send_dialog, shows
@@ -17,6 +18,7 @@ def fill(page, fields):
         dialog(page).get_by_label(label, exact=True).fill(text)
 
 
+@pytest.mark.slow
 def test_editing_a_sheet_keeps_what_changed_meanwhile(new_fight):
     fight = new_fight(cast=[entry("Ash", 9, player_character=True), entry("Ogre", 5, armor_class=11)])
     page = fight.game_master()

@@ -125,6 +125,7 @@ def test_the_turn_clock_counts_down_on_a_device_whose_own_clock_is_wrong(new_fig
     expect(clock).to_have_text("0:00")
 
 
+@pytest.mark.slow
 def test_your_turn_stays_in_sight_of_a_phone_that_has_scrolled(new_fight):
     fight = new_fight(cast=[*CAST, entry("Rat", 1, count=20)])
     phone = fight.player("bree")
@@ -138,6 +139,7 @@ def test_your_turn_stays_in_sight_of_a_phone_that_has_scrolled(new_fight):
     expect(button(phone, "Your turn")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_few_and_many_fit_the_tv_with_whole_names(new_fight):
     fight = new_fight(cast=CAST[:1], settings=Settings(turn_seconds=60))
     tv = fight.spectator(**TV)
@@ -164,6 +166,7 @@ def test_few_and_many_fit_the_tv_with_whole_names(new_fight):
         assert (whole, smallest >= 14) == (count, True)
 
 
+@pytest.mark.slow
 def test_the_tv_says_whom_the_table_waits_for_and_a_revoked_overlay_goes_blank(new_fight, server, open_page):
     fight = new_fight("greyhawk")
     tv = fight.spectator()

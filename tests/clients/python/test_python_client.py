@@ -12,6 +12,7 @@ import grpc
 import pytest
 
 from tests.server import Server
+from tests.slow import slow
 from turnlog import AsyncClient, Client, TurnlogError, commands
 from turnlog.methods import Methods
 from turnlog.v1 import service_pb2
@@ -174,7 +175,7 @@ def test_after_giving_up_the_error_has_the_id_that_makes_a_repeat_safe(connect, 
     assert hp(client.get_encounter(encounter)) == 493
 
 
-@pytest.mark.parametrize("end", [Server.kill, Server.stop])
+@pytest.mark.parametrize("end", [Server.kill, *slow(Server.stop)])
 def test_writes_and_watches_go_on_across_a_restart(connect, own_server, end):
     failed = threading.Event()
     client = connect(own_server.address, own_server.token, retry_for=120, on_retry=lambda error: failed.set())

@@ -13,6 +13,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 
 from tests.clients.typescript.views import TYPED, named, views_of_many_kinds
+from tests.slow import slow
 from tests.views.test_cache import random_fight
 from tests.web.browser import browser, open_page  # noqa: F401
 from turnlog import Client, TurnlogError, commands, text
@@ -50,7 +51,7 @@ def project(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", ["connect", *slow("grpc-web")])
 def test_node_sees_each_revision_once_across_a_crash(project, own_server, protocol):
     command = ["node", "follow.mjs", own_server.url, own_server.token, protocol]
     with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as node:
@@ -155,6 +156,7 @@ def test_names_and_text_are_those_of_the_python_client(project, server):
     )
 
 
+@pytest.mark.slow
 def test_a_campaigns_watch_follows_the_group_across_a_crash_and_repeats_nothing(project, own_server):
     command = ["node", "campaign.mjs", own_server.url, own_server.token]
     with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as node:
