@@ -100,6 +100,11 @@ class Streams(ABC):
         sql = "SELECT max(revision) FROM revisions WHERE stream_id = ?"
         return (await self._database.select(sql, stream_id))[0][0] or 0
 
+    async def size(self, stream_id: str, through: int) -> int:
+        """The bytes of its revisions up to that one. It looks at each."""
+        sql = "SELECT sum(length(body)) FROM revisions WHERE stream_id = ? AND revision <= ?"
+        return int((await self._database.select(sql, stream_id, through))[0][0] or 0)
+
     async def end(self, stream_id: str, known: int) -> tuple[int, bytes | None]:
         """The last revision's number, and the head at `known`, which shows whether it is the same log."""
         ((latest, head),) = await self._database.select(END, stream_id, stream_id, known)

@@ -30,6 +30,7 @@ Pieces = Iterator[tuple[bytes, int]]
 PIECE_BYTES = 2**18
 _PIECE_SECONDS = 0.2
 _FIGHTS_AT_ONCE = 200
+_SMALL_LOGS, _SMALL_REVISIONS, _SMALL_BYTES = 20, 2_000, 2**20
 
 
 class _Log(NamedTuple):
@@ -92,6 +93,13 @@ class Export:
         now = stream.now
         log = _Log(StoredLog.of(node, stream.row, now.revision), Header.of(caller, now.revision, now.head))
         return cls(caller, [log], campaign=False)
+
+    async def is_small(self, node: Node) -> bool:
+        """Whether it is about as large as an evening's fights, which take seconds at most."""
+        if self.total > _SMALL_REVISIONS or len(self._logs) > _SMALL_LOGS:
+            return False
+        sizes = [await node.store.streams.size(log.stored.row.id, log.stored.through) for log in self._logs]
+        return sum(sizes) <= _SMALL_BYTES
 
     def _redacted(self, log: StoredLog) -> Iterator[Sealed]:
         reducer = reducer_for(log.row)

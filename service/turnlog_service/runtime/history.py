@@ -3,7 +3,7 @@
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -63,9 +63,17 @@ class Reducer(Protocol[S]):
         """A function that takes each next revision's body. Undos among those go back to `targets`."""
 
 
+class _Kept(NamedTuple):
+    """A snapshot: where in the log's bytes it was kept, and its own size."""
+
+    at: int = 0
+    size: int = 0
+
+
 class _Fold(Generic[S]):
-    def __init__(self, point: Point[S], apply: Callable[[bytes], S]) -> None:
+    def __init__(self, point: Point[S], apply: Callable[[bytes], S], snapshot_bytes: int) -> None:
         self.point, self._apply = point, apply
+        self.last_snapshot = _Kept(point.size, snapshot_bytes)
 
     def skip(self, page: Sequence[ReadRevision]) -> None:
         size, apply = self.point.size, self._apply
@@ -84,8 +92,7 @@ class _Fold(Generic[S]):
 class History(Generic[S]):
     def __init__(self, store: Store, row: StreamRow, reducer: Reducer[S], lane: Lane) -> None:
         self._store, self._row, self._reducer, self._lane = store, row, reducer, lane
-        # Where in the log the latest snapshot was kept, and its size.
-        self._last_snapshot = (0, 0)
+        self._last_snapshot = _Kept()
 
     async def _unreadable(self, revision: int) -> Refusal:
         # A deletion takes revisions away from under a reader.
@@ -108,14 +115,18 @@ class History(Generic[S]):
                     raise await self._unreadable(after)
             yield page
 
-    async def keep_snapshot(self, point: Point[S], large: bool = True) -> None:
+    async def _keep(self, point: Point[S], last: _Kept, large: bool = True) -> _Kept:
         """Unless the log has grown too little since the last: snapshots must not outweigh it many times."""
-        kept_at, kept_bytes = self._last_snapshot
-        if abs(point.size - kept_at) * 4 >= kept_bytes:
-            encode = partial(self._reducer.snapshots.encode, point)
-            snapshot = await self._lane.run(encode) if large else encode()
-            self._last_snapshot = (point.size, len(snapshot))
-            self._store.streams.keep_snapshot(self._row.id, point.revision, snapshot)
+        if (point.size - last.at) * 4 < last.size:
+            return last
+        encode = partial(self._reducer.snapshots.encode, point)
+        snapshot = await self._lane.run(encode) if large else encode()
+        self._store.streams.keep_snapshot(self._row.id, point.revision, snapshot)
+        return _Kept(point.size, len(snapshot))
+
+    async def keep_snapshot(self, point: Point[S], large: bool = True) -> None:
+        """Of the log's end, if one is due."""
+        self._last_snapshot = await self._keep(point, self._last_snapshot, large)
 
     async def _start(self, at_most: int, through: int, known: Point[S] | None) -> _Fold[S]:
         """A fold from the latest point that no undo up to `through` reaches behind."""
@@ -132,16 +143,21 @@ class History(Generic[S]):
                 # It may be left from an earlier log with this id.
                 point = point if point and point.head == stored[2] else None
             if point and earliest >= start:
-                return _Fold(point, self._reducer.replay(point.state, targets))
+                return _Fold(
+                    point, self._reducer.replay(point.state, targets), len(stored[1]) if stored else 0
+                )
             at_most, known = min(earliest, start - 1), None
 
-    async def _fold_to(self, revision: int, through: int, known: Point[S] | None = None) -> _Fold[S]:
+    async def _fold_to(
+        self, revision: int, through: int, known: Point[S] | None = None, is_end: bool = False
+    ) -> _Fold[S]:
         fold = await self._start(revision, through, known)
         async for page in self.pages(fold.point.revision, revision):
             await self._lane.run(partial(fold.skip, page))
             # So many revisions in a row mean that snapshots are missing, as after an upgrade.
-            if len(page) > 2 * SNAPSHOT_EVERY:
-                await self.keep_snapshot(fold.point)
+            # The last page ends wherever the reader likes, who could so have one kept at every revision.
+            if len(page) > 2 * SNAPSHOT_EVERY and (fold.point.revision < revision or is_end):
+                fold.last_snapshot = await self._keep(fold.point, fold.last_snapshot)
         return fold
 
     async def undone(self, after: int, through: int, latest: int) -> set[int]:
@@ -157,6 +173,12 @@ class History(Generic[S]):
     async def at(self, revision: int) -> Point[S]:
         """The revision must exist."""
         return (await self._fold_to(revision, revision)).point
+
+    async def latest(self) -> Point[S]:
+        revision = max(1, await self._store.streams.latest(self._row.id))
+        fold = await self._fold_to(revision, revision, is_end=True)
+        self._last_snapshot = fold.last_snapshot
+        return fold.point
 
     async def map(
         self, after: int, through: int, each: Callable[[Committed[S]], T], known: Point[S] | None = None

@@ -1,6 +1,5 @@
 """Stores the archive of a fight or of a campaign, once all of it is verified."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -8,6 +7,7 @@ from typing import IO
 
 from turnlog_service.log.database import Conflict
 from turnlog_service.log.directory import Listing
+from turnlog_service.log.shielding import shielded
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime import quota, reporting
 from turnlog_service.runtime.access import Grant
@@ -98,8 +98,4 @@ async def import_campaign(
         work = partial(read_campaign, opener, rows, request, grant.caller, store.run, stored)
         campaign = await node.pool.run(payer_for(grant), IMPORTING, work)
         # A caller who gives up now must not leave half of it behind.
-        storing = asyncio.create_task(_store(node, campaign, spool))
-        try:
-            await asyncio.shield(storing)
-        finally:
-            await asyncio.gather(storing, return_exceptions=True)
+        await shielded(_store(node, campaign, spool), wait=True)

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.database import unavailable
 from turnlog_service.log.directory import DELETED, unreported_statement
+from turnlog_service.log.shielding import shielded
 from turnlog_service.log.sqlite import SqliteStore
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import CAMPAIGN, OWNER, StreamRow
@@ -85,7 +86,7 @@ class Node:
         """Reads an encounter from the store, and does not keep it."""
         history = History(self.store, row, reducer_for(row), self.lane(row.id))
         try:
-            return history, await history.at(max(1, await self.store.streams.latest(row.id)))
+            return history, await history.latest()
         except Refusal as refusal:
             if refusal.reason == "NEWER_LOG":
                 self.store.directory.forget_summary(row.id)
@@ -127,7 +128,7 @@ class Node:
         if stream is None or stream.gone:
             if row.id not in self._opening:
                 self._opening[row.id] = asyncio.create_task(self._load_live(row))
-            stream = await asyncio.shield(self._opening[row.id])
+            stream = await shielded(self._opening[row.id])
         stream.used = time.monotonic()
         return stream
 
@@ -212,7 +213,7 @@ class Node:
                         stream.end(unknown_campaign if row.kind == CAMPAIGN else unknown_encounter)
                     await self.participants_changed(row.id)
 
-        await asyncio.shield(whole())
+        await shielded(whole())
 
     async def participants_changed(self, stream_id: str) -> None:
         """The empty id stands for the accounts."""

@@ -45,6 +45,12 @@ async def room_for_player(store: Store, account_id: str) -> int:
     return _left_to_players(usage) // 3 + 1 if usage else 0
 
 
+async def most_bytes(store: Store, account_id: str) -> int | None:
+    """The account's whole quota. None for the owner."""
+    usage = await _usage(store, account_id)
+    return usage.most_megabytes * MEGABYTE if usage else None
+
+
 async def bytes_left(store: Store, account_id: str) -> int | None:
     """How much more the account may store. None for the owner."""
     usage = await _usage(store, account_id)

@@ -18,6 +18,7 @@ from turnlog_service.campaign.fights import Report, needs_report, party_for, tak
 from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.directory import DELETED
+from turnlog_service.log.shielding import shielded
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.campaign import LiveCampaign, book_of
 from turnlog_service.runtime.encounter import LiveEncounter
@@ -125,4 +126,4 @@ async def with_aftermath(node: Node, stream: LiveEncounter, write: Awaitable[C])
         return committed
 
     # A caller who gives up must not leave an ended token working in memory.
-    return await asyncio.shield(whole())
+    return await shielded(whole())

@@ -46,6 +46,8 @@ class Backlog:
             self._file.flush()
 
     def take(self, most: int) -> bytes:
+        if not self.size:
+            return b""
         self._file.seek(-self.size, io.SEEK_END)
         data = self._file.read(most)
         self.size -= len(data)
@@ -54,6 +56,7 @@ class Backlog:
         return data
 
     def close(self) -> None:
+        self.size = 0
         with suppress(OSError):
             self._file.close()
 

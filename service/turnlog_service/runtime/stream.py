@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from turnlog_service.log import chain
 from turnlog_service.log.database import Conflict, Statement, unavailable
+from turnlog_service.log.shielding import shielded
 from turnlog_service.log.store import Store
 from turnlog_service.log.streams import RevisionRow, StreamRow
 from turnlog_service.refusal import Code, Refusal
@@ -150,7 +151,7 @@ class LiveStream(Generic[S]):
         """Takes in what the store holds beyond `now`. Callers who ask together share one look."""
         if self._next_catch_up is None:
             self._next_catch_up = self._queue(self._catch_up)
-        await asyncio.shield(self._next_catch_up)
+        await shielded(self._next_catch_up)
 
     def recent(self, revision: int) -> Committed[S] | None:
         back = self.now.revision - revision

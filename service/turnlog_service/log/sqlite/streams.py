@@ -8,6 +8,7 @@ from functools import partial
 import apsw
 
 from turnlog_service.log.database import Statement, unavailable
+from turnlog_service.log.shielding import shielded
 from turnlog_service.log.sqlite.database import SqliteDatabase
 from turnlog_service.log.sqlite.schema import FILLING, GOING, LIVE
 from turnlog_service.log.sqlite.writer import Write
@@ -119,13 +120,14 @@ class SqliteStreams(Streams):
             raise
 
     async def create(self, row: StreamRow, revisions: Iterable[RevisionRow], *also: Statement) -> None:
-        await asyncio.shield(self._in_turn(row.id, partial(self._create, row, revisions, also)))
+        # `revisions` may read from a file of the caller's.
+        await shielded(self._in_turn(row.id, partial(self._create, row, revisions, also)), wait=True)
 
     def append(self, row: RevisionRow, follows: bytes, *also: Statement) -> Awaitable[None]:
         return self._submit(Write((row,), also))
 
     async def delete(self, stream_id: str, *also: Statement) -> None:
-        await asyncio.shield(
+        await shielded(
             self._in_turn(stream_id, partial(self._sweep, stream_id, even_if_live=True, also=also))
         )
 

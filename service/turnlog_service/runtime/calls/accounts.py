@@ -7,6 +7,7 @@ from turnlog.v1 import access_pb2 as pb
 from turnlog_service.encounter import limits
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.database import Conflict
+from turnlog_service.log.shielding import shielded
 from turnlog_service.log.streams import OWNER
 from turnlog_service.refusal import invalid, not_found, over_limit
 from turnlog_service.runtime.access import Grant, token_from, token_hash
@@ -105,5 +106,5 @@ class AccountCalls:
                 await self._node.participants_changed("")
 
         # A caller who gives up must not leave an ended token working in memory.
-        await asyncio.shield(whole(row))
+        await shielded(whole(row))
         return pb.UpdateAccountResponse(account=await self._account(row), token=token)

@@ -1,8 +1,8 @@
 """The call that gives a fight or a campaign as a file."""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections import Counter, defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Collection
 from contextlib import aclosing, closing, suppress
 from functools import partial
 
@@ -11,7 +11,8 @@ from turnlog.v1.access_pb2 import ROLE_SPECTATOR
 from turnlog_service.audit.documents import CAMPAIGN_ARCHIVE, FORMATS, Format
 from turnlog_service.encounter.state import Caller
 from turnlog_service.pool import Payer, callback
-from turnlog_service.refusal import exhausted, invalid
+from turnlog_service.refusal import Refusal, exhausted, invalid
+from turnlog_service.runtime import quota
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.exporting import Export
@@ -23,16 +24,31 @@ from turnlog_service.views.knowledge import SPECTATOR
 
 PART_BYTES = 256 * 1024
 MAX_EXPORTS_OF_A_TOKEN = 4
+# A client is far behind once so much waits for it.
+_BEHIND_BYTES = 4 * PART_BYTES
 # Of an encounter's guests together. Its game masters may run as many again.
 MAX_EXPORTS = 12
 # A part goes out this often even when it is empty, so that a long export shows progress.
 _PART_SECONDS = 0.5
 _EXPORTING = long_cap("An export", "Export the archive, or one fight at a time.")
+# A short job does not wait for the long ones.
+_SMALL_EXPORT = _EXPORTING._replace(seconds=60)
+
+
+async def _check_room(node: Node, payer: Payer, backlog: Backlog, backlogs: Collection[Backlog]) -> None:
+    """One export alone is never refused, so that even a full account can take its fights away."""
+    on_disk = [one.size for one in backlogs if one.size > _BEHIND_BYTES]
+    if backlog.size > _BEHIND_BYTES and len(on_disk) > 1:
+        most = await quota.most_bytes(node.store, payer.account_id)
+        if most is not None and sum(on_disk) > most:
+            cause = f"An account's exports may have at most {most // quota.MEGABYTE:,} MB waiting to be read."
+            raise exhausted("TOO_MANY_EXPORTS", cause, "Wait for one to finish.", limit=most)
 
 
 async def _parts(
-    node: Node, payer: Payer, stream: LiveEncounter, caller: Caller, chosen: Format
+    node: Node, payer: Payer, stream: LiveEncounter, caller: Caller, chosen: Format, backlogs: set[Backlog]
 ) -> AsyncGenerator[pb.ExportEncounterResponse]:
+    """`backlogs` are those of the exports with which this one shares its room."""
     export, fight = await Export.of(node, stream, caller), stream.now.state.fight
     kind = CAMPAIGN_ARCHIVE if export.campaign and not chosen.write else chosen
     title = fight.name if caller.game_master or not fight.prepared else ""
@@ -46,10 +62,18 @@ async def _parts(
         nonlocal done
         done = revisions
         backlog.add(data)
+        try:
+            await _check_room(node, payer, backlog, backlogs)
+        except Refusal:
+            # Its client may never read on, so its room is given back at once.
+            backlog.close()
+            raise
         if backlog.size >= PART_BYTES:
             has_more.set()
 
-    job = asyncio.create_task(node.pool.run(payer, _EXPORTING, partial(export.write, chosen, callback(put))))
+    cap = _SMALL_EXPORT if await export.is_small(node) else _EXPORTING
+    backlogs.add(backlog)
+    job = asyncio.create_task(node.pool.run(payer, cap, partial(export.write, chosen, callback(put))))
     job.add_done_callback(lambda _: has_more.set())
     with closing(backlog):
         try:
@@ -66,6 +90,7 @@ async def _parts(
                     return
                 part = pb.ExportEncounterResponse()
         finally:
+            backlogs.discard(backlog)
             job.cancel()
             await asyncio.gather(job, return_exceptions=True)
 
@@ -75,6 +100,8 @@ class ExportCalls:
         self._node = node
         # By token, and by encounter and whether a game master asks.
         self._running: Counter[object] = Counter()
+        # By account, and whether a game master asks.
+        self._backlogs: defaultdict[tuple[str, bool], set[Backlog]] = defaultdict(set)
 
     async def export_encounter(
         self, request: pb.ExportEncounterRequest, grant: Grant
@@ -100,7 +127,8 @@ class ExportCalls:
                 SPECTATOR if request.as_spectator else grant.caller,
                 payer_for(grant, encounter.row),
             )
-            async with aclosing(_parts(self._node, payer, encounter, caller, chosen)) as parts:
+            backlogs = self._backlogs[payer.account_id, game_master]
+            async with aclosing(_parts(self._node, payer, encounter, caller, chosen, backlogs)) as parts:
                 async for part in parts:
                     grant.check_valid()
                     yield part

@@ -86,8 +86,7 @@ class ImportCalls:
         if await store.directory.find(request.derived_id()) or await store.directory.without_their_campaign(
             account_id
         ):
-            usage = await store.access.usage(account_id)
-            return usage.most_megabytes * quota.MEGABYTE if usage else 0
+            return await quota.most_bytes(store, account_id)
         return left
 
     async def import_encounter(

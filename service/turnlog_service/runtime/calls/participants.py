@@ -1,6 +1,5 @@
 """The calls that let people in and out."""
 
-import asyncio
 import hmac
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager
@@ -10,6 +9,7 @@ from turnlog_service.campaign.members import ROLE_NAMES, check_role
 from turnlog_service.encounter import limits
 from turnlog_service.log.access import ParticipantRow
 from turnlog_service.log.database import Conflict
+from turnlog_service.log.shielding import shielded
 from turnlog_service.refusal import invalid, not_found, over_limit
 from turnlog_service.runtime import quota
 from turnlog_service.runtime.access import Grant, token_from, token_hash
@@ -78,7 +78,7 @@ class ParticipantCalls:
                 await self._node.participants_changed(stream_id)
 
         # A caller who gives up must not leave a revoked token working in memory.
-        await asyncio.shield(whole())
+        await shielded(whole())
 
     async def get_caller(self, request: pb.GetCallerRequest, grant: Grant) -> pb.GetCallerResponse:
         caller = grant.caller
