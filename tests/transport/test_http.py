@@ -80,12 +80,12 @@ def test_a_body_that_cannot_be_taken_is_refused_with_a_reason(server, body, enco
     assert reason in base64.b64decode(error["details"][0]["value"] + "==")
 
 
-def test_a_guest_may_send_less_json_than_the_game_master(server):
+def test_a_large_request_in_json_is_taken_or_refused_as_a_small_one_is(server):
     table = Api(server).create()
-    heal = {"heal": {"targetIds": ["ada"] * 10_001, "amount": {"expression": "1"}}}
+    heal = {"heal": {"targetIds": ["ada"] * 20_000, "amount": {"expression": "1"}}}
     body = json.dumps({"encounterId": table.id, "requestId": "many", "commands": [heal]})
     assert post(server, "Submit", body).status == 200
-    assert "10,000 commas" in post(server, "Submit", body, table.invite("PLAYER", "ada").token).text
+    assert "no SubmitRequest" in post(server, "Submit", body.replace("amount", "amuont")).text
 
 
 @pytest.mark.parametrize("method", ["Sumbit", "SubmitStream"])

@@ -80,6 +80,7 @@ class Grant:
         "confirming",
         "on_revoked",
         "one_write",
+        "paying_account",
         "read",
         "revoked",
         "stream_id",
@@ -94,6 +95,7 @@ class Grant:
         self.stream_id = stream.id if stream else ""
         self.campaign_id = stream.id if stream and stream.kind == CAMPAIGN else ""
         self.account_id = "" if stream else caller.id
+        self.paying_account = stream.account_id if stream else caller.id
         self.revoked = False
         self.on_revoked: set[Callable[[], None]] = set()
         self.watchers = 0
@@ -181,6 +183,10 @@ class Access:
     def signed(self, text: str) -> bytes:
         """Only whoever has the owner token can make this."""
         return hmac.digest(self._owner_token.encode(), text.encode(), "sha256")
+
+    def known(self, authorization: str) -> Grant:
+        """Whose token this was when it was last checked, or else `ANONYMOUS`. It may have ended since."""
+        return self._grants.get(authorization.partition(" ")[2].strip(), ANONYMOUS)
 
     async def authenticate(self, authorization: str) -> Grant:
         """Takes the value of the `authorization` header."""

@@ -13,11 +13,16 @@ from google.protobuf.descriptor import MethodDescriptor
 from turnlog.v1.access_pb2 import ROLE_OWNER
 from turnlog_service.refusal import Refusal, exhausted
 from turnlog_service.runtime.access import ANONYMOUS, Grant
+from turnlog_service.transport.bursts import Load
 from turnlog_service.transport.time_slices import time_slices
 
 SMALL_REQUEST_BYTES = 2**16
+# More than a guest may send.
+HUGE_REQUEST_BYTES = 2**21
+# So many calls may be under way before a burst is held back. A stream counts only while it opens.
+FREE_OF_A_TABLE, FREE_OF_AN_ACCOUNT = 8, 32
+_OPENING_SECONDS = 0.1
 _GRACE_SECONDS = 2
-_LULL_SECONDS = 0.003
 _REST_SECONDS = 0.1
 
 
@@ -28,49 +33,37 @@ class _Limit(NamedTuple):
     of_a_token: int
     of_a_table: int
     of_the_owner: int
+    of_an_account: int = 0
 
 
 # Calls that have one answer, until it is sent.
 _CALLS = _Limit("calls", 4, 16, 32)
 # Requests that are being read, and large ones until their call ends.
 _REQUESTS = _Limit("requests", 2, 3, 3)
+# Each takes several times its size in memory, so an account's tables share these.
+_HUGE_REQUESTS = _Limit("huge requests", 0, 1, 1, of_an_account=2)
 # Calls that take a stream of requests. The owner may open any number.
 _STREAMS = _Limit("streams", 4, 16, 0)
 
 
-class _Places(asyncio.Semaphore):
-    _queued = 0
-
-    async def acquire_after_flood(self) -> None:
-        """One that had to wait goes on waiting while more pour in.
-
-        gRPC takes in one call for each pass of the event loop. Short passes let it get through a flood, to
-        the other tables' calls behind that.
-        """
-        waits = self.locked()
-        self._queued += waits
-        await self.acquire()
-        try:
-            seen = 0
-            while waits and seen != self._queued:
-                seen = self._queued
-                await asyncio.sleep(_LULL_SECONDS)
-        except asyncio.CancelledError:
-            self.release()
-            raise
+_semaphores: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
+_loads: WeakValueDictionary[Hashable, Load] = WeakValueDictionary()
 
 
-_semaphores: WeakValueDictionary[Hashable, _Places] = WeakValueDictionary()
+def _load(holder: Hashable, free: int, account: str) -> Load:
+    return _loads.get(holder) or _loads.setdefault(holder, Load(free, account))
 
 
-def _places(limit: _Limit, grant: Grant) -> Iterator[_Places]:
+def _places(limit: _Limit, grant: Grant) -> Iterator[asyncio.Semaphore]:
     sizes: dict[Hashable, int] = {grant: limit.of_the_owner}
     if grant.caller.role != ROLE_OWNER:
         sizes = {grant: limit.of_a_token, (grant.scope, grant.caller.game_master): limit.of_a_table}
+    if limit.of_an_account:
+        sizes[grant.paying_account] = limit.of_an_account
     for holder, size in sizes.items():
         if size:
             key = (limit.name, holder)
-            yield _semaphores.get(key) or _semaphores.setdefault(key, _Places(size))
+            yield _semaphores.get(key) or _semaphores.setdefault(key, asyncio.Semaphore(size))
 
 
 class Admission:
@@ -79,8 +72,27 @@ class Admission:
     def __init__(self) -> None:
         self._grant, self._task = ANONYMOUS, asyncio.current_task()
         self.cut_off = False
-        self._for_call: list[_Places] = []
-        self._for_request: list[_Places] = []
+        self._loads: list[Load] = []
+        self._for_call: list[asyncio.Semaphore] = []
+        self._for_request: list[asyncio.Semaphore] = []
+
+    async def arrive(self, known: Grant, method: MethodDescriptor) -> None:
+        """Holds back a table's or an account's burst of calls, before even their tokens are checked.
+
+        `known` is the token's grant if that is in memory. All other calls count as one table's.
+        """
+        account = known.paying_account
+        load = _load((known.scope, known.caller.game_master), FREE_OF_A_TABLE, account)
+        # A table's own flood does not count to its account, whose other tables it would hold back.
+        for each in [load] if load.full else [load, _load(account, FREE_OF_AN_ACCOUNT, account)]:
+            self._loads.append(each)
+            await each.enter()
+        if method.client_streaming or method.server_streaming:
+            asyncio.get_running_loop().call_later(_OPENING_SECONDS, self._stop_counting)
+
+    def _stop_counting(self) -> None:
+        while self._loads:
+            self._loads.pop().calls -= 1
 
     async def begin(self, grant: Grant, method: MethodDescriptor) -> None:
         # Strangers hold no places, since one of them could then keep all from everyone.
@@ -97,14 +109,13 @@ class Admission:
                 await place.acquire()
                 self._for_call.append(place)
         elif not method.server_streaming:
-            for place in _places(_CALLS, grant):
-                await place.acquire_after_flood()
-                self._for_call.append(place)
+            await _acquire(_CALLS, grant, self._for_call)
 
-    async def wait_to_read(self) -> None:
-        for place in _places(_REQUESTS, self._grant):
-            await place.acquire()
-            self._for_request.append(place)
+    async def wait_to_read(self, huge: bool) -> None:
+        """`huge` says that the request may have over `HUGE_REQUEST_BYTES`."""
+        if huge:
+            await _acquire(_HUGE_REQUESTS, self._grant, self._for_request)
+        await _acquire(_REQUESTS, self._grant, self._for_request)
 
     def has_read(self, size: int) -> None:
         if size <= SMALL_REQUEST_BYTES:
@@ -122,6 +133,7 @@ class Admission:
 
     def end(self) -> None:
         self._task = None
+        self._stop_counting()
         self._grant.on_revoked.discard(self._cut_off_soon)
         _release(self._for_call)
         if self._for_request:
@@ -137,6 +149,12 @@ def _too_many_streams() -> Refusal:
     return exhausted("TOO_MANY_STREAMS", cause, "Close one, or use Submit.")
 
 
-def _release(places: list[_Places]) -> None:
+async def _acquire(limit: _Limit, grant: Grant, held: list[asyncio.Semaphore]) -> None:
+    for place in _places(limit, grant):
+        await place.acquire()
+        held.append(place)
+
+
+def _release(places: list[asyncio.Semaphore]) -> None:
     while places:
         places.pop().release()

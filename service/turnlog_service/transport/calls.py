@@ -10,9 +10,10 @@ from google.protobuf import any_pb2, message_factory
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.rpc import error_details_pb2
-from msgspec import Struct
+from msgspec import Struct, field
 
 from turnlog.v1 import service_pb2
+from turnlog_service.pool import Pool
 from turnlog_service.refusal import Refusal, as_refusal, invalid, over_limit
 from turnlog_service.runtime.access import ANONYMOUS, Grant
 from turnlog_service.runtime.background import Lane
@@ -87,8 +88,12 @@ class Call(Struct, frozen=True):
     max_request_bytes: int
     # Holds a call that takes a stream, and ends it with its token or the server.
     incoming: Callable[[Grant], AbstractAsyncContextManager[object]] = nullcontext
+    # Says whose token an authorization holds, without a look at the store.
+    known: Callable[[str], Grant] = lambda authorization: ANONYMOUS
     # Where a caller's large messages are converted.
     lane: Callable[[Grant], Lane] = lambda grant: Lane()
+    # Where the largest are.
+    pool: Pool = field(default_factory=Pool)
 
     def most_bytes(self, grant: Grant) -> int:
         limit = self.max_request_bytes
@@ -114,7 +119,9 @@ def calls(node: Node) -> list[Call]:
                 _anyone if method.name in _NEEDS_NO_TOKEN else node.access.authenticate,
                 _REQUEST_BYTES.get(method.name, _USUAL_REQUEST_BYTES),
                 node.incoming if method.client_streaming else nullcontext,
+                node.access.known,
                 lambda grant: node.lane(grant.scope),
+                node.pool,
             )
         )
     return found

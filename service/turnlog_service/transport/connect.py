@@ -16,8 +16,9 @@ from connectrpc.server import ConnectASGIApplication, Endpoint
 from google.protobuf.message import Message
 from protobuf.wkt import Any as Packed
 
+from turnlog_service.pool import Payer
 from turnlog_service.runtime.access import ANONYMOUS, Grant
-from turnlog_service.transport.admission import SMALL_REQUEST_BYTES, Admission
+from turnlog_service.transport.admission import HUGE_REQUEST_BYTES, SMALL_REQUEST_BYTES, Admission
 from turnlog_service.transport.calls import (
     SERVICE,
     Call,
@@ -34,10 +35,10 @@ from turnlog_service.transport.connect_bodies import (
     Codec,
     Gzip,
     discard_body,
-    from_json,
     send_in_pieces,
     to_json,
 )
+from turnlog_service.transport.json_requests import as_binary, cap_for
 from turnlog_service.transport.meter import Meter
 from turnlog_service.transport.metrics import CALLS
 from turnlog_service.transport.unpacking import unpacked
@@ -61,6 +62,10 @@ def _size(context: _Context) -> int | None:
     """The request's, if its headers tell it."""
     length, encoding = map(context.request_headers.get, ("content-length", "content-encoding"))
     return int(length) if length and encoding in (None, "identity") else None
+
+
+def _authorization(context: _Context) -> str:
+    return context.request_headers.get("authorization") or ""
 
 
 def _claim(grant: Grant) -> None:
@@ -148,7 +153,7 @@ class ConnectMethod(ConnectASGIApplication[None]):
             raise too_large(self._call, limit)
 
     async def _grant(self, context: _Context) -> Grant:
-        return await self._call.authenticate(context.request_headers.get("authorization") or "")
+        return await self._call.authenticate(_authorization(context))
 
     async def on_start(self, ctx: _Context) -> None:
         """Runs before the body is read, so that a stranger's is never parsed."""
@@ -156,17 +161,19 @@ class ConnectMethod(ConnectASGIApplication[None]):
         (admission, receive, _), size = _EXCHANGE.get(), _size(ctx)
         large = size is None or size > SMALL_REQUEST_BYTES
         try:
+            await admission.arrive(self._call.known(_authorization(ctx)), self._call.method)
             grant = await self._grant(ctx)
             self._check_size(size or 0, grant)
             await admission.begin(grant, self._call.method)
             if large and grant is not ANONYMOUS:
-                await admission.wait_to_read()
+                await admission.wait_to_read(huge=(size or self._call.most_bytes(grant)) > HUGE_REQUEST_BYTES)
             # Nothing limits how many streamed calls wait for their request, so those claim after it.
             if not self._call.method.server_streaming:
                 _claim(grant)
         except Exception as error:
-            if large:
-                await discard_body(receive, size)
+            account_id = self._call.known(_authorization(ctx)).paying_account
+            if large and not await discard_body(receive, size, account_id):
+                ctx.response_headers["connection"] = "close"
             raise _connect_error(self._call, error) from None
 
     async def on_end(self, token: None, ctx: _Context, error: Exception | None) -> None:
@@ -191,9 +198,16 @@ class ConnectMethod(ConnectASGIApplication[None]):
             data = await unpacked(data, _with_base64(self._call.most_bytes(grant)), self._call.lane(grant))
         _EXCHANGE.get()[0].has_read(len(data))
         self._check_size(len(data), grant)
-        if not body.is_json:
-            return parsed(self._call, data)
-        return await self._converted(partial(from_json, self._call, grant), data, grant)
+        if body.is_json:
+            data = await self._as_binary(data, grant)
+        return parsed(self._call, data)
+
+    async def _as_binary(self, text: bytes, grant: Grant) -> bytes:
+        convert = partial(as_binary, self._call.method.name)
+        if len(text) <= SMALL_REQUEST_BYTES:
+            return await self._converted(convert, text, grant)
+        payer = Payer(grant.paying_account, (grant.scope, grant.caller.game_master))
+        return await self._call.pool.run(payer, cap_for(len(text), self._most_bytes), partial(convert, text))
 
     async def _answer(self, body: Body, response: Message | bytes, grant: Grant) -> bytes:
         """In the request's encoding."""

@@ -1,25 +1,25 @@
 """The bytes of a Connect call: its two encodings, and how large ones are read and sent."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from connectrpc.compat import google_protobuf_json_codec
 from connectrpc.compression.gzip import GzipCompression
-from google.protobuf import json_format
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from msgspec import Struct
 
-from turnlog_service.refusal import over_limit
-from turnlog_service.runtime.access import Grant
-from turnlog_service.transport.calls import Call, bad_message
 from turnlog_service.transport.http_connection import MOST_BODY_BYTES
 
-_STRICT_JSON = google_protobuf_json_codec(ignore_unknown_fields=False)
-_GAME_MASTER_COMMAS, _GUEST_COMMAS = 100_000, 10_000
+_JSON = google_protobuf_json_codec()
 _PIECE_BYTES = 2**18
+# At once, for an account or for all strangers.
+MOST_DISCARDED = 2
+_discarding: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
 
 class Body(Struct):
@@ -57,23 +57,10 @@ class Codec:
         return bytes(message)
 
 
-def from_json(call: Call, grant: Grant, text: bytes) -> Message:
-    limit = _GAME_MASTER_COMMAS if grant.caller.game_master else _GUEST_COMMAS
-    if text.count(b",") > limit:
-        raise over_limit(
-            f"A JSON request may hold at most {limit:,} commas.", "Send less, or binary.", limit=limit
-        )
-    try:
-        parsed: Message = _STRICT_JSON.decode(text, call.request_type)
-    except (ValueError, RecursionError, json_format.Error) as error:
-        raise bad_message(call, str(error)) from None
-    return parsed
-
-
 # An audience's watchers all get the same message.
 @lru_cache(maxsize=4)
 def to_json(method: MethodDescriptor, response: bytes) -> bytes:
-    return _STRICT_JSON.encode(GetMessageClass(method.output_type).FromString(response))
+    return _JSON.encode(GetMessageClass(method.output_type).FromString(response))
 
 
 async def send_in_pieces(send: Callable[[Any], Awaitable[None]], event: Any) -> None:
@@ -87,8 +74,16 @@ async def send_in_pieces(send: Callable[[Any], Awaitable[None]], event: Any) -> 
         await send(event | {"body": body[start : start + _PIECE_BYTES], "more_body": more})
 
 
-async def discard_body(receive: Callable[[], Awaitable[Any]], size: int | None) -> None:
-    """Many clients read no answer until they have sent all. One that would be closed first is not awaited."""
-    left = MOST_BODY_BYTES if (size or 0) <= MOST_BODY_BYTES else 0
-    while left > 0 and (event := await receive()).get("more_body"):
-        left -= len(event["body"])
+async def discard_body(receive: Callable[[], Awaitable[Any]], size: int | None, account_id: str) -> bool:
+    """Reads a refused request's body, since many clients read no answer until they have sent all.
+
+    It says whether it has. That is a courtesy, which neither a flood nor an endless body gets.
+    """
+    places = _discarding.setdefault(account_id, asyncio.Semaphore(MOST_DISCARDED))
+    if places.locked() or (size or 0) > MOST_BODY_BYTES:
+        return False
+    async with places:
+        left = MOST_BODY_BYTES
+        while left > 0 and (event := await receive()).get("more_body"):
+            left -= len(event["body"])
+    return left > 0

@@ -31,6 +31,7 @@ from turnlog_service.transport.calls import (
 from turnlog_service.transport.config import Config, cannot_listen
 from turnlog_service.transport.grpc_meter import Credit, GrpcMeter
 from turnlog_service.transport.metrics import CALLS
+from turnlog_service.transport.time_slices import time_slices
 from turnlog_service.transport.unpacking import unpacked, unpacked_at_once
 
 _Context = grpc.aio.ServicerContext[Any, Any]
@@ -99,6 +100,14 @@ async def _each_parsed(call: Call, context: _Context, grant: Grant, credit: Cred
         yield _parsed(call, data, grant)
 
 
+def _credit(meter: GrpcMeter, context: _Context, grant: Grant) -> Credit:
+    """Begins a call's credit. What a stranger's call earns goes to no connection."""
+    credit = Credit() if grant is ANONYMOUS else meter.credit(context.peer())
+    credit.begin_call()
+    context.add_done_callback(lambda _: credit.end_call())  # type: ignore[arg-type]
+    return credit
+
+
 def _method_handler(call: Call, meter: GrpcMeter) -> "grpc.RpcMethodHandler[Any, Any]":
     """Every method is served as if it took a stream. Or else gRPC would read a request before it is let
     in."""
@@ -106,24 +115,24 @@ def _method_handler(call: Call, meter: GrpcMeter) -> "grpc.RpcMethodHandler[Any,
 
     async def let_in(context: _Context) -> tuple[Any, Grant, Credit]:
         CALLS[method.name] += 1
-        grant = await call.authenticate(_authorization(context))
-        admission = Admission()
-        # What a stranger's call earns goes to no connection.
-        credit = Credit() if grant is ANONYMOUS else meter.credit(context.peer())
-        credit.begin_call()
-
-        def end(_: object) -> None:
-            admission.end()
-            credit.end_call()
-
+        time_slices().give_way()
+        authorization, admission = _authorization(context), Admission()
         # The answer is sent after the handler has returned.
-        context.add_done_callback(end)  # type: ignore[arg-type]
+        context.add_done_callback(lambda _: admission.end())  # type: ignore[arg-type]
+        # A call that is held back has sent its bytes already, so its credit does not wait with it.
+        known = call.known(authorization)
+        credit = _credit(meter, context, known)
+        await admission.arrive(known, method)
+        grant = await call.authenticate(authorization)
+        if known is ANONYMOUS:
+            credit = _credit(meter, context, grant)
         await admission.begin(grant, method)
         if method.client_streaming:
             return _each_parsed(call, context, grant, credit), grant, credit
         data: Any = b""
         if method.input_type.fields:
-            await admission.wait_to_read()
+            # gRPC does not tell a request's size ahead, so any file is taken for a huge one.
+            await admission.wait_to_read(huge=call.most_bytes(grant) == MAX_REQUEST_BYTES)
             if (data := await _read(call, context, grant, credit)) is None:
                 raise bad_message(call, "the call holds no message.")
             admission.has_read(len(data))

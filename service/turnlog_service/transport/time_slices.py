@@ -13,12 +13,14 @@ from time import perf_counter
 
 # A command takes some twenty passes of the event loop.
 _SLICE_SECONDS = 0.0005
+_PAUSE_SECONDS = 0.003
 
 
 class TimeSlices:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
         self._used = 0.0
+        self._giving_way = False
         self._next_slice: asyncio.Handle | None = None
         self._waiting: OrderedDict[Hashable, deque[Callable[[], None]]] = OrderedDict()
 
@@ -30,6 +32,14 @@ class TimeSlices:
         self._waiting.setdefault(payer, deque()).append(piece)
         self._ask_for_slice()
         return False
+
+    def give_way(self) -> None:
+        """Makes those who wait pause once.
+
+        gRPC takes calls in one at a time, in order, and needs several passes of the event loop for each.
+        Short passes let it get through a flood, to the other tables' calls behind that.
+        """
+        self._giving_way = bool(self._waiting)
 
     async def wait(self, payer: Hashable) -> None:
         """For a task. What it goes on to do cannot be timed here, so it takes the rest of a slice."""
@@ -50,7 +60,13 @@ class TimeSlices:
         self._used += perf_counter() - start
 
     def _ask_for_slice(self) -> None:
-        self._next_slice = self._next_slice or self._loop.call_soon(self._run_slice)
+        if self._next_slice:
+            return
+        if self._giving_way:
+            self._next_slice = self._loop.call_later(_PAUSE_SECONDS, self._run_slice)
+        else:
+            self._next_slice = self._loop.call_soon(self._run_slice)
+        self._giving_way = False
 
     def _run_slice(self) -> None:
         self._used, self._next_slice = 0.0, None

@@ -130,7 +130,9 @@ class SocketCall(asyncio.Protocol):
 
     async def _answer(self, call: Call, authorization: bytes, request: bytes, admission: Admission) -> None:
         CALLS[call.method.name] += 1
-        grant = await call.authenticate(authorization.decode("latin-1"))
+        header = authorization.decode("latin-1")
+        await admission.arrive(call.known(header), call.method)
+        grant = await call.authenticate(header)
         await admission.begin(grant, call.method)
         if self._meter:
             self._meter.claim(grant.scope)
