@@ -5,7 +5,8 @@ import pytest
 from tests.transport.in_process import Table
 from turnlog_service.log import access
 from turnlog_service.refusal import Refusal
-from turnlog_service.runtime.calls import accounts, participants
+from turnlog_service.runtime import guests
+from turnlog_service.runtime.calls import accounts
 
 pytestmark = pytest.mark.anyio
 
@@ -39,8 +40,8 @@ async def test_a_call_about_an_account_reads_no_other(table, read, monkeypatch):
 
 
 async def test_a_call_about_an_invitation_reads_no_other(table, read, monkeypatch):
-    monkeypatch.setattr(participants, "MAX_INVITATIONS", 3)
-    monkeypatch.setattr(participants, "MAX_ASSIGNED", 2)
+    monkeypatch.setattr(guests, "MAX_INVITATIONS", 3)
+    monkeypatch.setattr(guests, "MAX_ASSIGNED", 2)
     await table.call("Invite", role="ROLE_PLAYER", combatant_ids=["ada"])
     player = await table.invite("PLAYER", "ada")
     with pytest.raises(Refusal, match="at most 2 combatants"):

@@ -10,7 +10,7 @@ from turnlog_service.campaign.state import Book
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.state import Caller, Combatant, Fight
 from turnlog_service.encounter.table import Table
-from turnlog_service.refusal import exhausted, invalid, not_found, over_limit
+from turnlog_service.refusal import Refusal, exhausted, invalid, not_found, over_limit
 
 # Revoked ones included.
 MAX_MEMBERS = 500
@@ -35,10 +35,16 @@ def caller_of(member: Participant, via: str = "") -> Caller:
     )
 
 
+def unknown_participant() -> Refusal:
+    return not_found(
+        "UNKNOWN_PARTICIPANT", "There is no participant with that id.", "Take one from the list."
+    )
+
+
 def find(book: Book, member_id: str) -> Participant:
     if member := book.members.get(member_id):
         return member
-    raise not_found("UNKNOWN_PARTICIPANT", "There is no participant with that id.", "Take one from the list.")
+    raise unknown_participant()
 
 
 def _changing(table: Table, member_id: str) -> pb.MemberSet:

@@ -1,4 +1,4 @@
-"""A campaign's members: what the calls that let people in and out do when they name a campaign."""
+"""A campaign's members, as `Participants`."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,23 +15,22 @@ from turnlog_service.runtime.access import Grant, token_from, token_hash
 from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.encounter import events_of, new_id
 from turnlog_service.runtime.node import Node
+from turnlog_service.runtime.participants import end_token
 from turnlog_service.runtime.reporting import with_aftermath
 from turnlog_service.runtime.requests import RequestId
 
 
 class Members:
-    """For one call of a game master."""
-
     def __init__(self, node: Node, campaign: LiveCampaign, grant: Grant) -> None:
         self._node, self._campaign, self._grant = node, campaign, grant
 
-    def one(self, member_id: str) -> pb.Participant:
+    def _one(self, member_id: str) -> pb.Participant:
         shown = pb.Participant(campaign_id=self._campaign.id)
         shown.MergeFrom(members.find(self._campaign.state.book, member_id))
         return shown
 
-    def all(self) -> list[pb.Participant]:
-        return [self.one(member_id) for member_id in self._campaign.state.book.members]
+    async def listing(self) -> pb.ListParticipantsResponse:
+        return pb.ListParticipantsResponse(participants=map(self._one, self._campaign.state.book.members))
 
     async def _check_room(self) -> None:
         """Each change is a revision, and there is no end to them. Only a revocation needs no room."""
@@ -54,7 +53,7 @@ class Members:
             self._node, campaign, campaign.enact(caller, request_id, act, link=token_hash(token))
         )
         assert committed is not None
-        return self.one(events_of(committed.body)[0].member_set.member.id), token
+        return self._one(events_of(committed.body)[0].member_set.member.id), token
 
     async def invite(self, request: pb.InviteRequest) -> tuple[pb.Participant, str]:
         return await self._link(request, partial(members.invite, request=request))
@@ -68,12 +67,13 @@ class Members:
             members.assign, member_id=request.participant_id, combatant_ids=request.combatant_ids
         )
         await self._change(request, assign)
-        return self.one(request.participant_id)
+        return self._one(request.participant_id)
 
-    async def note_revoked(self, request: pb.RevokeRequest) -> pb.Participant:
-        """Once their token has ended. That stands even if the log has no room for the note, as on a full
-        disk."""
-        shown = self.one(request.participant_id)
+    async def revoke(self, request: pb.RevokeRequest) -> pb.Participant:
+        # After an import, a member has no token to end.
+        await end_token(self._node, self._campaign.id, request.participant_id)
+        shown = self._one(request.participant_id)
+        # The token has ended even if the log has no room to say so, as on a full disk.
         with suppress(Refusal):
             await self._change(request, partial(members.revoke, member_id=request.participant_id))
         shown.revoked = True

@@ -59,11 +59,9 @@ def new(
 ) -> None:
     """Make an account, and print its token."""
     made = connection.client.create_account(" ".join(name), logs=fights, megabytes=megabytes)
-    if as_json:
-        links.print_token_json(connection, made)
-    else:
+    if not as_json:
         _print([made.account])
-        links.print_token(connection, made.token)
+    links.hand_over(connection, made, as_json)
 
 
 @account.command("list")
@@ -93,11 +91,9 @@ def change(
 def relink(connection: Connection, name: Named, as_json: AsJson = False) -> None:
     """Give an account a new token, which ends the old one. It also lets a revoked one back in."""
     made = connection.client.update_account(_find(connection, " ".join(name)).id, new_token=True)
-    if as_json:
-        links.print_token_json(connection, made)
-    else:
+    if not as_json:
         say(f"{made.account.name} has a new token, and the old one no longer works.")
-        links.print_token(connection, made.token)
+    links.hand_over(connection, made, as_json)
 
 
 @account.command()

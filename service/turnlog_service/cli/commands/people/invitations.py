@@ -60,7 +60,7 @@ def _everyone(connection: Connection) -> list[tuple[pb.Participant, CurrentEncou
     return [(person, place) for place in places for person in place.client.list_participants(place.id)]
 
 
-def _seat(connection: Connection, typed: str) -> tuple[pb.Participant, CurrentEncounter]:
+def _find(connection: Connection, typed: str) -> tuple[pb.Participant, CurrentEncounter]:
     everyone = _everyone(connection)
     found = find_person(typed, [person for person, _ in everyone])
     return next((person, place) for person, place in everyone if person is found)
@@ -82,11 +82,9 @@ def invite(
     made = fight.client.invite(
         fight.id, name, role=_ROLES[role], combatant_ids=fight.ids(combatants), external_ids=ids
     )
-    if as_json:
-        links.print_token_json(connection, made)
-    else:
+    if not as_json:
         introduce(fight.view, made.participant, members)
-        links.print_token(connection, made.token)
+    links.hand_over(connection, made, as_json)
     if fight.view.campaign_id and not for_good:
         say(
             "This link is for this fight only. `turnlog campaign invite` gives one for all.",
@@ -107,7 +105,7 @@ def people(connection: Connection) -> None:
 @app.command()
 def assign(connection: Connection, name: Person, combatants: Theirs = None) -> None:
     """Replace a player's combatants."""
-    person, place = _seat(connection, name)
+    person, place = _find(connection, name)
     changed = place.client.assign_combatants(place.id, person.id, place.ids(combatants))
     introduce(place.view, changed, place.client.list_participants(place.id))
 
@@ -115,7 +113,7 @@ def assign(connection: Connection, name: Person, combatants: Theirs = None) -> N
 @app.command()
 def revoke(connection: Connection, name: Person, yes: Yes = False) -> None:
     """End a participant's token and open streams. For a campaign's member it asks first."""
-    person, place = _seat(connection, name)
+    person, place = _find(connection, name)
     if person.campaign_id and not person.waiting:
         deed = f"end the link of {quoted(person.name)} to all fights of {quoted(place.view.name)}"
         confirm(deed, name, person.name, person.id, yes)

@@ -33,18 +33,19 @@ def print_join_command(connection: Connection, invitation: str) -> None:
         say(f"Terminal: turnlog join {invitation} --server {address}{tls}")
 
 
-def print_token(connection: Connection, token: str) -> None:
+def hand_over(connection: Connection, answer: Message, as_json: bool) -> None:
+    """Takes an answer of the API that has a `token`: a guest's, a member's or an account's."""
+    fields = MessageToDict(answer, preserving_proto_field_name=True)
+    token = fields["token"]
+    link = link_to(connection, f"token={token}")
+    if as_json:
+        print(json.dumps(fields | {"link": link or None}))
+        return
     say(f"Token: {token}")
-    if link := link_to(connection, f"token={token}"):
+    if link:
         say(f"Link: {link}")
     print_join_command(connection, token)
     say("Hand it over now: it is not shown again.", "dim")
-
-
-def print_token_json(connection: Connection, answer: Message) -> None:
-    """The API's answer, which has a `token`, with its `link` added."""
-    fields = MessageToDict(answer, preserving_proto_field_name=True)
-    print(json.dumps(fields | {"link": link_to(connection, f"token={fields['token']}") or None}))
 
 
 def print_qr_code(link: str) -> None:

@@ -50,11 +50,9 @@ def relink(connection: Connection, name: Person, as_json: AsJson = False) -> Non
     client, campaign_id = connection.client, connection.where.campaign.campaign_id
     person = find_person(name, client.list_participants(campaign_id), revoked=True)
     made = client.replace_link(campaign_id, person.id)
-    if as_json:
-        links.print_token_json(connection, made)
-    else:
+    if not as_json:
         say(f"{person.name} has a new link, and the old one no longer works.")
-        links.print_token(connection, made.token)
+    links.hand_over(connection, made, as_json)
     if connection.credentials == connection.memory.joined and person.id == connection.where.caller.id:
         say("That was your own. Join with the new one.", "yellow", stderr=True)
 
