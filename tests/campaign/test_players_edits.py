@@ -3,7 +3,7 @@
 import pytest
 
 from tests.campaign.group import Group, refused
-from turnlog import TurnlogError, commands
+from turnlog import TurnlogError, commands, names
 from turnlog.v1.action_pb2 import Action, Counter
 from turnlog.v1.combatant_pb2 import VISIBILITY_HIDDEN, Entry, Sheet
 from turnlog.v1.command_pb2 import Command
@@ -52,7 +52,7 @@ def test_a_characters_name_tells_of_no_namesake_and_removes_none(group, ally, hi
     group.gm.submit(fight, commands.add_combatants(Entry(id="lurker", sheet=sheet)))
     edit(ada, group.id, name="Assassin")
     group.gm.start_fight(fight)
-    assert [group.character(key, fight).sheet.name for key in ("ada", "lurker")] == ["Assassin"] * 2
+    assert [group.character(key, fight).sheet.name for key in ("ada", "lurker")] == ["Assassin", "Assassin 2"]
 
 
 def test_players_who_fill_an_account_leave_the_game_master_room_in_every_log(host, stack):
@@ -88,3 +88,14 @@ def test_that_a_tabletop_rolls_for_someone_ends_with_its_fight(group):
     fight = group.gm.create_encounter("dnd5e", commands=opening).encounter_id
     group.gm.move_encounter(fight, group.id, adopt_characters=True)
     assert dict(group.character("cy").sheet.stats) == {"level": 3}
+
+
+def test_a_name_that_a_player_shares_with_someone_hidden_never_means_both(group):
+    ada, _ = group.member("Ada", "ada")
+    group.gm.edit_combatant(group.id, "bo", Sheet(name="Shade", visibility=VISIBILITY_HIDDEN))
+    edit(ada, group.id, name="Shade")
+    with pytest.raises(names.UnclearName, match="by their id: ada, bo"):
+        names.combatants(group.view().party, "shade")
+    assert [who.id for who in names.combatants(group.view().party, "bo")] == ["bo"]
+    fight = group.start()
+    assert [group.character(key, fight).sheet.name for key in ("ada", "bo")] == ["Shade", "Shade 2"]

@@ -168,7 +168,7 @@ def test_without_a_bonus_each_check_asks_for_its_result_in_turn():
     play = concentrating()
     hurt(play, "A", 40)
     hurt(play, "A", 1)
-    assert [prompt.text for prompt in checks(play, SPECTATOR)] == ["A: concentration, DC 20"]
+    assert [prompt.text for prompt in checks(play, SPECTATOR)] == ["A: concentration, DC 20 (1 more to come)"]
     play.choose("held", by=player("A"))
     assert [prompt.text for prompt in checks(play, SPECTATOR)] == ["A: concentration, DC 10"]
     play.choose("lost", by=player("A"))

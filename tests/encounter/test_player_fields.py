@@ -328,3 +328,18 @@ def test_players_share_their_half_of_the_room_for_effects():
                 play.do("apply_effect", player(key), bearer_ids=[key], source_id=key, **heavy)
     assert {effect.source_id for effect in play.fight.effects.values()} == {"A"}
     assert play.do("apply_effect", bearer_ids=["X"], **heavy)
+
+
+@pytest.mark.parametrize("kind", ["stabilize", "heal", "remove_effect"])
+def test_where_the_service_rolls_the_helpless_do_not_help_themselves(kind):
+    play = duel(settings=STRICT)
+    play.do("apply_effect", name="Paralyzed", bearer_ids=["A"], source_id="X")
+    hurt(play, "A", 50)
+    fields = {
+        "stabilize": {"target_id": "A"},
+        "heal": {"target_ids": ["A"], "amount": {"expression": "5"}},
+        "remove_effect": {"effect_id": next(iter(play.fight.effects))},
+    }[kind]
+    with refused("ENTERED_ROLLS_FORBIDDEN", "nobody of yours can act"):
+        play.do(kind, ADA, **fields)
+    assert play.do(kind, player("A", "B"), **fields)

@@ -394,3 +394,12 @@ def test_a_check_for_what_is_now_only_secret_is_the_game_masters():
     assert not any("concentration" in prompt.text for prompt in duel.view(ADA).prompts)
     duel.choose("Lost")
     assert (duel.borne("Ada"), duel.said(ADA)) == ([], [])
+
+
+def test_checks_that_nobody_rolls_are_counted_and_fall_due_as_the_casters_turn_ends():
+    duel = Duel(Ada={"concentration_bonus": 2}).give("Bless", "Ada", source_id="Ada", concentration=True)
+    for _ in range(3):
+        duel.hurt("Ada", 1)
+    assert duel.asked(ADA) == [("Ada: roll concentration, DC 10 (2 more to come)", "1d20+2")]
+    duel.load(8, 7).do("end_turn")
+    assert (duel.borne("Ada"), duel.asked(), duel.loaded) == ([], [], [])

@@ -66,3 +66,10 @@ def test_wounds_and_conditions_bear_on_the_roll_to_recover_and_healing_takes_wou
     assert (state(duel, "Ada"), duel.asked()) == (({"wounds": 1}, False), [])
     duel.heal("Ada", 2)
     assert state(duel, "Ada") == ({}, False)
+
+
+def test_a_recovery_roll_that_is_still_owed_is_made_as_the_turn_ends():
+    duel = fight()
+    duel.hurt("Ada", 6)
+    duel.load(4, 1).do("end_turn")
+    assert state(duel, "Ada") == ({}, False)

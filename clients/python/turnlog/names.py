@@ -85,7 +85,14 @@ def _name_of(who: CombatantView) -> list[str]:
 
 
 def combatant(view: View, typed: str) -> CombatantView:
-    """The one combatant that is meant."""
+    """The one combatant that is meant. Their id names them too."""
+    namesakes = [who for who in view.combatants if who.sheet.name.casefold() == typed.strip().casefold()]
+    if namesakes[1:]:
+        ids = listed(who.id for who in namesakes)
+        raise UnclearName(f"Several are called {_quoted(typed)}. Name one by their id: {ids}.")
+    by_id = [who for who in view.combatants if who.id == typed.strip()]
+    if by_id and not matches(typed, view.combatants, _name_of):
+        return by_id[0]
     return pick(typed, view.combatants, "combatant", _name_of)
 
 
@@ -139,7 +146,7 @@ def combatants(
                 members = [who for who in members if not who.vitals.defeated]
                 if not members:
                     raise UnclearName(f"Nobody of {_quoted(name)} is left. Name one by their own name.")
-            found += members or [combatant(view, name)]
+            found += [combatant(view, name)] if by_own_name else members
             words = words[length:]
     if typed and not found:
         raise UnclearName("The name is empty. Name a combatant, a group or a side.")

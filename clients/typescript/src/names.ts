@@ -73,8 +73,15 @@ export function pick<T>(typed: string, things: readonly T[], what: string, names
 const nameOf = (who: CombatantView) => who.sheet?.name ?? "";
 const namesOf = (who: CombatantView) => [nameOf(who)];
 
-/** The one combatant that is meant. */
+/** The one combatant that is meant. Their id names them too. */
 export function combatant(view: View, typed: string): CombatantView {
+  const namesakes = view.combatants.filter((who) => folded(nameOf(who)) === folded(typed.trim()));
+  if (namesakes.length > 1) {
+    const ids = listed(namesakes.map((who) => who.id));
+    throw new UnclearName(`Several are called ${quoted(typed)}. Name one by their id: ${ids}.`);
+  }
+  const byId = view.combatants.find((who) => who.id === typed.trim());
+  if (byId && !matches(typed, view.combatants, namesOf).length) return byId;
   return pick(typed, view.combatants, "combatant", namesOf);
 }
 
@@ -129,13 +136,14 @@ export function combatants(
       while (length > 1 && !isSomebody(words.slice(0, length).join(" "))) length--;
       const name = words.splice(0, length).join(" ");
       let members = byWholeName(view, name);
-      if (standing && members[0] && folded(nameOf(members[0])) !== folded(name.trim())) {
+      const byOwnName = !members[0] || folded(nameOf(members[0])) === folded(name.trim());
+      if (standing && !byOwnName) {
         members = members.filter((who) => !who.vitals?.defeated);
         if (!members.length) {
           throw new UnclearName(`Nobody of ${quoted(name)} is left. Name one by their own name.`);
         }
       }
-      found.push(...(members.length ? members : [combatant(view, name)]));
+      found.push(...(byOwnName ? [combatant(view, name)] : members));
     }
   }
   if (given.length && !found.length) {

@@ -42,8 +42,7 @@ class Timeline:
                 self.rounds.append(Round(event.round_opened.round))
         elif kind == "turn_began":
             self._turn = self._begin(event.turn_began) if 0 < self._count <= MAX_ROUNDS else None
-        elif kind == "turn_ended" and event.turn_ended.last:
-            self._turn = None
+        # What happens between turns, as a legendary action does, is told with the turn before.
         elif kind in _DEEDS and self._turn:
             if len(self._turn.deeds) < _MAX_DEEDS:
                 self._turn.deeds.append(entry.text)

@@ -72,7 +72,7 @@ def _check_players_edit(table: Table, old: Sheet, new: Sheet) -> None:
         sheet_checks.FORMS, (table.system.traits_type, table.ruleset.stats_type), strict=True
     ):
         before, after = (dict(getattr(sheet, form).items()) for sheet in (old, new))
-        for name in forms.game_masters_fields(cls):
+        for name in (field.name for field in forms.describe(cls).fields if field.game_master_only):
             if (before.get(name) or None) != (after.get(name) or None):
                 cause = f"Only the game master may change '{forms.label(name).lower()}'."
                 raise denied("GAME_MASTER_ONLY", cause, "Leave it as it is, or ask them.", field=name)

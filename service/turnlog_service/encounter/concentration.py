@@ -25,7 +25,7 @@ def end(table: Table, source_id: str, why: ev.EffectEnd.ValueType = ev.EFFECT_EN
         table.emit(ev.EffectEnded(effect=effect, cause=why))
     for owed in table.fight.owed_checks:
         if (owed.attempt.check, owed.attempt.target_id) == (CHECK, source_id):
-            table.emit(ev.AttemptResumed(sequence=owed.sequence))
+            table.emit(ev.AttemptResumed(sequence=owed.sequence, check=CHECK))
 
 
 def _needing_it(source: Combatant | None, cause: Cause) -> list[Cause]:

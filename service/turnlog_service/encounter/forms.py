@@ -81,6 +81,7 @@ def _described(cls: Descriptor | None) -> Form:
             help=hints.help,
             type=_TYPES[field.cpp_type],
             repeated=field.is_repeated,
+            game_master_only=hints.game_master_only,
             choices=[Choice(id=text, label=text) for text in hints.suggestions],
         )
         if hints.only_if:
@@ -94,12 +95,6 @@ def _described(cls: Descriptor | None) -> Form:
         if described.type == system_pb2.FIELD_TYPE_INTEGER:
             described.min, described.max = hints.min, hints.max if hints.HasField("max") else 1000
     return form
-
-
-def game_masters_fields(cls: type[Message] | None) -> list[str]:
-    """The names of the fields that a player may not change."""
-    fields = cls.DESCRIPTOR.fields if cls else ()
-    return [field.name for field in fields if field.GetOptions().Extensions[system_pb2.form].game_master_only]
 
 
 def _bad(field: Field, text: str, wanted: str) -> Refusal:

@@ -148,6 +148,16 @@ class Table:
                 "PLAYER_DAMAGE_FORBIDDEN", "At this table the game master records damage and healing."
             )
 
+    def check_may_help(self) -> None:
+        """Where the service rolls, the helpless do not tend, heal or free themselves."""
+        if self.fight.settings.forbid_player_entered_rolls and not self.has_someone_able():
+            cause = "This table lets the service roll, and nobody of yours can act."
+            raise denied("ENTERED_ROLLS_FORBIDDEN", cause, "Ask whoever helps them to record it.")
+
+    def has_someone_able(self) -> bool:
+        own = (self.fight.combatants.get(key) for key in self.caller.combatant_ids)
+        return self.caller.game_master or any(who and not self.seems_unable(who) for who in own)
+
     def throw(self, event: Event, expression: str, faces: Sequence[int], secret: bool) -> int:
         """Makes the roll that a draft of `rolled` describes, or reads its entered faces. Gives the total."""
         made = event.rolled

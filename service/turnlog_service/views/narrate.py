@@ -223,8 +223,11 @@ _SENTENCES: Sentences = {
     "effect_resisted": lambda p, n: f"{n.one(p.effect.bearer_id)} is immune to {p.effect.name}.",
     "judged": _judged,
     "overruled": _overruled,
-    "attempt_paused": lambda p, n: f"{p.attempt.action.name} waits for {_STEPS[p.step]}.",
-    "attempt_resumed": lambda p, n: "The wait is over.",
+    # Play does not wait for a check.
+    "attempt_paused": lambda p, n: (
+        "" if p.attempt.check else f"{p.attempt.action.name} waits for {_STEPS[p.step]}."
+    ),
+    "attempt_resumed": lambda p, n: "" if p.check else "The wait is over.",
     "counter_set": lambda p, n: f"{n.one(p.combatant_id)} has {p.max - p.spent} of {p.max} left: {p.name}.",
     "effect_ended": lambda p, n: (
         f"{p.effect.name} on {n.one(p.effect.bearer_id)} {_EFFECT_ENDS.get(p.cause, 'runs out')}."
@@ -256,7 +259,7 @@ _FIRST_FORMAT_SENTENCES = {**_SENTENCES, **FIRST_FORMAT}
 
 
 def narrate(event: Event, name_of: NameOf) -> str:
-    """Empty for a withheld event."""
+    """Empty for a withheld event, and for one that only keeps the books."""
     kind = event.WhichOneof("kind")
     sentences = _SENTENCES if event.format else _FIRST_FORMAT_SENTENCES
     return sentences[kind](getattr(event, kind), Names(name_of, event.sender.name)) if kind else ""

@@ -175,6 +175,7 @@ class Field(_message.Message):
     MIN_FIELD_NUMBER: _builtins.int
     MAX_FIELD_NUMBER: _builtins.int
     ONLY_IF_FIELD_NUMBER: _builtins.int
+    GAME_MASTER_ONLY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The key in the `Struct` that carries the form."""
     label: _builtins.str
@@ -189,6 +190,8 @@ class Field(_message.Message):
     """The lowest integer allowed."""
     max: _builtins.int
     """The highest integer allowed."""
+    game_master_only: _builtins.bool
+    """A player cannot change it on their own sheet."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
         """The legal values of a choice, or suggestions for a text."""
@@ -209,10 +212,11 @@ class Field(_message.Message):
         min: _builtins.int = ...,
         max: _builtins.int = ...,
         only_if: Global___FieldNeed | None = ...,
+        game_master_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["only_if", b"only_if"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "name", b"name", "only_if", b"only_if", "repeated", b"repeated", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "game_master_only", b"game_master_only", "help", b"help", "label", b"label", "max", b"max", "min", b"min", "name", b"name", "only_if", b"only_if", "repeated", b"repeated", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -77,7 +77,9 @@ export function SheetFields({ sheet, who, onChange }: Props) {
         onText={(typed) => onChange({ [key]: typed.split(";").filter((part) => part.trim()) })}
       />
     );
-  const stats = ruleset?.stats?.fields ?? [];
+  const [traits = [], stats = []] = [system?.traits, ruleset?.stats].map((form) =>
+    form?.fields.filter((field) => master || !field.gameMasterOnly),
+  );
   return (
     <>
       <div class="fields compact">
@@ -126,7 +128,7 @@ export function SheetFields({ sheet, who, onChange }: Props) {
         fields={(counter, change) => <CounterFields counter={counter} onChange={change} />}
       />
       <SystemForm
-        form={system?.traits}
+        form={{ fields: traits }}
         values={sheet.traits ?? {}}
         onValues={(traits) => onChange({ traits })}
       />
@@ -134,7 +136,7 @@ export function SheetFields({ sheet, who, onChange }: Props) {
         <details>
           <summary>Saves and other statistics</summary>
           <SystemForm
-            form={ruleset?.stats}
+            form={{ fields: stats }}
             values={sheet.stats ?? {}}
             onValues={(values) => onChange({ stats: values })}
           />

@@ -11,7 +11,6 @@ _WAYS_OUT = {
     "NOT_CONCENTRATING": "`turnlog show` lists the effects.",
     "NOBODY_TO_DECLARE": _SEE_NEXT,
     "BAD_HIT_POINTS": "Raise them first, with `turnlog edit WHO --hp N`.",
-    "ENTERED_ROLLS_FORBIDDEN": "Leave out the faces.",
     "UNKNOWN_CAMPAIGN": "Pick one from `turnlog campaign list` with `turnlog campaign use`.",
     "NOT_ADMITTED": "`turnlog watch` shows when they do.",
     "SURVIVORS_ONLY": "Add --survivors to start under another system.",

@@ -1,7 +1,7 @@
 """Adding, editing and removing combatants."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 
 from turnlog.v1 import combatant_pb2 as pb
@@ -141,8 +141,7 @@ def _check_room(table: Table, more_bytes: int) -> None:
 
 
 def add_combatants(table: Table, command: AddCombatants, the_party: bool = False) -> None:
-    """`the_party` arrives as it is. A number after a name would tell of a hidden namesake, and no effect that
-    a player has left on them may keep the fight from starting."""
+    """No effect that a player has left on `the_party` may keep a fight from starting."""
     if not command.entries:
         raise invalid(
             "MISSING_FIELD", "There is nobody to add.", "Give at least one combatant.", field="entries"
@@ -159,7 +158,7 @@ def add_combatants(table: Table, command: AddCombatants, the_party: bool = False
         sides.side_for(table, character.side, player_character=True)
     remarks: list[str] = []
     for entry in command.entries:
-        sheet = _add(table, entry, set() if the_party else taken, the_party)
+        sheet = _add(table, entry, taken, the_party)
         # A file holds what any game might need, so only the ruleset's own remarks are news.
         remarks += (
             table.ruleset.remarks(sheet) if entry.portable else sheet_checks.remarks(table.rules, sheet)
@@ -192,6 +191,16 @@ def edit_combatant(table: Table, command: EditCombatant) -> None:
         if command.portable
         else sheet_checks.remarks(table.rules, sheet, who.sheet),
     )
+
+
+def give_up_names(table: Table, names: Collection[str]) -> None:
+    """Whoever has one of these names, in lower case, gets a number."""
+    taken = {*names, *(who.name.casefold() for who in table.fight.combatants.values())}
+    for who in table.fight.combatants.values():
+        if who.name.casefold() in names:
+            name = next(_free_names(who.name, False, taken))
+            taken.add(name.casefold())
+            edit_combatant(table, EditCombatant(combatant_id=who.id, sheet=Sheet(name=name)))
 
 
 def remove_combatants(table: Table, command: RemoveCombatants) -> None:

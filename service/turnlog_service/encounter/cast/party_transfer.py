@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from turnlog.v1 import event_pb2 as ev
 from turnlog.v1.action_pb2 import REFRESH_TURN
-from turnlog.v1.combatant_pb2 import Entry
+from turnlog.v1.combatant_pb2 import VISIBILITY_VISIBLE, Entry
 from turnlog.v1.command_pb2 import AddCombatants, RemoveCombatants
 from turnlog.v1.effect_pb2 import Duration, Effect, EffectPlan
 from turnlog_service.encounter.cast import combatants, sides
@@ -93,11 +93,14 @@ def take_party(table: Table, surprised: bool) -> None:
     party, unknown = table.party or Party(), table.fight.prepared
     if stand_ins := _stand_ins(table.fight, party.characters):
         combatants.remove_combatants(table, RemoveCombatants(combatant_ids=stand_ins))
+    # A number after a character's name would tell of a hidden namesake, so the namesake gets it.
+    combatants.give_up_names(table, {entry.sheet.name.casefold() for entry in party.characters})
     fight = table.fight
     table.emit(party_taken(party.campaign_revision, party.characters))
     if unknown:
         table.emit(configuration(fight))
-    adding = AddCombatants(entries=party.characters)
+    hidden_last = sorted(party.characters, key=lambda entry: entry.sheet.visibility > VISIBILITY_VISIBLE)
+    adding = AddCombatants(entries=hidden_last)
     for entry in adding.entries:
         entry.sheet.side, entry.sheet.surprised = sides.side_for(table, "", player_character=True), surprised
     if adding.entries:

@@ -82,7 +82,7 @@ def _check_field(field: FieldDescriptor, settings: Settings) -> None:
     words = field.name.removesuffix("_ids").replace("_", " ")
     if _is_named(_ENTERED, field):
         if settings.forbid_player_entered_rolls:
-            raise entering_forbidden(f"'{words}'", "Leave it out.", field.name)
+            raise entering_forbidden(f"'{words}'", f"Leave out the {words}.", field.name)
     elif field.containing_oneof and field.containing_oneof.full_name == "turnlog.v1.Command.kind":
         raise game_master_only(field.name)
     else:

@@ -167,6 +167,7 @@ def damage(table: Table, command: Damage) -> None:
 def heal(table: Table, command: Heal) -> None:
     targets = table.find_all(command.target_ids, "target_ids")
     table.check_may_deal_damage()
+    table.check_may_help()
     source = table.own(command.source_id) if command.source_id else None
     secret = table.caller.game_master and not any(map(table.fight.in_the_open, targets))
     rolled = table.amount(command.amount, "healing", source, secret)
@@ -185,7 +186,8 @@ def set_vitals(table: Table, command: SetVitals) -> None:
 def stabilize(table: Table, command: Stabilize) -> None:
     who = table.find(command.target_id)
     table.check_may_deal_damage()
+    table.check_may_help()
     if not who.down or who.defeated or who.stable:
         cause = f"{quoted(who.name)} is not dying."
         raise not_now("NOT_DYING", cause, "Heal them instead.", combatant_id=who.id)
-    change_vitals(table, vitals.stabilized(table.ruleset, table.fight, who))
+    change_vitals(table, vitals.stabilized(table.ruleset, table.fight, who), by_rule=table.has_someone_able())

@@ -145,6 +145,8 @@ def remove_effect(table: Table, effect_id: str, as_its_source: bool) -> Effect:
         raise not_found("UNKNOWN_EFFECT", "There is no effect with that id.", "Take one from the view.")
     if not caller.plays(effect.source_id) and (as_its_source or not caller.plays(effect.bearer_id)):
         raise denied("NOT_YOURS", "That effect is not yours to end.", "Ask the game master.")
+    if not caller.plays(effect.source_id):
+        table.check_may_help()
     table.emit(ev.EffectEnded(effect=effect, cause=ev.EFFECT_END_REMOVED))
     return effect
 

@@ -1,5 +1,6 @@
 """The prompts of attempts that wait for someone, and how each goes on once it is answered."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 
@@ -96,13 +97,23 @@ def _ask(
 
 
 def _resume(pause: Pause, table: Table) -> Attempt:
-    table.emit(ev.AttemptResumed(sequence=pause.sequence))
+    table.emit(ev.AttemptResumed(sequence=pause.sequence, check=pause.attempt.check))
     return landing.copy_of(pause.attempt)
 
 
 def ask_of(ruleset: Ruleset, fight: Fight, pause: Pause) -> Ask:
     key = f"{PAUSED_ROLL}{pause.sequence}"
     return _ask(ruleset, fight, pause.attempt, pause.step, key, partial(_resume, pause))
+
+
+def _counted(ask: Ask, owed: int) -> Ask:
+    """So that the next of several does not look like the one that was just answered."""
+    more = f" ({owed - 1} more to come)" if owed > 1 else ""
+    return (
+        replace(ask, purpose=ask.purpose + more)
+        if isinstance(ask, RollCall)
+        else replace(ask, text=ask.text + more)
+    )
 
 
 def owed_checks(ruleset: Ruleset, fight: Fight) -> list[Ask]:
@@ -112,7 +123,8 @@ def owed_checks(ruleset: Ruleset, fight: Fight) -> list[Ask]:
         check = None if pause.attempt.target_id in oldest else ruleset.checks.get(pause.attempt.check)
         if check and (attempt := check.still_owed(fight, pause.attempt)):
             oldest[attempt.target_id] = replace(pause, attempt=attempt)
-    return [ask_of(ruleset, fight, pause) for pause in oldest.values()]
+    counts = Counter(pause.attempt.target_id for pause in fight.owed_checks)
+    return [_counted(ask_of(ruleset, fight, pause), counts[key]) for key, pause in oldest.items()]
 
 
 def once_a_round(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Ask | None:

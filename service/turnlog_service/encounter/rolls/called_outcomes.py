@@ -23,7 +23,11 @@ def check_figure(table: Table, figure: float, field: str, above_bonus: int = 0) 
     """A figure that no character of the game has would leave the dice no say."""
     most = table.ruleset.highest_bonus + above_bonus
     if abs(figure) > most and not may_call(table):
-        raise entering_forbidden(f"a figure over {most}", "Ask the game master to enter it.", field)
+        raise entering_forbidden(
+            f"{field.replace('_', ' ')} and modifier of {abs(figure):g} in all, which is over {most}",
+            "Ask the game master to enter it.",
+            field,
+        )
 
 
 def _has_own_dice(table: Table, attempt: Attempt) -> bool:

@@ -11,7 +11,7 @@ from turnlog_service.encounter.health import effects
 from turnlog_service.encounter.state import Combatant, Fight, Slot, Turn
 from turnlog_service.encounter.system import Reactions, System
 from turnlog_service.encounter.table import Table
-from turnlog_service.encounter.turns import recurring_effects
+from turnlog_service.encounter.turns import answers, recurring_effects
 from turnlog_service.encounter.turns.order import place_message
 from turnlog_service.refusal import denied, invalid, not_now, quoted, too_late
 
@@ -118,6 +118,7 @@ def close(table: Table, combatant_ids: Sequence[str]) -> None:
     if fight.effects or any(fight.combatants[key].down for key in own):
         later = fight.placed_later()
         recurring_effects.end(table, [key for key in own if key not in later])
+    answers.roll_checks(table, own)
     finish(table, combatant_ids)
 
 

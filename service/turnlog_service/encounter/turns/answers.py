@@ -80,6 +80,16 @@ def roll_all(table: Table, wanted: Callable[[RollCall], bool]) -> bool:
     return count > start
 
 
+def roll_checks(table: Table, combatant_ids: Sequence[str]) -> None:
+    """Makes the checks that these still owe as their turn ends. Each may do away with the rest."""
+    while True:
+        calls = (ask for ask in awaited.ruleset_asks(table.rules, table.fight) if isinstance(ask, RollCall))
+        owed = (call for call in calls if call.instead and not call.side)
+        if not (call := next((call for call in owed if call.combatant_ids[0] in combatant_ids), None)):
+            return
+        make_roll(table, call)
+
+
 def _stale() -> Refusal:
     """Also for someone else's prompt, since a guessed id could confirm a secret."""
     return too_late("PROMPT_PASSED", "No such prompt is open to you.", "Take one from the latest view.")

@@ -60,7 +60,7 @@ def system_asks(system: System, fight: Fight) -> list[Ask]:
     return [ask for ask in system.asks(fight) if not (isinstance(ask, RollCall) and ask.key in fight.rolls)]
 
 
-def _ruleset_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
+def ruleset_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     for ask in rules.ruleset.asks(fight):
         if not (isinstance(ask, RollCall) and ask.key in fight.rolls):
             yield ask
@@ -72,13 +72,13 @@ def rules_asks(rules: Rules, fight: Fight) -> Iterator[Ask]:
     """Those of paused attempts and of the ruleset."""
     for pause in fight.paused:
         yield attempt_prompts.ask_of(rules.ruleset, fight, pause)
-    yield from _ruleset_asks(rules, fight)
+    yield from ruleset_asks(rules, fight)
 
 
 def apart_from_attempts(rules: Rules, fight: Fight) -> Iterator[Ask]:
     yield from initiative_rolls(rules.system, fight)
     yield from system_asks(rules.system, fight)
-    yield from _ruleset_asks(rules, fight)
+    yield from ruleset_asks(rules, fight)
 
 
 def asks(rules: Rules, fight: Fight) -> Iterator[Ask]:

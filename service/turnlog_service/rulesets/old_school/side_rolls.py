@@ -84,7 +84,9 @@ class _Surprise(Check):
     def land(self, table: Table, attempt: Attempt, roll: Roll | None) -> None:
         side = table.fight.sides[table.fight.combatants[attempt.target_id].side]
         for who in () if attempt.outcome in SUCCESSES else _members(table.fight, side):
-            edited = ev.CombatantEdited(combatant_id=who.id, sheet=who.sheet, vitals=who.vitals())
+            edited = ev.CombatantEdited(
+                combatant_id=who.id, sheet=who.sheet, vitals=who.vitals(), changed=["surprised"]
+            )
             edited.sheet.surprised = True
             table.emit(edited)
 
