@@ -172,9 +172,8 @@ def changed(view, change):
         items = {item["id"]: item for item in view.get(name, [])}
         ids = spliced(list(items), splice)
         for item in new.get(name, []):
-            kept = (
-                {"sheet": items[item["id"]]["sheet"]} if name == "combatants" and "sheet" not in item else {}
-            )
+            old = items[item["id"]] if name == "combatants" and "sheet" not in item else {}
+            kept = {key: old[key] for key in ("sheet", "actions") if key in old}
             items[item["id"]] = item | kept
         result[name] = [items[key] for key in ids]
     for name in ("active_combatant_ids", "next_combatant_ids"):

@@ -44,9 +44,9 @@ def replayed(data):
     return [playback.view() for done in playback.steps() if done]
 
 
-def check_replays_to(data, seen, *ignored):
+def check_replays_to(data, seen, *ignored, read=lambda view: view):
     for got, view in zip(replayed(data), seen, strict=True):
-        assert without(got, *ignored) == without(view, *NOT_RECORDED, *ignored)
+        assert read(without(got, *ignored)) == read(without(view, *NOT_RECORDED, *ignored))
 
 
 def stored(game):
@@ -139,12 +139,12 @@ def test_with_a_latecomer_and_someone_who_is_hidden_again(server, owner):
     assert orders == [["Ada", "Bo", "Orc"], ["Ada", "Bo", "Orc"], ["Ada", "Bo", "Orc", "Imp"]]
 
 
-def check_on_server(server, owner, key, hidden_id, *ignored):
+def check_on_server(server, owner, key, hidden_id, *ignored, **options):
     last = owner.get_encounter(key).revision
     for invited in (owner.invite(key, role=ROLE_SPECTATOR), owner.invite(key, combatant_ids=hidden_id)):
         with Client(server.address, invited.token) as viewer:
             seen = [viewer.get_encounter(key, revision=number + 1) for number in range(last)]
-            check_replays_to(export(viewer, key), seen, *ignored)
+            check_replays_to(export(viewer, key), seen, *ignored, **options)
 
 
 def test_in_a_fork_that_undoes_into_its_parent(server, owner, system_id):
@@ -158,6 +158,10 @@ def test_in_a_fork_that_undoes_into_its_parent(server, owner, system_id):
 @pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES, ids=attrgetter("name"))
 def test_in_a_released_log_that_is_played_on_and_in_its_fork(server, owner, release):
+    def read(view):
+        """The views that a release has hashed lack the fields that came after it."""
+        return as_read_by(release, view) if release.name != "0.1.0" else view
+
     for name, known in fights(release).items():
         key = owner.import_encounter(archives(release)[f"{name}/game master.jsonl"]).encounter_id
         for viewer, plays in (("player", "ada"), ("hidden player", "shade")):
@@ -169,8 +173,8 @@ def test_in_a_released_log_that_is_played_on_and_in_its_fork(server, owner, rele
         owner.undo(key)
         play(owner, key, 4)
         # An archive names the encounter by the id that it was created with.
-        check_on_server(server, owner, key, "shade", "encounter_id")
-    check_on_server(server, owner, owner.fork_encounter(key, revision=40).encounter_id, "shade")
+        check_on_server(server, owner, key, "shade", "encounter_id", read=read)
+    check_on_server(server, owner, owner.fork_encounter(key, revision=40).encounter_id, "shade", read=read)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=attrgetter("name"))
