@@ -179,7 +179,7 @@ class Club:
     def answer(self, who, row, protocol, **instead):
         """A refusal's code, or "OK", and all else that the refusal tells."""
         words, method = self.words | instead, SERVICE.methods_by_name[row.method]
-        if row.method == "SignIn":
+        if row.method == "SignIn" and "SIGN_IN_CODE" not in words:
             words["SIGN_IN_CODE"] = self.owner.call("CreateSignIn").code
         fields = {name: words.get(str(value), value) for name, value in row.fields.items()}
         if row.method == "SubmitStream":
