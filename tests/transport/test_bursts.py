@@ -65,15 +65,28 @@ async def test_a_steady_load_is_not_held_back(monkeypatch):
     assert following.done()
 
 
+@pytest.mark.parametrize("overlapping", [0, 1])
+async def test_calls_that_overlap_in_a_row_are_a_burst_however_few_are_under_way(overlapping, monkeypatch):
+    monkeypatch.setattr(bursts, "monotonic", lambda: 1)
+    load = bursts.Load(8, "a")
+    for _ in range(8):
+        await load.enter()
+        load.calls = overlapping
+    following = asyncio.create_task(load.enter())
+    await passes(1)
+    assert following.done() == (not overlapping)
+    await following
+
+
 async def test_calls_that_never_stop_coming_begin_all_the_same(monkeypatch):
     monkeypatch.setattr(bursts, "monotonic", lambda: 1)
     monkeypatch.setattr(bursts, "_NAP_SECONDS", 0)
     monkeypatch.setattr(bursts, "_NAPS", 1)
-    load, sent = bursts.Load(0, "a"), []
+    load, sent = bursts.Load(1, "a"), []
     for _ in range(50):
         sent += [asyncio.create_task(load.enter()) for _ in range(10)]
         await passes(1)
-    assert sent[0].done()
+    assert sent[1].done()
     await asyncio.gather(*sent)
 
 
@@ -131,3 +144,20 @@ def test_a_flood_of_refused_bodies_is_answered_and_closed_unread(server):
         eventually(lambda: len(select(flood, [], [], 0)[0]) == len(flood) - MOST_DISCARDED)
         for connection in select(flood, [], [], 0)[0]:
             assert b"may have at most" in stack.enter_context(connection.makefile("rb")).read()
+
+
+async def test_a_held_burst_of_short_calls_begins_as_those_before_it_end(monkeypatch):
+    monkeypatch.setattr(bursts, "_NAP_SECONDS", 0)
+    monkeypatch.setattr(bursts, "_NAPS", 100)
+    load, running, seen = bursts.Load(3, "a"), set(), []
+
+    async def call(number):
+        await load.enter(short=True)
+        running.add(number)
+        seen.append(len(running))
+        await passes(40)
+        running.remove(number)
+        load.calls -= 1
+
+    await asyncio.gather(*map(call, range(30)))
+    assert len(seen) == 30 and max(seen) == bursts.AT_ONCE

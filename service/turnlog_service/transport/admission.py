@@ -19,8 +19,8 @@ from turnlog_service.transport.time_slices import time_slices
 SMALL_REQUEST_BYTES = 2**16
 # More than a guest may send.
 HUGE_REQUEST_BYTES = 2**21
-# So many calls may be under way before a burst is held back. A stream counts only while it opens.
-FREE_OF_A_TABLE, FREE_OF_AN_ACCOUNT = 8, 32
+# So many calls may overlap in a row before a burst is held back. A stream counts only while it opens.
+FREE_OF_A_TABLE, FREE_OF_AN_ACCOUNT = 8, 12
 _OPENING_SECONDS = 0.1
 _GRACE_SECONDS = 2
 _REST_SECONDS = 0.1
@@ -81,13 +81,13 @@ class Admission:
 
         `known` is the token's grant if that is in memory. All other calls count as one table's.
         """
-        account = known.paying_account
+        account, streams = known.paying_account, method.client_streaming or method.server_streaming
         load = _load((known.scope, known.caller.game_master), FREE_OF_A_TABLE, account)
         # A table's own flood does not count to its account, whose other tables it would hold back.
         for each in [load] if load.full else [load, _load(account, FREE_OF_AN_ACCOUNT, account)]:
             self._loads.append(each)
-            await each.enter()
-        if method.client_streaming or method.server_streaming:
+            await each.enter(short=not streams)
+        if streams:
             asyncio.get_running_loop().call_later(_OPENING_SECONDS, self._stop_counting)
 
     def _stop_counting(self) -> None:
