@@ -106,6 +106,8 @@ async def test_closing_ends_running_and_warming_jobs_as_unavailable_and_logs_not
         with pytest.raises(Refusal, match="is stopping") as caught:
             await job
         assert caught.value.code == Code.UNAVAILABLE
+    with pytest.raises(Refusal, match="is stopping"):
+        await pool.run(ANN, CAP, os.getpid)
     for thread in threads:
         await asyncio.to_thread(thread.shutdown)
     del given_up

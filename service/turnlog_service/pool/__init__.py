@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from turnlog_service.pool.messages import callback
 from turnlog_service.pool.shares import Payer, Shares
-from turnlog_service.pool.worker import Cap, Worker
+from turnlog_service.pool.worker import Cap, Worker, stopping
 
 __all__ = ["CORES", "Cap", "Payer", "Pool", "callback"]
 
@@ -82,6 +82,8 @@ class Pool:
             if cap.long:
                 await held.enter_async_context(self._long_places.place(payer))
             await held.enter_async_context(self._places.place(payer))
+            if self._closed:
+                raise stopping()
             self._busy.add(worker := self._take())
             held.callback(self._give_back, worker)
             await worker.ready()

@@ -23,7 +23,7 @@ def _do_a_job(pipes: Pipes) -> None:
         pipes.send(Done(pipes.receive()()))
     except Exception as error:
         if _lacked_memory(error):
-            os._exit(1)
+            os._exit(messages.LACKED_MEMORY)
         if isinstance(error, Refusal):
             pipes.send(error)
         else:

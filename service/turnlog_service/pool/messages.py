@@ -12,6 +12,8 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _LENGTH_BYTES = 8
+# What a worker exits with when it cannot have more memory. Python itself exits with 1 after any error.
+LACKED_MEMORY = 77
 
 
 class TooLong(Exception):

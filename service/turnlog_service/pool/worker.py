@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import psutil
 
 from turnlog_service.pool.confining import Confinement
-from turnlog_service.pool.messages import Ask, Done, Failed, Pipes, TooLong, callbacks
+from turnlog_service.pool.messages import LACKED_MEMORY, Ask, Done, Failed, Pipes, TooLong, callbacks
 from turnlog_service.refusal import Code, Refusal, as_refusal, over_limit
 
 _log = logging.getLogger(__name__)
@@ -31,8 +31,6 @@ _BLOATED_BYTES = _SHORT_JOB_BYTES // 2
 _MEASURE_SECONDS = 0.05
 # By the clock a job may take this many times its processor time. That ends one which only waits.
 _PATIENCE = 30
-# What a worker exits with when it cannot have more memory.
-_LACKED_MEMORY = 1
 
 
 class Cap(NamedTuple):
@@ -66,6 +64,10 @@ class Cap(NamedTuple):
     def too_long(self) -> Refusal:
         cause = f"{self.work} may give at most {self.message_bytes // 2**20} MiB."
         return over_limit(cause, self.way_out, limit=self.message_bytes)
+
+
+def stopping() -> Refusal:
+    return Refusal(Code.UNAVAILABLE, "SERVER_STOPPING", "The server is stopping.", "Try again soon.")
 
 
 def _spawn() -> "subprocess.Popen[bytes]":
@@ -124,10 +126,10 @@ class Worker:
         code = self._child.returncode if self._child else None
         # A service manager stops a server by signalling all of its processes.
         if self._stopped or code == -signal.SIGTERM:
-            return Refusal(Code.UNAVAILABLE, "SERVER_STOPPING", "The server is stopping.", "Try again soon.")
+            return stopping()
         if not isinstance(error, EOFError):
             return cap.too_long() if cap and isinstance(error, TooLong) else error
-        if cap and code == _LACKED_MEMORY:
+        if cap and code == LACKED_MEMORY:
             return cap.too_large()
         cause = "The server's worker process crashed or was killed."
         return Refusal(Code.INTERNAL, "INTERNAL", cause, "Its log has the exit code; please report it.")

@@ -84,11 +84,11 @@ class RollsWhileDying(Ruleset, ABC):
 
     def _due(self, fight: Fight, who: Combatant) -> Ask | None:
         key = f"{PASSING_ROLL}dying {who.id}"
-        if not self.must_roll(fight, who) or key in fight.rolls:
+        if key in fight.rolls or not self.must_roll(fight, who):
             return None
         if self.dying_contest(fight, who):
             return once_a_round(
-                self, fight, Attempt(target_id=who.id, save=self.dying_save, check=self.dying_check)
+                self, fight, Attempt(target_id=who.id, save=self.dying_save, check=self.dying_check, key=key)
             )
 
         def land(table: Table, total: int) -> None:

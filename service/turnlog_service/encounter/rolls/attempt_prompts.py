@@ -129,7 +129,7 @@ def owed_checks(ruleset: Ruleset, fight: Fight) -> list[Ask]:
 
 def once_a_round(ruleset: Ruleset, fight: Fight, attempt: Attempt) -> Ask | None:
     """Asks for a check unless its target has made it in this round."""
-    attempt.key = f"{PASSING_ROLL}{attempt.check} {attempt.target_id}"
+    attempt.key = attempt.key or f"{PASSING_ROLL}{attempt.check} {attempt.target_id}"
     if attempt.key in fight.rolls:
         return None
     return _ask(
