@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tests.faults.cluster import OWNER, channel, running
 from tests.faults.harness import until
 from tests.faults.table import Table
+from tests.postgres import children_of
 from turnlog.v1.service_pb2_grpc import EncounterServiceStub
 
 _AT_ONCE = 10
@@ -56,6 +57,8 @@ async def churn(cluster, cycles):
     """The server's footprint after a warm-up, and after the cycles. Half use each port."""
     node = cluster.nodes[0]
     table = await Table.open(node.stub)
+    # A worker process starts after five seconds, and the server then holds two more files.
+    await until(lambda: children_of(node.pid))
     return await _footprint_after(node, table, _WARM_UP), await _footprint_after(node, table, cycles)
 
 

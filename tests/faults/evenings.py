@@ -17,9 +17,9 @@ def _hit_points(view):
 
 
 class Evenings(Sender):
-    def __init__(self, nodes, tally, random):
+    def __init__(self, nodes, tally, random, disk_has_room):
         super().__init__(nodes, tally)
-        self._random = random
+        self._random, self._disk_has_room = random, disk_has_room
         # By campaign: the hit points that the acknowledged requests leave to its one character.
         self._left = {}
         # Each time they were looked at: where, what was due, and what was found.
@@ -35,7 +35,9 @@ class Evenings(Sender):
         return (await self._call("Submit", request)).view
 
     async def _look(self, campaign, where):
-        answer = await self._call("GetCampaign", calls.GetCampaignRequest(campaign_id=campaign))
+        # On a full disk a campaign is read without the wounds that cannot be stored yet.
+        async with self._disk_has_room:
+            answer = await self._call("GetCampaign", calls.GetCampaignRequest(campaign_id=campaign))
         self.found.append((where, self._left[campaign], _hit_points(answer.campaign.party)))
 
     async def _new_campaign(self):

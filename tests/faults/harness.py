@@ -28,6 +28,8 @@ async def until(condition):
 class _Faults:
     def __init__(self, cluster, tables, tally, random):
         self._cluster, self._tables, self._tally, self._random = cluster, tables, tally, random
+        # Whoever holds it keeps the disk from being filled.
+        self.disk_has_room = asyncio.Lock()
         self.others = [self.cut_before_commit, self.cut_after_commit, self.stalled_reader, self.disk_full]
         if cluster.postgres:
             self.others += [
@@ -77,11 +79,14 @@ class _Faults:
         self._random.choice(self._tables).stalled_until = time.monotonic() + 2
 
     async def disk_full(self):
-        failures = self._tally["retries after UNAVAILABLE"]
-        async with self._cluster.disk_full():
-            await until(lambda: self._tally["retries after UNAVAILABLE"] > failures + 10)
-            for clients in self._tables:
-                await clients.look(Random(0))
+        async with self.disk_has_room:
+            failures = self._tally["retries after UNAVAILABLE"]
+            async with self._cluster.disk_full():
+                await until(lambda: self._tally["retries after UNAVAILABLE"] > failures + 10)
+                for clients in self._tables:
+                    await clients.look(Random(0))
+            # The server takes up to a second to find that there is room again.
+            await self._progress(self._tally["commands acknowledged"] + 30)
 
     async def lost_notifications(self):
         await self._cluster.lose_notifications()
@@ -117,7 +122,8 @@ async def run(cluster, seed, kills, commands, tables=4, report=lambda tally: Non
     def random():
         return Random(seeds.random())
 
-    evenings = Evenings(cluster.nodes, tally, random())
+    faults = _Faults(cluster, everyone, tally, random())
+    evenings = Evenings(cluster.nodes, tally, random(), faults.disk_has_room)
     async with asyncio.TaskGroup() as group:
         # Only a kill can come between a fight and its campaign.
         writers, watchers = [group.create_task(evenings.play(done))] if kills else [], []
@@ -128,7 +134,7 @@ async def run(cluster, seed, kills, commands, tables=4, report=lambda tally: Non
                 group.create_task(clients.watch_events(random(), "spectator", spectator)),
                 group.create_task(clients.watch_views(random(), player)),
             ]
-        await _Faults(cluster, everyone, tally, random()).inflict(kills, commands, report)
+        await faults.inflict(kills, commands, report)
         done.set()
         await asyncio.wait(writers)
         for clients in everyone:

@@ -11,7 +11,7 @@ from tests.transport.test_roles import FIGHT, ROLL, ROWS, Club, Row
 from tests.transport.wire import NOTE, Api, eventually, fetch
 
 # These need nothing from the database when the owner calls, and simulates a roster.
-ANSWERED = {"ListSystems", "GetCaller", "CreateSignIn", "ReadRoster", "Simulate"}
+ANSWERED = {"ListSystems", "GetCaller", "ReadRoster", "Simulate"}
 
 
 @pytest.mark.slow
@@ -19,6 +19,7 @@ def test_every_call_ends_even_a_long_one_under_way_and_play_resumes(tmp_path):
     """A call that waited on would fail with DEADLINE_EXCEEDED, after a minute."""
     with Postgres() as cluster, node(tmp_path, cluster.url()) as server, ThreadPoolExecutor(64) as callers:
         club, rows = Club(server), {row.method: row for row in ROWS}
+        club.words["SIGN_IN_CODE"] = club.owner.call("CreateSignIn").code
 
         def call(row, who="owner"):
             return callers.submit(lambda: club.answer(who, row, "grpc")[0])
