@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import weakref
 from contextlib import ExitStack
 from select import select
 
@@ -60,6 +61,10 @@ async def test_a_steady_load_is_not_held_back(monkeypatch):
     load = bursts.Load(8, "a")
     await asyncio.gather(*(load.enter() for _ in range(100)))
     load.calls -= 1
+    remembered = weakref.ref(load)
+    del load
+    await passes(2)
+    assert (load := remembered())
     following = asyncio.create_task(load.enter())
     await passes(1)
     assert following.done()

@@ -84,3 +84,9 @@ class Load:
             if self._peak < before + _POURING_CALLS:
                 break
         self._pouring = None
+        self._stay_until_over()
+
+    def _stay_until_over(self) -> None:
+        """The timer keeps this in memory between calls. Or else a steady load would seem new bursts."""
+        if monotonic() < self._last_call + _OVER_SECONDS:
+            asyncio.get_running_loop().call_later(_OVER_SECONDS, self._stay_until_over)
