@@ -64,7 +64,8 @@ async def test_a_steady_load_is_not_held_back(monkeypatch):
     remembered = weakref.ref(load)
     del load
     await passes(2)
-    assert (load := remembered())
+    load = remembered()
+    assert load
     following = asyncio.create_task(load.enter())
     await passes(1)
     assert following.done()
