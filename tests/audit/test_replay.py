@@ -22,7 +22,7 @@ from turnlog_service.encounter.engine.decide import Decision
 from turnlog_service.log.streams import StreamRow
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime.encounter import sealed
-from turnlog_service.runtime.history import Point
+from turnlog_service.runtime.history import StateAt
 from turnlog_service.testing.play import Play, player
 from turnlog_service.testing.random_commands import ONLOOKERS, RandomCommands
 from turnlog_service.views.cache import ViewCache
@@ -51,7 +51,7 @@ def check_replays_to(data, seen, *ignored, read=lambda view: view):
 
 def stored(game):
     """A game's revisions as a server would store them."""
-    point, views = Point(game.states[0]), ViewCache(game.rules, "play")
+    point, views = StateAt(game.states[0]), ViewCache(game.rules, "play")
     for events, state in zip(game.log, game.states[1:], strict=True):
         draft = sealed(StreamRow("play", game.system.id, 0, b""), point, Decision(events, state), views)
         point = point.after(state, draft.head, draft.body)

@@ -17,7 +17,7 @@ from turnlog_service.log.database import Statement
 from turnlog_service.log.snapshots import SnapshotCodec, fingerprint
 from turnlog_service.log.streams import RevisionRow
 from turnlog_service.refusal import Refusal
-from turnlog_service.runtime.history import SNAPSHOT_EVERY, Point
+from turnlog_service.runtime.history import SNAPSHOT_EVERY, StateAt
 
 pytestmark = pytest.mark.anyio
 
@@ -106,7 +106,7 @@ async def test_a_snapshot_is_used_only_if_this_code_made_it(table, place, maker)
     point = await live.at(SNAPSHOT_EVERY)
     wrong = replace(point, state=replace(point.state, fight=replace(point.state.fight, name="Wrong")))
     code = fingerprint([type(live.rules.system)]) if maker == "this code" else bytes(32)
-    snapshot = SnapshotCodec(Point[Encounter], code).encode(wrong)
+    snapshot = SnapshotCodec(StateAt[Encounter], code).encode(wrong)
     await table.store.streams._database.write(Statement("UPDATE snapshots SET state = ?", [snapshot]))
     await table.unload()
     assert (await view(table)).name == ("Wrong" if maker == "this code" else "Ambush")

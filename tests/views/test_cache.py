@@ -61,12 +61,12 @@ def test_a_watcher_rebuilds_each_view_from_changes_however_many_revisions_it_ski
     cache, shown = ViewCache(play.rules, "play"), {}
     for state in play.states[1:]:
         for caller in random.sample(callers, 4):
-            sight, view = shown.get(caller, (None, None))
-            sight, whole, message = cache.news(caller, sight, state, bytes(32))
+            snapshot, view = shown.get(caller, (None, None))
+            snapshot, whole, message = cache.update_for(caller, snapshot, state, bytes(32))
             assert whole == (view is None)
             view = View.FromString(message) if whole else apply_change(view, ViewChange.FromString(message))
             assert view == play.view(caller, state.revision)
-            shown[caller] = sight, view
+            shown[caller] = snapshot, view
 
 
 @pytest.mark.parametrize("caller", [GAME_MASTER, SPECTATOR], ids=lambda caller: caller.id)
@@ -85,14 +85,14 @@ def test_changes_add_up_to_the_view(system_id, seed, caller):
 
 
 def sight_of_its_own(play, caller, state):
-    """It shares no piece with another sight, and has no trace of a place or a slot that is not shown."""
-    sight = ViewCache(play.rules, "play").news(caller, None, state, bytes(32)).sight
+    """It shares no piece with another snapshot, and has no trace of a place or a slot that is not shown."""
+    snapshot = ViewCache(play.rules, "play").update_for(caller, None, state, bytes(32)).snapshot
     slots = {
         key: slot._replace(places={who: place for who, place in slot.places.items() if place})
-        for key, slot in sight.pieces.slots.items()
+        for key, slot in snapshot.pieces.slots.items()
         if slot.whole
     }
-    return replace(sight, pieces=replace(sight.pieces, slots=slots, fight=Fight(slots=(*slots,))))
+    return replace(snapshot, pieces=replace(snapshot.pieces, slots=slots, fight=Fight(slots=(*slots,))))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -102,7 +102,7 @@ def test_the_bytes_of_a_change_tell_no_more_than_the_two_views(system_id, seed):
         cache, shown, plain = ViewCache(play.rules, "play"), None, None
         for state in play.states[1:]:
             earlier, plain = plain, sight_of_its_own(play, caller, state)
-            shown, _, message = cache.news(caller, shown, state, bytes(32))
+            shown, _, message = cache.update_for(caller, shown, state, bytes(32))
             if earlier:
                 fresh = ViewCache(play.rules, "play")
                 assert message == fresh._since(caller, fresh._moment_of(state), earlier, plain).message
@@ -111,7 +111,7 @@ def test_the_bytes_of_a_change_tell_no_more_than_the_two_views(system_id, seed):
 def changes_for(play, caller):
     cache, shown = ViewCache(play.rules, "play"), None
     for state in play.states[1:]:
-        shown, _, message = cache.news(caller, shown, state, bytes(32))
+        shown, _, message = cache.update_for(caller, shown, state, bytes(32))
         yield message
 
 

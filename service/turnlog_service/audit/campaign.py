@@ -13,9 +13,9 @@ from turnlog_service.audit import zip_file
 from turnlog_service.audit.archive import Damaged, Header
 from turnlog_service.audit.extract import Extract
 from turnlog_service.audit.verify import Checked, Findings, Listed, Observer, Source, Verifier, head_to_find
-from turnlog_service.campaign.evolve import book_after
+from turnlog_service.campaign.evolve import records_after
 from turnlog_service.campaign.fights import MAX_FIGHTS
-from turnlog_service.campaign.state import Book
+from turnlog_service.campaign.state import CampaignRecords
 from turnlog_service.refusal import Refusal, invalid, not_found, quoted
 
 OWN_FILE = "campaign.jsonl"
@@ -48,12 +48,12 @@ class FightList:
     """The fights that a campaign's log tells of, by their present ids."""
 
     def __init__(self) -> None:
-        self._book = Book()
+        self._records = CampaignRecords()
         # Those that had started.
         self.deleted = Listed()
 
     def follow(self, event: Event) -> None:
-        fights, kind = self._book.fights, event.WhichOneof("kind")
+        fights, kind = self._records.fights, event.WhichOneof("kind")
         if kind == "fight_reported":
             report = event.fight_reported
             old = fights.get(report.fight.encounter_id)
@@ -70,11 +70,11 @@ class FightList:
                 raise Damaged(event.revision, "it does not give each fight a new id of its own")
         else:
             return
-        self._book = book_after(self._book, [event])
+        self._records = records_after(self._records, [event])
 
     def listings(self, known: bool) -> list[FightListing]:
         """Those that have ever started, in that order, or else the others."""
-        records = (record for record in self._book.fights.values() if record.known == known)
+        records = (record for record in self._records.fights.values() if record.known == known)
         return [record.listing for record in records if record.listing.status != FIGHT_STATUS_DELETED]
 
 

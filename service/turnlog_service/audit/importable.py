@@ -8,8 +8,8 @@ from turnlog_service.audit.entries import Sealed
 from turnlog_service.audit.replay import ArchiveFold
 from turnlog_service.audit.verify import Verifier
 from turnlog_service.campaign import library, members
-from turnlog_service.campaign.evolve import book_after
-from turnlog_service.campaign.state import Book, Campaign
+from turnlog_service.campaign.evolve import records_after
+from turnlog_service.campaign.state import Campaign, CampaignRecords
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.rules import Rules
 from turnlog_service.encounter.state import Encounter
@@ -22,11 +22,11 @@ from turnlog_service.views.knowledge import GAME_MASTER, SPECTATOR
 _MEMBER_ID = re.compile("[0-9a-f]{12}")
 
 
-def _check_size(state: Encounter, book: Book) -> None:
+def _check_size(state: Encounter, records: CampaignRecords) -> None:
     for count, most, what in (
         (len(state.fight.combatants), limits.MAX_COMBATANTS, "combatants"),
-        (len(book.members), members.MAX_MEMBERS, "members"),
-        (len(book.library), library.MAX_CREATURES, "creatures in its library"),
+        (len(records.members), members.MAX_MEMBERS, "members"),
+        (len(records.library), library.MAX_CREATURES, "creatures in its library"),
     ):
         if count > most:
             raise over_limit(f"A log may have at most {most:,} {what}.", "This archive has more.", limit=most)
@@ -47,7 +47,7 @@ class ImportFold:
     """Gives the state that a server would hold after each revision."""
 
     def __init__(self, verifier: Verifier) -> None:
-        self._verifier, self._fold, self._book = verifier, ArchiveFold(verifier), Book()
+        self._verifier, self._fold, self._records = verifier, ArchiveFold(verifier), CampaignRecords()
 
     @property
     def rules(self) -> Rules:
@@ -58,11 +58,11 @@ class ImportFold:
         state = self._fold.state
         if self._verifier.created.campaign:
             try:
-                self._book = book_after(self._book, sealed.events)
+                self._records = records_after(self._records, sealed.events)
             except KeyError:
                 raise Damaged(sealed.revision, "its events cannot be replayed") from None
-            state = Campaign.of(state, self._book)
-        _check_size(state, self._book)
+            state = Campaign.of(state, self._records)
+        _check_size(state, self._records)
         if sealed.revision == self._verifier.header.revisions:
             self._check_end(state)
         return state
@@ -72,7 +72,7 @@ class ImportFold:
         if not system_id.isprintable() or not 0 < len(system_id) <= limits.MAX_NAME:
             raise invalid("UNKNOWN_SYSTEM", "The archive names no system.", "Get a fresh export.")
         limits.external_ids(state.fight.external_ids)
-        for member in self._book.members.values():
+        for member in self._records.members.values():
             _check_member(member, state.revision)
         for caller in (GAME_MASTER, SPECTATOR) if system_id in registry.installed() else ():
             self._fold.view(caller)

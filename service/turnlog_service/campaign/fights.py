@@ -14,7 +14,7 @@ from turnlog.v1.combatant_pb2 import Entry
 from turnlog.v1.command_pb2 import AddCombatants, SetVitals
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service.campaign import merging, party
-from turnlog_service.campaign.evolve import book_at
+from turnlog_service.campaign.evolve import records_at
 from turnlog_service.campaign.state import Campaign, FightRecord
 from turnlog_service.encounter.cast import party_transfer
 from turnlog_service.encounter.health import counters, effects, vitals
@@ -48,7 +48,7 @@ def needs_report(old: Fight, new: Fight) -> bool:
 
 
 def check_room(campaign: Campaign) -> None:
-    if len(campaign.book.fights) >= MAX_FIGHTS:
+    if len(campaign.records.fights) >= MAX_FIGHTS:
         cause = f"A campaign may have at most {MAX_FIGHTS:,} fights."
         raise over_limit(cause, "Delete some, or begin a new campaign.", limit=MAX_FIGHTS)
 
@@ -62,12 +62,12 @@ def standing_of(fight: Fight, character_id: str) -> Entry:
 
 def party_for(campaign: Campaign) -> Party:
     """What a fight that starts now takes."""
-    book, home = campaign.book, campaign.fight
-    coming = [who for who in home.standing() if who.id not in book.absent]
+    records, home = campaign.records, campaign.fight
+    coming = [who for who in home.standing() if who.id not in records.absent]
     remarks = [
         f"{who.name} is in {record.listing.name} too. If both fights change them, "
         "you will be asked which counts."
-        for record in book.fights.values()
+        for record in records.fights.values()
         if record.listing.status == pb.FIGHT_STATUS_RUNNING
         for who in coming
         if who.id in record.listing.character_ids
@@ -112,7 +112,7 @@ def _left_by(fight: Fight, character_id: str) -> Entry | None:
 
 def take_note(table: Table, report: Report) -> None:
     fight, status = report.fight, status_of(report.fight)
-    old = book_at(table).fights.get(report.encounter_id) or FightRecord(pb.FightListing())
+    old = records_at(table).fights.get(report.encounter_id) or FightRecord(pb.FightListing())
     if report.revision <= old.listing.revision or not (fight or old.listing.status):
         return
     listing = pb.FightListing(
@@ -158,7 +158,7 @@ def outcome_of(home: Fight, clash: pb.Clash, settlement: pb.Settlement.ValueType
 
 
 def settle_clash(table: Table, command: pb.SettleClash) -> None:
-    record = book_at(table).fights.get(command.encounter_id)
+    record = records_at(table).fights.get(command.encounter_id)
     clash = record.clashes.get(command.character_id) if record else None
     if clash is None or clash.character_id not in table.fight.combatants:
         raise not_now("NO_CLASH", "No such clash waits to be settled.", "Look at the campaign again.")

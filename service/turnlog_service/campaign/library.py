@@ -2,7 +2,7 @@
 
 from turnlog.v1 import campaign_pb2 as pb
 from turnlog.v1.combatant_pb2 import Entry
-from turnlog_service.campaign.evolve import book_at
+from turnlog_service.campaign.evolve import records_at
 from turnlog_service.encounter.cast.combatants import split_count
 from turnlog_service.encounter.checks import sheet_checks
 from turnlog_service.encounter.health import effects
@@ -28,7 +28,7 @@ def save_creatures(table: Table, command: pb.SaveCreatures) -> None:
     if not command.entries:
         raise invalid("MISSING_FIELD", "There is no creature to save.", "Give at least one.", field="entries")
     saved = [_creature(table.rules, entry) for entry in command.entries[: MAX_CREATURES + 1]]
-    library = book_at(table).library | {entry.sheet.name.casefold(): entry for entry in saved}
+    library = records_at(table).library | {entry.sheet.name.casefold(): entry for entry in saved}
     if (
         max(len(library), len(command.entries)) > MAX_CREATURES
         or sum(e.ByteSize() for e in library.values()) > MAX_BYTES
@@ -39,7 +39,7 @@ def save_creatures(table: Table, command: pb.SaveCreatures) -> None:
 
 
 def remove_creatures(table: Table, command: pb.RemoveCreatures) -> None:
-    library = book_at(table).library
+    library = records_at(table).library
     if not command.names:
         raise invalid("MISSING_FIELD", "No creature is named.", "Name at least one.", field="names")
     for name in command.names:

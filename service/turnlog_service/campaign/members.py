@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from turnlog.v1 import access_pb2
 from turnlog.v1 import campaign_pb2 as pb
 from turnlog.v1.access_pb2 import ROLE_PLAYER, InviteRequest, Participant
-from turnlog_service.campaign.evolve import book_at
-from turnlog_service.campaign.state import Book
+from turnlog_service.campaign.evolve import records_at
+from turnlog_service.campaign.state import CampaignRecords
 from turnlog_service.encounter import limits
 from turnlog_service.encounter.state import Caller, Combatant, Fight
 from turnlog_service.encounter.table import Table
@@ -41,14 +41,14 @@ def unknown_participant() -> Refusal:
     )
 
 
-def find(book: Book, member_id: str) -> Participant:
-    if member := book.members.get(member_id):
+def find(records: CampaignRecords, member_id: str) -> Participant:
+    if member := records.members.get(member_id):
         return member
     raise unknown_participant()
 
 
 def _changing(table: Table, member_id: str) -> pb.MemberSet:
-    return pb.MemberSet(member=find(book_at(table), member_id))
+    return pb.MemberSet(member=find(records_at(table), member_id))
 
 
 def check_role(role: access_pb2.Role.ValueType, combatant_ids: Sequence[str]) -> None:
@@ -63,7 +63,7 @@ def _characters(table: Table, combatant_ids: Sequence[str]) -> list[str]:
 
 
 def _add(table: Table, member: Participant) -> None:
-    if len(book_at(table).members) >= MAX_MEMBERS:
+    if len(records_at(table).members) >= MAX_MEMBERS:
         cause = f"A campaign may have at most {MAX_MEMBERS} members, revoked ones included."
         raise over_limit(cause, "Give an earlier member a new name and link instead.", limit=MAX_MEMBERS)
     table.emit(pb.MemberSet(member=member, linked=True))
@@ -81,23 +81,23 @@ def invite(table: Table, request: InviteRequest) -> None:
     _add(table, member)
 
 
-def unplayed(home: Fight, book: Book) -> list[Combatant]:
+def unplayed(home: Fight, records: CampaignRecords) -> list[Combatant]:
     """The characters that a newcomer can ask for."""
-    members = (member for member in book.members.values() if not (member.revoked or member.waiting))
+    members = (member for member in records.members.values() if not (member.revoked or member.waiting))
     played = {key for member in members for key in member.combatant_ids}
     return [who for who in home.standing() if who.id not in played and not who.hidden]
 
 
 def ask_to_join(table: Table, combatant_ids: Sequence[str]) -> None:
     """The table's caller is the newcomer."""
-    book = book_at(table)
-    if book.asked >= MAX_ASKING:
+    records = records_at(table)
+    if records.asked >= MAX_ASKING:
         cause = f"{MAX_ASKING} have asked with this code already."
         raise exhausted("BAD_JOIN_CODE", cause, "Ask the game master to show a new one.", limit=MAX_ASKING)
-    if len(book.members) >= MAX_MEMBERS - KEPT_FOR_INVITATIONS:
+    if len(records.members) >= MAX_MEMBERS - KEPT_FOR_INVITATIONS:
         cause = "This campaign has too many members to take in more by a code."
         raise over_limit(cause, "Ask the game master for a link.", limit=MAX_MEMBERS - KEPT_FOR_INVITATIONS)
-    if not set(combatant_ids) <= {who.id for who in unplayed(table.fight, book)}:
+    if not set(combatant_ids) <= {who.id for who in unplayed(table.fight, records)}:
         raise not_found("UNKNOWN_COMBATANT", "That character is not on offer.", "Choose another.")
     caller = table.caller
     _add(

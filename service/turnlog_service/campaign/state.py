@@ -19,7 +19,7 @@ class FightRecord(Struct, frozen=True):
     clashes: dict[str, Clash] = {}
 
 
-class Book(Struct, frozen=True):
+class CampaignRecords(Struct, frozen=True):
     """All of a campaign but its party. No undo takes any of it back."""
 
     # By id, oldest first.
@@ -37,8 +37,8 @@ class Book(Struct, frozen=True):
 class Campaign(Encounter, frozen=True):
     """Its `fight` is the party."""
 
-    book: Book = field(default_factory=Book)
+    records: CampaignRecords = field(default_factory=CampaignRecords)
 
     @classmethod
-    def of(cls, party: Encounter, book: Book) -> "Campaign":
-        return cls(**{name: getattr(party, name) for name in Encounter.__struct_fields__}, book=book)
+    def of(cls, party: Encounter, records: CampaignRecords) -> "Campaign":
+        return cls(**{name: getattr(party, name) for name in Encounter.__struct_fields__}, records=records)

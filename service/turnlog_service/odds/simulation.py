@@ -61,7 +61,7 @@ def check_size(variants: int, fights: int) -> None:
         raise over_limit(cause, "Ask for fewer.", limit=MAX_FIGHTS)
 
 
-class Run:
+class Simulator:
     def __init__(self, scenarios: Sequence[Scenario], fights: int, seed: int) -> None:
         self._scenarios, self._fights, self._seed = scenarios, fights or USUAL_FIGHTS, seed
         self._tallies = [Tally() for _ in scenarios]

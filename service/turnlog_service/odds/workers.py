@@ -9,7 +9,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from turnlog.v1.odds_pb2 import SimulateResponse
-from turnlog_service.odds.simulation import Batch, Run, play
+from turnlog_service.odds.simulation import Batch, Simulator, play
 from turnlog_service.odds.tally import Tally
 from turnlog_service.pool import CORES, Cap, Payer, Pool
 
@@ -22,23 +22,25 @@ def pool() -> AbstractContextManager[Pool]:
     return closing(Pool(2 * CORES))
 
 
-async def progress_of(run: Run, workers: Pool, payer: Payer = _ALONE) -> AsyncGenerator[SimulateResponse]:
+async def progress_of(
+    simulator: Simulator, workers: Pool, payer: Payer = _ALONE
+) -> AsyncGenerator[SimulateResponse]:
     """Each batch waits for its turn, so simulations share the workers. Closing this stops the work."""
 
     def begin(batch: Batch) -> asyncio.Task[tuple[Tally, range]]:
         return asyncio.create_task(workers.run(payer, _BATCH, partial(play, batch)))
 
-    batches = run.batches()
+    batches = simulator.batches()
     playing = {begin(batch): batch for batch in islice(batches, workers.size)}
     try:
         while playing:
             played, _ = await asyncio.wait(playing, return_when=asyncio.FIRST_COMPLETED)
             for job in played:
                 batch, (tally, left) = playing.pop(job), job.result()
-                run.add(batch.index, tally)
+                simulator.add(batch.index, tally)
                 if following := replace(batch, numbers=left) if left else next(batches, None):
                     playing[begin(following)] = following
-            yield run.progress()
+            yield simulator.progress()
     finally:
         for job in playing:
             job.cancel()

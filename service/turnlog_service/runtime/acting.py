@@ -18,7 +18,7 @@ async def as_member(node: Node, grant: Grant, stream: LiveEncounter, member_id: 
         raise denied("GAME_MASTER_ONLY", cause, "Ask to be made a game master of the campaign.")
     if campaign.may_be_behind:
         await campaign.catch_up()
-    member = members.find(campaign.state.book, member_id)
+    member = members.find(campaign.state.records, member_id)
     if member.revoked or member.waiting:
         raise denied("NOT_ADMITTED", f"{member.name} is no member at present.", "Let them in first.")
     caller = members.caller_of(member, via=grant.caller.name)

@@ -19,7 +19,7 @@ from turnlog_service.log.database import Statement
 from turnlog_service.log.directory import unreported_statement
 from turnlog_service.log.streams import CAMPAIGN, StreamRow
 from turnlog_service.refusal import invalid
-from turnlog_service.runtime.campaign import book_of, with_book
+from turnlog_service.runtime.campaign import records_of, with_records
 from turnlog_service.runtime.copying import Copy, Rows, Spooled, new_row
 from turnlog_service.runtime.encounter import new_id, now_ms, sealed
 from turnlog_service.runtime.requests import RequestId
@@ -103,7 +103,7 @@ class SpooledCampaign(NamedTuple):
 
 def _note_new_ids(log: _ImportedLog, request: RequestId, caller: Caller, run: str) -> None:
     state, rules, imported = log.end.state, log.fold.rules, CampaignImported()
-    for key, record in book_of(state).fights.items():
+    for key, record in records_of(state).fights.items():
         ids = imported.encounter_ids if record.known else imported.prepared_ids
         ids[key] = fight_id(request, file_of(key))
     dice, knowledge = CommittedSeeds(log.row.master_seed, run, new_id), Knowledge(caller, state.fight)
@@ -114,7 +114,7 @@ def _note_new_ids(log: _ImportedLog, request: RequestId, caller: Caller, run: st
     def note(table: Table) -> None:
         table.emit(imported)
 
-    decision = with_book(state, enact(state, context, note))
+    decision = with_records(state, enact(state, context, note))
     draft = sealed(log.row, log.end, decision, ViewCache(rules, log.row.id))
     log.add(draft.state, decision.events[0], draft.head, draft.body)
 

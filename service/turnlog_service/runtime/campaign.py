@@ -1,4 +1,4 @@
-"""A live campaign. It is a live encounter, whose fight is the party, with a book beside it."""
+"""A live campaign. It is a live encounter, whose fight is the party, with its records beside it."""
 
 import hmac
 from collections.abc import Callable, Iterable, Mapping
@@ -9,43 +9,43 @@ from msgspec.structs import replace
 from turnlog.v1.access_pb2 import Participant
 from turnlog.v1.campaign_calls_pb2 import CampaignView
 from turnlog_service.campaign.commands import BETWEEN_FIGHTS
-from turnlog_service.campaign.evolve import book_after
-from turnlog_service.campaign.state import Book, Campaign
+from turnlog_service.campaign.evolve import records_after
+from turnlog_service.campaign.state import Campaign, CampaignRecords
 from turnlog_service.encounter.engine.decide import Context, Decision
 from turnlog_service.encounter.engine.replay import Replay
 from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.streams import CAMPAIGN, StreamRow
 from turnlog_service.runtime.encounter import EncounterReducer, LiveEncounter, events_of
-from turnlog_service.runtime.history import Point
+from turnlog_service.runtime.history import StateAt
 from turnlog_service.runtime.stream import Draft
-from turnlog_service.views.campaign import campaign_view, company_of
-from turnlog_service.views.prompts import NO_COMPANY, Company
+from turnlog_service.views.campaign import campaign_view, seats_of
+from turnlog_service.views.prompts import NO_SEATS, Seats
 from turnlog_service.wire import as_field
 
 # Past this many fights, members and creatures, its view is made in the background.
-_SMALL_BOOK = 150
+_FEW_RECORDS = 150
 
 
-def book_of(state: Encounter) -> Book:
-    return state.book if isinstance(state, Campaign) else Book()
+def records_of(state: Encounter) -> CampaignRecords:
+    return state.records if isinstance(state, Campaign) else CampaignRecords()
 
 
-def with_book(before: Encounter, decision: Decision) -> Decision:
-    book = book_after(book_of(before), decision.events)
-    return replace(decision, state=Campaign.of(decision.state, book))
+def with_records(before: Encounter, decision: Decision) -> Decision:
+    records = records_after(records_of(before), decision.events)
+    return replace(decision, state=Campaign.of(decision.state, records))
 
 
 class CampaignReducer(EncounterReducer):
     state_type = Campaign
 
     def replay(self, start: Encounter, targets: Iterable[int]) -> Callable[[bytes], Encounter]:
-        party, book = Replay(self._system, targets, start), book_of(start)
+        party, records = Replay(self._system, targets, start), records_of(start)
 
         def apply(body: bytes) -> Encounter:
-            nonlocal book
+            nonlocal records
             events = events_of(body)
-            book = book_after(book, events)
-            return Campaign.of(party.apply(events, len(body)), book)
+            records = records_after(records, events)
+            return Campaign.of(party.apply(events, len(body)), records)
 
         return apply
 
@@ -61,8 +61,8 @@ def reducer_for(row: StreamRow) -> EncounterReducer:
 
 class LiveCampaign(LiveEncounter):
     _known_members: Mapping[str, Participant] | None = None
-    _players = NO_COMPANY
-    # The `Book.opened` that was last asked about, and its code.
+    _players = NO_SEATS
+    # The `CampaignRecords.opened` that was last asked about, and its code.
     _join_code = (0, "")
 
     @property
@@ -70,20 +70,20 @@ class LiveCampaign(LiveEncounter):
         assert isinstance(self.now.state, Campaign)
         return self.now.state
 
-    def company(self) -> Company:
+    def seats(self) -> Seats:
         """The same object for as long as the same members play the same characters."""
-        if (members := self.state.book.members) is not self._known_members:
-            fresh, self._known_members = company_of(self.id, self.state.book), members
+        if (members := self.state.records.members) is not self._known_members:
+            fresh, self._known_members = seats_of(self.id, self.state.records), members
             self._players = self._players if fresh == self._players else fresh
         return self._players
 
-    def _context(self, caller: Caller, now: Point[Encounter]) -> Context:
+    def _context(self, caller: Caller, now: StateAt[Encounter]) -> Context:
         return replace(super()._context(caller, now), commands=BETWEEN_FIGHTS)
 
     def _seal(
-        self, now: Point[Encounter], decision: Decision, links: Mapping[str, bytes] | None = None
+        self, now: StateAt[Encounter], decision: Decision, links: Mapping[str, bytes] | None = None
     ) -> Draft[Encounter]:
-        return super()._seal(now, with_book(now.state, decision), links)
+        return super()._seal(now, with_records(now.state, decision), links)
 
     def secret(self, purpose: str) -> bytes:
         """Only this server can make it, and it is the same each time."""
@@ -91,7 +91,7 @@ class LiveCampaign(LiveEncounter):
 
     async def join_code(self) -> str:
         """Empty while it is closed."""
-        while (opened := self.state.book.opened) != self._join_code[0]:
+        while (opened := self.state.records.opened) != self._join_code[0]:
             salt = await self._store.directory.join_code_salt(self.id) if opened else None
             secret = self.secret(f"join code:{opened}{salt}").hex()[:24]
             self._join_code = (opened, "" if salt is None else f"{self.id}-{secret}")
@@ -110,6 +110,9 @@ class LiveCampaign(LiveEncounter):
             view.join_code = code
             return view.SerializeToString()
 
-        small = len(state.book.fights) + len(state.book.members) + len(state.book.library) <= _SMALL_BOOK
+        small = (
+            len(state.records.fights) + len(state.records.members) + len(state.records.library)
+            <= _FEW_RECORDS
+        )
         drawn = draw() if small else await self.lane.run(draw)
         return drawn + as_field(CampaignView.PARTY_FIELD_NUMBER, await self.view(caller, now))

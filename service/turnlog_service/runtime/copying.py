@@ -29,7 +29,7 @@ from turnlog_service.runtime.encounter import (
     now_ms,
     sealed,
 )
-from turnlog_service.runtime.history import SNAPSHOT_EVERY, Point
+from turnlog_service.runtime.history import SNAPSHOT_EVERY, StateAt
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.spool import spooled
@@ -110,7 +110,7 @@ class Copy:
 
     def __init__(self, row: StreamRow, rows: Rows | None, request: RequestId | None) -> None:
         """A repeat of `request` finds this log. With no `rows`, it is not to be stored."""
-        self.row, self.end = row, Point(Encounter())
+        self.row, self.end = row, StateAt(Encounter())
         self._request, self._rows, self._start = request, rows, rows.position if rows else 0
 
     def add(self, state: Encounter, first: Event, head: bytes, body: bytes) -> None:
@@ -129,7 +129,7 @@ class Copy:
         # Without its campaign, the fight is not marked as unreported. Whoever stores the campaign sees to
         # that.
         alone, end = self.row._replace(campaign_id=""), self.end
-        also = indexes.statements(alone, Point(Encounter()), end.state, end.size)
+        also = indexes.statements(alone, StateAt(Encounter()), end.state, end.size)
         # A campaign may have many fights, and most are never opened again.
         wanted = end.revision >= SNAPSHOT_EVERY and not self.row.campaign_id
         snapshot = reducer_for(alone).snapshots.encode(end) if wanted else b""

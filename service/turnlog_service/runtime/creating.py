@@ -18,9 +18,9 @@ from turnlog_service.log.streams import CAMPAIGN, ENCOUNTER, RevisionRow, Stream
 from turnlog_service.refusal import Refusal
 from turnlog_service.runtime import quota, reporting
 from turnlog_service.runtime.access import Grant
-from turnlog_service.runtime.campaign import LiveCampaign, with_book
+from turnlog_service.runtime.campaign import LiveCampaign, with_records
 from turnlog_service.runtime.encounter import context_for, now_ms, sealed
-from turnlog_service.runtime.history import Point
+from turnlog_service.runtime.history import StateAt
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.stream import Draft
@@ -40,7 +40,7 @@ async def store_new(
     campaign: LiveCampaign | None = None,
 ) -> None:
     """With a `campaign`, the new fight is prepared in it, and belongs to its account."""
-    rules, nothing = games.rules_named(created.system_id, created.ruleset_id), Point(Encounter())
+    rules, nothing = games.rules_named(created.system_id, created.ruleset_id), StateAt(Encounter())
     row = StreamRow(
         request.derived_id(),
         rules.system.id,
@@ -63,7 +63,7 @@ async def store_new(
 
     def decide() -> Draft[Encounter]:
         decision = create(created, commands, context)
-        decision = with_book(nothing.state, decision) if created.campaign else decision
+        decision = with_records(nothing.state, decision) if created.campaign else decision
         return sealed(row, nothing, decision, ViewCache(rules, row.id))
 
     draft = await node.lane(grant.scope).run(decide)

@@ -32,7 +32,7 @@ from turnlog_service.log.streams import StreamRow
 from turnlog_service.refusal import Code, Refusal, over_limit
 from turnlog_service.runtime import indexes, quota
 from turnlog_service.runtime.background import Lane, in_background
-from turnlog_service.runtime.history import Committed, History, Point
+from turnlog_service.runtime.history import Committed, History, StateAt
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.stream import Draft, LiveStream
 from turnlog_service.systems import registry
@@ -40,7 +40,7 @@ from turnlog_service.views import view as views
 from turnlog_service.views.cache import ViewCache
 from turnlog_service.views.history import disclose
 from turnlog_service.views.knowledge import Knowledge, audience
-from turnlog_service.views.prompts import NO_COMPANY, Company
+from turnlog_service.views.prompts import NO_SEATS, Seats
 
 _log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class EncounterReducer:
     def __init__(self, system_id: str) -> None:
         self._system = registry.for_replay(system_id)
         self.initial = self.state_type()
-        self.snapshots = SnapshotCodec(Point[self.state_type], fingerprint([type(self._system)]))  # type: ignore[name-defined]
+        self.snapshots = SnapshotCodec(StateAt[self.state_type], fingerprint([type(self._system)]))  # type: ignore[name-defined]
 
     def replay(self, start: Encounter, targets: Iterable[int]) -> Callable[[bytes], Encounter]:
         apply, parse = Replay(self._system, targets, start).apply, ParsedRevision.FromString
@@ -90,7 +90,7 @@ def context_for(store: Store, row: StreamRow, rules: Rules, caller: Caller, figh
 
 def sealed(
     row: StreamRow,
-    before: Point[Encounter],
+    before: StateAt[Encounter],
     decision: Decision,
     cache: ViewCache,
     links: Mapping[str, bytes] | None = None,
@@ -124,7 +124,7 @@ class _NothingHappened(Exception):
 
 class LiveEncounter(LiveStream[Encounter]):
     def __init__(
-        self, store: Store, row: StreamRow, history: History[Encounter], lane: Lane, now: Point[Encounter]
+        self, store: Store, row: StreamRow, history: History[Encounter], lane: Lane, now: StateAt[Encounter]
     ) -> None:
         super().__init__(store, row, history, lane, now)
         self.rules = games.rules_of(now.state.fight)
@@ -134,9 +134,9 @@ class LiveEncounter(LiveStream[Encounter]):
         self.inviting = asyncio.Lock()
         self._views = ViewCache(self.rules, row.id)
         # Gives the campaign that it is in, and who plays whom there. The node sets it.
-        self.find_company: Callable[[], Company] = lambda: NO_COMPANY
+        self.find_seats: Callable[[], Seats] = lambda: NO_SEATS
         # What the views were last told. None until the first is asked for.
-        self._company: Company | None = None
+        self._seats: Seats | None = None
         # What `row` and the account's quota were last checked against.
         self._moves, self._size_step = 0, -1
         # The revision last shown, and each audience's copy of it.
@@ -150,11 +150,11 @@ class LiveEncounter(LiveStream[Encounter]):
         if (moves := self.now.state.fight.moves) != self._moves:
             self.row, self._moves = await self._store.directory.find(self.id) or self.row, moves
 
-    def _context(self, caller: Caller, now: Point[Encounter]) -> Context:
+    def _context(self, caller: Caller, now: StateAt[Encounter]) -> Context:
         return context_for(self._store, self.row, self.rules, caller, now.state.fight)
 
     def _seal(
-        self, now: Point[Encounter], decision: Decision, links: Mapping[str, bytes] | None = None
+        self, now: StateAt[Encounter], decision: Decision, links: Mapping[str, bytes] | None = None
     ) -> Draft[Encounter]:
         return sealed(self.row, now, decision, self._views, links)
 
@@ -165,7 +165,7 @@ class LiveEncounter(LiveStream[Encounter]):
         past: Mapping[int, Encounter],
         party: Party | None,
         room: int,
-        now: Point[Encounter],
+        now: StateAt[Encounter],
     ) -> Draft[Encounter]:
         context = self._context(caller, now)
         if past or party or room:
@@ -175,7 +175,7 @@ class LiveEncounter(LiveStream[Encounter]):
             _log.error("A command failed", exc_info=decision.failure)
         return self._seal(now, decision)
 
-    async def _check_room(self, now: Point[Encounter]) -> None:
+    async def _check_room(self, now: StateAt[Encounter]) -> None:
         """For a game master. What players have written here is not held against them."""
         by_players = budget.spent_by_players(now.state)
         if now.size - by_players > MAX_STORED_BYTES:
@@ -196,7 +196,7 @@ class LiveEncounter(LiveStream[Encounter]):
         member."""
         check_playable(self.now.state.fight)
 
-        def draft(now: Point[Encounter]) -> Draft[Encounter]:
+        def draft(now: StateAt[Encounter]) -> Draft[Encounter]:
             decision = enact(now.state, self._context(caller, now), act)
             if not decision.events:
                 raise _NothingHappened
@@ -204,7 +204,7 @@ class LiveEncounter(LiveStream[Encounter]):
             made = self._seal(now, decision, links)
             return replace(made, also=[*made.also, *also])
 
-        async def decider(now: Point[Encounter]) -> Draft[Encounter]:
+        async def decider(now: StateAt[Encounter]) -> Draft[Encounter]:
             await self.learn_campaign()
             return await in_background(partial(draft, now))
 
@@ -220,7 +220,7 @@ class LiveEncounter(LiveStream[Encounter]):
         quick = len(commands) <= _FEW_COMMANDS and request.size <= _SMALL_BYTES
         quick = quick and party is None and not any(map(_may_be_long, commands))
 
-        async def draft(now: Point[Encounter]) -> Draft[Encounter]:
+        async def draft(now: StateAt[Encounter]) -> Draft[Encounter]:
             if now.state.fight.moves != self._moves:
                 await self.learn_campaign()
             room = 0
@@ -246,13 +246,13 @@ class LiveEncounter(LiveStream[Encounter]):
         return committed
 
     def views(self) -> ViewCache:
-        if (company := self.find_company()) is not self._company:
+        if (seats := self.find_seats()) is not self._seats:
             check_playable(self.now.state.fight)
-            self._company = company
-            self._views.keep_company(company)
+            self._seats = seats
+            self._views.set_seats(seats)
         return self._views
 
-    async def view(self, caller: Caller, point: Point[Encounter]) -> bytes:
+    async def view(self, caller: Caller, point: StateAt[Encounter]) -> bytes:
         """A serialized `View` of the present, or of a moment just before it."""
         if self.is_large(point.state):
             return await self.lane.run(partial(self.views().view, caller, point.state, point.head))
@@ -272,7 +272,7 @@ class LiveEncounter(LiveStream[Encounter]):
                     self.id,
                     point.state,
                     point.head,
-                    Company(self.find_company().campaign_id),
+                    Seats(self.find_seats().campaign_id),
                 )
             )
         return past.SerializeToString()

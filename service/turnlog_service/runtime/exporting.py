@@ -60,7 +60,7 @@ async def _logs_of(node: Node, campaign: LiveCampaign, caller: Caller) -> list[_
     exported. They are not loaded, so none stays in memory."""
     store, stored = node.store, await _stored_fights(node, campaign.id)
     campaign = await reporting.up_to_date(node, campaign)
-    now, fights = campaign.now, campaign.state.book.fights
+    now, fights = campaign.now, campaign.state.records.fights
     if caller.game_master and stored.keys() - fights.keys():
         raise _fights_changed()
     own = StoredLog.of(node, campaign.row, now.revision)

@@ -31,7 +31,7 @@ def unknown_campaign() -> Refusal:
     return not_found("UNKNOWN_CAMPAIGN", "There is no campaign with that id.", "Check it against the list.")
 
 
-class Point(Struct, Generic[S], frozen=True):
+class StateAt(Struct, Generic[S], frozen=True):
     """A stream just after one revision."""
 
     state: S
@@ -40,15 +40,15 @@ class Point(Struct, Generic[S], frozen=True):
     # The bytes stored so far.
     size: int = 0
 
-    def after(self, state: S, head: bytes, body: bytes) -> "Point[S]":
-        return Point(state, self.revision + 1, head, self.size + len(body))
+    def after(self, state: S, head: bytes, body: bytes) -> "StateAt[S]":
+        return StateAt(state, self.revision + 1, head, self.size + len(body))
 
 
 class Committed(Struct, Generic[S], frozen=True):
     """A stored revision, with the stream before and after it."""
 
-    before: Point[S]
-    after: Point[S]
+    before: StateAt[S]
+    after: StateAt[S]
     body: bytes
 
 
@@ -56,7 +56,7 @@ class Reducer(Protocol[S]):
     """How one kind of stream is folded."""
 
     initial: S
-    # For a `Point[S]`.
+    # For a `StateAt[S]`.
     snapshots: SnapshotCodec
 
     def replay(self, start: S, targets: Iterable[int]) -> Callable[[bytes], S]:
@@ -71,7 +71,7 @@ class _Kept(NamedTuple):
 
 
 class _Fold(Generic[S]):
-    def __init__(self, point: Point[S], apply: Callable[[bytes], S], snapshot_bytes: int) -> None:
+    def __init__(self, point: StateAt[S], apply: Callable[[bytes], S], snapshot_bytes: int) -> None:
         self.point, self._apply = point, apply
         self.last_snapshot = _Kept(point.size, snapshot_bytes)
 
@@ -80,7 +80,7 @@ class _Fold(Generic[S]):
         for _, _, body, _ in page:
             state = apply(body)
             size += len(body)
-        self.point = Point(state, page[-1][0], page[-1][1], size)
+        self.point = StateAt(state, page[-1][0], page[-1][1], size)
 
     def steps(self, page: Sequence[ReadRevision]) -> Iterator[Committed[S]]:
         for _, head, body, _ in page:
@@ -115,7 +115,7 @@ class History(Generic[S]):
                     raise await self._unreadable(after)
             yield page
 
-    async def _keep(self, point: Point[S], last: _Kept, large: bool = True) -> _Kept:
+    async def _keep(self, point: StateAt[S], last: _Kept, large: bool = True) -> _Kept:
         """Unless the log has grown too little since the last: snapshots must not outweigh it many times."""
         if (point.size - last.at) * 4 < last.size:
             return last
@@ -124,11 +124,11 @@ class History(Generic[S]):
         self._store.streams.keep_snapshot(self._row.id, point.revision, snapshot)
         return _Kept(point.size, len(snapshot))
 
-    async def keep_snapshot(self, point: Point[S], large: bool = True) -> None:
+    async def keep_snapshot(self, point: StateAt[S], large: bool = True) -> None:
         """Of the log's end, if one is due."""
         self._last_snapshot = await self._keep(point, self._last_snapshot, large)
 
-    async def _start(self, at_most: int, through: int, known: Point[S] | None) -> _Fold[S]:
+    async def _start(self, at_most: int, through: int, known: StateAt[S] | None) -> _Fold[S]:
         """A fold from the latest point that no undo up to `through` reaches behind."""
         streams, stream_id = self._store.streams, self._row.id
         while True:
@@ -136,7 +136,7 @@ class History(Generic[S]):
             start = known.revision if known else stored[0] if stored else 0
             targets = await streams.restored(stream_id, start, through)
             earliest = min(targets, default=start)
-            point = known if known or stored else Point(self._reducer.initial)
+            point = known if known or stored else StateAt(self._reducer.initial)
             if stored and earliest >= start:
                 decode = partial(self._reducer.snapshots.decode, stored[1])
                 point = await self._lane.run(decode) if len(stored[1]) > 2**16 else decode()
@@ -149,7 +149,7 @@ class History(Generic[S]):
             at_most, known = min(earliest, start - 1), None
 
     async def _fold_to(
-        self, revision: int, through: int, known: Point[S] | None = None, is_end: bool = False
+        self, revision: int, through: int, known: StateAt[S] | None = None, is_end: bool = False
     ) -> _Fold[S]:
         fold = await self._start(revision, through, known)
         async for page in self.pages(fold.point.revision, revision):
@@ -170,18 +170,18 @@ class History(Generic[S]):
                 standing = restores
         return found
 
-    async def at(self, revision: int) -> Point[S]:
+    async def at(self, revision: int) -> StateAt[S]:
         """The revision must exist."""
         return (await self._fold_to(revision, revision)).point
 
-    async def latest(self) -> Point[S]:
+    async def latest(self) -> StateAt[S]:
         revision = max(1, await self._store.streams.latest(self._row.id))
         fold = await self._fold_to(revision, revision, is_end=True)
         self._last_snapshot = fold.last_snapshot
         return fold.point
 
     async def map(
-        self, after: int, through: int, each: Callable[[Committed[S]], T], known: Point[S] | None = None
+        self, after: int, through: int, each: Callable[[Committed[S]], T], known: StateAt[S] | None = None
     ) -> AsyncGenerator[list[T]]:
         """Calls `each` in the background with every revision of a range. `known` is the point at `after`."""
         fold = await self._fold_to(after, through, known)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from turnlog.v1.encounter_pb2 import EncounterSummary
 from turnlog_service.campaign.fights import needs_report
 from turnlog_service.campaign.members import caller_of
-from turnlog_service.campaign.state import Book, Campaign
+from turnlog_service.campaign.state import Campaign, CampaignRecords
 from turnlog_service.encounter.state import Encounter, Fight
 from turnlog_service.log import directory
 from turnlog_service.log.access import ParticipantRow, member_statements
 from turnlog_service.log.database import Statement
 from turnlog_service.log.streams import OWNER, StreamRow
-from turnlog_service.runtime.history import Point
+from turnlog_service.runtime.history import StateAt
 
 # A log's size is stored, and its account's quota checked, each time that it has grown by this.
 SIZE_STEP = 2**15
@@ -32,7 +32,9 @@ def summary(fight: Fight) -> bytes:
     return kept.SerializeToString()
 
 
-def _of_members(row: StreamRow, old: Book, new: Book, links: Mapping[str, bytes]) -> Iterator[Statement]:
+def _of_members(
+    row: StreamRow, old: CampaignRecords, new: CampaignRecords, links: Mapping[str, bytes]
+) -> Iterator[Statement]:
     for key, member in new.members.items():
         if member is not old.members.get(key):
             caller = caller_of(member)
@@ -49,7 +51,7 @@ def _of_members(row: StreamRow, old: Book, new: Book, links: Mapping[str, bytes]
 
 def statements(
     row: StreamRow,
-    before: Point[Encounter],
+    before: StateAt[Encounter],
     state: Encounter,
     size: int,
     links: Mapping[str, bytes] | None = None,
@@ -59,10 +61,10 @@ def statements(
     old, new = before.state.fight, state.fight
     found: list[Statement] = []
     if isinstance(state, Campaign):
-        earlier = before.state.book if isinstance(before.state, Campaign) else Book()
-        if state.book.members is not earlier.members:
-            found += _of_members(row, earlier, state.book, links or {})
-        if state.book.opened not in (0, earlier.opened):
+        earlier = before.state.records if isinstance(before.state, Campaign) else CampaignRecords()
+        if state.records.members is not earlier.members:
+            found += _of_members(row, earlier, state.records, links or {})
+        if state.records.opened not in (0, earlier.opened):
             found.append(directory.join_code_statement(row.id))
     if row.account_id != OWNER:
         step = size_step(size, state.revision)

@@ -26,11 +26,11 @@ class Members:
 
     def _one(self, member_id: str) -> pb.Participant:
         shown = pb.Participant(campaign_id=self._campaign.id)
-        shown.MergeFrom(members.find(self._campaign.state.book, member_id))
+        shown.MergeFrom(members.find(self._campaign.state.records, member_id))
         return shown
 
     async def listing(self) -> pb.ListParticipantsResponse:
-        return pb.ListParticipantsResponse(participants=map(self._one, self._campaign.state.book.members))
+        return pb.ListParticipantsResponse(participants=map(self._one, self._campaign.state.records.members))
 
     async def _check_room(self) -> None:
         """Each change is a revision, and there is no end to them. Only a revocation needs no room."""

@@ -20,11 +20,11 @@ from turnlog_service.runtime.access import Access, Grant
 from turnlog_service.runtime.background import Lane
 from turnlog_service.runtime.campaign import LiveCampaign, reducer_for
 from turnlog_service.runtime.encounter import LiveEncounter
-from turnlog_service.runtime.history import History, Point, unknown_campaign, unknown_encounter
+from turnlog_service.runtime.history import History, StateAt, unknown_campaign, unknown_encounter
 from turnlog_service.runtime.memory import Memory
 from turnlog_service.runtime.store_health import POLL_SECONDS, StoreHealth
 from turnlog_service.runtime.weighing import weigh
-from turnlog_service.views.prompts import Company
+from turnlog_service.views.prompts import Seats
 
 # With the timer's own pace a heartbeat comes within 12 seconds, and clients give up on a stream after 18.
 HEARTBEAT_SECONDS = 9.0
@@ -36,7 +36,7 @@ _STOPPING = ("SERVER_STOPPING", "The server is stopping.", "Connect again shortl
 _CUT_OFF = ("STORE_UNAVAILABLE", "This node has lost its database.", "Connect again shortly.")
 
 
-def _to_keep(row: StreamRow, replayed: Point[Encounter]) -> tuple[Point[Encounter], int]:
+def _to_keep(row: StreamRow, replayed: StateAt[Encounter]) -> tuple[StateAt[Encounter], int]:
     """A copy and its weight. Each message of a replayed state holds on to the whole revision it came from."""
     snapshots = reducer_for(row).snapshots
     copy = snapshots.decode(snapshots.encode(replayed))
@@ -82,7 +82,7 @@ class Node:
     def lane(self, stream_id: str) -> Lane:
         return self._lanes.setdefault(stream_id, Lane())
 
-    async def load(self, row: StreamRow) -> tuple[History[Encounter], Point[Encounter]]:
+    async def load(self, row: StreamRow) -> tuple[History[Encounter], StateAt[Encounter]]:
         """Reads an encounter from the store, and does not keep it."""
         history = History(self.store, row, reducer_for(row), self.lane(row.id))
         try:
@@ -116,7 +116,7 @@ class Node:
             kind = LiveCampaign if row.kind == CAMPAIGN else LiveEncounter
             stream = self.live[row.id] = kind(self.store, row, history, self.lane(row.id), now)
             if isinstance(stream, LiveCampaign):
-                stream.find_company = stream.company
+                stream.find_seats = stream.seats
             self.memory.add(stream, weight)
             return stream
         finally:
@@ -141,13 +141,13 @@ class Node:
             return None
         campaign = self.live.get(campaign_id)
         if campaign is None or campaign.gone:
-            row, campaign, alone = await self.store.directory.find(campaign_id), None, Company(campaign_id)
-            stream.find_company = lambda: alone
+            row, campaign, alone = await self.store.directory.find(campaign_id), None, Seats(campaign_id)
+            stream.find_seats = lambda: alone
             with contextlib.suppress(Refusal):
                 campaign = await self.open(row) if row else None
         if not isinstance(campaign, LiveCampaign):
             return None
-        campaign.used, stream.find_company = time.monotonic(), campaign.company
+        campaign.used, stream.find_seats = time.monotonic(), campaign.seats
         return campaign
 
     async def check_known_to(self, caller: Caller, stream: LiveEncounter) -> None:

@@ -20,7 +20,7 @@ from turnlog_service.encounter.state import Caller, Encounter
 from turnlog_service.log.directory import DELETED
 from turnlog_service.log.shielding import shielded
 from turnlog_service.refusal import Refusal
-from turnlog_service.runtime.campaign import LiveCampaign, book_of
+from turnlog_service.runtime.campaign import LiveCampaign, records_of
 from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.history import Committed
 from turnlog_service.runtime.node import Node
@@ -117,7 +117,7 @@ async def with_aftermath(node: Node, stream: LiveEncounter, write: Awaitable[C])
         if committed is not None:
             before, after = committed.before.state, committed.after.state
             if isinstance(stream, LiveCampaign):
-                if book_of(before).members is not book_of(after).members:
+                if records_of(before).members is not records_of(after).members:
                     await node.participants_changed(stream.id)
             elif needs_report(before.fight, after.fight) or before.fight.moves != after.fight.moves:
                 await stream.learn_campaign()

@@ -16,7 +16,7 @@ from turnlog_service.log.store import Store
 from turnlog_service.log.streams import RevisionRow, StreamRow
 from turnlog_service.refusal import Code, Refusal
 from turnlog_service.runtime.background import Lane
-from turnlog_service.runtime.history import SNAPSHOT_EVERY, Committed, History, Point, S, unknown_encounter
+from turnlog_service.runtime.history import SNAPSHOT_EVERY, Committed, History, S, StateAt, unknown_encounter
 from turnlog_service.runtime.requests import RequestId
 from turnlog_service.runtime.watchers import Watchers
 
@@ -35,12 +35,14 @@ class Draft(Struct, Generic[S], frozen=True):
     also: Sequence[Statement] = ()
 
 
-Decider = Callable[[Point[S]], Awaitable[Draft[S]]]
+Decider = Callable[[StateAt[S]], Awaitable[Draft[S]]]
 _Job = tuple[Callable[[], Awaitable[Any]], asyncio.Future[Any]]
 
 
 class LiveStream(Generic[S]):
-    def __init__(self, store: Store, row: StreamRow, history: History[S], lane: Lane, now: Point[S]) -> None:
+    def __init__(
+        self, store: Store, row: StreamRow, history: History[S], lane: Lane, now: StateAt[S]
+    ) -> None:
         self.id, self.row, self.history, self.lane, self.now = row.id, row, history, lane, now
         self.watchers = Watchers()
         self.used = time.monotonic()
@@ -163,7 +165,7 @@ class LiveStream(Generic[S]):
         ((committed,),) = [found async for found in self.history.map(revision - 1, revision, lambda c: c)]
         return committed
 
-    async def at(self, revision: int) -> Point[S]:
+    async def at(self, revision: int) -> StateAt[S]:
         if revision == self.now.revision:
             return self.now
         committed = self.recent(revision + 1)

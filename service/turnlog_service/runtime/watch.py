@@ -11,7 +11,7 @@ from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.encounter import LiveEncounter
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.watchers import OUTLET, Push, Response
-from turnlog_service.views.cache import News, Sight
+from turnlog_service.views.cache import ViewSnapshot, ViewUpdate
 from turnlog_service.views.knowledge import audience
 from turnlog_service.wire import as_field
 
@@ -38,37 +38,37 @@ class Following:
         self.fight, self.caller = fight, caller
         self._view_field, self._change_field = view_field, change_field
         self._kind = (audience(caller), view_field, change_field)
-        self.shown: Sight | None = None
+        self.shown: ViewSnapshot | None = None
 
-    def _is_current(self, sight: Sight) -> bool:
-        return sight.encounter is self.fight.now.state and sight.company is self.fight.find_company()
+    def _is_current(self, snapshot: ViewSnapshot) -> bool:
+        return snapshot.encounter is self.fight.now.state and snapshot.seats is self.fight.find_seats()
 
     def behind(self) -> bool:
         return not (self.shown and self._is_current(self.shown))
 
-    def _news(self, since: Sight | None) -> Callable[[], News]:
+    def _update(self, since: ViewSnapshot | None) -> Callable[[], ViewUpdate]:
         """Bound to the fight as it is now, so that it can also be called on a thread."""
         now = self.fight.now
-        return partial(self.fight.views().news, self.caller, since, now.state, now.head)
+        return partial(self.fight.views().update_for, self.caller, since, now.state, now.head)
 
-    def _response(self, news: News) -> bytes:
-        self.shown = news.sight
-        return as_field(self._view_field if news.whole else self._change_field, news.message)
+    def _response(self, update: ViewUpdate) -> bytes:
+        self.shown = update.snapshot
+        return as_field(self._view_field if update.whole else self._change_field, update.message)
 
     def catch_up_at_once(self) -> bytes:
         """For a fight that is not large."""
         watchers, since = self.fight.watchers, self.shown if self._change_field else None
         last = watchers.last_response
-        if last and last.kind == self._kind and last.since is since and self._is_current(last.sight):
-            self.shown = last.sight
+        if last and last.kind == self._kind and last.since is since and self._is_current(last.snapshot):
+            self.shown = last.snapshot
             return last.message
-        news = self._news(since)()
-        watchers.last_response = Response(self._kind, since, news.sight, self._response(news))
+        update = self._update(since)()
+        watchers.last_response = Response(self._kind, since, update.snapshot, self._response(update))
         return watchers.last_response.message
 
     async def catch_up(self) -> bytes:
-        fight, news = self.fight, self._news(self.shown if self._change_field else None)
-        return self._response(await fight.lane.run(news) if fight.is_large(fight.now.state) else news())
+        fight, update = self.fight, self._update(self.shown if self._change_field else None)
+        return self._response(await fight.lane.run(update) if fight.is_large(fight.now.state) else update())
 
 
 class Watch:

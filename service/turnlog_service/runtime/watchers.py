@@ -7,7 +7,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from turnlog_service.views.cache import Sight
+from turnlog_service.views.cache import ViewSnapshot
 
 # Watchers who are woken together all run before any other call does.
 _WOKEN_AT_ONCE = 100
@@ -35,8 +35,8 @@ class Response(Struct, frozen=True):
     """What brought one kind of watcher from one view to another."""
 
     kind: Hashable
-    since: Sight | None
-    sight: Sight
+    since: ViewSnapshot | None
+    snapshot: ViewSnapshot
     message: bytes
 
 

@@ -7,10 +7,10 @@ from turnlog.v1.access_pb2 import Participant
 from turnlog.v1.campaign_calls_pb2 import CampaignView, ClashView
 from turnlog.v1.turn_pb2 import Option
 from turnlog_service.campaign.fights import outcome_of
-from turnlog_service.campaign.state import Book, Campaign, FightRecord
+from turnlog_service.campaign.state import Campaign, CampaignRecords, FightRecord
 from turnlog_service.encounter.state import Caller
 from turnlog_service.views.knowledge import Knowledge
-from turnlog_service.views.prompts import Company
+from turnlog_service.views.prompts import Seats
 from turnlog_service.views.shown_fields import clear_secret_fields
 
 _SETTLEMENTS = {
@@ -20,19 +20,19 @@ _SETTLEMENTS = {
 }
 
 
-def company_of(campaign_id: str, book: Book) -> Company:
+def seats_of(campaign_id: str, records: CampaignRecords) -> Seats:
     players: dict[str, list[str]] = {}
-    for member in book.members.values():
+    for member in records.members.values():
         for key in () if member.revoked or member.waiting else member.combatant_ids:
             players.setdefault(key, []).append(member.id)
-    return Company(campaign_id, players)
+    return Seats(campaign_id, players)
 
 
-def running_id(caller: Caller, book: Book) -> str:
+def running_id(caller: Caller, records: CampaignRecords) -> str:
     def preference(listing: pb.FightListing) -> tuple[bool, int]:
         return not caller.combatant_ids.isdisjoint(listing.character_ids), listing.since_ms
 
-    running = [r.listing for r in book.fights.values() if r.listing.status == pb.FIGHT_STATUS_RUNNING]
+    running = [r.listing for r in records.fights.values() if r.listing.status == pb.FIGHT_STATUS_RUNNING]
     return max(reversed(running), key=preference).encounter_id if running else ""
 
 
@@ -52,8 +52,8 @@ def member_for(knowledge: Knowledge, campaign_id: str, member: Participant) -> P
     return shown
 
 
-def _clashes(knowledge: Knowledge, book: Book) -> Iterator[ClashView]:
-    for record in book.fights.values():
+def _clashes(knowledge: Knowledge, records: CampaignRecords) -> Iterator[ClashView]:
+    for record in records.fights.values():
         for key in knowledge.seen(record.clashes) if record.clashes else ():
             who = knowledge.fight.combatants[key]
             text = f"{who.name} changed both in {record.listing.name} and outside it."
@@ -71,20 +71,22 @@ def _clashes(knowledge: Knowledge, book: Book) -> Iterator[ClashView]:
 
 def campaign_view(caller: Caller, campaign_id: str, campaign: Campaign) -> CampaignView:
     """Without `party`, `you` and `join_code`."""
-    book, knowledge = campaign.book, Knowledge(caller, campaign.fight)
+    records, knowledge = campaign.records, Knowledge(caller, campaign.fight)
     view = CampaignView(
         campaign_id=campaign_id,
         name=campaign.fight.name,
-        absent_ids=[key for key in knowledge.seen(campaign.fight.combatants) if key in book.absent],
-        fights=[record.listing for record in book.fights.values() if is_shown(caller, record)],
-        running_id=running_id(caller, book),
-        clashes=_clashes(knowledge, book),
+        absent_ids=[key for key in knowledge.seen(campaign.fight.combatants) if key in records.absent],
+        fights=[record.listing for record in records.fights.values() if is_shown(caller, record)],
+        running_id=running_id(caller, records),
+        clashes=_clashes(knowledge, records),
     )
-    for member in book.members.values():
+    for member in records.members.values():
         if caller.game_master or not (member.waiting or member.revoked):
             view.members.append(member_for(knowledge, campaign_id, member))
     if caller.game_master:
-        view.library.extend(sorted((entry.sheet.name for entry in book.library.values()), key=str.casefold))
+        view.library.extend(
+            sorted((entry.sheet.name for entry in records.library.values()), key=str.casefold)
+        )
     else:
         for listing in view.fights:
             clear_secret_fields(listing)

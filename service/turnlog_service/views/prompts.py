@@ -20,14 +20,14 @@ from turnlog_service.views.knowledge import Knowledge
 from turnlog_service.views.shown_fields import clear_secret_fields
 
 
-class Company(Struct, frozen=True):
+class Seats(Struct, frozen=True):
     """The campaign that a fight is in, and the ids of the members who play each character."""
 
     campaign_id: str = ""
     players: Mapping[str, Sequence[str]] = {}
 
 
-NO_COMPANY = Company()
+NO_SEATS = Seats()
 
 
 class Awaited(Struct, frozen=True):
@@ -149,7 +149,7 @@ def _apart_from_turns(system: System, knowledge: Knowledge, due: Awaited) -> Ite
             yield _ask(knowledge, ask)
 
 
-def prompts(rules: Rules, knowledge: Knowledge, due: Awaited, company: Company) -> list[Prompt]:
+def prompts(rules: Rules, knowledge: Knowledge, due: Awaited, seats: Seats) -> list[Prompt]:
     fight = knowledge.fight
     if fight.phase in (PHASE_ENDED, PHASE_PARTY):
         return []
@@ -158,8 +158,8 @@ def prompts(rules: Rules, knowledge: Knowledge, due: Awaited, company: Company) 
         actors = (fight.combatants[key] for key in knowledge.seen(due.turn.waiting_ids))
         shown = [_turn(rules, knowledge, due.turn, actor) for actor in actors]
     shown += _apart_from_turns(rules.system, knowledge, due)
-    for prompt in shown if company.players else ():
-        owing = (member for key in prompt.combatant_ids for member in company.players.get(key, ()))
+    for prompt in shown if seats.players else ():
+        owing = (member for key in prompt.combatant_ids for member in seats.players.get(key, ()))
         prompt.member_ids.extend(dict.fromkeys(owing))
     if any(not prompt.optional for prompt in shown):
         return shown

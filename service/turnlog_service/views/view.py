@@ -17,7 +17,7 @@ from turnlog_service.encounter.turns.order import place_message
 from turnlog_service.views import statuses
 from turnlog_service.views.actions import action_view
 from turnlog_service.views.knowledge import Knowledge
-from turnlog_service.views.prompts import NO_COMPANY, Awaited, Company, notices, prompts
+from turnlog_service.views.prompts import NO_SEATS, Awaited, Seats, notices, prompts
 from turnlog_service.views.shown_fields import clear_secret_fields
 from turnlog_service.views.statuses import Seating
 from turnlog_service.wire import MAX_ANSWER_BYTES
@@ -169,13 +169,11 @@ def rights_of(caller: Caller, encounter: Encounter) -> Rights:
     return role, undoable(encounter, caller), redoable(encounter, caller)
 
 
-def standpoint(
-    rights: Rights, encounter_id: str, encounter: Encounter, head: bytes, company: Company
-) -> View:
+def standpoint(rights: Rights, encounter_id: str, encounter: Encounter, head: bytes, seats: Seats) -> View:
     """Which revision this is, whose eyes it is for, and what they can undo or overrule."""
     view = View()
     view.encounter_id, view.revision, view.head = encounter_id, encounter.revision, head.hex()
-    view.campaign_id = company.campaign_id
+    view.campaign_id = seats.campaign_id
     view.role, view.undo_revision, view.redo_revision = rights
     if (recent := encounter.fight.recent) and recent.events and rights[0] == ROLE_GAME_MASTER:
         view.overrule_from = recent.events[0].sequence
@@ -203,11 +201,11 @@ def view(
     encounter_id: str,
     encounter: Encounter,
     head: bytes,
-    company: Company = NO_COMPANY,
+    seats: Seats = NO_SEATS,
 ) -> View:
     fight = encounter.fight
     knowledge, borne = Knowledge(caller, fight), effects_by_bearer(fight)
-    whole = standpoint(rights_of(caller, encounter), encounter_id, encounter, head, company)
+    whole = standpoint(rights_of(caller, encounter), encounter_id, encounter, head, seats)
     whole.MergeFrom(frame(rules.system, knowledge))
     (next_ids, next_round), seating = statuses.next_up(rules.system, knowledge), statuses.seating_of(fight)
     whole.MergeFrom(moment(knowledge, next_round))
@@ -219,6 +217,6 @@ def view(
             condition(rules.system, knowledge, who, borne.get(who.id, ()), seating)
         )
     whole.slots.extend(filter(None, (slot(knowledge, held, whole.active_slot_id) for held in fight.slots)))
-    whole.prompts.extend(prompts(rules, knowledge, Awaited.of(rules, fight), company))
+    whole.prompts.extend(prompts(rules, knowledge, Awaited.of(rules, fight), seats))
     whole.notices.extend(notices(rules, knowledge))
     return fitted(whole)

@@ -182,11 +182,11 @@ def test_views_that_are_rebuilt_from_changes_equal_the_whole_ones(project):
     for system_id in ("adnd2e", "side", "chain", "dnd5e"):
         play = random_fight(system_id, seed=1)
         for caller in (GAME_MASTER, player(next(iter(play.states[2].fight.combatants)))):
-            cache, sight = ViewCache(play.rules, "play"), None
+            cache, snapshot = ViewCache(play.rules, "play"), None
             sent.append([])
             for state in play.states[1:]:
-                sight, whole, news = cache.news(caller, sight, state, bytes(32))
-                sent[-1].append(MessageToDict((View if whole else ViewChange).FromString(news)))
+                snapshot, whole, update = cache.update_for(caller, snapshot, state, bytes(32))
+                sent[-1].append(MessageToDict((View if whole else ViewChange).FromString(update)))
             expected.append([MessageToDict(play.view(caller, state.revision)) for state in play.states[1:]])
     (project / "changes.json").write_text(json.dumps(sent))
     assert json.loads(run("node", "changes.mjs", cwd=project)) == expected

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import { Dialog, Form } from "../controls/Dialog.js";
-import { DOUBLE_CLICK_MS } from "../play/shield.js";
+import { DOUBLE_CLICK_MS } from "../play/doubleTapGuard.js";
 
 interface Props {
   title: string;

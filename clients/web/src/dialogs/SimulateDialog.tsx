@@ -14,7 +14,7 @@ import { SimulationResults } from "./SimulationResults.js";
 
 const USUAL_FIGHTS = 1000;
 
-interface Run {
+interface Simulating {
   /** The first message, which has the difficulty and the remarks. */
   opening?: SimulateResponse;
   latest?: SimulateResponse;
@@ -22,8 +22,8 @@ interface Run {
 }
 
 /** Runs each new request, and stops it when it is replaced, taken away, or its dialog closes. */
-function useSimulation(client: Client, request?: RequestOf<"simulate">): Run {
-  const [run, setRun] = useState<Run & { request?: RequestOf<"simulate"> }>({});
+function useSimulation(client: Client, request?: RequestOf<"simulate">): Simulating {
+  const [simulating, setSimulating] = useState<Simulating & { request?: RequestOf<"simulate"> }>({});
   useEffect(() => {
     if (!request) return;
     const stopping = new AbortController();
@@ -31,12 +31,12 @@ function useSimulation(client: Client, request?: RequestOf<"simulate">): Run {
     (async () => {
       for await (const latest of client.simulate(request, stopping)) {
         opening ??= latest;
-        setRun({ request, opening, latest });
+        setSimulating({ request, opening, latest });
       }
-    })().catch((error: Error) => setRun({ request, opening, error }));
+    })().catch((error: Error) => setSimulating({ request, opening, error }));
     return () => stopping.abort();
   }, [client, request]);
-  return run.request === request ? run : {};
+  return simulating.request === request ? simulating : {};
 }
 
 function Progress({ latest, onCancel }: { latest?: SimulateResponse; onCancel: () => void }) {

@@ -9,14 +9,14 @@ import { useGames } from "../live/answer.js";
 import { useRevisions } from "../live/history.js";
 import { Now } from "../round/Now.js";
 import { isGameMaster } from "../round/reading.js";
-import { Beckon } from "./Beckon.js";
+import { YourTurnButton } from "./YourTurnButton.js";
 import { useIncoming } from "./incoming.js";
 import { useOdds } from "./odds.js";
 import { Panes } from "./Panes.js";
 import { Prompts } from "./Prompts.js";
 import { Results } from "./Results.js";
 import { useSending } from "./sending.js";
-import { DOUBLE_CLICK_MS, SECOND_TAP_MS, useShield } from "./shield.js";
+import { DOUBLE_CLICK_MS, SECOND_TAP_MS, useDoubleTapGuard } from "./doubleTapGuard.js";
 import { type Table, TableContext } from "./table.js";
 import { Toast } from "./Toast.js";
 import { Tools } from "./Tools.js";
@@ -38,12 +38,12 @@ interface BoardProps extends Props {
 }
 
 export function Board({ client, view: watched, wholePage = false, children }: BoardProps) {
-  const { view, outbox, send, news, refusal, setRefusal } = useSending(client, watched);
+  const { view, outbox, send, toast, refusal, setRefusal } = useSending(client, watched);
   const games = useGames(client).value;
   const after = Math.max(0, view.revision - RECENT_REVISIONS);
   const revisions = useRevisions(client, view.encounterId, after, view.revision).value ?? [];
   const odds = useOdds(client, view);
-  const { shield, raise, listeners } = useShield();
+  const { guard, raise, listeners } = useDoubleTapGuard();
   const stage = useRef<HTMLDivElement>(null);
 
   // An answer can come after its dialog was closed, so each dialog is known by a number.
@@ -54,7 +54,7 @@ export function Board({ client, view: watched, wholePage = false, children }: Bo
     setDialog(content && { number: latest.current, content });
     raise(DOUBLE_CLICK_MS);
   };
-  const shielded = (commands: CommandInit[]) => {
+  const guarded = (commands: CommandInit[]) => {
     raise(SECOND_TAP_MS);
     return send(commands).finally(() => raise(SECOND_TAP_MS));
   };
@@ -70,9 +70,9 @@ export function Board({ client, view: watched, wholePage = false, children }: Bo
     declaringIds: outbox.unsent
       .flatMap(({ commands }) => commands)
       .flatMap(({ kind }) => (kind?.case === "declare" && kind.value.combatantIds) || []),
-    act: (...commands) => void shielded(commands).catch(setRefusal),
+    act: (...commands) => void guarded(commands).catch(setRefusal),
     send: (...commands) =>
-      shielded(commands).catch((error: Error) => {
+      guarded(commands).catch((error: Error) => {
         if (dialog && dialog.number !== latest.current) setRefusal(error);
         throw error;
       }),
@@ -85,7 +85,7 @@ export function Board({ client, view: watched, wholePage = false, children }: Bo
   const onTop = (
     <>
       <Waiting view={view} outbox={outbox} />
-      {shield}
+      {guard}
     </>
   );
 
@@ -102,14 +102,14 @@ export function Board({ client, view: watched, wholePage = false, children }: Bo
               </div>
               {view.role !== Role.SPECTATOR && <Tools />}
               <Panes />
-              <Beckon stage={stage} />
+              <YourTurnButton stage={stage} />
             </div>
           </div>
         )}
         <InDialogs.Provider key={dialog?.number} value={onTop}>
           {dialog?.content}
         </InDialogs.Provider>
-        <Toast view={view} news={news} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
+        <Toast view={view} toast={toast} refusal={refusal} onDismiss={() => setRefusal(undefined)}>
           {!dialog && onTop}
         </Toast>
       </div>

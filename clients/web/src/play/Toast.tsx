@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 
 import { Problem } from "../controls/attempt.js";
 import { combatants, listed, nameOf } from "../round/reading.js";
-import type { News } from "./sending.js";
+import type { ToastContent } from "./sending.js";
 
 const SHOWN_MS = 6000;
 const MOST_LINES = 3;
@@ -25,13 +25,13 @@ export function Faces({ roll: { dice } }: { roll: Roll }) {
 
 interface Props {
   view: View;
-  news?: News;
+  toast?: ToastContent;
   refusal?: Error;
   onDismiss: () => void;
   children?: ComponentChildren;
 }
 
-function Told({ view, news: { rolls, heading, lines } }: { view: View; news: News }) {
+function Told({ view, toast: { rolls, heading, lines } }: { view: View; toast: ToastContent }) {
   const count = rolls.length + lines.length;
   if (!count && !heading) return null;
   return (
@@ -66,12 +66,12 @@ function Told({ view, news: { rolls, heading, lines } }: { view: View; news: New
 }
 
 /** The dice just rolled or what was just undone, for a moment; or why a command was refused, until the next. */
-export function Toast({ view, news, refusal, onDismiss, children }: Props) {
-  const [faded, setFaded] = useState<News>();
+export function Toast({ view, toast, refusal, onDismiss, children }: Props) {
+  const [faded, setFaded] = useState<ToastContent>();
   useEffect(() => {
-    const timer = setTimeout(() => setFaded(news), SHOWN_MS);
+    const timer = setTimeout(() => setFaded(toast), SHOWN_MS);
     return () => clearTimeout(timer);
-  }, [news]);
+  }, [toast]);
   return (
     <div class="toasts" aria-live="polite">
       {children}
@@ -83,7 +83,7 @@ export function Toast({ view, news, refusal, onDismiss, children }: Props) {
           </button>
         </div>
       ) : (
-        news && news !== faded && <Told view={view} news={news} />
+        toast && toast !== faded && <Told view={view} toast={toast} />
       )}
     </div>
   );

@@ -8,7 +8,7 @@ import { useOutbox } from "./outbox.js";
 const RESULTS = new Set(["judged", "damaged", "healed"]);
 
 /** What the sender is shown of an answer, for a moment. */
-export interface News {
+export interface ToastContent {
   /** Each with what the system made of it, such as the card that it stands for. */
   rolls: { rolled: Rolled; ruling?: string }[];
   /** "Undone" or "Redone", with the log's lines that it concerns. */
@@ -16,7 +16,7 @@ export interface News {
   lines: string[];
 }
 
-function newsOf({ events, undoneEvents }: SubmitResponse): News {
+function toastFor({ events, undoneEvents }: SubmitResponse): ToastContent {
   const kinds = events.map(({ event }) => event?.kind.case ?? "");
   if (kinds.includes("undone") || kinds.includes("redone")) {
     const told = undoneEvents.filter(({ text }) => text);
@@ -39,7 +39,7 @@ function newsOf({ events, undoneEvents }: SubmitResponse): News {
 export function useSending(client: Client, watched: View) {
   const outbox = useOutbox(client, watched.encounterId);
   const [answered, setAnswered] = useState<View>();
-  const [news, setNews] = useState<News>();
+  const [toast, setToast] = useState<ToastContent>();
   const [refusal, setRefusal] = useState<Error>();
 
   const ahead = answered?.encounterId === watched.encounterId && answered.revision > watched.revision;
@@ -50,7 +50,7 @@ export function useSending(client: Client, watched: View) {
     const answer = await outbox.submit(commands);
     const { view } = answer;
     setAnswered((last) => (last && view && last.revision > view.revision ? last : view));
-    setNews(newsOf(answer));
+    setToast(toastFor(answer));
   };
-  return { view: ahead ? answered : watched, outbox, send, news, refusal, setRefusal };
+  return { view: ahead ? answered : watched, outbox, send, toast, refusal, setRefusal };
 }

@@ -84,34 +84,34 @@ def _arguments(context: typer.Context) -> list[Any]:
     return [one for one in context.command.params if one.param_type_name == "argument"]
 
 
-def _is_text(view: View, context: typer.Context, run: Loose, words: Sequence[str], before: int) -> bool:
+def _is_text(view: View, context: typer.Context, loose: Loose, words: Sequence[str], before: int) -> bool:
     """Whether all the words are more of a text. So many of the command's own arguments come `before` them."""
-    if run.after_text and before >= len(_arguments(context)):
+    if loose.after_text and before >= len(_arguments(context)):
         return True
     # A reason may follow the outcome alone, since the target can be left out.
-    return run.flag == "--reason" and before > 0 and not any(_named(view, "--for", word) for word in words)
+    return loose.flag == "--reason" and before > 0 and not any(_named(view, "--for", word) for word in words)
 
 
 def _complete(view: View, context: typer.Context, own: list[str], options: dict[str, Any]) -> list[str]:
     """Lengthens the names in `options`, and gives what is left of the command's `own` arguments."""
     taken: set[int] = set()
-    for run in context.obj:
-        given, places = options[run.parameter], list(run.places)
-        value = given[run.occurrence] if isinstance(given, list) else given
-        before = run.places.start - len(taken)
+    for loose in context.obj:
+        given, places = options[loose.parameter], list(loose.places)
+        value = given[loose.occurrence] if isinstance(given, list) else given
+        before = loose.places.start - len(taken)
         begun = before > 0 or context.command.name not in BEGIN_WITH_A_NUMBER
         while words := [own[at] for at in places]:
-            if _is_text(view, context, run, words, before):
+            if _is_text(view, context, loose, words, before):
                 count = len(words)
-            elif not (count := _words_of_name(view, run.flag, value, words, begun)):
+            elif not (count := _words_of_name(view, loose.flag, value, words, begun)):
                 break
             value = " ".join([value, *words[:count]])
             taken.update(places[:count])
             del places[:count]
         if isinstance(given, list):
-            given[run.occurrence] = value
+            given[loose.occurrence] = value
         else:
-            options[run.parameter] = value
+            options[loose.parameter] = value
     return [word for at, word in enumerate(own) if at not in taken]
 
 

@@ -28,7 +28,7 @@ from turnlog_service.wire import as_field
 
 def participant_in(campaign: LiveCampaign, caller: Caller) -> Participant:
     """Who is looking."""
-    if member := campaign.state.book.members.get(caller.id):
+    if member := campaign.state.records.members.get(caller.id):
         return member_for(Knowledge(caller, campaign.state.fight), campaign.id, member)
     if caller is SPECTATOR:
         return Participant(role=caller.role)

@@ -16,7 +16,7 @@ from turnlog_service.runtime.campaign import LiveCampaign
 from turnlog_service.runtime.copying import fork_log
 from turnlog_service.runtime.creating import store_new
 from turnlog_service.runtime.encounter import LiveEncounter, check_playable
-from turnlog_service.runtime.history import Point
+from turnlog_service.runtime.history import StateAt
 from turnlog_service.runtime.node import Node
 from turnlog_service.runtime.payers import payer_for
 from turnlog_service.runtime.requests import RequestId, create_once
@@ -24,7 +24,7 @@ from turnlog_service.systems import registry
 from turnlog_service.wire import as_field
 
 
-async def _before_the_start(encounter: LiveEncounter, point: Point[Encounter]) -> Point[Encounter]:
+async def _before_the_start(encounter: LiveEncounter, point: StateAt[Encounter]) -> StateAt[Encounter]:
     """The last revision before round 1 opened, or else the first of all."""
     low, high = 1, min([point.revision, *point.state.fight.round_revisions[:1]])
     if not point.state.fight.round:

@@ -12,7 +12,7 @@ from turnlog_service.refusal import invalid, over_limit, quoted
 from turnlog_service.runtime.access import Grant
 from turnlog_service.runtime.calls.encounters import out_of_range
 from turnlog_service.runtime.encounter import LiveEncounter, events_of, shown
-from turnlog_service.runtime.history import Committed, Point
+from turnlog_service.runtime.history import Committed, StateAt
 from turnlog_service.runtime.node import Node
 from turnlog_service.views.history import combatants_named
 from turnlog_service.views.overruled import Overruled
@@ -58,7 +58,7 @@ class _Listing:
         self._wanted, self._undone = wanted, undone
         self._overruling: list[Event] = []
         # The stream after the latest revision that was read and stands.
-        self._end: Point[Encounter] | None = None
+        self._end: StateAt[Encounter] | None = None
 
     def keep(self, committed: Committed[Encounter], whole: Revision) -> Revision:
         if whole.revision not in self._undone:

@@ -43,7 +43,7 @@ class JoiningCalls:
 
     async def get_join_offer(self, request: pb.GetJoinOfferRequest, grant: Grant) -> pb.GetJoinOfferResponse:
         state = (await self._campaign(request.code)).state
-        free = members.unplayed(state.fight, state.book)
+        free = members.unplayed(state.fight, state.records)
         characters = [Option(id=who.id, label=who.name, combatant_id=who.id) for who in free]
         return pb.GetJoinOfferResponse(name=state.fight.name, characters=characters)
 

@@ -84,9 +84,9 @@ def _scenarios(
 
 def _start(
     request: pb.SimulateRequest, encounter: Encounter | None, party: Party | None
-) -> tuple[simulation.Run, pb.SimulateResponse]:
-    run = simulation.Run(_scenarios(request, encounter, party), request.fights, request.seed)
-    return run, run.opening()
+) -> tuple[simulation.Simulator, pb.SimulateResponse]:
+    simulator = simulation.Simulator(_scenarios(request, encounter, party), request.fights, request.seed)
+    return simulator, simulator.opening()
 
 
 class OddsCalls:
@@ -141,10 +141,10 @@ class OddsCalls:
         pool, payer = self._node.pool, payer_for(grant, row, simulating=True)
         with self._place(payer.account_id, grant.scope):
             state, party = (encounter.now.state, await self._party(encounter)) if encounter else (None, None)
-            run, opening = await pool.run(payer, _START, partial(_start, request, state, party))
+            simulator, opening = await pool.run(payer, _START, partial(_start, request, state, party))
             yield opening
             began = shown = time.monotonic()
-            async with aclosing(workers.progress_of(run, pool, payer)) as steps:
+            async with aclosing(workers.progress_of(simulator, pool, payer)) as steps:
                 async for progress in steps:
                     grant.check_valid()
                     self._node.check_serving()
@@ -154,4 +154,4 @@ class OddsCalls:
                     if time.monotonic() > shown + _PROGRESS_SECONDS:
                         shown = time.monotonic()
                         yield progress
-            yield await pool.run(payer, _RESULTS, run.results)
+            yield await pool.run(payer, _RESULTS, simulator.results)

@@ -59,7 +59,7 @@ class RosterCalls:
         campaign = campaign or (await self._node.campaign_of(fight) if fight else None)
         place = fight or campaign
         played = place.rules.ruleset.edition(place.now.state.fight) if place else ""
-        library = campaign.state.book.library if campaign and grant.reaches(campaign.row) else {}
+        library = campaign.state.records.library if campaign and grant.reaches(campaign.row) else {}
         return played if played in bestiary.EDITIONS else bestiary.USUAL_EDITION, library
 
     async def search_bestiary(

@@ -92,7 +92,7 @@ class WatchCalls:
 
     async def _running(self, grant: Grant, campaign: LiveCampaign, caller: Caller) -> LiveEncounter | None:
         """One that cannot be opened is tried again at the next change or heartbeat."""
-        fight_id = running_id(caller, campaign.state.book) if caller.role else ""
+        fight_id = running_id(caller, campaign.state.records) if caller.role else ""
         with suppress(Refusal):
             return await self._node.current(grant, fight_id) if fight_id else None
         return None

@@ -74,19 +74,19 @@ def _here(
     scenarios = scenario.compared(
         request.variants, request.ruleset_id, request.ruleset_options, lambda _: seating
     )
-    run = simulation.Run(scenarios, request.fights, request.seed)
+    simulator = simulation.Simulator(scenarios, request.fights, request.seed)
     if export:
         with files.written(export, private=False) as file:
             file.write(archive_of(archiving.revisions(scenarios[0], seating, request.seed), archiving.SENDER))
 
     async def follow() -> None:
         with workers.pool() as pool:
-            async with aclosing(workers.progress_of(run, pool)) as steps:
+            async with aclosing(workers.progress_of(simulator, pool)) as steps:
                 async for progress in steps:
                     advance(progress.done, progress.total)
 
     asyncio.run(follow())
-    return run.results()
+    return simulator.results()
 
 
 def _last_of(responses: Iterable[pb.SimulateResponse], advance: Callable[..., None]) -> pb.SimulateResponse:

@@ -12,21 +12,21 @@ interface Spot {
 }
 
 /** It takes the taps on one spot, and shows as a faint ring. */
-function Shield({ x, y }: Spot) {
+function DoubleTapGuard({ x, y }: Spot) {
   const ref = useRef<HTMLSpanElement>(null);
   // In a tabletop's window, a fixed position need not count from the screen's corner.
   useLayoutEffect(() => {
-    const shield = ref.current;
-    if (!shield) return;
-    shield.style.translate = "";
-    const { left, top, width, height } = shield.getBoundingClientRect();
-    shield.style.translate = `${x - left - width / 2}px ${y - top - height / 2}px`;
+    const guard = ref.current;
+    if (!guard) return;
+    guard.style.translate = "";
+    const { left, top, width, height } = guard.getBoundingClientRect();
+    guard.style.translate = `${x - left - width / 2}px ${y - top - height / 2}px`;
   }, [x, y]);
-  return <span ref={ref} class="shield" onMouseDown={(event) => event.preventDefault()} />;
+  return <span ref={ref} class="double-tap-guard" onMouseDown={(event) => event.preventDefault()} />;
 }
 
 /** `raise` covers the spot of the last tap for a moment. `listeners` go on an element around all buttons. */
-export function useShield() {
+export function useDoubleTapGuard() {
   const tapped = useRef<Spot>();
   const holds = useRef(0);
   const [covered, setCovered] = useState<Spot>();
@@ -41,5 +41,5 @@ export function useShield() {
     },
     onKeyDownCapture: () => (tapped.current = undefined),
   };
-  return { shield: covered && <Shield {...covered} />, raise, listeners };
+  return { guard: covered && <DoubleTapGuard {...covered} />, raise, listeners };
 }

@@ -5,7 +5,7 @@ import { callToViewer } from "../round/reading.js";
 import { useTable } from "./table.js";
 
 /** Keeps "Your turn" in sight of a player who has scrolled away from the top of the stage. */
-export function Beckon({ stage }: { stage: RefObject<HTMLElement> }) {
+export function YourTurnButton({ stage }: { stage: RefObject<HTMLElement> }) {
   const call = callToViewer(useTable().view);
   const [inSight, setInSight] = useState(true);
   useEffect(() => {
@@ -21,7 +21,7 @@ export function Beckon({ stage }: { stage: RefObject<HTMLElement> }) {
   }, [stage]);
   if (!call || inSight) return null;
   return (
-    <button type="button" class="beckon primary" onClick={() => stage.current?.scrollIntoView()}>
+    <button type="button" class="your-turn-button primary" onClick={() => stage.current?.scrollIntoView()}>
       {call}
     </button>
   );
