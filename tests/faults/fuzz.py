@@ -128,6 +128,9 @@ class Fuzzer:
             suspects["opening"] = f"{name}, opening"
         for index, move in enumerate(plan.moves):
             random, began = Random(f"{self._seed} {plan.number} {index}"), time.monotonic()
+            if (move.method, move.protocol) == (RAW_FRAMES, "grpc"):
+                # gRPC queues all calls in one line, so the promise here is only to those on the other port.
+                self.waits += await self._neighbour.waits(then_over_connect=True)
             words, statuses = await play(self._node, random, fight, move)
             self.statuses.update({(move.method, status): count for status, count in statuses.items()})
             if move.method.startswith("Delete") and await fight.is_gone():

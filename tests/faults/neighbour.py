@@ -4,13 +4,16 @@ import asyncio
 import multiprocessing
 import os
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.faults.cluster import channel
 from tests.faults.table import Table
 from tests.postgres import children_of
+from tests.transport.wire import SERVICE
+from turnlog.v1.encounter_pb2 import SubmitResponse
 from turnlog.v1.service_pb2_grpc import EncounterServiceStub
 
 MOST_SECONDS, MOST_MIB = 0.25, 1024
@@ -42,19 +45,33 @@ def _mib_with_workers(pid):
     return 0
 
 
-async def _play(port, pid, pipe):
+def _submit_over_connect(address, request, token):
+    headers = {"content-type": "application/proto", "authorization": f"Bearer {token}"}
+    with closing(HTTPConnection(address)) as connection:
+        connection.request("POST", f"/{SERVICE.full_name}/Submit", request.SerializeToString(), headers)
+        response = connection.getresponse()
+        assert response.status == 200, response.read()
+        return SubmitResponse.FromString(response.read())
+
+
+async def _play(port, http_address, pid, pipe):
     async with channel(port) as connection:
         stub = EncounterServiceStub(connection)
         table = await Table.open(stub)
         turn, waits, token = table.opening.turn, [], await table.invite(stub, role="ROLE_GAME_MASTER")
         pipe.send(table.id)
+        over_connect = False
         while True:
             began, used = time.monotonic(), _cpu_seconds(pid)
-            turn = (await table.submit(stub, {"end_turn": {"turn": turn}}, token=token)).turn
+            command = {"end_turn": {"turn": turn}}
+            if over_connect:
+                turn = _submit_over_connect(http_address, table.request(command), token).turn
+            else:
+                turn = (await table.submit(stub, command, token=token)).turn
             taken = time.monotonic() - began, _cpu_seconds(pid) - used
             waits.append(Wait(*taken, _mib_with_workers(pid) if len(waits) % 8 == 7 else 0))
             if pipe.poll(0.01):
-                pipe.recv()
+                over_connect = pipe.recv()
                 pipe.send(waits)
                 waits = []
 
@@ -70,7 +87,8 @@ class Neighbour:
     def __enter__(self):
         context = multiprocessing.get_context("forkserver")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_run, args=(self._node.port, self._node.pid, theirs))
+        node = self._node
+        self._process = context.Process(target=_run, args=(node.port, node.http_address, node.pid, theirs))
         with theirs:
             self._process.start()
         self.encounter_id = self._pipe.recv()
@@ -80,7 +98,7 @@ class Neighbour:
         self._process.kill()
         self._process.join()
 
-    async def waits(self):
+    async def waits(self, then_over_connect=False):
         """For each turn since the last call, up to the one under way. EOFError: a turn was refused."""
-        self._pipe.send(None)
+        self._pipe.send(then_over_connect)
         return await asyncio.to_thread(self._pipe.recv)
