@@ -11,10 +11,16 @@ from turnlog import Client
 
 
 @pytest.fixture(scope="package")
-def browser_named():
-    """Each browser starts once, and Playwright's event loop is gone before another folder's tests."""
+def driver():
+    """Only one Playwright can run at a time. Its event loop is gone before another folder's tests."""
     with sync_playwright() as playwright:
-        yield cache(partial(launch, playwright))
+        yield playwright
+
+
+@pytest.fixture(scope="package")
+def browser_named(driver):
+    """Each browser starts once."""
+    return cache(partial(launch, driver))
 
 
 @pytest.fixture(scope="module")

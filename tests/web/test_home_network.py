@@ -11,7 +11,7 @@ import subprocess
 import pytest
 import zxingcpp
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.server import Server
 from tests.web.browser import LEAN, PATIENCE_MS
@@ -37,14 +37,14 @@ def enter():
 
 
 @pytest.fixture(scope="module")
-def browser(enter, tmp_path_factory):
+def browser(driver, enter, tmp_path_factory):
     """Playwright drives it through pipes, which reach into the namespace."""
     program = tmp_path_factory.mktemp("browser") / "chromium"
     program.write_text(f'#!/bin/sh\nexec {shlex.join(enter)} chromium "$@"\n')
     program.chmod(0o700)
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*LEAN, "--no-proxy-server"])
+    with driver.chromium.launch(executable_path=program, args=[*LEAN, "--no-proxy-server"]) as launched:
+        yield launched
 
 
 @pytest.mark.slow
