@@ -140,8 +140,9 @@ class Watch:
 
     def sending(self, message: bytes) -> bytes:
         self.check()
-        few = self._grant.caller.game_master and self._grant.watchers <= _GAME_MASTERS_SHARE
-        if self._stream.watchers.count * len(message) > MAX_BYTES_IN_FLIGHT and not few:
+        if len(self._stream.watchers.releases) * len(message) > MAX_BYTES_IN_FLIGHT and not (
+            self._grant.caller.game_master and self._grant.watchers <= _GAME_MASTERS_SHARE
+        ):
             raise _too_many("This encounter is too large for so many watchers.")
         self._sent = time.monotonic()
         return message

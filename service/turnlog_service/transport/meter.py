@@ -88,12 +88,12 @@ class Meter(asyncio.BufferedProtocol):
 
     def _resume(self) -> None:
         if not (self._paused_for_slice or self._paused_by_protocol or self.is_closing()):
-            self._transport.resume_reading()
+            self.socket.resume_reading()
 
     # What the socket calls.
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = socket = cast(asyncio.Transport, transport)
+        self.socket = socket = cast(asyncio.Transport, transport)
         self.is_closing, self.get_extra_info = socket.is_closing, socket.get_extra_info
         self.close, self.abort = socket.close, socket.abort
         self._protocol.connection_made(cast(Any, self))
@@ -116,7 +116,7 @@ class Meter(asyncio.BufferedProtocol):
         payer = self._table or self._received < _PIECE_BYTES
         if not self._paused_for_slice and not self._slices.run(payer, self._read_piece):
             self._paused_for_slice = True
-            self._transport.pause_reading()
+            self.socket.pause_reading()
 
     def pause_writing(self) -> None:
         self._protocol.pause_writing()
@@ -128,14 +128,14 @@ class Meter(asyncio.BufferedProtocol):
 
     def write(self, data: bytes) -> None:
         if not self.is_closing():
-            self._transport.write(data)
+            self.socket.write(data)
 
     def set_protocol(self, protocol: asyncio.Protocol) -> None:
         self._protocol = protocol
 
     def pause_reading(self) -> None:
         self._paused_by_protocol = True
-        self._transport.pause_reading()
+        self.socket.pause_reading()
 
     def resume_reading(self) -> None:
         self._paused_by_protocol = False

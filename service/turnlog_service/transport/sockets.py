@@ -39,7 +39,7 @@ def open_descriptors() -> list[int]:
     return [int(name) for name in os.listdir("/proc/self/fd")]
 
 
-def _client(connection: socket.socket, port: int) -> Peer | None:
+def _client(connection: socket.SocketType, port: int) -> Peer | None:
     on_port = connection.family in (socket.AF_INET, socket.AF_INET6) and connection.getsockname()[1] == port
     return _peer(*connection.getpeername()[:2]) if on_port else None
 
@@ -48,7 +48,7 @@ def received(descriptor: int, port: int) -> tuple[Peer, int] | None:
     """Gives the client and the bytes that it has sent, or None for anything but a client of the port."""
     try:
         # This borrows the descriptor. Closing a duplicate of a file's would drop SQLite's locks on the file.
-        connection = socket.socket(fileno=descriptor)
+        connection = socket.SocketType(fileno=descriptor)
         try:
             if not (peer := _client(connection, port)):
                 return None

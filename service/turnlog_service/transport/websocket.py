@@ -59,6 +59,8 @@ class SocketCall(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        # Messages go straight to the socket, since a change may go to thousands of them.
+        self._socket = self._meter.socket if self._meter else self.transport
         self._connections.add(self)
         self._deadline = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self.transport.abort)
 
@@ -125,8 +127,8 @@ class SocketCall(asyncio.Protocol):
         self._flush()
 
     def send(self, message: bytes) -> None:
-        if not self.transport.is_closing():
-            self.transport.write(_framed(message))
+        if not self._socket.is_closing():
+            self._socket.write(_framed(message))
 
     async def _answer(self, call: Call, authorization: bytes, request: bytes, admission: Admission) -> None:
         CALLS[call.method.name] += 1
