@@ -137,6 +137,15 @@ async def test_the_server_leaves_a_large_request_in_json_to_a_worker(table, monk
     assert call.request_type.FromString(binary).data == bytes(90_000)
 
 
+async def test_a_flood_of_small_requests_in_json_is_read_one_in_a_pass(table):
+    (call,) = (one for one in calls(table.node) if one.method.name == "Submit")
+    method = connect.ConnectMethod(call)
+    flood = [asyncio.create_task(method._as_binary(b'{"brief": true}', table.owner)) for _ in range(50)]
+    await passes(5)
+    assert 1 <= sum(task.done() for task in flood) <= 5
+    assert all(call.request_type.FromString(binary).brief for binary in await asyncio.gather(*flood))
+
+
 def test_a_flood_of_refused_bodies_is_answered_and_closed_unread(server):
     head = (
         f"POST /{SERVICE.full_name}/Invite HTTP/1.1\r\nHost: x\r\nContent-Type: application/proto\r\n"

@@ -41,6 +41,7 @@ from turnlog_service.transport.connect_bodies import (
 from turnlog_service.transport.json_requests import as_binary, cap_for
 from turnlog_service.transport.meter import Meter
 from turnlog_service.transport.metrics import CALLS
+from turnlog_service.transport.time_slices import time_slices
 from turnlog_service.transport.unpacking import unpacked
 
 T = TypeVar("T")
@@ -188,6 +189,8 @@ class ConnectMethod(ConnectASGIApplication[None]):
 
     async def _converted(self, convert: Callable[[bytes], T], data: bytes, grant: Grant) -> T:
         if len(data) <= _SMALL_BYTES:
+            # A flood of these, a few milliseconds each, would otherwise all run in one pass.
+            await time_slices().wait(grant.scope)
             return convert(data)
         return await self._call.lane(grant).run(partial(convert, data))
 
