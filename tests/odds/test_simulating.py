@@ -127,3 +127,16 @@ def test_the_example_plug_in_has_odds_and_simulations_and_a_stop_does_not_wait_f
         long_one = gm.simulate(key, fights=100_000)
         next(long_one), next(long_one)
         assert server.stop() == 0
+
+
+@pytest.mark.parametrize("ruleset_id", ["dnd5e", "pf2e"])
+@pytest.mark.parametrize("variants", [[], ["popcorn"]])
+def test_those_who_roll_in_a_tabletop_die_in_a_simulation_as_others_do(gm, ruleset_id, variants):
+    def simulated(**stats):
+        heroes = [entry(name, SWORD, hero=True, stats=stats) for name in ("Ada", "Bo")]
+        key = fight(gm, "dnd5e", *heroes, *MIRROR[2:], ruleset_id=ruleset_id)
+        return last(gm, key, variants=variants, fights=100, seed=3).results[0]
+
+    alone, linked = simulated(), simulated(rolls_elsewhere=True)
+    assert alone.someone_dies.value > 0
+    assert linked.someone_dies == alone.someone_dies

@@ -8,13 +8,14 @@ from google.protobuf.struct_pb2 import Struct as Form
 from msgspec import Struct
 from msgspec.structs import replace
 
-from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command
+from turnlog.v1.command_pb2 import OUTCOME_UNSPECIFIED, Command, EditCombatant
 from turnlog.v1.event_pb2 import Attempt, EncounterCreated
 from turnlog.v1.odds_pb2 import Difficulty, Variant
 from turnlog.v1.view_pb2 import PHASE_ENDED
 from turnlog_service import games
 from turnlog_service.dice.sources import DiceSource, PlainDice
 from turnlog_service.encounter.cast import party_transfer
+from turnlog_service.encounter.cast.combatants import edit_combatant
 from turnlog_service.encounter.engine.commands import IN_A_FIGHT
 from turnlog_service.encounter.engine.decide import Context, Decision, create
 from turnlog_service.encounter.request_context import Party
@@ -126,6 +127,17 @@ def with_party(encounter: Encounter, party: Party | None) -> Encounter:
     return replace(encounter, fight=table.fight, sequence=table.sequence)
 
 
+def _unlinked(fight: Fight, sequence: int) -> Scratch:
+    """No tabletop rolls for anyone in a simulation, so the ruleset must."""
+    table = Scratch(games.rules_of(fight), fight, faces_from(Random(0)), sequence)
+    for who in fight.combatants.values():
+        if party_transfer.ROLLS_ELSEWHERE in who.sheet.stats:
+            edit = EditCombatant(combatant_id=who.id, sheet=who.sheet, fields=["stats"])
+            del edit.sheet.stats[party_transfer.ROLLS_ELSEWHERE]
+            edit_combatant(table, edit)
+    return table
+
+
 def from_now_on(encounter: Encounter) -> Scenario:
     fight = encounter.fight
     if fight.phase == PHASE_ENDED:
@@ -133,7 +145,8 @@ def from_now_on(encounter: Encounter) -> Scenario:
     ruleset_id, remarks = _judging(games.rules_of(fight).ruleset.id)
     # The tactics make the rolls, and decline those that are only offered.
     fight = replace(fight, ruleset_id=ruleset_id, settings=type(fight.settings)())
-    return checked(Scenario(fight, encounter.sequence, remarks=remarks))
+    table = _unlinked(fight, encounter.sequence)
+    return checked(Scenario(table.fight, table.sequence, remarks=remarks))
 
 
 def _cannot(cause: str, way_out: str) -> Refusal:

@@ -12,7 +12,8 @@ from turnlog_service.encounter.request_context import Party
 from turnlog_service.encounter.state import Combatant, Fight
 from turnlog_service.encounter.table import Table
 
-_ROLLS_ELSEWHERE = "rolls_elsewhere"
+# A statistic that a tabletop sets for as long as it is linked to one fight.
+ROLLS_ELSEWHERE = "rolls_elsewhere"
 
 
 def plan_of(effect: Effect) -> EffectPlan:
@@ -63,9 +64,8 @@ def entry_of(who: Combatant, effects: Iterable[EffectPlan]) -> Entry:
     entry = condition_of(who, effects)
     entry.sheet.CopyFrom(who.sheet)
     entry.count, entry.portable, entry.sheet.surprised = 1, True, False
-    # A tabletop sets this for as long as it is linked to that one fight.
-    if _ROLLS_ELSEWHERE in who.sheet.stats:
-        del entry.sheet.stats[_ROLLS_ELSEWHERE]
+    if ROLLS_ELSEWHERE in who.sheet.stats:
+        del entry.sheet.stats[ROLLS_ELSEWHERE]
     return entry
 
 
